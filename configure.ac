@@ -1,0 +1,44 @@
+AC_PREREQ([2.69])
+AC_INIT([iotrace], [1.0.0])
+AC_CONFIG_SRCDIR([src/event/event.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AC_PROG_RANLIB
+AM_PROG_AR
+AC_CANONICAL_HOST
+
+AS_CASE([$host],
+	[x86_64-*linux*|aarch64-*linux*], [],
+	[AC_MSG_ERROR([iotrace runs on Linux, on x86_64 and aarch64])])
+AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+
+m4_ifndef([PKG_PROG_PKG_CONFIG],
+	[m4_fatal([pkg-config is missing: install pkg-config, then run autoreconf -i again])])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing: install pkg-config])])
+
+# NEED(variable, pkg-config module, Debian package, Fedora package)
+AC_DEFUN([NEED], [PKG_CHECK_MODULES([$1], [$2], [],
+	[AC_MSG_ERROR([$2 is missing: install $3 (Debian) or $4 (Fedora)])])])
+
+NEED([SECCOMP], [libseccomp], [libseccomp-dev], [libseccomp-devel])
+NEED([UNWIND], [libunwind-ptrace libunwind-generic], [libunwind-dev], [libunwind-devel])
+NEED([DW], [libdw libelf], [libdw-dev], [elfutils-devel])
+NEED([ZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
+NEED([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
+
+AC_CHECK_HEADER([uthash.h], [],
+	[AC_MSG_ERROR([uthash is missing: install uthash-dev (Debian) or uthash-devel (Fedora)])])
+AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([IBERTY_LIBS], [-liberty])],
+	[AC_MSG_ERROR([libiberty is missing: install libiberty-dev (Debian) or binutils-devel (Fedora)])])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
+	[AC_MSG_WARN([make check needs cmocka: install libcmocka-dev (Debian) or libcmocka-devel (Fedora)])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,20 @@
+/* What the commands share: joining sources, filters and sinks as the options say. */
+#pragma once
+
+#include "cli/options.h"
+
+/* Puts the "Which calls" options and --since and --until before `next`, which it then owns. */
+struct sink *wire_filter(const struct options *options, struct sink *next);
+
+/* A sink that feeds all of `sinks`, which it then owns. One that fails does not stop the rest. */
+struct sink *wire_tee(struct sink *const *sinks, size_t count);
+
+/* `name` with %h, %p and %r filled in; the caller frees it. NULL after printing why. */
+char *wire_expand_name(const char *name);
+
+/* Opens saved traces, and refuses an -o that is one of them. NULL after printing why. */
+struct trace_reader *wire_open_traces(const struct options *options, char *const *names,
+				      size_t count);
+
+/* Filters the traces into `sink`, finishes it and closes the reader. Returns the exit status. */
+int wire_read(const struct options *options, struct trace_reader *reader, struct sink *sink);

@@ -1,0 +1,244 @@
+/*
+ * The one thing that sources and sinks share. An event holds everything an
+ * output could need, so no sink looks at a tracee or at /proc. It and all that
+ * it points to are borrowed for the length of the call; take a reference to
+ * keep a text, file or stack.
+ *
+ * Events come in the order in which they became known (see event_time()): a
+ * call comes when it returns. Each run starts with EVENT_HEADER and, if it is
+ * whole, ends with EVENT_END. A merge interleaves the events of several runs.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "event/call.h"
+#include "event/file.h"
+#include "event/stack.h"
+
+/* An fd, count, offset, duration or CPU that does not apply or is unknown. */
+enum { NONE = -1 };
+
+enum { PROBE_MAX_ARGS = 12 };
+
+enum run_flag {
+	RUN_FOLLOW = 1 << 0, /* child processes are included */
+	RUN_ATTACHED = 1 << 1,
+	RUN_STACKS = 1 << 2,
+	RUN_FAST = 1 << 3,
+	RUN_FILTERED = 1 << 4, /* some I/O calls were left out on request */
+};
+
+/* One tracing session. It lives until its sinks are finished. */
+struct run {
+	int64_t start;	     /* wall clock, since the epoch */
+	int32_t utc_offset;  /* of the recording machine's local time, in seconds */
+	const char *version; /* of the iotrace that recorded it */
+	const char *host;
+	const char *kernel;
+	const char *cwd;
+	const char *const *command; /* NULL-terminated; with -p, the first process's */
+	const char *const *options; /* iotrace's own arguments, NULL-terminated */
+	enum arch arch;
+	pid_t pid;	       /* the command, or the first process attached */
+	int32_t rank;	       /* MPI or Slurm, or NONE */
+	uint32_t flags;	       /* enum run_flag */
+	uint32_t string_limit; /* -s: no more of a buffer than this was recorded */
+	int64_t stop_cost;     /* what the two stops of a call add to its measured `dur` */
+
+	/* Set by the source for this reading; not stored. */
+	uint32_t index; /* among the runs that a sink sees, from 0 */
+	bool merged;	/* there are several: outputs name the host */
+	int64_t shift;	/* already added to each `ts`, which counts from the earliest run's start */
+};
+
+/* Bytes copied from the tracee. `data` is NULL if they were not read or not readable. */
+struct bytes {
+	const uint8_t *data;
+	uint32_t size;
+};
+
+/* One argument of the row: where i386 splits a value over two registers, it is joined. */
+struct arg {
+	uint64_t value;	   /* the register. A pointer whose target was copied may be stored as 1 */
+	struct bytes in;   /* what it pointed to at entry, encoded as its kind says */
+	struct bytes out;  /* ... and at exit */
+	struct file *file; /* behind an fd or directory fd (AT_FDCWD too), or named by a path */
+};
+
+/* An fd inside an argument's bytes: a pipe's ends, SCM_RIGHTS, a pollfd. */
+struct inner_fd {
+	int fd;
+	struct file *file;
+};
+
+/* The file that a call acted on. */
+struct subject {
+	struct file *file; /* NULL if none or unknown */
+	int fd;		   /* or NONE */
+	int64_t offset;	   /* where the transfer began, or where a seek ended; or NONE */
+};
+
+enum async_kind { ASYNC_NONE, ASYNC_IO_URING, ASYNC_AIO };
+
+enum call_flag {
+	CALL_RETURNED = 1 << 0, /* `ret` and `error` are known */
+	CALL_INJECTED = 1 << 1,
+	CALL_DUR_IS_BOUND = 1 << 2, /* it took at most `dur` */
+	CALL_NO_STOP = 1 << 3,	    /* `dur` holds no stop cost */
+};
+
+struct call_event {
+	const struct call *row;
+	enum arch arch;
+	enum op op;	/* the row's, or what this use of it does: fcntl(F_SETLK) is a lock */
+	uint32_t flags; /* enum call_flag */
+	int error;	/* errno, or 0 */
+	int64_t ret;	/* -1 on failure */
+	int64_t dur;	/* or NONE */
+	int64_t bytes;	/* really moved, or NONE */
+	struct subject source; /* `fd`, `path` and `offset` of the outputs */
+	struct subject target; /* `fd2` and `path2` */
+	struct file *result;   /* behind the fd that it returned */
+	struct arg args[CALL_MAX_ARGS];
+	const struct inner_fd *inner_fds;
+	uint32_t inner_fd_count;
+	enum async_kind async;
+	uint32_t depth; /* requests in flight at its submission, itself included */
+};
+
+enum spawn_flag {
+	SPAWN_THREAD = 1 << 0,
+	SPAWN_SHARES_FDS = 1 << 1,
+	SPAWN_SHARES_CWD = 1 << 2,
+};
+
+struct spawn_event {
+	pid_t pid, tid; /* the child's */
+	uint32_t flags; /* enum spawn_flag */
+};
+
+/* Comes before the execve call's own event; `comm` is the new one. */
+struct exec_event {
+	struct text *path;
+	pid_t former_tid; /* differs from `tid` when a thread took over its leader's id */
+};
+
+/* Of one thread. The process has ended when tid equals pid. */
+struct exit_event {
+	int status; /* meaningful when `signal` is 0 */
+	int signal;
+	bool core_dumped;
+};
+
+struct signal_event {
+	int number;
+	int code;      /* si_code */
+	pid_t sender;  /* si_pid, where the code has one; else 0 */
+	uint32_t uid;  /* likewise */
+	int status;    /* si_status of a SIGCHLD */
+	uint64_t addr; /* si_addr of a fault */
+	bool stopped;  /* not a delivery: the signal has stopped the process */
+};
+
+struct probe_arg {
+	int64_t value;
+	struct text *string; /* if one was asked for and could be read */
+	bool is_unsigned;
+	bool unknown; /* its location could not be read */
+};
+
+struct probe_event {
+	struct text *provider;
+	struct text *name;
+	uint32_t arg_count;
+	struct probe_arg args[PROBE_MAX_ARGS];
+};
+
+/* Traces store these values: only append. */
+enum gap_kind {
+	GAP_OTHER,
+	GAP_DAMAGED,  /* part of a stored trace is unreadable or missing */
+	GAP_PAUSED,   /* comes when the pause ends */
+	GAP_ASYNC,    /* requests that could not be seen */
+	GAP_UNTRACED, /* processes that ran on, or could not be followed */
+	GAP_KIND_COUNT,
+};
+
+struct gap_event {
+	enum gap_kind kind;
+	const char *reason; /* a sentence for the user: what was lost, and why */
+	int64_t count;	    /* of what was lost, or NONE */
+	int64_t dur;	    /* of the stretch that ends at `ts`, or NONE */
+};
+
+struct end_event {
+	uint64_t children_left_out; /* processes that -f would have added */
+};
+
+/* Traces store these values: only append. */
+enum event_type {
+	EVENT_HEADER, /* see `run` */
+	EVENT_CALL,
+	/*
+	 * A call that has blocked for a while, with what was known at its entry and
+	 * `dur` so far. The thread's next EVENT_CALL that is not async completes it.
+	 */
+	EVENT_PENDING,
+	EVENT_SPAWN, /* `pid` and `tid` are the parent's */
+	EVENT_EXEC,
+	EVENT_EXIT,
+	EVENT_SIGNAL,
+	EVENT_PROBE,
+	EVENT_GAP,
+	EVENT_NAME, /* names a frame's `late_id` */
+	EVENT_END,
+	EVENT_TYPE_COUNT,
+};
+
+struct event {
+	enum event_type type;
+	const struct run *run;
+	int64_t ts;	     /* since the run's start; for a call, its entry */
+	pid_t pid, tid;	     /* 0 in an event that belongs to no task */
+	int cpu;	     /* or NONE */
+	struct text *comm;   /* or NULL */
+	struct text *tag;    /* or NULL */
+	struct stack *stack; /* or NULL */
+	union {
+		struct call_event call; /* EVENT_CALL and EVENT_PENDING */
+		struct spawn_event spawn;
+		struct exec_event exec;
+		struct exit_event exit;
+		struct signal_event signal;
+		struct probe_event probe;
+		struct gap_event gap;
+		struct frame name;
+		struct end_event end;
+	};
+};
+
+static inline bool event_is_call(const struct event *event)
+{
+	return event->type == EVENT_CALL || event->type == EVENT_PENDING;
+}
+
+/* When the event became known. Within a run this rises, but for calls without a `dur`. */
+static inline int64_t event_time(const struct event *event)
+{
+	return event->ts + (event_is_call(event) && event->call.dur > 0 ? event->call.dur : 0);
+}
+
+/* A call event with every field at "unknown". */
+static inline struct call_event call_event_blank(const struct call *row, enum arch arch)
+{
+	return (struct call_event){
+		.row = row,
+		.arch = arch,
+		.op = row->op,
+		.dur = NONE,
+		.bytes = NONE,
+		.source = {.fd = NONE, .offset = NONE},
+		.target = {.fd = NONE, .offset = NONE},
+	};
+}

@@ -1,0 +1,85 @@
+#include "event/stack.h"
+
+#include "base/hash.h"
+
+struct late_name {
+	struct frame frame;
+	UT_hash_handle hh;
+};
+
+struct stack *stack_new(size_t depth)
+{
+	static uint64_t last_serial;
+	struct stack *stack = xcalloc(1, sizeof(*stack) + depth * sizeof(struct frame));
+
+	stack->references = 1;
+	stack->serial = ++last_serial;
+	stack->depth = (uint32_t)depth;
+	stack->site = -1;
+	return stack;
+}
+
+void stack_unref(struct stack *stack)
+{
+	if (!stack || --stack->references)
+		return;
+	for (size_t i = 0; i < stack->depth; i++)
+		frame_deinit(&stack->frames[i]);
+	text_unref(stack->via);
+	free(stack);
+}
+
+void frame_copy(struct frame *to, const struct frame *from)
+{
+	*to = *from;
+	text_ref(to->func);
+	text_ref(to->file);
+	text_ref(to->module);
+}
+
+void frame_deinit(struct frame *frame)
+{
+	text_release(&frame->func);
+	text_release(&frame->file);
+	text_release(&frame->module);
+}
+
+static struct late_name *find_name(const struct late_names *names, uint64_t id)
+{
+	struct late_name *name;
+
+	HASH_FIND(hh, names->table, &id, sizeof(id), name);
+	return name;
+}
+
+void late_names_add(struct late_names *names, const struct frame *frame)
+{
+	struct late_name *name = find_name(names, frame->late_id);
+
+	if (name) {
+		frame_deinit(&name->frame);
+		frame_copy(&name->frame, frame);
+		return;
+	}
+	name = NEW(struct late_name);
+	frame_copy(&name->frame, frame);
+	HASH_ADD(hh, names->table, frame.late_id, sizeof(frame->late_id), name);
+}
+
+const struct frame *late_names_resolve(const struct late_names *names, const struct frame *frame)
+{
+	const struct late_name *name = frame->late_id ? find_name(names, frame->late_id) : NULL;
+
+	return name ? &name->frame : frame;
+}
+
+static void free_name(struct late_name *name)
+{
+	frame_deinit(&name->frame);
+	free(name);
+}
+
+void late_names_deinit(struct late_names *names)
+{
+	HASH_RELEASE(names->table, free_name);
+}

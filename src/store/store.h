@@ -1,0 +1,38 @@
+/* The binary trace: a sink that writes one, and a source that reads any number. */
+#pragma once
+
+#include "event/sink.h"
+
+struct store_options {
+	uint64_t rotate_size; /* 0 for no limit */
+	int64_t rotate_time;
+	unsigned keep; /* parts; 0 keeps all */
+};
+
+/* NULL after printing why. */
+struct sink *store_sink_open(const struct destination *to, const struct store_options *options);
+
+struct read_options {
+	bool force;  /* read a file that another user owns */
+	bool follow; /* wait for a growing file's end */
+	/* Called now and then with the bytes read and their total (0 if unknown); may be NULL. */
+	void (*progress)(void *context, uint64_t done, uint64_t total);
+	void *progress_context;
+};
+
+/* Files, directories and "-", merged by wall-clock time. */
+struct trace_reader;
+
+/* Checks every input. NULL after printing why. */
+struct trace_reader *trace_reader_open(const char *const *names, size_t count,
+				       const struct read_options *options);
+
+/* Whether `path` is one of the inputs, under any name. */
+bool trace_reader_reads(const struct trace_reader *reader, const char *path);
+
+/*
+ * Sends every event to the sink, which the caller finishes before closing the
+ * reader. Returns STATUS_OK, STATUS_DAMAGED or STATUS_FAILED.
+ */
+int trace_reader_run(struct trace_reader *reader, struct sink *sink);
+void trace_reader_close(struct trace_reader *reader);

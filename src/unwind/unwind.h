@@ -1,0 +1,69 @@
+/* Registers and memory in, named frames out. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "event/arch.h"
+#include "event/stack.h"
+
+struct unwind_options {
+	unsigned depth; /* --stack-depth; 0 for the default */
+	bool debuginfod;
+};
+
+/* What all processes share: modules, unwind rules, names, interned stacks. */
+struct unwinder;
+/* One address space. */
+struct unwind_space;
+
+struct unwinder *unwinder_new(const struct unwind_options *options);
+void unwinder_free(struct unwinder *unwinder);
+
+/* Cheap: nothing is read before the first stack. Make a new one after fork and after exec. */
+struct unwind_space *unwind_space_new(struct unwinder *unwinder, pid_t pid);
+void unwind_space_free(struct unwind_space *space);
+
+/*
+ * A successful mmap or mprotect with PROT_EXEC covered this range. `path` is the
+ * mapped file's, in the tracee's view, or NULL. munmap is not reported: no code
+ * runs in a range again before it has been mapped executable again.
+ */
+void unwind_space_mapped(struct unwind_space *space, pid_t tid, uint64_t start, uint64_t size,
+			 const char *path);
+
+enum { UNWIND_PROOF_WORDS = 256 };
+
+/*
+ * All that one unwinding depended on. While the mappings stay as they are, a
+ * thread with this instruction and stack pointer, this frame pointer if
+ * `uses_fp`, and these words in memory, has the same stack. x86_64 only.
+ */
+struct unwind_proof {
+	bool valid; /* false where more mattered, or where a name may change */
+	bool uses_fp;
+	uint64_t ip, sp, fp;
+	size_t count;
+	struct {
+		uint64_t address, value;
+	} words[UNWIND_PROOF_WORDS];
+};
+
+/* Where a thread really is, when it is stopped inside a recorder's stub. */
+struct unwind_start {
+	uint64_t ip, sp, fp;
+};
+
+/*
+ * The stack of a thread in a ptrace stop, with a reference for the caller; NULL
+ * if the thread is gone. `start` and `proof` may be NULL.
+ */
+struct stack *unwind_stack(struct unwind_space *space, pid_t tid, const struct unwind_start *start,
+			   struct unwind_proof *proof);
+
+/*
+ * Reports the names that JIT files have since given to frames with a `late_id`.
+ * Call it now and then, and before freeing the space; the process may be gone.
+ */
+void unwind_space_late_names(struct unwind_space *space,
+			     void (*named)(void *context, const struct frame *frame),
+			     void *context);
