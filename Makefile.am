@@ -2,6 +2,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -I$(builddir) \
 	$(SECCOMP_CFLAGS) $(UNWIND_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) $(SQLITE_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -pthread
 
+ARFLAGS = cr
+
 bin_PROGRAMS = iotrace
 noinst_LIBRARIES = libiotrace.a
 LIBRARIES_USED = $(SECCOMP_LIBS) $(UNWIND_LIBS) $(DW_LIBS) $(ZSTD_LIBS) $(SQLITE_LIBS) \
