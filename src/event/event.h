@@ -182,7 +182,8 @@ enum event_type {
 	EVENT_CALL,
 	/*
 	 * A call that has blocked for a while, with what was known at its entry and
-	 * `dur` so far. The thread's next EVENT_CALL that is not async completes it.
+	 * `dur` so far. The EVENT_CALL with the same `ts` completes it; a signal
+	 * handler's calls may come between the two.
 	 */
 	EVENT_PENDING,
 	EVENT_SPAWN, /* `pid` and `tid` are the parent's */
