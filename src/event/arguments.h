@@ -18,6 +18,12 @@ int64_t call_bytes_moved(const struct call_event *call);
 /* What this use of the row does: fcntl(F_SETLK) is OP_LOCK. */
 enum op call_op(const struct call_event *call);
 
+/* What this use of the row returns: fcntl(F_DUPFD) and bpf(BPF_MAP_CREATE) give RET_FD. */
+enum result_kind call_result_kind(const struct call_event *call);
+
+/* The row's argument, or for an ARG_VARIANT what it is in this use of the call. */
+const struct call_arg *call_arg_at(const struct call_event *call, size_t index);
+
 /* The O_* flags of open, openat, openat2, creat ..., with x86_64's values; else 0. */
 uint32_t call_open_flags(const struct call_event *call);
 /* Converts O_* flags from an architecture's values to x86_64's, and back. */

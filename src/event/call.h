@@ -27,7 +27,7 @@ enum call_class {
 	CLASS_FILE = 1 << 0,
 	CLASS_DESC = 1 << 1,
 	CLASS_NETWORK = 1 << 2,
-	CLASS_STAT = 1 << 3,
+	CLASS_STAT = 1 << 3, /* the whole family: strace's %%stat */
 	CLASS_PROCESS = 1 << 4,
 	CLASS_READ = 1 << 5,
 	CLASS_WRITE = 1 << 6,
@@ -41,6 +41,10 @@ enum call_class {
 	CLASS_WAIT = 1 << 14,
 	/* Not I/O (clone, kill, prctl ...): reported only when named, or through %process. */
 	CLASS_CONTROL = 1 << 15,
+	/* The parts of the family that strace calls %stat, %lstat and %fstat. */
+	CLASS_PLAIN_STAT = 1 << 16,
+	CLASS_LSTAT = 1 << 17,
+	CLASS_FSTAT = 1 << 18,
 };
 
 enum result_kind {
@@ -52,13 +56,73 @@ enum result_kind {
 	RET_NONE, /* does not return */
 };
 
-/* How an argument is fetched and shown. Code is written per kind, never per call. */
+/*
+ * How an argument is fetched and shown. Code is written per kind, never per call.
+ *
+ * The `in` and `out` bytes are the same for every architecture. In their
+ * descriptions a number is a varint, zigzagged if its field is signed, and
+ *   blob    is the number N+1 and N bytes; or 0 and the address that was unreadable;
+ *   vector  is a count, then for each iovec its length and a blob of its first bytes;
+ *   message is msg_namelen, a blob of the name, msg_iovlen, a vector, msg_controllen,
+ *           a count of cmsgs, for each its cmsg_len, level, type and a blob, then msg_flags.
+ */
 enum arg_kind {
+	/* Only a `value`. */
 	ARG_INT,
+	ARG_UINT,
+	ARG_HEX,
+	ARG_ADDRESS,
+	ARG_OFFSET,
 	ARG_FD,
 	ARG_DIRFD,
-	ARG_PATH,
+	ARG_NAMED,	 /* a constant or flags of the set `detail` */
+	ARG_MODE,	 /* permissions */
+	ARG_CREATE_MODE, /* the same, used only if the flags before it create a file */
+	ARG_FILE_MODE,	 /* a file type and permissions */
+	ARG_DEVICE,
+	ARG_SIGNAL,
+	ARG_UNUSED,  /* this use of the call ignores it */
+	ARG_VARIANT, /* another argument decides its kind: see call_arg_at() */
+
+	ARG_PATH,	 /* in: the whole path, without its NUL */
+	ARG_STRING,	 /* in: the same, for a string that is not looked up */
+	ARG_STRING_OUT,	 /* out: the whole string that the call returned, without a NUL */
+	ARG_STRING_LIST, /* in: a count, then for each string 1 if it is cut, else 0, and a blob */
+	ARG_ENVIRONMENT, /* in: its address and a count; the strings may be secret */
+	ARG_BUFFER,	 /* in or out: its first bytes, as many as -s allows */
+	ARG_IOVEC,	 /* in: a vector, without bytes if the call fills it; out: a vector */
+	ARG_STRUCT,	 /* in, out: a number for each field of the layout `detail` */
+	ARG_ARRAY,	 /* in, out: such structs, one after another */
+	ARG_DIRENTS,	 /* out: its address, then for each entry a DT_* byte, the name, a NUL */
+	ARG_SOCKADDR,	 /* in or out: the address as it is in memory, without padding */
+	ARG_SOCKOPT,	 /* in or out: the first bytes of the option's value */
+	ARG_MSGHDR,	 /* in: a message, with only sizes if the call fills it; out: a message */
+	ARG_MMSGHDR,	 /* in, out: for each, its msg_len and a message */
+	ARG_FD_SET,	 /* in, out: a number for each fd in the set */
 	ARG_KIND_COUNT,
+};
+
+/* How a value is passed. The call's `value` is widened to 64 bits accordingly. */
+enum arg_width {
+	WIDTH_ULONG,
+	WIDTH_LONG,
+	WIDTH_UINT,
+	WIDTH_INT,
+	WIDTH_USHORT,
+	WIDTH_OLD_ID,	 /* a uid or gid: 16 bits on i386 */
+	WIDTH_64,	 /* on i386 two registers, the low word first */
+	WIDTH_TWO_LONGS, /* the same, but a 64-bit machine skips the second register */
+	WIDTH_HIGH_LOW,	 /* two registers, the high word first */
+	WIDTH_PAGES,	 /* counts 4096 bytes */
+};
+
+enum arg_trait {
+	TRAIT_IN = 1 << 0,	      /* the kernel reads what it points to */
+	TRAIT_OUT = 1 << 1,	      /* the kernel writes there */
+	TRAIT_REQUEST = 1 << 2,	      /* gives the number of bytes to move */
+	TRAIT_SOURCE_OFFSET = 1 << 3, /* gives the place in the source */
+	TRAIT_TARGET_OFFSET = 1 << 4,
+	TRAIT_WHOLE = 1 << 5, /* a string that -s does not shorten */
 };
 
 /* What an argument means to the fd model and to re-execution, whatever its kind. */
@@ -72,6 +136,11 @@ struct call_arg {
 	const char *name;
 	enum arg_kind kind;
 	enum arg_role role;
+	enum arg_width width;
+	uint8_t traits; /* enum arg_trait */
+	uint8_t detail; /* which set of constants, layout or list of variants */
+	int8_t link;	/* how far ahead the argument with its length, or its selector, is */
+	uint8_t count;	/* of an array without a `link` */
 };
 
 enum call_id {
@@ -104,6 +173,8 @@ int call_number(const struct call *call, enum arch arch);
 int call_arg_index(const struct call *call, const char *name);
 
 const char *op_name(enum op op);
+/* "fd", "path" ...: stable, so a trace's schema may store them. */
+const char *arg_kind_name(enum arg_kind kind);
 /* "ENOENT"; NULL for a number without a name. */
 const char *errno_name(int error);
 /* 0 for an unknown name. */
