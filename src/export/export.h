@@ -2,9 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "event/call_tree.h"
 #include "event/sink.h"
-
-enum weight { WEIGHT_CALLS, WEIGHT_BYTES, WEIGHT_TIME };
 
 struct export_options {
 	enum weight weight;  /* folded */

@@ -1,0 +1,395 @@
+/* A timeline in Chrome's JSON trace format, which Perfetto opens. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/hash.h"
+#include "base/output.h"
+#include "export/gaps.h"
+#include "export/row.h"
+
+enum {
+	/* No task has an id from here on (PID_MAX_LIMIT), so later runs' tasks get these. */
+	FIRST_SPARE_ID = 4 * 1024 * 1024,
+	/* Signal handlers can nest blocked calls, but not this deeply. */
+	MOST_OPEN_CALLS = 16,
+};
+
+/* A call whose end is not known yet. */
+struct open_call {
+	int64_t ts;
+	struct buffer members; /* all of its record but `ph` and `dur` */
+	struct open_call *next;
+};
+
+/* A thread. The one whose tid is the pid also stands for the process. */
+struct track {
+	struct track_key {
+		uint32_t run;
+		pid_t tid;
+	} key;
+	int64_t id;
+	bool thread_named, process_named;
+	struct text *comm;
+	struct open_call *open_calls;
+	UT_hash_handle hh;
+};
+
+struct perfetto_sink {
+	struct sink sink;
+	struct output output;
+	struct export_options options;
+	struct export_row row;
+	struct late_names names;
+	struct track *tracks;
+	int64_t spare_ids, slice_ids, latest;
+	bool has_records;
+};
+
+/* Where an event is drawn. */
+struct place {
+	struct track *process, *thread;
+};
+
+static void put_microseconds(struct buffer *out, int64_t time)
+{
+	time = MAX(time, 0);
+	buffer_put_int(out, time / MICROSECOND);
+	/* The leading 1 keeps the fraction's zeros, and then makes way for the point. */
+	buffer_put_int(out, MICROSECOND + time % MICROSECOND);
+	out->data[out->size - 4] = '.';
+}
+
+static void put_string(struct buffer *out, const char *string)
+{
+	escape_json(out, string, strlen(string));
+}
+
+static int64_t end_of(int64_t ts, int64_t dur)
+{
+	ts = MAX(ts, 0);
+	return ts + MIN(MAX(dur, 0), INT64_MAX - ts);
+}
+
+/* The caller adds members, each after a comma, and the closing brace. */
+static struct buffer *begin_record(struct perfetto_sink *perfetto, char phase)
+{
+	struct buffer *out = &perfetto->output.buffer;
+
+	buffer_puts(out, perfetto->has_records ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
+	buffer_putc(out, phase);
+	buffer_putc(out, '"');
+	perfetto->has_records = true;
+	return out;
+}
+
+static void put_heading(struct buffer *out, struct place place, int64_t ts, const char *category,
+			const char *name)
+{
+	buffer_puts(out, ",\"pid\":");
+	buffer_put_int(out, place.process->id);
+	buffer_puts(out, ",\"tid\":");
+	buffer_put_int(out, place.thread->id);
+	buffer_puts(out, ",\"ts\":");
+	put_microseconds(out, ts);
+	buffer_puts(out, ",\"cat\":");
+	put_string(out, category);
+	buffer_puts(out, ",\"name\":");
+	put_string(out, name);
+}
+
+static struct track *find_track(struct perfetto_sink *perfetto, const struct run *run, pid_t tid)
+{
+	struct track_key key = {run->index, tid};
+	struct track *track;
+
+	HASH_FIND(hh, perfetto->tracks, &key, sizeof(key), track);
+	if (track)
+		return track;
+
+	bool keeps_id = run->index == 0 && tid > 0 && tid < FIRST_SPARE_ID;
+
+	track = NEW(struct track);
+	track->key = key;
+	track->id = keeps_id ? tid : FIRST_SPARE_ID + perfetto->spare_ids++;
+	HASH_ADD(hh, perfetto->tracks, key, sizeof(key), track);
+	return track;
+}
+
+static void name_track(struct perfetto_sink *perfetto, const struct event *event,
+		       struct place place, bool is_process)
+{
+	const struct track *track = is_process ? place.process : place.thread;
+	struct buffer *out = begin_record(perfetto, 'M');
+	AUTO_BUFFER struct buffer name = {0};
+
+	if (is_process && event->run->merged && event->run->host)
+		buffer_printf(&name, "%s: ", event->run->host);
+	buffer_puts(&name, event->comm ? event->comm->data : event->tid ? "?" : "iotrace");
+	if (track->key.tid && track->id != track->key.tid)
+		buffer_printf(&name, " [%d]", track->key.tid);
+	put_heading(out, place, 0, "__metadata", is_process ? "process_name" : "thread_name");
+	buffer_puts(out, ",\"args\":{\"name\":");
+	escape_json(out, name.data, name.size);
+	buffer_puts(out, "}}");
+}
+
+/* Names the event's thread and process when they are new or renamed. */
+static struct place find_place(struct perfetto_sink *perfetto, const struct event *event)
+{
+	struct place place = {.process = find_track(perfetto, event->run, event->pid)};
+
+	place.thread = find_track(perfetto, event->run, event->tid);
+
+	bool renamed = !place.thread->thread_named ||
+		       (event->comm && !text_equal(event->comm, place.thread->comm));
+
+	if (!place.process->process_named || (renamed && place.thread == place.process))
+		name_track(perfetto, event, place, true);
+	if (renamed) {
+		name_track(perfetto, event, place, false);
+		text_replace(&place.thread->comm, text_ref(event->comm));
+	}
+	place.process->process_named = place.thread->thread_named = true;
+	return place;
+}
+
+/* The timeline itself shows the others. */
+static bool is_detail(enum column_id column)
+{
+	return column != COLUMN_ts && column != COLUMN_dur && column != COLUMN_pid &&
+	       column != COLUMN_tid && column != COLUMN_comm && column != COLUMN_name &&
+	       column != COLUMN_op && column != COLUMN_arch && column != COLUMN_time;
+}
+
+static void put_call_members(struct perfetto_sink *perfetto, struct buffer *out,
+			     const struct event *event, struct place place)
+{
+	struct export_row *row = &perfetto->row;
+	const char *separator = "\"";
+
+	row_set_call(row, event, &perfetto->options);
+	row_add_site(row, event->stack, &perfetto->names);
+	put_heading(out, place, event->ts, op_name(event->call.op), event->call.row->name);
+	buffer_puts(out, ",\"args\":{");
+	for (size_t i = 0; i < COLUMN_COUNT; i++) {
+		if (!row->cells[i].filled || !is_detail(i))
+			continue;
+		buffer_puts(out, separator);
+		buffer_puts(out, columns[i].name);
+		buffer_puts(out, "\":");
+		if (columns[i].type == TYPE_INTEGER)
+			buffer_put_int(out, row->cells[i].number);
+		else if (columns[i].type == TYPE_JSON)
+			buffer_put(out, cell_text(row, i), row->cells[i].size);
+		else
+			escape_json(out, cell_text(row, i), row->cells[i].size);
+		separator = ",\"";
+	}
+	buffer_puts(out, "}}");
+}
+
+static struct buffer *begin_slice(struct perfetto_sink *perfetto, int64_t dur)
+{
+	struct buffer *out = begin_record(perfetto, 'X');
+
+	buffer_puts(out, ",\"dur\":");
+	put_microseconds(out, dur);
+	return out;
+}
+
+/* One end of a slice that may overlap others: 'b' starts one, and 'e' ends the latest. */
+static struct buffer *begin_async(struct perfetto_sink *perfetto, char phase)
+{
+	struct buffer *out = begin_record(perfetto, phase);
+
+	perfetto->slice_ids += phase == 'b';
+	buffer_puts(out, ",\"id\":");
+	buffer_put_int(out, perfetto->slice_ids);
+	return out;
+}
+
+static void put_request(struct perfetto_sink *perfetto, const struct event *event,
+			struct place place)
+{
+	const struct call_event *call = &event->call;
+
+	put_call_members(perfetto, begin_async(perfetto, 'b'), event, place);
+	put_heading(begin_async(perfetto, 'e'), place, end_of(event->ts, call->dur),
+		    op_name(call->op), call->row->name);
+	buffer_putc(&perfetto->output.buffer, '}');
+}
+
+static void drop_open_call(struct track *thread, struct open_call *call)
+{
+	LL_DELETE(thread->open_calls, call);
+	buffer_deinit(&call->members);
+	free(call);
+}
+
+/* A call that never returned lasts as long as its thread was watched. */
+static void end_open_calls(struct perfetto_sink *perfetto, struct track *thread, int64_t end)
+{
+	while (thread->open_calls) {
+		struct open_call *call = thread->open_calls;
+
+		buffer_put(begin_slice(perfetto, MAX(end, 0) - MAX(call->ts, 0)),
+			   call->members.data, call->members.size);
+		drop_open_call(thread, call);
+	}
+}
+
+static void put_call(struct perfetto_sink *perfetto, const struct event *event, struct place place)
+{
+	struct open_call *call;
+	size_t count;
+
+	LL_SEARCH_SCALAR(place.thread->open_calls, call, ts, event->ts);
+	if (call)
+		drop_open_call(place.thread, call);
+	if (event->type == EVENT_CALL &&
+	    (event->call.flags & CALL_RETURNED || event->call.dur != NONE)) {
+		put_call_members(perfetto, begin_slice(perfetto, event->call.dur), event, place);
+		return;
+	}
+	LL_COUNT(place.thread->open_calls, call, count);
+	if (count == MOST_OPEN_CALLS)
+		end_open_calls(perfetto, place.thread, event->ts);
+	call = NEW(struct open_call);
+	call->ts = event->ts;
+	put_call_members(perfetto, &call->members, event, place);
+	LL_APPEND(place.thread->open_calls, call);
+}
+
+/* The caller adds the members of `args`, and two closing braces. */
+static struct buffer *begin_instant(struct perfetto_sink *perfetto, const struct event *event,
+				    const char *category, const char *name)
+{
+	struct place place = find_place(perfetto, event);
+	struct buffer *out = begin_record(perfetto, 'i');
+
+	put_heading(out, place, event->ts, category, name);
+	buffer_puts(out, ",\"s\":\"t\",\"args\":{");
+	return out;
+}
+
+static void put_probe(struct perfetto_sink *perfetto, const struct event *event)
+{
+	const struct probe_event *probe = &event->probe;
+	AUTO_FREE char *name = xasprintf("%s:%s", probe->provider ? probe->provider->data : "?",
+					 probe->name ? probe->name->data : "?");
+	struct buffer *out = begin_instant(perfetto, event, "probe", name);
+
+	buffer_puts(out, "\"args\":");
+	probe_put_args(out, probe);
+	buffer_puts(out, "}}");
+}
+
+static void put_gap(struct perfetto_sink *perfetto, const struct event *event)
+{
+	const struct gap_event *gap = &event->gap;
+	struct buffer *out = begin_instant(perfetto, event, "gap", "gap");
+
+	buffer_printf(out, "\"kind\":\"%s\",\"reason\":", gap_label(gap->kind));
+	put_string(out, gap->reason ? gap->reason : "");
+	if (gap->count != NONE)
+		buffer_printf(out, ",\"count\":%jd", (intmax_t)gap->count);
+	buffer_puts(out, "}}");
+	if (gap->dur <= 0)
+		return;
+
+	struct place place = find_place(perfetto, event);
+
+	put_heading(begin_async(perfetto, 'b'), place, MAX(event->ts, 0) - gap->dur, "gap", "gap");
+	buffer_putc(out, '}');
+	put_heading(begin_async(perfetto, 'e'), place, event->ts, "gap", "gap");
+	buffer_putc(out, '}');
+}
+
+static void put_signal(struct perfetto_sink *perfetto, const struct event *event)
+{
+	const char *name = signal_name(event->signal.number);
+
+	buffer_puts(begin_instant(perfetto, event, "signal", name ? name : "signal"), "}}");
+}
+
+static void put_exit(struct perfetto_sink *perfetto, const struct event *event)
+{
+	const struct exit_event *exit = &event->exit;
+
+	end_open_calls(perfetto, find_place(perfetto, event).thread, event->ts);
+	buffer_printf(begin_instant(perfetto, event, "process", "exit"), "\"%s\":%d}}",
+		      exit->signal ? "signal" : "status",
+		      exit->signal ? exit->signal : exit->status);
+}
+
+static void put_event(struct perfetto_sink *perfetto, const struct event *event)
+{
+	if (event_is_call(event) && event->call.async == ASYNC_NONE)
+		put_call(perfetto, event, find_place(perfetto, event));
+	else if (event->type == EVENT_CALL)
+		put_request(perfetto, event, find_place(perfetto, event));
+	else if (event->type == EVENT_PROBE)
+		put_probe(perfetto, event);
+	else if (event->type == EVENT_GAP)
+		put_gap(perfetto, event);
+	else if (event->type == EVENT_SIGNAL)
+		put_signal(perfetto, event);
+	else if (event->type == EVENT_EXIT)
+		put_exit(perfetto, event);
+	else if (event->type == EVENT_NAME)
+		late_names_add(&perfetto->names, &event->name);
+}
+
+static int perfetto_write(struct sink *sink, const struct event *event)
+{
+	struct perfetto_sink *perfetto = container_of(sink, struct perfetto_sink, sink);
+	int64_t end = end_of(event->ts, event_is_call(event) ? event->call.dur : 0);
+
+	if (!perfetto->output.started) {
+		if (output_start(&perfetto->output) < 0)
+			return -1;
+		buffer_puts(&perfetto->output.buffer,
+			    "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+	}
+	perfetto->latest = MAX(perfetto->latest, end);
+	put_event(perfetto, event);
+	return output_commit(&perfetto->output);
+}
+
+static int perfetto_flush(struct sink *sink, UNUSED enum flush_reason reason)
+{
+	return output_flush(&container_of(sink, struct perfetto_sink, sink)->output);
+}
+
+static int perfetto_finish(struct sink *sink)
+{
+	AUTO_FREE struct perfetto_sink *perfetto = container_of(sink, struct perfetto_sink, sink);
+
+	for (struct track *track = perfetto->tracks; track; track = track->hh.next) {
+		end_open_calls(perfetto, track, perfetto->latest);
+		text_unref(track->comm);
+	}
+	HASH_RELEASE(perfetto->tracks, free);
+	if (perfetto->output.started)
+		buffer_puts(&perfetto->output.buffer, "\n]}\n");
+	row_deinit(&perfetto->row);
+	late_names_deinit(&perfetto->names);
+	return output_close(&perfetto->output);
+}
+
+struct sink *perfetto_sink_open(const struct destination *to, const struct export_options *options)
+{
+	AUTO_FREE struct perfetto_sink *perfetto = NEW(struct perfetto_sink);
+
+	if (to->append) {
+		notice("cannot append to a Perfetto timeline: it is one JSON document; "
+		       "leave out -A, or save traces and replay them together");
+		return NULL;
+	}
+	if (output_open(&perfetto->output, to->name, 0) < 0)
+		return NULL;
+	perfetto->sink = (struct sink){
+		.write = perfetto_write, .flush = perfetto_flush, .finish = perfetto_finish};
+	perfetto->options = *options;
+	return &TAKE(perfetto)->sink;
+}
