@@ -8,18 +8,32 @@
  * (TRACE, REPLAY, REPORT, COMPARE); how the value is stored; and its field here.
  * SET_FLAG stores a bool, SET_COUNT and SET_UINT an unsigned, SET_STRING a
  * const char *, SET_LIST a struct string_list, SET_TIME an int64_t and SET_SIZE
- * a uint64_t. HEADING("title") starts a section of the help.
+ * a uint64_t; any other setter of setters.h may stand there too. A value in
+ * brackets is optional, and only the long form takes it. A row with NULL for
+ * its help is left to the manual. HEADING("title") starts a section of the help.
  */
 #pragma once
 
 #include "analyze/report.h"
+#include "analyze/summary.h"
 #include "capture/capture.h"
+#include "event/filter.h"
 #include "execute/execute.h"
 #include "export/export.h"
 #include "print/print.h"
 #include "store/store.h"
 
-enum command { COMMAND_TRACE, COMMAND_REPLAY, COMMAND_REPORT, COMMAND_COMPARE };
+enum command { COMMAND_TRACE, COMMAND_REPLAY, COMMAND_REPORT, COMMAND_COMPARE, COMMAND_COUNT };
+
+/* Options that are answered without tracing or reading anything. */
+struct query_options {
+	bool help;
+	bool version;
+	bool list;
+	const char *describe;
+	const char *arch;
+	const char *list_usdt;
+};
 
 struct options {
 	enum command command;
@@ -30,10 +44,19 @@ struct options {
 	struct string_list outputs; /* -o */
 	const char *format;	    /* --format; "json" after --json */
 	bool append;
-	bool info; /* replay --info */
+	bool info;	       /* replay --info */
+	unsigned follow_level; /* how many -f */
+	bool separate;	       /* -ff: a file per thread */
+	bool summary_only;     /* -c */
+	bool summary_too;      /* -C */
+	enum summary_order summary_order;
+	struct string_list paths; /* -P */
+	bool ignored;		  /* set by strace's flags that ask for what is always so */
 
 	/* Complete after parsing, but for `command`, which is the operands in a live run. */
 	struct capture_options capture;
+	struct query_options query;
+	struct filter_options filter;
 	struct read_options read;
 	struct store_options store;
 	struct print_options print;
@@ -41,3 +64,12 @@ struct options {
 	struct report_options report;
 	struct execute_options execute;
 };
+
+/* Borrows `argv`. -1 after printing why; call options_deinit() either way. */
+int options_parse(struct options *options, int argc, char **argv);
+void options_deinit(struct options *options);
+
+/* "replay"; "" for COMMAND_TRACE, which has no word. */
+const char *command_word(enum command command);
+/* COMMAND_TRACE for any other word. */
+enum command command_by_word(const char *word);

@@ -1,0 +1,42 @@
+/* iotrace replay: prints or converts saved traces. */
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/outputs.h"
+#include "cli/wiring.h"
+
+static int convert(const struct options *options)
+{
+	CLEANUP(output_plan_deinit) struct output_plan plan = {0};
+
+	if (output_plan_init(&plan, options) < 0)
+		return STATUS_USAGE;
+
+	struct trace_reader *reader =
+		wire_open_traces(options, options->operands, options->operand_count);
+
+	if (!reader)
+		return STATUS_FAILED;
+
+	struct sink *sink = output_plan_open(&plan, options);
+
+	if (sink)
+		return wire_read(options, reader, sink);
+	trace_reader_close(reader);
+	return STATUS_FAILED;
+}
+
+int command_replay(struct options *options)
+{
+	if (!options->operand_count) {
+		notice("replay needs a trace: a file, a directory or -; record one with iotrace -o "
+		       "trace.bin COMMAND");
+		return STATUS_USAGE;
+	}
+	if (options->info && options->execute.directory) {
+		notice("--info and --execute are separate jobs; give one of them");
+		return STATUS_USAGE;
+	}
+	if (options->info)
+		return command_info(options);
+	return options->execute.directory ? command_execute(options) : convert(options);
+}

@@ -1,0 +1,243 @@
+#include "cli/outputs.h"
+
+#include <libgen.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/output.h"
+#include "cli/split.h"
+#include "cli/wiring.h"
+
+static bool is_stdout(const char *name)
+{
+	return name && (strcmp(name, "-") == 0 || strcmp(name, "/dev/stdout") == 0);
+}
+
+static bool is_command(const char *name)
+{
+	return name && name[0] == '|';
+}
+
+/* A regular file, or a name that will become one. */
+static bool is_file(const char *name)
+{
+	struct stat status;
+
+	return name && !is_stdout(name) && !is_command(name) && strcmp(name, "/dev/stderr") != 0 &&
+	       (stat(name, &status) < 0 || S_ISREG(status.st_mode));
+}
+
+static bool same_inode(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+static bool same_output(const char *a, const char *b)
+{
+	if (!is_file(a) || !is_file(b))
+		return is_stdout(a) && is_stdout(b);
+
+	AUTO_FREE char *first = xstrdup(a);
+	AUTO_FREE char *second = xstrdup(b);
+	const char *first_slash = strrchr(a, '/');
+	const char *second_slash = strrchr(b, '/');
+
+	return same_inode(a, b) || (strcmp(first_slash ? first_slash + 1 : a,
+					   second_slash ? second_slash + 1 : b) == 0 &&
+				    same_inode(dirname(first), dirname(second)));
+}
+
+const struct planned_output *output_plan_find(const struct output_plan *plan, enum format format)
+{
+	for (size_t i = 0; i < plan->count; i++)
+		if (plan->outputs[i].events && plan->outputs[i].format == format)
+			return &plan->outputs[i];
+	return NULL;
+}
+
+bool output_plan_has_binary_stdout(const struct output_plan *plan)
+{
+	for (size_t i = 0; i < plan->count; i++)
+		if (plan->outputs[i].format == FORMAT_BINARY && is_stdout(plan->outputs[i].name))
+			return true;
+	return false;
+}
+
+static int add_output(struct output_plan *plan, const struct options *options, const char *name)
+{
+	struct planned_output *output = &plan->outputs[plan->count++];
+
+	if (name && !(output->name = wire_expand_name(name)))
+		return -1;
+	output->format = format_of_output(name);
+	if (options->format && format_by_name(options->format, &output->format) < 0)
+		return -1;
+	output->summary =
+		output->format == FORMAT_TEXT && (options->summary_only || options->summary_too);
+	output->events = !output->summary || options->summary_too;
+	for (const struct planned_output *other = plan->outputs; other < output; other++)
+		if (same_output(other->name, output->name))
+			return fail("-o %s and -o %s are the same file; give each output its own",
+				    other->name, output->name);
+	if (output->format == FORMAT_BINARY &&
+	    (!name || (is_stdout(name) && isatty(STDOUT_FILENO))))
+		return fail(
+			"a binary trace is not for the terminal; add -o FILE, or -o - and a pipe");
+	return 0;
+}
+
+/* With no text among the outputs, the table goes where text would have gone. */
+static int add_lone_summary(struct output_plan *plan, const struct options *options)
+{
+	bool stdout_is_free = options->command == COMMAND_REPLAY;
+
+	if (!options->summary_only && !options->summary_too)
+		return 0;
+	for (size_t i = 0; i < plan->count; i++) {
+		if (plan->outputs[i].summary)
+			return 0;
+		stdout_is_free &= !is_stdout(plan->outputs[i].name);
+	}
+	if (!options->outputs.count)
+		return fail("the table of -c and -C is text; for JSON use iotrace report --by call "
+			    "--json");
+	plan->outputs[plan->count++] = (struct planned_output){
+		.name = stdout_is_free ? xstrdup("-") : NULL,
+		.events = options->summary_too,
+		.summary = true,
+	};
+	return 0;
+}
+
+static int check_format_options(const struct output_plan *plan, const struct options *options)
+{
+	const struct store_options *store = &options->store;
+	const struct planned_output *binary = output_plan_find(plan, FORMAT_BINARY);
+	bool has_fio = output_plan_find(plan, FORMAT_FIO);
+
+	if ((store->rotate_size || store->rotate_time || store->keep) &&
+	    !(binary && is_file(binary->name)))
+		return fail("--rotate and --keep need a binary trace in a file; add -o trace.bin");
+	if (options->export.weight != WEIGHT_CALLS && !output_plan_find(plan, FORMAT_FOLDED))
+		return fail("--weight is for folded stacks; add -o stacks.folded");
+	if (options->export.scratch && !has_fio)
+		return fail("--scratch is for a fio log; add -o trace.iolog");
+	if (!options->export.scratch && has_fio)
+		return fail("a fio log needs a directory that fio may write in; add --scratch DIR");
+	return 0;
+}
+
+int output_plan_init(struct output_plan *plan, const struct options *options)
+{
+	*plan = (struct output_plan){
+		.outputs = xcalloc(options->outputs.count + 2, sizeof(*plan->outputs)),
+	};
+	for (size_t i = 0; i < options->outputs.count; i++)
+		if (add_output(plan, options, options->outputs.items[i]) < 0)
+			return -1;
+	if (!plan->count &&
+	    add_output(plan, options, options->command == COMMAND_REPLAY ? "-" : NULL) < 0)
+		return -1;
+	if (add_lone_summary(plan, options) < 0)
+		return -1;
+	return check_format_options(plan, options);
+}
+
+void output_plan_deinit(struct output_plan *plan)
+{
+	for (size_t i = 0; i < plan->count; i++)
+		free(plan->outputs[i].name);
+	free(plan->outputs);
+}
+
+/* Keeps a command running while two sinks write to it, and waits for it after them. */
+struct shared_pipe {
+	struct sink sink;
+	struct sink *writers;
+	struct output output;
+};
+
+static int shared_pipe_write(struct sink *sink, const struct event *event)
+{
+	struct sink *writers = container_of(sink, struct shared_pipe, sink)->writers;
+
+	return writers->write(writers, event);
+}
+
+static int shared_pipe_flush(struct sink *sink, enum flush_reason reason)
+{
+	return sink_flush(container_of(sink, struct shared_pipe, sink)->writers, reason);
+}
+
+static int shared_pipe_finish(struct sink *sink)
+{
+	AUTO_FREE struct shared_pipe *shared = container_of(sink, struct shared_pipe, sink);
+	int result = shared->writers->finish(shared->writers);
+
+	return output_close(&shared->output) < 0 ? -1 : result;
+}
+
+static struct sink *open_direct(const struct planned_output *output, const struct options *options)
+{
+	struct destination to = {output->name, options->append};
+	bool splits = options->separate && is_file(output->name) &&
+		      (output->format == FORMAT_TEXT || output->format == FORMAT_JSON);
+	struct sink *sinks[2];
+
+	if (!output->events)
+		return summary_sink_open(&to, options->summary_order);
+	sinks[0] = splits ? split_sink_open(output->format, &to, options)
+			  : format_open(output->format, &to, options);
+	if (!sinks[0] || !output->summary)
+		return sinks[0];
+
+	/* The table follows the lines, whose sink is finished first. */
+	to.append |= !splits;
+	sinks[1] = summary_sink_open(&to, options->summary_order);
+	if (sinks[1])
+		return wire_tee(sinks, ARRAY_SIZE(sinks));
+	sinks[0]->finish(sinks[0]);
+	return NULL;
+}
+
+static struct sink *open_output(const struct planned_output *output, const struct options *options)
+{
+	if (!is_command(output->name) || !output->events || !output->summary)
+		return open_direct(output, options);
+
+	AUTO_FREE struct shared_pipe *shared = NEW(struct shared_pipe);
+
+	if (output_open(&shared->output, output->name, 0) < 0)
+		return NULL;
+
+	AUTO_FREE char *name = xasprintf("/proc/self/fd/%d", shared->output.fd);
+	struct planned_output by_fd = *output;
+
+	by_fd.name = name;
+	shared->sink = (struct sink){shared_pipe_write, shared_pipe_flush, shared_pipe_finish};
+	shared->writers = open_direct(&by_fd, options);
+	if (shared->writers)
+		return &TAKE(shared)->sink;
+	output_close(&shared->output);
+	return NULL;
+}
+
+struct sink *output_plan_open(const struct output_plan *plan, const struct options *options)
+{
+	AUTO_FREE struct sink **sinks = xcalloc(plan->count, sizeof(*sinks));
+
+	for (size_t i = 0; i < plan->count; i++) {
+		sinks[i] = open_output(&plan->outputs[i], options);
+		if (sinks[i])
+			continue;
+		while (i--)
+			sinks[i]->finish(sinks[i]);
+		return NULL;
+	}
+	return wire_tee(sinks, plan->count);
+}

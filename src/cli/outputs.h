@@ -1,0 +1,27 @@
+/* The outputs of a live run or a replay: what -o, --format, -c and -ff ask for together. */
+#pragma once
+
+#include "cli/format.h"
+
+struct planned_output {
+	char *name; /* as in struct destination */
+	enum format format;
+	bool events;  /* false where -c leaves only the table */
+	bool summary; /* the table of -c and -C */
+};
+
+struct output_plan {
+	struct planned_output *outputs;
+	size_t count;
+};
+
+/* Checks the options and touches no file. -1 after printing why; deinit it either way. */
+int output_plan_init(struct output_plan *plan, const struct options *options);
+void output_plan_deinit(struct output_plan *plan);
+
+/* The first output that gets events in this format, or NULL. */
+const struct planned_output *output_plan_find(const struct output_plan *plan, enum format format);
+bool output_plan_has_binary_stdout(const struct output_plan *plan);
+
+/* Opens them all as one sink. NULL after printing why. */
+struct sink *output_plan_open(const struct output_plan *plan, const struct options *options);

@@ -1,0 +1,315 @@
+/* -e QUALIFIER=VALUE, and the long options by which strace offers the same. */
+#include "base/error.h"
+#include "base/suggest.h"
+#include "base/units.h"
+#include "cli/option_table.h"
+
+const char *const qualifier_names[] = {"trace", "signal", "status", "read",	  "write", "inject",
+				       "fault", "quiet",  "abbrev", "decode-fds", NULL};
+
+const struct choice status_choices[] = {
+	{"successful", OUTCOME_SUCCESSFUL}, {"failed", OUTCOME_FAILED},
+	{"unfinished", OUTCOME_UNFINISHED}, {"unavailable", OUTCOME_UNFINISHED},
+	{"detached", OUTCOME_UNFINISHED},   {0},
+};
+
+static const char *full_qualifier(const char *name)
+{
+	static const char *const short_forms[][2] = {
+		{"t", "trace"},	       {"s", "signal"},
+		{"signals", "signal"}, {"r", "read"},
+		{"reads", "read"},     {"w", "write"},
+		{"writes", "write"},   {"q", "quiet"},
+		{"silent", "quiet"},   {"silence", "quiet"},
+		{"a", "abbrev"},       {"v", "verbose"},
+		{"x", "raw"},	       {"decode-fd", "decode-fds"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(short_forms); i++)
+		if (strcmp(short_forms[i][0], name) == 0)
+			return short_forms[i][1];
+	return name;
+}
+
+static int refuse_qualifier(const char *name)
+{
+	static const char *const strace_only[] = {"verbose", "raw", "kvm", "decode-pids"};
+	struct suggestion nearest = {.typed = name};
+
+	for (size_t i = 0; i < ARRAY_SIZE(strace_only); i++)
+		if (strcmp(strace_only[i], name) == 0)
+			return fail("strace's -e %s= is not supported; leave it out", name);
+	for (const char *const *known = qualifier_names; *known; known++)
+		suggestion_offer(&nearest, *known);
+	if (nearest.best)
+		return fail("unknown qualifier -e %s=; did you mean -e %s=?", name, nearest.best);
+	return fail("unknown qualifier -e %s=; use trace, signal, status, read, write, inject or "
+		    "fault",
+		    name);
+}
+
+int set_expression(const struct setting *setting)
+{
+	enum command command = setting->options->command;
+	const char *equals = strchr(setting->value, '=');
+	AUTO_FREE char *typed = equals ? xstrndup(setting->value, (size_t)(equals - setting->value))
+				       : xstrdup("trace");
+	const char *name = full_qualifier(typed);
+
+	for (const char *const *known = qualifier_names; *known; known++) {
+		if (strcmp(*known, name) != 0)
+			continue;
+
+		const struct option_row *row = option_find(command, 0, name);
+		AUTO_FREE char *spelled = xasprintf("-e %s", name);
+
+		if (!row)
+			return fail("-e %s= does not apply to iotrace %s; leave it out", name,
+				    command_word(command));
+		return option_apply(setting->options, row, spelled,
+				    equals ? equals + 1 : setting->value);
+	}
+	return refuse_qualifier(name);
+}
+
+int set_calls(const struct setting *setting)
+{
+	setting->options->filter.calls = setting->field;
+	return call_set_parse(setting->field, setting->value);
+}
+
+/* Gives the bits that one word of a set stands for; 0 after printing why. */
+typedef uint64_t word_reader(const struct setting *setting, const char *word);
+
+/* Reads [!]WORD,WORD..., where `all` and `none` are words too. */
+static int parse_set(const struct setting *setting, word_reader *read_word, uint64_t *set)
+{
+	size_t marks = strspn(setting->value, "!");
+	AUTO_FREE char *list = xstrdup(setting->value + marks);
+	char *rest;
+	char *word = strtok_r(list, ",", &rest);
+
+	*set = 0;
+	if (!word)
+		return refuse_value(setting, "a list with commas, all or none");
+	for (; word; word = strtok_r(NULL, ",", &rest)) {
+		if (strcmp(word, "none") == 0)
+			continue;
+
+		uint64_t bits = strcmp(word, "all") == 0 ? UINT64_MAX : read_word(setting, word);
+
+		if (!bits)
+			return -1;
+		*set |= bits;
+	}
+	if (marks % 2)
+		*set = ~*set;
+	return 0;
+}
+
+static uint64_t chosen_bits(const struct setting *setting, const char *word,
+			    const struct choice *choices)
+{
+	int bits = choose(setting, word, choices);
+
+	return bits < 0 ? 0 : (uint64_t)bits;
+}
+
+static uint64_t read_signal(const struct setting *setting UNUSED, const char *word)
+{
+	int number = signal_by_name(word);
+
+	if (number > 0 && number <= 64)
+		return UINT64_C(1) << (number - 1);
+
+	struct suggestion nearest = {.typed = word};
+
+	for (number = 1; number < 32; number++)
+		suggestion_offer(&nearest,
+				 signal_name(number) + (strncasecmp(word, "SIG", 3) ? 3 : 0));
+	if (nearest.best)
+		notice("unknown signal '%s'; did you mean '%s'?", word, nearest.best);
+	else
+		notice("unknown signal '%s'; kill -l lists them", word);
+	return 0;
+}
+
+int set_signals(const struct setting *setting)
+{
+	uint64_t shown;
+
+	if (parse_set(setting, read_signal, &shown) < 0)
+		return -1;
+	*(uint64_t *)setting->field = ~shown;
+	return 0;
+}
+
+static int show_outcomes(const struct setting *setting, uint64_t shown)
+{
+	*(unsigned *)setting->field = OUTCOME_ANY & ~shown;
+	return 0;
+}
+
+static uint64_t read_status(const struct setting *setting, const char *word)
+{
+	return chosen_bits(setting, word, status_choices);
+}
+
+int set_status(const struct setting *setting)
+{
+	uint64_t shown;
+
+	return parse_set(setting, read_status, &shown) < 0 ? -1 : show_outcomes(setting, shown);
+}
+
+static int show_only(const struct setting *setting, enum outcome outcome)
+{
+	if (*(unsigned *)setting->field & outcome)
+		return fail("%s contradicts an earlier -z, -Z or -e status=; give one of them",
+			    setting->spelled);
+	return show_outcomes(setting, outcome);
+}
+
+int set_successful(const struct setting *setting)
+{
+	return show_only(setting, OUTCOME_SUCCESSFUL);
+}
+
+int set_failed(const struct setting *setting)
+{
+	return show_only(setting, OUTCOME_FAILED);
+}
+
+static uint64_t read_fd(const struct setting *setting, const char *word)
+{
+	uint64_t fd;
+
+	if (parse_uint(word, INT32_MAX, &fd))
+		return UINT64_C(1) << MIN(fd, 63);
+	refuse_value(setting, "fd numbers with commas, such as 3,5, or all");
+	return 0;
+}
+
+int set_fds(const struct setting *setting)
+{
+	return parse_set(setting, read_fd, setting->field);
+}
+
+int set_inject(const struct setting *setting)
+{
+	string_list_add(setting->field, xasprintf("inject=%s", setting->value));
+	return 0;
+}
+
+int set_fault(const struct setting *setting)
+{
+	string_list_add(setting->field, xasprintf("fault=%s", setting->value));
+	return 0;
+}
+
+int set_abbrev(const struct setting *setting)
+{
+	static const struct choice choices[] = {{"all", false}, {"none", true}, {0}};
+	int verbose = choose(setting, setting->value, choices);
+
+	*(bool *)setting->field = verbose > 0;
+	return verbose < 0 ? -1 : 0;
+}
+
+/* For the sets that stand for a flag given once or twice. */
+enum { ONCE = 1, TWICE = 2 };
+
+static int set_level(const struct setting *setting, word_reader *read_word)
+{
+	uint64_t set;
+
+	if (!setting->value)
+		return set_count(setting);
+	if (parse_set(setting, read_word, &set) < 0)
+		return -1;
+	*(unsigned *)setting->field = set & TWICE ? 2 : set & ONCE;
+	return 0;
+}
+
+static uint64_t read_quiet(const struct setting *setting, const char *word)
+{
+	static const struct choice choices[] = {
+		{"attach", ONCE},	 {"personality", ONCE}, {"path-resolution", ONCE},
+		{"thread-execve", ONCE}, {"exit", TWICE},	{0},
+	};
+
+	return chosen_bits(setting, word, choices);
+}
+
+int set_quiet(const struct setting *setting)
+{
+	return set_level(setting, read_quiet);
+}
+
+static uint64_t read_fd_detail(const struct setting *setting, const char *word)
+{
+	static const struct choice choices[] = {
+		{"path", ONCE}, {"socket", TWICE}, {"dev", TWICE}, {0}};
+
+	return chosen_bits(setting, word, choices);
+}
+
+int set_decode_fds(const struct setting *setting)
+{
+	if (set_level(setting, read_fd_detail) < 0)
+		return -1;
+	if (!*(unsigned *)setting->field)
+		return refuse_value(setting, "path, socket or all: paths are always shown");
+	return 0;
+}
+
+static uint64_t read_hex(const struct setting *setting, const char *word)
+{
+	static const struct choice choices[] = {{"non-ascii", ONCE}, {"all", TWICE}, {0}};
+
+	return chosen_bits(setting, word, choices);
+}
+
+int set_hex(const struct setting *setting)
+{
+	if (!setting->value && setting->spelled[1] == '-') {
+		*(unsigned *)setting->field = TWICE;
+		return 0;
+	}
+	return set_level(setting, read_hex);
+}
+
+int set_timestamps(const struct setting *setting)
+{
+	static const struct choice choices[] = {
+		{"none", 0},
+		{"time", 1},
+		{"s", 1},
+		{"time,s", 1},
+		{"format:time", 1},
+		{"us", 2},
+		{"time,us", 2},
+		{"precision:us", 2},
+		{"format:time,precision:us", 2},
+		{"unix,us", 3},
+		{"format:unix,precision:us", 3},
+		{0},
+	};
+
+	if (!setting->value)
+		return set_count(setting);
+	for (const struct choice *choice = choices; choice->word; choice++) {
+		if (strcmp(choice->word, setting->value) == 0) {
+			*(unsigned *)setting->field = (unsigned)choice->value;
+			return 0;
+		}
+	}
+	return refuse_value(setting, "'time', 'time,us' or 'unix,us'; --json has nanoseconds");
+}
+
+int set_in_microseconds(const struct setting *setting)
+{
+	if (setting->value && strcmp(setting->value, "us") != 0)
+		return refuse_value(setting, "us, the only precision; --json has nanoseconds");
+	return set_flag(setting);
+}

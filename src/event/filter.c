@@ -1,0 +1,167 @@
+#include "event/filter.h"
+
+#include "base/clock.h"
+
+#define DAY (86400 * SECOND)
+
+struct filter {
+	struct sink sink;
+	struct sink *next;
+	struct filter_options options;
+	bool drops_io;
+	bool has_window;
+	int64_t since, until; /* as `ts` */
+	struct run **runs;    /* by index: copies that carry RUN_FILTERED */
+	size_t run_capacity;
+};
+
+bool filter_drops_io(const struct filter_options *options)
+{
+	struct call_set usual;
+
+	call_set_default(&usual);
+	for (int id = 0; options->calls && id < CALL_COUNT; id++)
+		if (usual.has[id] && !options->calls->has[id])
+			return true;
+	return options->paths || options->hidden_outcomes || options->slower_than ||
+	       options->since.kind || options->until.kind;
+}
+
+/* Wide arithmetic, since a stored trace may give any start. */
+static int64_t moment_to_ts(const struct moment *moment, const struct run *run, int64_t unset)
+{
+	__int128 origin = (__int128)run->start - run->shift;
+	__int128 ts = moment->time;
+
+	if (moment->kind == MOMENT_UNSET)
+		return unset;
+	if (moment->kind != MOMENT_ELAPSED)
+		ts -= origin;
+	if (moment->kind == MOMENT_LOCAL || moment->kind == MOMENT_TIME_OF_DAY)
+		ts -= (__int128)run->utc_offset * SECOND;
+	if (moment->kind == MOMENT_TIME_OF_DAY) {
+		/* The next such time, unless it had only just passed at the start. */
+		ts = (ts % DAY + DAY) % DAY;
+		if (ts > DAY - 4 * 3600 * SECOND)
+			ts -= DAY;
+	}
+	return (int64_t)MAX(MIN(ts, INT64_MAX), INT64_MIN);
+}
+
+static void begin_run(struct filter *filter, const struct run *run)
+{
+	if (!filter->has_window) {
+		filter->since = moment_to_ts(&filter->options.since, run, INT64_MIN);
+		filter->until = moment_to_ts(&filter->options.until, run, INT64_MAX);
+		filter->has_window = true;
+	}
+	if (filter->options.paths && run->cwd && run->cwd[0] == '/')
+		path_filter_add_start(filter->options.paths, run->cwd);
+	if (!filter->drops_io || run->flags & RUN_FILTERED)
+		return;
+	GROW(filter->runs, filter->run_capacity, (size_t)run->index + 1);
+	if (!filter->runs[run->index])
+		filter->runs[run->index] = NEW(struct run);
+	*filter->runs[run->index] = *run;
+	filter->runs[run->index]->flags |= RUN_FILTERED;
+}
+
+static bool outcome_passes(const struct filter_options *options, const struct event *event)
+{
+	enum outcome outcome = event->call.error ? OUTCOME_FAILED : OUTCOME_SUCCESSFUL;
+
+	if (event->type == EVENT_PENDING)
+		outcome = OUTCOME_ANY;
+	else if (!(event->call.flags & CALL_RETURNED))
+		outcome = OUTCOME_UNFINISHED;
+	return !(options->hidden_outcomes & outcome);
+}
+
+static bool is_slow(const struct call_event *call, int64_t limit)
+{
+	/* A call that was still blocked at the end may be the very hang that is sought. */
+	if (call->dur == NONE)
+		return !(call->flags & CALL_RETURNED) && call->row->result != RET_NONE &&
+		       call->async == ASYNC_NONE;
+	return call->dur >= limit;
+}
+
+static bool call_passes(const struct filter_options *options, const struct event *event)
+{
+	const struct call_event *call = &event->call;
+
+	return (!options->calls || call_set_selects(options->calls, call)) &&
+	       outcome_passes(options, event) &&
+	       (!options->slower_than || is_slow(call, options->slower_than)) &&
+	       (!options->paths || path_filter_matches(options->paths, call));
+}
+
+static bool passes(const struct filter *filter, const struct event *event)
+{
+	if (event->type == EVENT_HEADER || event->type == EVENT_GAP || event->type == EVENT_NAME ||
+	    event->type == EVENT_END)
+		return true;
+	if (event->ts < filter->since || event->ts > filter->until)
+		return false;
+	if (event->type == EVENT_SIGNAL) {
+		unsigned bit = (unsigned)event->signal.number - 1;
+
+		return bit >= 64 || !(filter->options.hidden_signals >> bit & 1);
+	}
+	return !event_is_call(event) || call_passes(&filter->options, event);
+}
+
+static int filter_write(struct sink *sink, const struct event *event)
+{
+	struct filter *filter = container_of(sink, struct filter, sink);
+	uint32_t index = event->run->index;
+
+	if (event->type == EVENT_HEADER)
+		begin_run(filter, event->run);
+	if (!passes(filter, event))
+		return 0;
+	if (index >= filter->run_capacity || !filter->runs[index])
+		return filter->next->write(filter->next, event);
+
+	struct event marked = *event;
+
+	marked.run = filter->runs[index];
+	return filter->next->write(filter->next, &marked);
+}
+
+static int filter_flush(struct sink *sink, enum flush_reason reason)
+{
+	return sink_flush(container_of(sink, struct filter, sink)->next, reason);
+}
+
+static int filter_finish(struct sink *sink)
+{
+	struct filter *filter = container_of(sink, struct filter, sink);
+	int result = filter->next->finish(filter->next);
+
+	for (size_t i = 0; i < filter->run_capacity; i++)
+		free(filter->runs[i]);
+	free(filter->runs);
+	free(filter);
+	return result;
+}
+
+struct sink *filter_sink_new(const struct filter_options *options, struct sink *next)
+{
+	bool drops_io = filter_drops_io(options);
+
+	if (!drops_io && !options->calls && !options->hidden_signals)
+		return next;
+
+	struct filter *filter = NEW(struct filter);
+
+	*filter = (struct filter){
+		.sink = {filter_write, filter_flush, filter_finish},
+		.next = next,
+		.options = *options,
+		.drops_io = drops_io,
+		.since = INT64_MIN,
+		.until = INT64_MAX,
+	};
+	return &filter->sink;
+}

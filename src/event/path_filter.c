@@ -1,0 +1,210 @@
+#include "event/path_filter.h"
+
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#define GLOB_BYTES "*?["
+
+/* Selects what lies at or under `prefix`; with a glob, only what matches it from there. */
+struct rule {
+	char *prefix; /* without a final slash, so the root is ""; NULL for any directory */
+	size_t prefix_size;
+	const char *glob; /* or NULL */
+};
+
+struct path_filter {
+	const char *const *patterns;
+	size_t pattern_count;
+	struct rule *rules;
+	size_t count;
+	size_t capacity;
+};
+
+static void add_rule(struct path_filter *filter, const char *prefix, const char *glob)
+{
+	if (prefix && strcmp(prefix, "/") == 0)
+		prefix = "";
+	for (size_t i = 0; prefix && i < filter->count; i++) {
+		const struct rule *rule = &filter->rules[i];
+
+		if (rule->glob == glob && rule->prefix && strcmp(rule->prefix, prefix) == 0)
+			return;
+	}
+	GROW(filter->rules, filter->capacity, filter->count + 1);
+	filter->rules[filter->count++] = (struct rule){
+		.prefix = prefix ? xstrdup(prefix) : NULL,
+		.prefix_size = prefix ? strlen(prefix) : 0,
+		.glob = glob,
+	};
+}
+
+/* Makes `path` absolute, without ".", ".." and doubled slashes. Links are not looked at. */
+static char *tidy_path(const char *directory, const char *path)
+{
+	AUTO_FREE char *whole = xasprintf("%s/%s", path[0] == '/' ? "" : directory, path);
+	struct buffer tidy = {0};
+	char *rest;
+
+	for (char *name = strtok_r(whole, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
+		if (strcmp(name, "..") == 0) {
+			while (tidy.size && tidy.data[--tidy.size] != '/')
+				continue;
+		} else if (strcmp(name, ".") != 0) {
+			buffer_printf(&tidy, "/%s", name);
+		}
+	}
+	return buffer_string(&tidy);
+}
+
+/* Resolves the longest start of path[0..size) that exists: the program may create the rest. */
+static void add_resolved(struct path_filter *filter, const char *path, size_t size,
+			 const char *glob)
+{
+	for (; size; size--) {
+		if (path[size] && path[size] != '/')
+			continue;
+
+		AUTO_FREE char *start = xstrndup(path, size);
+		AUTO_FREE char *real = realpath(start, NULL);
+
+		if (real) {
+			AUTO_FREE char *whole = tidy_path(real, path + size + (path[size] == '/'));
+
+			add_rule(filter, whole, glob);
+			return;
+		}
+	}
+}
+
+static void add_path(struct path_filter *filter, const char *directory, const char *path,
+		     const char *glob, bool resolve)
+{
+	AUTO_FREE char *tidy = tidy_path(directory, path);
+	AUTO_FREE char *whole = xasprintf("%s/%s", path[0] == '/' ? "" : directory, path);
+
+	add_rule(filter, tidy, glob);
+	/* Here /proc/self would be iotrace, and /dev/stdout its own. */
+	if (!resolve || strncmp(tidy, "/proc/", 6) == 0 || strncmp(tidy, "/dev/fd/", 8) == 0)
+		return;
+	add_resolved(filter, whole, strlen(whole), glob);
+	/* lstat, unlink and rename act on a final link itself. */
+	add_resolved(filter, whole, (size_t)(strrchr(whole, '/') - whole), glob);
+}
+
+static void add_pattern(struct path_filter *filter, const char *directory, const char *pattern,
+			bool resolve)
+{
+	const char *glob = strpbrk(pattern, GLOB_BYTES);
+
+	/* Also as it stands: a real name may hold a bracket or a star. */
+	add_path(filter, directory, pattern, NULL, resolve);
+	if (!glob || !strchr(pattern, '/'))
+		return;
+	while (glob > pattern && glob[-1] != '/')
+		glob--;
+
+	AUTO_FREE char *start = xstrndup(pattern, (size_t)(glob - pattern));
+
+	add_path(filter, directory, start, glob, resolve);
+}
+
+struct path_filter *path_filter_new(const char *const *patterns, size_t count)
+{
+	AUTO_FREE char *directory = getcwd(NULL, 0);
+
+	for (size_t i = 0; i < count; i++) {
+		if (!patterns[i][0]) {
+			notice("-P needs a path; give a file, a directory or a glob");
+			return NULL;
+		}
+		if (!directory && patterns[i][0] != '/') {
+			notice("cannot find the working directory for -P %s: %m; give an absolute "
+			       "path",
+			       patterns[i]);
+			return NULL;
+		}
+	}
+
+	struct path_filter *filter = NEW(struct path_filter);
+
+	filter->patterns = patterns;
+	filter->pattern_count = count;
+	for (size_t i = 0; i < count; i++) {
+		add_pattern(filter, directory ? directory : "", patterns[i], true);
+		if (strchr(patterns[i], '/'))
+			continue;
+		if (strchr(patterns[i], ':'))
+			add_rule(filter, patterns[i], NULL); /* pipe:[7] */
+		if (strpbrk(patterns[i], GLOB_BYTES))
+			add_rule(filter, NULL, patterns[i]);
+	}
+	return filter;
+}
+
+void path_filter_add_start(struct path_filter *filter, const char *directory)
+{
+	for (size_t i = 0; i < filter->pattern_count; i++)
+		add_pattern(filter, directory, filter->patterns[i], false);
+}
+
+void path_filter_free(struct path_filter *filter)
+{
+	if (!filter)
+		return;
+	for (size_t i = 0; i < filter->count; i++)
+		free(filter->rules[i].prefix);
+	free(filter->rules);
+	free(filter);
+}
+
+static bool rule_matches(const struct rule *rule, const char *path)
+{
+	if (!rule->prefix) {
+		const char *slash = strrchr(path, '/');
+
+		return fnmatch(rule->glob, slash ? slash + 1 : path, 0) == 0;
+	}
+	if (strncmp(path, rule->prefix, rule->prefix_size) != 0)
+		return false;
+
+	const char *rest = path + rule->prefix_size;
+
+	if (!rule->glob)
+		return !*rest || *rest == '/';
+
+	int flags = FNM_LEADING_DIR | (strstr(rule->glob, "**") ? 0 : FNM_PATHNAME);
+
+	if (*rest != '/')
+		return false;
+	/* A leading ** may stand for no directory at all. */
+	return fnmatch(rule->glob, rest + 1, flags) == 0 ||
+	       (strncmp(rule->glob, "**/", 3) == 0 && fnmatch(rule->glob, rest, flags) == 0);
+}
+
+static bool file_matches(const struct path_filter *filter, const struct file *file)
+{
+	for (size_t i = 0; file && file->path && i < filter->count; i++)
+		if (rule_matches(&filter->rules[i], file->path->data))
+			return true;
+	return false;
+}
+
+bool path_filter_matches(const struct path_filter *filter, const struct call_event *call)
+{
+	if (file_matches(filter, call->source.file) || file_matches(filter, call->target.file) ||
+	    file_matches(filter, call->result))
+		return true;
+	/* A lookup only starts at a directory fd: with AT_FDCWD, "-P ." would select every open. */
+	for (size_t i = 0; i < call->row->arg_count; i++)
+		if (call->row->args[i].kind != ARG_DIRFD &&
+		    call->args[i].file != call->source.file &&
+		    file_matches(filter, call->args[i].file))
+			return true;
+	for (size_t i = 0; i < call->inner_fd_count; i++)
+		if (file_matches(filter, call->inner_fds[i].file))
+			return true;
+	return false;
+}
