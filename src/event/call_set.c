@@ -10,6 +10,7 @@
 /* regcomp() needs memory exponential in the nesting of repeats. */
 enum { LONGEST_REGEX = 256, MOST_REPEATS = 8 };
 
+/* strace keeps %stat for stat and stat64, which the C library no longer calls. */
 static const struct {
 	const char *name;
 	enum call_class class;
@@ -19,7 +20,8 @@ static const struct {
 	{"%read", CLASS_READ},	 {"%process", CLASS_PROCESS}, {"%write", CLASS_WRITE},
 	{"%open", CLASS_OPEN},	 {"%close", CLASS_CLOSE},     {"%sync", CLASS_SYNC},
 	{"%meta", CLASS_META},	 {"%lock", CLASS_LOCK},	      {"%map", CLASS_MAP},
-	{"%async", CLASS_ASYNC}, {"%wait", CLASS_WAIT},
+	{"%async", CLASS_ASYNC}, {"%wait", CLASS_WAIT},	      {"%lstat", CLASS_LSTAT},
+	{"%fstat", CLASS_FSTAT},
 };
 
 static const struct {
@@ -28,8 +30,6 @@ static const struct {
 	bool is_io;
 } strace_classes[] = {
 	{"memory", "use %map for file mappings", true},
-	{"fstat", "use %stat", true},
-	{"lstat", "use %stat", true},
 	{"statfs", "use /statfs", true},
 	{"fstatfs", "use /fstatfs", true},
 	{"signal", "use -e signal= for deliveries", false},
