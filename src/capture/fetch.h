@@ -12,7 +12,10 @@ struct memory {
 
 /* Holds the bytes of one call in flight. Zero-initialise; reuse it for the thread's next call. */
 struct fetch {
-	struct buffer store;
+	struct buffer store; /* the `in` bytes */
+	struct buffer out_store;
+	struct buffer kept; /* memory that was read at entry and is needed again at exit */
+	struct buffer scratch;
 	uint32_t string_limit; /* -s: at most this much of each data buffer; 0 for none */
 };
 

@@ -21,6 +21,9 @@ enum op call_op(const struct call_event *call);
 /* What this use of the row returns: fcntl(F_DUPFD) and bpf(BPF_MAP_CREATE) give RET_FD. */
 enum result_kind call_result_kind(const struct call_event *call);
 
+/* What the command in its arguments makes of the call (see constants.h); NULL if it has none. */
+const struct variant *call_variant(const struct call_event *call);
+
 /* The row's argument, or for an ARG_VARIANT what it is in this use of the call. */
 const struct call_arg *call_arg_at(const struct call_event *call, size_t index);
 

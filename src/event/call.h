@@ -79,7 +79,7 @@ enum arg_kind {
 	ARG_MODE,	 /* permissions */
 	ARG_CREATE_MODE, /* the same, used only if the flags before it create a file */
 	ARG_FILE_MODE,	 /* a file type and permissions */
-	ARG_DEVICE,
+	ARG_DEVICE,	 /* after an ARG_FILE_MODE, used only if that names a device */
 	ARG_SIGNAL,
 	ARG_UNUSED,  /* this use of the call ignores it */
 	ARG_VARIANT, /* another argument decides its kind: see call_arg_at() */
@@ -99,6 +99,7 @@ enum arg_kind {
 	ARG_MSGHDR,	 /* in: a message, with only sizes if the call fills it; out: a message */
 	ARG_MMSGHDR,	 /* in, out: for each, its msg_len and a message */
 	ARG_FD_SET,	 /* in, out: a number for each fd in the set */
+	ARG_OFFSET_OUT,	 /* out: 8 bytes, little-endian */
 	ARG_KIND_COUNT,
 };
 
@@ -109,7 +110,8 @@ enum arg_width {
 	WIDTH_UINT,
 	WIDTH_INT,
 	WIDTH_USHORT,
-	WIDTH_OLD_ID,	 /* a uid or gid: 16 bits on i386 */
+	WIDTH_ID,	 /* a uid or gid: unsigned, but for -1 */
+	WIDTH_OLD_ID,	 /* the same, of 16 bits on i386 */
 	WIDTH_64,	 /* on i386 two registers, the low word first */
 	WIDTH_TWO_LONGS, /* the same, but a 64-bit machine skips the second register */
 	WIDTH_HIGH_LOW,	 /* two registers, the high word first */
@@ -138,7 +140,7 @@ struct call_arg {
 	enum arg_role role;
 	enum arg_width width;
 	uint8_t traits; /* enum arg_trait */
-	uint8_t detail; /* which set of constants, layout or list of variants */
+	uint8_t detail; /* which set of constants, or which layout */
 	int8_t link;	/* how far ahead the argument with its length, or its selector, is */
 	uint8_t count;	/* of an array without a `link` */
 };
@@ -177,6 +179,8 @@ const char *op_name(enum op op);
 const char *arg_kind_name(enum arg_kind kind);
 /* "ENOENT"; NULL for a number without a name. */
 const char *errno_name(int error);
+/* "No such file or directory"; NULL likewise. */
+const char *errno_message(int error);
 /* 0 for an unknown name. */
 int errno_by_name(const char *name);
 /* "SIGINT", "SIGRT_3"; NULL outside 1 to 64. */

@@ -1,0 +1,47 @@
+/* The named values of syscalls/constants.def. */
+#pragma once
+
+#include "event/call.h"
+
+enum set_id {
+	SET_NONE,
+#define SET(name, ...) SET_##name,
+#include "syscalls/constants.def"
+#undef SET
+	SET_COUNT,
+};
+
+/* What a command such as F_SETLK makes of its call. */
+struct variant {
+	struct call_arg arg;
+	enum op op; /* OP_OTHER leaves the row's */
+	enum result_kind result;
+	enum set_id result_names;
+};
+
+struct constant {
+	const char *name; /* NULL in the entry that gives a set's default variant */
+	uint64_t value;
+	uint64_t mask;
+	uint8_t absent; /* a bit for each architecture that lacks it */
+	const struct variant *variant;
+};
+
+struct constant_set {
+	const char *name;
+	const char *unknown; /* "O_???", or NULL */
+	const struct constant *constants;
+	size_t count;
+};
+
+const struct constant_set *constant_set(enum set_id id);
+
+static inline bool constant_matches(const struct constant *constant, enum arch arch, uint64_t value)
+{
+	return (value & constant->mask) == constant->value && !(constant->absent >> arch & 1);
+}
+
+/* The first name that applies to the value, or NULL. */
+const char *constant_name(enum set_id id, enum arch arch, uint64_t value);
+/* Never NULL. */
+const struct variant *constant_variant(enum set_id id, enum arch arch, uint64_t value);
