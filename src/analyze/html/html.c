@@ -1,0 +1,77 @@
+#include "analyze/html/html.h"
+
+#include "analyze/html/json.h"
+#include "analyze/html/offsets.h"
+#include "analyze/html/page.h"
+#include "analyze/html/sections.h"
+#include "analyze/html/throughput.h"
+#include "base/error.h"
+#include "base/output.h"
+
+/* About 30 MB, and ten times what fits on the page. */
+enum { MOST_FLAME_NODES = 128 * 1000 };
+
+struct html_sink {
+	struct sink sink;
+	struct output output;
+	struct report_options options;
+	const struct analysis_result *result;
+	struct throughput throughput;
+	struct offsets offsets;
+	struct call_tree *tree;
+};
+
+static int html_write(struct sink *sink, const struct event *event)
+{
+	struct html_sink *html = container_of(sink, struct html_sink, sink);
+
+	throughput_add(&html->throughput, event);
+	offsets_add(&html->offsets, event);
+	call_tree_add(html->tree, event);
+	return html->output.started ? 0 : output_start(&html->output);
+}
+
+static void put_page(struct html_sink *html, struct buffer *out)
+{
+	buffer_puts(out, (const char *)page_before_data);
+	buffer_putc(out, '{');
+	overview_put(html->result, out);
+	tables_put(html->result, html->options.limit, out);
+	queue_put(&html->result->queue, out);
+	flame_put(html->tree, out);
+	throughput_put(&html->throughput, data_key(out, "throughput"));
+	offsets_put(&html->offsets, html->result, data_key(out, "offsets"));
+	data_string(data_key(out, "by"), html->options.by);
+	data_close(out, '}');
+	out->size--; /* no comma after the whole */
+	buffer_puts(out, (const char *)page_after_data);
+}
+
+static int html_finish(struct sink *sink)
+{
+	AUTO_FREE struct html_sink *html = container_of(sink, struct html_sink, sink);
+
+	if (html->output.started && !html->output.failed)
+		put_page(html, &html->output.buffer);
+	offsets_deinit(&html->offsets);
+	call_tree_free(html->tree);
+	return output_close(&html->output);
+}
+
+struct sink *html_sink_open(const struct destination *to, const struct report_options *options,
+			    const struct analysis_result *result)
+{
+	AUTO_FREE struct html_sink *html = NEW(struct html_sink);
+
+	if (to->append) {
+		notice("cannot append to an HTML report: it is one page; leave out -A");
+		return NULL;
+	}
+	if (output_open(&html->output, to->name, 0) < 0)
+		return NULL;
+	html->sink = (struct sink){.write = html_write, .finish = html_finish};
+	html->options = *options;
+	html->result = result;
+	html->tree = call_tree_new(MOST_FLAME_NODES);
+	return &TAKE(html)->sink;
+}

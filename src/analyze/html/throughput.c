@@ -1,0 +1,82 @@
+#include "analyze/html/throughput.h"
+
+#include "analyze/html/json.h"
+
+static void widen(struct throughput *throughput)
+{
+	for (size_t i = 1; i < throughput->count; i++) {
+		for (size_t series = 0; series < SERIES_COUNT; series++) {
+			throughput->slices[i / 2][series] += throughput->slices[i][series];
+			throughput->slices[i][series] = 0;
+		}
+	}
+	throughput->count = (throughput->count + 1) / 2;
+	throughput->shift++;
+}
+
+/* A long transfer counts in every slice that it lasted, or it would show as an impossible rate. */
+static void spread(struct throughput *throughput, enum series series, uint64_t start, uint64_t end,
+		   double amount)
+{
+	unsigned shift = throughput->shift;
+
+	if (start >> shift == end >> shift) {
+		throughput->slices[start >> shift][series] += amount;
+		return;
+	}
+	for (uint64_t i = start >> shift; i <= end >> shift; i++) {
+		uint64_t inside = MIN(end, (i + 1) << shift) - MAX(start, i << shift);
+
+		throughput->slices[i][series] += amount * (double)inside / (double)(end - start);
+	}
+}
+
+static bool is_stream(const struct file *file)
+{
+	return file &&
+	       (file->kind == KIND_PIPE || file->kind == KIND_SOCKET || file->kind == KIND_TTY);
+}
+
+void throughput_add(struct throughput *throughput, const struct event *event)
+{
+	const struct call_event *call = &event->call;
+	uint64_t start = (uint64_t)MAX(event->ts, 0);
+	uint64_t dur = event->type == EVENT_CALL ? (uint64_t)MAX(call->dur, 0) : 0;
+	uint64_t end = MIN(start + dur, (uint64_t)INT64_MAX);
+
+	while (end >> throughput->shift >= THROUGHPUT_SLICES)
+		widen(throughput);
+	throughput->count = MAX(throughput->count, (end >> throughput->shift) + 1);
+	if (event->type != EVENT_CALL)
+		return;
+	spread(throughput, call->error ? SERIES_FAILED : SERIES_SUCCEEDED, start, start, 1);
+	if (call->bytes <= 0)
+		return;
+
+	const struct file *written = call->op == OP_COPY ? call->target.file : call->source.file;
+
+	if (call->op == OP_READ || call->op == OP_COPY)
+		spread(throughput,
+		       is_stream(call->source.file) ? SERIES_STREAM_READ : SERIES_FILE_READ, start,
+		       end, (double)call->bytes);
+	if (call->op == OP_WRITE || call->op == OP_COPY)
+		spread(throughput, is_stream(written) ? SERIES_STREAM_WRITTEN : SERIES_FILE_WRITTEN,
+		       start, end, (double)call->bytes);
+}
+
+void throughput_put(const struct throughput *throughput, struct buffer *out)
+{
+	static const char *const names[SERIES_COUNT] = {
+		"fileRead", "fileWritten", "streamRead", "streamWritten", "succeeded", "failed",
+	};
+
+	buffer_putc(out, '{');
+	data_number(data_key(out, "step"), INT64_C(1) << throughput->shift);
+	for (size_t series = 0; series < SERIES_COUNT; series++) {
+		buffer_putc(data_key(out, names[series]), '[');
+		for (size_t i = 0; i < throughput->count; i++)
+			buffer_printf(out, "%.12g,", throughput->slices[i][series]);
+		data_close(out, ']');
+	}
+	data_close(out, '}');
+}
