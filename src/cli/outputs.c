@@ -1,6 +1,7 @@
 #include "cli/outputs.h"
 
 #include <libgen.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,18 +38,35 @@ static bool same_inode(const char *a, const char *b)
 	       first.st_ino == second.st_ino;
 }
 
+/* Where open() would create the file: behind any links, even dangling ones. */
+static char *follow_links(const char *name)
+{
+	char *path = xstrdup(name);
+	char target[PATH_MAX];
+
+	for (int hops = 0; hops < MAXSYMLINKS; hops++) {
+		ssize_t size = readlink(path, target, sizeof(target));
+
+		if (size <= 0)
+			break;
+
+		AUTO_FREE char *link = path;
+
+		path = xasprintf("%s/%.*s", target[0] == '/' ? "" : dirname(link), (int)size,
+				 target);
+	}
+	return path;
+}
+
 static bool same_output(const char *a, const char *b)
 {
 	if (!is_file(a) || !is_file(b))
 		return is_stdout(a) && is_stdout(b);
 
-	AUTO_FREE char *first = xstrdup(a);
-	AUTO_FREE char *second = xstrdup(b);
-	const char *first_slash = strrchr(a, '/');
-	const char *second_slash = strrchr(b, '/');
+	AUTO_FREE char *first = follow_links(a);
+	AUTO_FREE char *second = follow_links(b);
 
-	return same_inode(a, b) || (strcmp(first_slash ? first_slash + 1 : a,
-					   second_slash ? second_slash + 1 : b) == 0 &&
+	return same_inode(a, b) || (strcmp(basename(first), basename(second)) == 0 &&
 				    same_inode(dirname(first), dirname(second)));
 }
 

@@ -1,0 +1,135 @@
+"""The figures as Markdown."""
+
+import os
+import platform
+import statistics
+from typing import Callable, Optional
+
+from . import tools, workloads
+from .measure import Result
+
+Row = dict[str, Result]
+
+# Each is the first tool's time over the second's.
+RATIOS = [
+    ("strace", "iotrace"),
+    ("strace", "iotrace-text"),
+    ("strace", "iotrace-fast"),
+    ("strace-k", "iotrace-k"),
+    ("iotrace-k", "iotrace"),
+    ("iotrace-fast-k", "gprofng"),
+]
+
+
+def table(title: str, head: list[str], rows: list[list[str]], names: int = 1) -> str:
+    rule = ["---"] * names + ["--:"] * (len(head) - names)
+    lines = ["| " + " | ".join(cells) + " |" for cells in [head, rule, *rows]]
+    return f"### {title}\n\n" + "\n".join(lines) + "\n"
+
+
+def digits(value: float) -> str:
+    return f"{value:,.{0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 2}f}"
+
+
+def ratio(row: Row, above: str, below: str) -> str:
+    if above not in row or below not in row:
+        return "cannot run"
+    if row[above].failure or row[below].failure:
+        return "failed"
+    if not row[above].complete and not row[below].complete:
+        return "timed out"
+    bound = "> " if not row[above].complete else "< " if not row[below].complete else ""
+    return bound + digits(row[above].wall / row[below].wall)
+
+
+def spread(result: Result) -> str:
+    """Half the range of the times, as a share of their median."""
+    walls = [sample.wall for sample in result.samples]
+    return f"±{(max(walls) - min(walls)) / 2 / result.wall:.0%}"
+
+
+def optional(number: Optional[int]) -> str:
+    return "" if number is None else f"{number:,}"
+
+
+def details(row: Row, tool: str) -> list[str]:
+    result = row[tool]
+    if not result.complete:
+        return ["failed" if result.failure else f"> {digits(result.wall * 1e3)}"] + [""] * 8
+
+    untraced = row[tools.UNTRACED]
+    added = result.wall - untraced.wall if tool != tools.UNTRACED and untraced.complete else None
+    calls = result.count.calls
+    return [
+        digits(result.wall * 1e3),
+        spread(result),
+        "" if added is None else digits(added * 1e3),
+        "" if added is None or not calls else digits(added * 1e6 / calls),
+        digits(statistics.median(sample.cpu for sample in result.samples) * 1e3),
+        digits(max(sample.peak for sample in result.samples) / 2**20),
+        digits(result.size / 2**10) if result.size else "",
+        optional(calls),
+        optional(result.count.lost),
+    ]
+
+
+def disagreement(workload: str, row: Row) -> Optional[str]:
+    counts = {tool: result.count.calls for tool, result in row.items()
+              if tools.ALL[tool].exact and result.count.calls is not None}
+    if not workloads.ALL[workload].deterministic or len(set(counts.values())) < 2:
+        return None
+    return ", ".join(f"{tool} {calls}" for tool, calls in counts.items())
+
+
+def problems(results: dict[str, Row], absent: dict[str, str]) -> list[str]:
+    """What is wrong with iotrace, as opposed to what is missing on this machine."""
+    found = [f"{name} cannot run: {why}" for name, why in absent.items() if name.startswith("iotrace")]
+    for workload, row in results.items():
+        if counts := disagreement(workload, row):
+            found.append(f"{workload}: the counts of calls differ: {counts}")
+        found += [f"{workload}: {tool} failed: {result.failure}" for tool, result in row.items()
+                  if result.failure and tool.startswith("iotrace")]
+    return found
+
+
+def notes(results: dict[str, Row], absent: dict[str, str]) -> str:
+    lines = [f"- {name} cannot run here: {why}" for name, why in absent.items()]
+    for workload, row in results.items():
+        about = workloads.ALL[workload]
+        counted = sum(tools.ALL[tool].exact and result.count.calls is not None
+                      for tool, result in row.items())
+        if counts := disagreement(workload, row):
+            verdict = f" **The counts of calls differ**: {counts}."
+        elif not about.deterministic:
+            verdict = " Its calls vary from run to run."
+        else:
+            verdict = " iotrace's and strace's counts of calls agree." if counted > 1 and any(
+                tool.startswith("strace") and row[tool].complete for tool in row) else ""
+        lines.append(f"- {workload}: {about.about}.{verdict}")
+        lines += [f"  {tool} failed: {result.failure}" for tool, result in row.items() if result.failure]
+    return "\n".join(lines)
+
+
+def render(results: dict[str, Row], names: list[str], absent: dict[str, str], rounds: int) -> str:
+    def by_workload(cells: Callable[[Row], list[str]]) -> list[list[str]]:
+        return [[workload, *cells(row)] for workload, row in results.items()]
+
+    traced = [name for name in names if name != tools.UNTRACED]
+    pairs = [pair for pair in RATIOS if set(pair) <= set(names)]
+    parts = [
+        f"Linux {platform.release()}, {platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
+        f"{'root' if os.geteuid() == 0 else 'no root'}. Medians of at least {rounds} interleaved runs.\n",
+        table("Time, as a multiple of the untraced time", ["workload", *traced],
+              by_workload(lambda row: [ratio(row, name, tools.UNTRACED) for name in traced])),
+    ]
+    if pairs:
+        parts.append(table("One tool's time over another's",
+                           ["workload", *(f"{above} / {below}" for above, below in pairs)],
+                           by_workload(lambda row: [ratio(row, *pair) for pair in pairs])))
+    parts.append(table(
+        "Every figure",
+        ["workload", "tool", "ms", "spread", "ms added", "µs added a call", "CPU ms", "peak MiB",
+         "trace KiB", "calls", "lost"],
+        [[workload, tool, *details(row, tool)] for workload, row in results.items() for tool in row],
+        names=2))
+    return "\n".join([*parts, notes(results, absent)])

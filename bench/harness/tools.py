@@ -1,0 +1,86 @@
+"""The tracers: how each is run, and how to count what it recorded."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Optional
+
+UNTRACED = "untraced"
+
+
+@dataclass(frozen=True)
+class Count:
+    calls: Optional[int] = None
+    lost: Optional[int] = None
+
+
+@dataclass(frozen=True)
+class Tool:
+    # The words before the command. {iotrace} and {calls} are filled in, and {out} is a directory.
+    words: str
+    count: Callable[[Path, Path], Count]
+    # Whether it promises every call, so that a different count is a fault.
+    exact: bool = True
+
+
+def default_calls(iotrace: Path) -> list[str]:
+    """The calls that iotrace traces by default on this machine."""
+    listing = subprocess.run([iotrace, "--list"], check=True, capture_output=True, text=True).stdout
+    return [line.split()[0] for line in listing.splitlines()
+            if "%" in line and not re.search(r"%wait|not by default", line)]
+
+
+def count_nothing(_iotrace: Path, _out: Path) -> Count:
+    return Count()
+
+
+def count_binary(iotrace: Path, out: Path) -> Count:
+    table = subprocess.run([iotrace, "replay", "-c", out / "trace.bin"], check=True,
+                           capture_output=True, text=True).stdout
+    total = next(line for line in table.splitlines() if line.endswith(" total"))
+    gaps = re.search(r"has (\d+) gap", table)
+    return Count(int(total.split()[3]), int(gaps[1]) if gaps else 0)
+
+
+def count_lines(_iotrace: Path, out: Path) -> Count:
+    """Reads strace's grammar. An anonymous mapping is not I/O, and a restart is no new call."""
+    call = re.compile(rb"(\[pid +\d+\] |\d+ +)?\w+\(")
+    calls = 0
+    with open(out / "trace.txt", "rb") as lines:
+        for line in lines:
+            calls += bool(call.match(line)) and b"MAP_ANONYMOUS" not in line
+            calls -= b"= ? ERESTART" in line
+    return Count(calls, 0)
+
+
+def count_perf(_iotrace: Path, out: Path) -> Count:
+    call = re.compile(rb" *[\d.]+ \([^)]*\): .*?/\d+ \w+\(")
+    calls = lost = 0
+    with open(out / "trace.txt", "rb") as lines:
+        for line in lines:
+            calls += bool(call.match(line)) and b"ANONYMOUS" not in line
+            if gap := re.match(rb"LOST (\d+) events", line):
+                lost += int(gap[1])
+    return Count(calls, lost)
+
+
+def iotrace_with(flags: str) -> Tool:
+    return Tool("{iotrace} -f -o {out}/trace.bin " + flags, count_binary)
+
+
+STRACE = "strace -f --seccomp-bpf -y -T -e trace={calls} -o {out}/trace.txt"
+
+ALL = {
+    UNTRACED: Tool("", count_nothing),
+    "iotrace": iotrace_with(""),
+    "iotrace-text": Tool("{iotrace} -f -T -o {out}/trace.txt", count_lines),
+    "iotrace-k": iotrace_with("-k"),
+    "iotrace-fast": iotrace_with("--fast"),
+    "iotrace-fast-k": iotrace_with("--fast -k"),
+    "strace": Tool(STRACE, count_lines),
+    "strace-k": Tool(STRACE + " -k", count_lines),
+    "perf-trace": Tool("perf trace -e {calls} -o {out}/trace.txt --", count_perf, exact=False),
+    # It hooks the C library's functions, so its events are not system calls.
+    "gprofng": Tool("gprofng collect app -p off -i on -o {out}/trace.er", count_nothing, exact=False),
+}
