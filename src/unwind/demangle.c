@@ -1,0 +1,99 @@
+#include "unwind/demangle.h"
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty.h declares it again, differently */
+#include <libiberty/demangle.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+
+#include "base/buffer.h"
+#include "unwind/match.h"
+
+enum {
+	/* libiberty refuses longer C++ names by default, since it keeps its work on the stack. */
+	SHORT_NAME = 1024,
+	STACK_PER_BYTE = 1024,
+	/* Back references let a short name stand for one of exponential length. */
+	MAX_RESULT = 1 << 20,
+};
+
+struct job {
+	const char *symbol;
+	struct buffer result;
+	bool done;
+	jmp_buf too_long;
+};
+
+bool is_mangled(const char *symbol)
+{
+	return has_prefix(symbol, "_Z") || has_prefix(symbol, "_R");
+}
+
+static void append(const char *part, size_t size, void *argument)
+{
+	struct job *job = argument;
+
+	if (job->result.size + size > MAX_RESULT)
+		longjmp(job->too_long, 1);
+	buffer_put(&job->result, part, size);
+}
+
+static void *run_job(void *argument)
+{
+	struct job *job = argument;
+
+	if (setjmp(job->too_long))
+		return NULL;
+	/* Rust first: its older names are valid C++ names too. */
+	job->done = rust_demangle_callback(job->symbol, 0, append, job);
+	if (!job->done) {
+		job->result.size = 0;
+		job->done = cplus_demangle_v3_callback(
+			job->symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, append, job);
+	}
+	return NULL;
+}
+
+static void run_on_large_stack(struct job *job, size_t size)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+	sigset_t all;
+	sigset_t former;
+
+	if (pthread_attr_init(&attributes))
+		return;
+	/* Signals are for the tracing thread. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &former);
+	if (pthread_attr_setstacksize(&attributes, size) == 0 &&
+	    pthread_create(&thread, &attributes, run_job, job) == 0)
+		pthread_join(thread, NULL);
+	pthread_sigmask(SIG_SETMASK, &former, NULL);
+	pthread_attr_destroy(&attributes);
+}
+
+struct text *demangle(const char *symbol)
+{
+	size_t length = MIN(strcspn(symbol, "@"), MAX_RESULT);
+
+	if (!is_mangled(symbol))
+		return text_new(symbol, length);
+
+	/* A compiler's copy of a function, such as NAME.cold, is still that function. */
+	const char *suffix = strrchr(symbol, 'E');
+	size_t kept = strstr(symbol, "17h") && suffix ? (size_t)(suffix - symbol) : 0;
+	AUTO_FREE char *bare = xstrndup(symbol, MIN(length, kept + strcspn(symbol + kept, ".")));
+	struct job job = {.symbol = bare};
+
+	if (length <= SHORT_NAME)
+		run_job(&job);
+	else
+		run_on_large_stack(&job, (length + SHORT_NAME) * STACK_PER_BYTE);
+
+	struct text *name =
+		job.done ? text_new(job.result.data, job.result.size) : text_new(symbol, length);
+
+	buffer_deinit(&job.result);
+	return name;
+}

@@ -1,0 +1,28 @@
+/* Finds the module behind a mapping, and keeps modules for the processes to come. */
+#pragma once
+
+#include "unwind/module.h"
+
+/* A file mapping, as /proc/PID/maps tells of it. */
+struct origin {
+	uint64_t start, end, offset;
+	uint64_t device, inode;
+	uint64_t header; /* where the file's first byte is mapped, or 0 */
+	char *path;
+};
+
+void modules_init(struct modules *modules, bool debuginfod);
+/* Every module must have been released. */
+void modules_deinit(struct modules *modules);
+
+/* These two return a module for the caller to release, or NULL if there is no ELF image. */
+struct module *modules_find(struct modules *modules, pid_t tid, const struct origin *origin);
+/* Of the file that is now at `path`, in the thread's view. */
+struct module *modules_open(struct modules *modules, pid_t tid, const char *path);
+void modules_release(struct module *module);
+
+/* Whether the path of this mapping still leads to the module's file. */
+bool modules_path_is_current(const struct module *module, pid_t tid, const char *path);
+
+/* Bounds memory. No location may be in use. */
+void modules_trim(struct modules *modules);

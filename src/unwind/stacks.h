@@ -1,0 +1,18 @@
+/* Makes a struct stack of a walk's frames, once for each sequence of frames. Zero-initialise. */
+#pragma once
+
+#include "unwind/jit.h"
+#include "unwind/walk.h"
+
+struct stacks {
+	struct known_stack *table;
+	size_t frame_count;
+};
+
+/*
+ * `sites` has an element for each of the walk's JIT frames, in their order.
+ * The result has a reference for the caller.
+ */
+struct stack *stacks_intern(struct stacks *stacks, const struct walk *walk,
+			    const struct jit_site *const *sites);
+void stacks_deinit(struct stacks *stacks);

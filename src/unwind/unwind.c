@@ -1,0 +1,138 @@
+#include "unwind/unwind.h"
+
+#include "unwind/jit_files.h"
+#include "unwind/stacks.h"
+
+enum { DEFAULT_DEPTH = 256, REACH_SLOTS = 1024 };
+
+struct unwinder {
+	struct modules modules;
+	struct stacks stacks;
+	bool has_signature_mask;
+	/* How much stack the last walk from each place needed, by a hash of the place. */
+	uint16_t reach[REACH_SLOTS];
+	struct walk walk;
+	struct memory memory;
+};
+
+struct unwind_space {
+	struct unwinder *unwinder;
+	pid_t pid;
+	struct maps maps;
+	struct libunwind *libunwind;
+	struct jit *jit;
+};
+
+struct unwinder *unwinder_new(const struct unwind_options *options)
+{
+	struct unwinder *unwinder = NEW(struct unwinder);
+
+	modules_init(&unwinder->modules, options->debuginfod);
+	unwinder->walk.limit =
+		options->depth ? MIN(options->depth, STACK_MAX_DEPTH) : DEFAULT_DEPTH;
+	unwinder->walk.memory = &unwinder->memory;
+	return unwinder;
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	stacks_deinit(&unwinder->stacks);
+	modules_deinit(&unwinder->modules);
+	free(unwinder);
+}
+
+struct unwind_space *unwind_space_new(struct unwinder *unwinder, pid_t pid)
+{
+	struct unwind_space *space = NEW(struct unwind_space);
+
+	space->unwinder = unwinder;
+	space->pid = pid;
+	space->maps.modules = &unwinder->modules;
+	return space;
+}
+
+void unwind_space_free(struct unwind_space *space)
+{
+	if (!space)
+		return;
+	jit_free(space->jit);
+	libunwind_free(space->libunwind);
+	maps_deinit(&space->maps);
+	free(space);
+}
+
+static struct jit *jit_of(struct unwind_space *space, pid_t tid)
+{
+	if (space->jit)
+		return space->jit;
+	space->jit = jit_new(space->pid, tid, &space->unwinder->modules.last_id);
+	/* The dump may have been announced before iotrace attached. */
+	for (size_t i = 0; i < space->maps.count; i++)
+		if (is_jitdump_path(space->maps.regions[i].origin.path))
+			jit_open_dump(space->jit, tid, space->maps.regions[i].origin.path);
+	return space->jit;
+}
+
+void unwind_space_mapped(struct unwind_space *space, pid_t tid, uint64_t start, uint64_t size,
+			 const char *path)
+{
+	maps_changed(&space->maps, tid, start, size, path);
+	if (path && is_jitdump_path(path))
+		jit_open_dump(jit_of(space, tid), tid, path);
+}
+
+static struct stack *name_frames(struct unwind_space *space, pid_t tid, const struct walk *walk)
+{
+	const struct jit_site *sites[STACK_MAX_DEPTH];
+	uint64_t ips[STACK_MAX_DEPTH];
+	size_t count = 0;
+
+	for (size_t i = 0; i < walk->count; i++)
+		if (walk->frames[i].is_jit)
+			ips[count++] = walk->frames[i].ip;
+	if (count)
+		jit_find_sites(jit_of(space, tid), tid, ips, count, sites);
+	return stacks_intern(&space->unwinder->stacks, walk, count ? sites : NULL);
+}
+
+struct stack *unwind_stack(struct unwind_space *space, pid_t tid, const struct unwind_start *start,
+			   struct unwind_proof *proof)
+{
+	struct unwinder *unwinder = space->unwinder;
+	struct walk *walk = &unwinder->walk;
+	struct registers *registers = &walk->registers;
+
+	if (proof)
+		proof->valid = false;
+	if (!registers_read(registers, tid))
+		return NULL;
+	if (start) {
+		registers->ip = start->ip;
+		registers->value[registers->machine->sp] = start->sp;
+		registers->value[registers->machine->fp] = start->fp;
+	}
+	if (!unwinder->has_signature_mask)
+		walk->signature_mask = registers_signature_mask(tid);
+	unwinder->has_signature_mask = true;
+	modules_trim(&unwinder->modules);
+
+	uint64_t place[] = {registers->value[registers->machine->sp], registers->ip};
+	uint16_t *reach = &unwinder->reach[hash_bytes(place, sizeof(place)) % REACH_SLOTS];
+
+	memory_begin(&unwinder->memory, tid, place[0], *reach);
+	walk->maps = &space->maps;
+	walk->libunwind = &space->libunwind;
+	walk->proof = proof;
+	walk_stack(walk);
+	*reach = (uint16_t)unwinder->memory.reach;
+	return name_frames(space, tid, walk);
+}
+
+void unwind_space_late_names(struct unwind_space *space,
+			     void (*named)(void *context, const struct frame *frame), void *context)
+{
+	if (space->jit)
+		jit_late_names(space->jit, named, context);
+}

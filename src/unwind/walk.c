@@ -1,0 +1,285 @@
+#include "unwind/walk.h"
+
+#include "unwind/code.h"
+
+enum outcome { STEPPED, OUTERMOST, LOST };
+
+static void spoil_proof(struct walk *walk)
+{
+	if (walk->proof)
+		walk->proof->valid = false;
+}
+
+/* Keeps the words in rising order. They come nearly so. */
+static void add_to_proof(struct unwind_proof *proof, uint64_t address, uint64_t value)
+{
+	size_t place = proof->count;
+
+	while (place && proof->words[place - 1].address > address)
+		place--;
+	if (place && proof->words[place - 1].address == address)
+		return;
+	if (address < proof->sp || proof->count == UNWIND_PROOF_WORDS) {
+		proof->valid = false;
+		return;
+	}
+	memmove(&proof->words[place + 1], &proof->words[place],
+		(proof->count++ - place) * sizeof(proof->words[0]));
+	proof->words[place].address = address;
+	proof->words[place].value = value;
+}
+
+static bool read_word(struct walk *walk, uint64_t address, uint64_t *value)
+{
+	if (!memory_word(walk->memory, address, walk->registers.machine->word, value))
+		return false;
+	if (walk->proof && walk->proof->valid)
+		add_to_proof(walk->proof, address, *value);
+	return true;
+}
+
+static void set_register(struct walk *walk, unsigned number, uint64_t value)
+{
+	walk->registers.value[number] = value;
+	walk->on_stack &= ~(1U << number);
+	walk->original &= ~(1U << number);
+}
+
+static void set_saved(struct walk *walk, unsigned number, uint64_t address)
+{
+	set_register(walk, number, address);
+	walk->on_stack |= 1U << number;
+}
+
+static bool get_register(struct walk *walk, unsigned number, uint64_t *value)
+{
+	*value = walk->registers.value[number];
+	if (walk->on_stack >> number & 1) {
+		if (!read_word(walk, *value, value))
+			return false;
+		set_register(walk, number, *value);
+	} else if (walk->proof && (walk->original >> number & 1)) {
+		if (number == walk->registers.machine->fp)
+			walk->proof->uses_fp = true;
+		else
+			spoil_proof(walk);
+	}
+	return true;
+}
+
+/* Enters the caller, whose stack pointer is `sp`. Stacks grow down, which rules out a loop. */
+static enum outcome return_to(struct walk *walk, uint64_t sp)
+{
+	struct registers *registers = &walk->registers;
+	const struct machine *machine = registers->machine;
+	uint64_t former = registers->value[machine->sp];
+	bool is_innermost = walk->count == 1 || walk->exact;
+
+	if (sp < former || (sp == former && !is_innermost) ||
+	    !get_register(walk, machine->ra, &registers->ip))
+		return LOST;
+	set_register(walk, machine->sp, sp);
+	return STEPPED;
+}
+
+static bool find_cfa(struct walk *walk, const struct rule *rule, uint64_t *cfa)
+{
+	const struct machine *machine = walk->registers.machine;
+	unsigned base = rule->cfa_register;
+	int64_t offset = rule->cfa_offset;
+
+	/*
+	 * On aarch64 a frame record may lie anywhere in its frame, so following one leaves
+	 * the stack pointer unknown. The frame pointer leads to this function's own record.
+	 */
+	if (machine->arch == ARCH_AARCH64 && walk->by_frame_pointer && base == machine->sp) {
+		for (size_t i = 0; i < rule->saved_count; i++) {
+			if (rule->saved[i].number == machine->fp) {
+				base = machine->fp;
+				offset = -(int64_t)rule->saved[i].offset;
+			}
+		}
+	}
+	if (!get_register(walk, base, cfa))
+		return false;
+	*cfa += (uint64_t)offset;
+	return true;
+}
+
+static enum outcome step_by_rule(struct walk *walk, const struct rule *rule)
+{
+	uint64_t cfa;
+
+	if (!find_cfa(walk, rule, &cfa))
+		return LOST;
+	for (size_t i = 0; i < rule->saved_count; i++)
+		set_saved(walk, rule->saved[i].number, cfa + (uint64_t)rule->saved[i].offset);
+	walk->by_frame_pointer = false;
+	return return_to(walk, cfa);
+}
+
+static enum outcome step_by_frame_pointer(struct walk *walk)
+{
+	const struct machine *machine = walk->registers.machine;
+	uint64_t fp;
+
+	if (!get_register(walk, machine->fp, &fp))
+		return LOST;
+	/* Only in a chain of frame pointers does zero mean the end. */
+	if (!fp)
+		return walk->by_frame_pointer ? OUTERMOST : LOST;
+	if (fp % machine->word || fp < walk->registers.value[machine->sp])
+		return LOST;
+	set_saved(walk, machine->fp, fp);
+	set_saved(walk, machine->ra, fp + machine->word);
+	walk->by_frame_pointer = true;
+
+	enum outcome outcome = return_to(walk, fp + 2 * (uint64_t)machine->word);
+
+	return outcome == STEPPED && !walk->registers.ip ? OUTERMOST : outcome;
+}
+
+static bool step_by_library(struct walk *walk, const struct region *region, const struct rule *rule)
+{
+	struct registers *registers = &walk->registers;
+	/* On aarch64, libunwind knows a signal frame by the instructions at its address. */
+	bool exact =
+		walk->exact || (rule->signal_frame && registers->machine->arch == ARCH_AARCH64);
+	struct step step = {registers, walk->memory, region, registers->ip - !exact};
+	uint64_t value;
+
+	spoil_proof(walk);
+	for (unsigned number = 0; number < registers->machine->count; number++)
+		if (!get_register(walk, number, &value))
+			set_register(walk, number, 0);
+	if (!step_libunwind(walk->libunwind, walk->maps->generation, &step) && !step_libdw(&step))
+		return false;
+	walk->by_frame_pointer = false;
+	return true;
+}
+
+/*
+ * A system call stub without unwind information, such as glibc's clone, has no
+ * frame of its own: its return address is where the call left it.
+ */
+static bool step_from_stub(struct walk *walk)
+{
+	const struct machine *machine = walk->registers.machine;
+	uint64_t sp = walk->registers.value[machine->sp];
+	uint64_t ip;
+
+	if (machine->arch == ARCH_AARCH64)
+		return walk->frames[0].module->role == ROLE_LIBC && return_to(walk, sp) == STEPPED;
+
+	/* On i386 it has first saved the registers that carry its arguments. */
+	for (unsigned saved = 0; saved <= (machine->arch == ARCH_I386 ? 4 : 0); saved++) {
+		if (!read_word(walk, sp, &ip))
+			return false;
+		sp += machine->word;
+
+		const struct region *region = maps_find(walk->maps, walk->memory->tid, ip);
+
+		if (region && region->module &&
+		    code_follows_call(region->module->image, ip - region->bias)) {
+			set_register(walk, machine->ra, ip);
+			return return_to(walk, sp) == STEPPED;
+		}
+	}
+	return false;
+}
+
+static enum outcome step(struct walk *walk, const struct region *region,
+			 const struct location *location)
+{
+	if (!location)
+		return step_by_frame_pointer(walk);
+
+	const struct rule *rule = &location->rule;
+
+	if (rule->kind == RULE_OFFSETS)
+		return step_by_rule(walk, rule);
+	if (rule->kind == RULE_OUTERMOST)
+		return OUTERMOST;
+	if (rule->kind == RULE_COMPLEX ? step_by_library(walk, region, rule)
+				       : walk->count == 1 && step_from_stub(walk))
+		return STEPPED;
+	return step_by_frame_pointer(walk);
+}
+
+static struct raw_frame identify(struct walk *walk, const struct region *region)
+{
+	struct raw_frame frame = {.ip = walk->registers.ip};
+	struct module *module = region->module;
+
+	/* A 64-bit program may run 32-bit code, for which its tables do not hold. */
+	if (!module || module->image->arch != walk->registers.machine->arch) {
+		frame.is_jit = !module;
+		spoil_proof(walk);
+		return frame;
+	}
+
+	uint64_t address = frame.ip - region->bias;
+
+	/* At a breakpoint, aarch64 stops before the instruction. */
+	if (walk->count == 0 && module->image->arch == ARCH_AARCH64)
+		walk->exact = !code_follows_svc(module->image, address);
+	frame.module = module;
+	frame.location = module_locate(module, walk->memory->tid, address, walk->exact);
+	return frame;
+}
+
+static enum outcome add_frames(struct walk *walk)
+{
+	struct registers *registers = &walk->registers;
+
+	for (;;) {
+		registers->ip &= ~walk->signature_mask;
+
+		const struct region *region =
+			maps_find(walk->maps, walk->memory->tid, registers->ip - !walk->exact);
+
+		if (!region)
+			return LOST;
+		if (walk->count == walk->limit)
+			return STEPPED;
+
+		struct raw_frame frame = identify(walk, region);
+
+		walk->frames[walk->count++] = frame;
+
+		enum outcome outcome = step(walk, region, frame.location);
+
+		if (outcome != STEPPED)
+			return outcome;
+		walk->exact = frame.location && frame.location->rule.signal_frame;
+	}
+}
+
+void walk_stack(struct walk *walk)
+{
+	const struct registers *registers = &walk->registers;
+	const struct machine *machine = registers->machine;
+	struct unwind_proof *proof = walk->proof;
+
+	walk->count = 0;
+	walk->on_stack = 0;
+	walk->original = ~(1U << machine->sp);
+	walk->exact = false;
+	walk->by_frame_pointer = false;
+	if (proof) {
+		proof->valid = machine->arch == ARCH_X86_64;
+		proof->uses_fp = false;
+		proof->ip = registers->ip;
+		proof->sp = registers->value[machine->sp];
+		proof->fp = registers->value[machine->fp];
+		proof->count = 0;
+	}
+
+	enum outcome outcome = add_frames(walk);
+
+	if (walk->count == 0)
+		walk->frames[walk->count++] = (struct raw_frame){.ip = registers->ip};
+	walk->truncated = outcome != OUTERMOST;
+	if (outcome == LOST)
+		spoil_proof(walk);
+}
