@@ -22,7 +22,7 @@ enum {
 const struct option_row option_rows[] = {
 #define HEADING(title) {.heading = title},
 #define OPTION(letter, name, value, commands, set, field, help)                                    \
-	{NULL, letter, name, value, commands, set, offsetof(struct options, field), help},
+	{NULL, name, value, letter, commands, set, offsetof(struct options, field), help},
 #include "cli/options.def"
 #undef OPTION
 #undef HEADING

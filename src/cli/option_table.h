@@ -5,9 +5,9 @@
 
 struct option_row {
 	const char *heading; /* a row with a heading has nothing else */
-	char letter;
 	const char *name;
 	const char *value;
+	char letter;
 	unsigned commands; /* a bit per enum command */
 	int (*set)(const struct setting *setting);
 	size_t offset; /* of its field in struct options */

@@ -16,7 +16,8 @@ struct thread_file {
 	struct sink *sink; /* NULL while closed */
 	bool begun;	   /* the file exists: open it again to append */
 	bool exited;
-	struct thread_file *prev, *next; /* among the open ones, least recently used first */
+	size_t slot; /* in `open` */
+	uint64_t last_use;
 	UT_hash_handle hh;
 };
 
@@ -27,17 +28,28 @@ struct split {
 	char *name;
 	bool append;
 	struct thread_file *files;
-	struct thread_file *open;
+	struct thread_file *open[MOST_OPEN_FILES];
 	size_t open_count, open_limit;
+	uint64_t uses;
 };
 
 static int close_file(struct split *split, struct thread_file *file)
 {
 	struct sink *sink = TAKE(file->sink);
 
-	DL_DELETE(split->open, file);
-	split->open_count--;
+	split->open[file->slot] = split->open[--split->open_count];
+	split->open[file->slot]->slot = file->slot;
 	return sink->finish(sink);
+}
+
+static int close_idlest(struct split *split)
+{
+	struct thread_file *idlest = split->open[0];
+
+	for (size_t i = 1; i < split->open_count; i++)
+		if (split->open[i]->last_use < idlest->last_use)
+			idlest = split->open[i];
+	return close_file(split, idlest);
 }
 
 static int open_file(struct split *split, struct thread_file *file)
@@ -48,14 +60,14 @@ static int open_file(struct split *split, struct thread_file *file)
 	/* Text shows nothing of a header, and JSON must have only one. */
 	bool needs_header = !file->begun || split->format == FORMAT_TEXT;
 
-	if (split->open_count == split->open_limit && close_file(split, split->open) < 0)
+	if (split->open_count == split->open_limit && close_idlest(split) < 0)
 		return -1;
 	file->sink = format_open(split->format, &to, &split->options);
 	if (!file->sink)
 		return -1;
 	file->begun = true;
-	DL_APPEND(split->open, file);
-	split->open_count++;
+	file->slot = split->open_count++;
+	split->open[file->slot] = file;
 	return needs_header ? file->sink->write(file->sink, &header) : 0;
 }
 
@@ -63,8 +75,7 @@ static int write_to(struct split *split, struct thread_file *file, const struct 
 {
 	if (!file->sink && open_file(split, file) < 0)
 		return -1;
-	DL_DELETE(split->open, file);
-	DL_APPEND(split->open, file);
+	file->last_use = ++split->uses;
 	if (file->sink->write(file->sink, event) < 0)
 		return -1;
 	return file->exited ? close_file(split, file) : 0;
@@ -121,8 +132,8 @@ static int split_flush(struct sink *sink, enum flush_reason reason)
 {
 	struct split *split = container_of(sink, struct split, sink);
 
-	for (struct thread_file *file = split->open; file; file = file->next)
-		if (sink_flush(file->sink, reason) < 0)
+	for (size_t i = 0; i < split->open_count; i++)
+		if (sink_flush(split->open[i]->sink, reason) < 0)
 			return -1;
 	return 0;
 }
@@ -132,8 +143,8 @@ static int split_finish(struct sink *sink)
 	struct split *split = container_of(sink, struct split, sink);
 	int result = 0;
 
-	while (split->open)
-		if (close_file(split, split->open) < 0)
+	while (split->open_count)
+		if (close_file(split, split->open[split->open_count - 1]) < 0)
 			result = -1;
 	HASH_RELEASE(split->files, free);
 	free(split->name);

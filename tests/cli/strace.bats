@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Command lines that strace's users know by heart, held against strace itself.
+# shellcheck disable=SC2030,SC2031 # each test has its own WORK
 
 load ../common
 
