@@ -36,3 +36,17 @@ bool trace_reader_reads(const struct trace_reader *reader, const char *path);
  */
 int trace_reader_run(struct trace_reader *reader, struct sink *sink);
 void trace_reader_close(struct trace_reader *reader);
+
+/* What reading has shown of the recording that holds a run. */
+struct trace_facts {
+	const char *name; /* of its first file */
+	uint64_t parts, blocks, size;
+	bool damaged;	  /* something is lost, at the end or before */
+	bool cut_short;	  /* its writer did not finish it */
+	bool starts_late; /* earlier parts were not among the inputs */
+	bool ends_early;  /* nor were later ones */
+};
+
+/* For a run that the reader has sent. Final once trace_reader_run() has returned. */
+const struct trace_facts *trace_reader_facts(const struct trace_reader *reader,
+					     const struct run *run);

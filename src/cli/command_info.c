@@ -1,0 +1,274 @@
+/* replay --info: what was traced, where, when, and whether it is whole. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/hash.h"
+#include "base/output.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/wiring.h"
+
+enum count {
+	COUNT_EVENTS,
+	COUNT_CALLS,
+	COUNT_ERRORS,
+	COUNT_PROCESSES,
+	COUNT_THREADS,
+	COUNT_SIGNALS,
+	COUNT_PROBES,
+	COUNT_GAPS,
+	COUNT_KINDS,
+};
+
+static const char *const count_names[COUNT_KINDS] = {
+	"events", "calls", "errors", "processes", "threads", "signals", "probes", "gaps",
+};
+
+struct task_seen {
+	uint32_t key[3]; /* the run's index, COUNT_PROCESSES or COUNT_THREADS, and the id */
+	UT_hash_handle hh;
+};
+
+struct run_info {
+	const struct run *run;
+	int64_t duration;
+	uint64_t counts[COUNT_KINDS];
+	pid_t last_tid;
+	bool ended;
+};
+
+struct info {
+	struct sink sink;
+	struct run_info *runs;
+	size_t run_count, run_capacity;
+	struct task_seen *tasks;
+};
+
+static void count_task(struct info *info, struct run_info *run, enum count sort, pid_t id)
+{
+	uint32_t key[3] = {run->run->index, sort, (uint32_t)id};
+	struct task_seen *task;
+
+	HASH_FIND(hh, info->tasks, key, sizeof(key), task);
+	if (task)
+		return;
+	task = NEW(struct task_seen);
+	memcpy(task->key, key, sizeof(key));
+	HASH_ADD(hh, info->tasks, key, sizeof(key), task);
+	run->counts[sort]++;
+}
+
+static int info_write(struct sink *sink, const struct event *event)
+{
+	struct info *info = container_of(sink, struct info, sink);
+
+	info->run_count = MAX(info->run_count, (size_t)event->run->index + 1);
+	GROW(info->runs, info->run_capacity, info->run_count);
+
+	struct run_info *run = &info->runs[event->run->index];
+
+	run->run = event->run;
+	run->duration = MAX(run->duration, event_time(event) - event->run->shift);
+	run->ended |= event->type == EVENT_END;
+	run->counts[COUNT_EVENTS]++;
+	run->counts[COUNT_CALLS] += event->type == EVENT_CALL;
+	run->counts[COUNT_ERRORS] += event->type == EVENT_CALL && event->call.error;
+	run->counts[COUNT_SIGNALS] += event->type == EVENT_SIGNAL;
+	run->counts[COUNT_PROBES] += event->type == EVENT_PROBE;
+	run->counts[COUNT_GAPS] += event->type == EVENT_GAP;
+	if (event->tid && event->tid != run->last_tid) {
+		count_task(info, run, COUNT_PROCESSES, event->pid);
+		count_task(info, run, COUNT_THREADS, event->tid);
+		run->last_tid = event->tid;
+	}
+	return 0;
+}
+
+struct integrity {
+	const char *name, *meaning;
+};
+
+static struct integrity judge(const struct run_info *run, const struct trace_facts *facts)
+{
+	if (facts->cut_short)
+		return (struct integrity){"cut short", "the end of the run is missing"};
+	if (facts->damaged)
+		return (struct integrity){"damaged", "some events are missing"};
+	if (facts->starts_late || facts->ends_early || !run->ended)
+		return (struct integrity){"partial", "intact, but not the whole run"};
+	return (struct integrity){"whole", NULL};
+}
+
+static void put_start(struct buffer *out, int64_t start)
+{
+	time_t seconds = start / SECOND;
+	struct tm parts = {0};
+	char text[32];
+
+	gmtime_r(&seconds, &parts);
+	buffer_put(out, text, strftime(text, sizeof(text), "%FT%T", &parts));
+	buffer_printf(out, ".%09" PRId64 "Z", start % SECOND);
+}
+
+static void put_text(struct buffer *out, const char *label, const char *text)
+{
+	buffer_printf(out, "%-10s ", label);
+	escape_terminal(out, text, strlen(text));
+	buffer_putc(out, '\n');
+}
+
+/* Quoted as for a shell, so that the words can be told apart. */
+static void put_words(struct buffer *out, const char *label, const char *const *words)
+{
+	AUTO_BUFFER struct buffer line = {0};
+
+	for (const char *const *word = words; *word; word++) {
+		bool quoted = !**word || strpbrk(*word, " \t\n'\"\\$`|&;<>()*?[]{}#~!");
+
+		buffer_puts(&line, word == words ? "" : " ");
+		buffer_puts(&line, quoted ? "'" : "");
+		for (const char *next = *word; *next; next++) {
+			if (*next == '\'')
+				buffer_puts(&line, "'\\'");
+			buffer_putc(&line, *next);
+		}
+		buffer_puts(&line, quoted ? "'" : "");
+	}
+	put_text(out, label, *words ? buffer_string(&line) : "none");
+}
+
+static void put_as_text(struct buffer *out, const struct run_info *info,
+			const struct trace_facts *facts)
+{
+	const struct run *run = info->run;
+	struct integrity integrity = judge(info, facts);
+
+	put_text(out, "trace", facts->name);
+	put_words(out, "command", run->command);
+	put_text(out, "directory", run->cwd);
+	buffer_printf(out, "pid        %d%s\n", run->pid,
+		      run->flags & RUN_ATTACHED ? " (attached)" : "");
+	put_text(out, "host", run->host);
+	if (run->rank != NONE)
+		buffer_printf(out, "rank       %d\n", run->rank);
+	put_text(out, "kernel", run->kernel);
+	put_text(out, "arch", arch_name(run->arch));
+	buffer_puts(out, "start      ");
+	put_start(out, run->start);
+	buffer_putc(out, '\n');
+	put_text(out, "duration", show_time(info->duration).text);
+	for (size_t i = 0; i < COUNT_KINDS; i++) {
+		if (info->counts[i] || i <= COUNT_THREADS)
+			put_text(out, count_names[i], show_count(info->counts[i]).text);
+	}
+	put_text(out, "iotrace", run->version);
+	put_words(out, "options", run->options);
+	buffer_printf(out, "size       %s in %s block%s", show_size(facts->size).text,
+		      show_count(facts->blocks).text, facts->blocks == 1 ? "" : "s");
+	if (facts->parts > 1)
+		buffer_printf(out, " and %s parts", show_count(facts->parts).text);
+	buffer_printf(out, "\nintegrity  %s", integrity.name);
+	if (integrity.meaning)
+		buffer_printf(out, ": %s", integrity.meaning);
+	buffer_putc(out, '\n');
+}
+
+static void put_json_text(struct buffer *out, const char *key, const char *text)
+{
+	buffer_printf(out, ",\"%s\":", key);
+	escape_json(out, text, strlen(text));
+}
+
+static void put_json_words(struct buffer *out, const char *key, const char *const *words)
+{
+	buffer_printf(out, ",\"%s\":[", key);
+	for (const char *const *word = words; *word; word++) {
+		buffer_puts(out, word == words ? "" : ",");
+		escape_json(out, *word, strlen(*word));
+	}
+	buffer_putc(out, ']');
+}
+
+static void put_as_json(struct buffer *out, const struct run_info *info,
+			const struct trace_facts *facts)
+{
+	const struct run *run = info->run;
+	struct integrity integrity = judge(info, facts);
+
+	buffer_puts(out, "{\"type\":\"info\"");
+	put_json_text(out, "trace", facts->name);
+	put_json_words(out, "command", run->command);
+	put_json_text(out, "cwd", run->cwd);
+	buffer_printf(out, ",\"pid\":%d,\"attached\":%s", run->pid,
+		      run->flags & RUN_ATTACHED ? "true" : "false");
+	put_json_text(out, "host", run->host);
+	if (run->rank != NONE)
+		buffer_printf(out, ",\"rank\":%d", run->rank);
+	put_json_text(out, "kernel", run->kernel);
+	put_json_text(out, "arch", arch_name(run->arch));
+	buffer_puts(out, ",\"start\":\"");
+	put_start(out, run->start);
+	buffer_printf(out, "\",\"duration\":%" PRId64, info->duration);
+	for (size_t i = 0; i < COUNT_KINDS; i++)
+		buffer_printf(out, ",\"%s\":%" PRIu64, count_names[i], info->counts[i]);
+	put_json_text(out, "version", run->version);
+	put_json_words(out, "options", run->options);
+	buffer_printf(out, ",\"size\":%" PRIu64 ",\"blocks\":%" PRIu64 ",\"parts\":%" PRIu64,
+		      facts->size, facts->blocks, facts->parts);
+	put_json_text(out, "integrity", integrity.name);
+	buffer_printf(out, ",\"whole\":%s}\n", integrity.meaning ? "false" : "true");
+}
+
+static bool wants_json(const struct options *options, const char *name)
+{
+	const char *dot = strrchr(name, '.');
+
+	if (options->format)
+		return strcmp(options->format, "json") == 0;
+	return dot && (strcmp(dot, ".json") == 0 || strcmp(dot, ".jsonl") == 0);
+}
+
+static int describe(struct trace_reader *reader, struct output *output, bool json)
+{
+	struct info info = {.sink.write = info_write};
+	int status = trace_reader_run(reader, &info.sink);
+
+	for (size_t i = 0; i < info.run_count && status != STATUS_FAILED; i++) {
+		const struct trace_facts *facts = trace_reader_facts(reader, info.runs[i].run);
+
+		buffer_puts(&output->buffer, i && !json ? "\n" : "");
+		(json ? put_as_json : put_as_text)(&output->buffer, &info.runs[i], facts);
+		if (output_commit(output) < 0)
+			status = STATUS_FAILED;
+	}
+	HASH_RELEASE(info.tasks, free);
+	free(info.runs);
+	return status;
+}
+
+int command_info(struct options *options)
+{
+	const char *name = options->outputs.count ? options->outputs.items[0] : "-";
+	bool json = wants_json(options, name);
+	struct output output;
+
+	if (options->outputs.count > 1 ||
+	    (options->format && !json && strcmp(options->format, "text") != 0)) {
+		notice("--info writes one output, as text or json");
+		return STATUS_USAGE;
+	}
+
+	struct trace_reader *reader =
+		wire_open_traces(options, options->operands, options->operand_count);
+	int status = STATUS_FAILED;
+
+	if (reader && output_open(&output, name, options->append ? OUTPUT_APPEND : 0) == 0) {
+		status = describe(reader, &output, json);
+		if (output_close(&output) < 0)
+			status = STATUS_FAILED;
+	}
+	trace_reader_close(reader);
+	return status;
+}

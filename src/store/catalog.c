@@ -1,0 +1,333 @@
+#include "store/catalog.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "store/parts.h"
+
+enum {
+	/* A file that stays open can be renamed by its writer while it is read. */
+	MAX_OPEN_FILES = 64,
+	SAMPLE_SIZE = 16,
+	/* Writers that append to one file at once have their blocks mixed. */
+	MAX_MIXED_RECORDINGS = 4096,
+};
+
+enum look { LOOKS_EMPTY, LOOKS_LIKE_TRACE, LOOKS_LIKE_TEXT, LOOKS_FOREIGN };
+
+void pause_briefly(void)
+{
+	struct timespec pause = to_timespec(20 * MILLISECOND);
+
+	nanosleep(&pause, NULL);
+}
+
+/* NULL after printing why. */
+static struct input *open_input(struct catalog *catalog, const char *name)
+{
+	bool standard = strcmp(name, "-") == 0;
+	AUTO_CLOSE int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+				     : open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	struct stat status;
+
+	if (standard)
+		name = "standard input";
+	if (fd < 0 || fstat(fd, &status) < 0) {
+		notice("cannot read %s: %m", name);
+		return NULL;
+	}
+	if (isatty(fd)) {
+		notice("%s is a terminal; name a trace, or pipe one in", name);
+		return NULL;
+	}
+	if (!standard && S_ISREG(status.st_mode) && status.st_uid && status.st_uid != geteuid() &&
+	    !catalog->options->force) {
+		notice("%s belongs to another user (uid %u); add --force if you trust it", name,
+		       status.st_uid);
+		return NULL;
+	}
+
+	struct input *input = NEW(struct input);
+	off_t start = standard ? lseek(fd, 0, SEEK_CUR) : 0;
+
+	*input = (struct input){.name = xstrdup(name),
+				.fd = take_fd(&fd),
+				.is_stream = !S_ISREG(status.st_mode),
+				.device = status.st_dev,
+				.inode = status.st_ino,
+				.start = (uint64_t)MIN(MAX(start, 0), status.st_size),
+				.size = (uint64_t)status.st_size};
+	LL_PREPEND(catalog->inputs, input);
+	return input;
+}
+
+static int take_a_look(struct scanner *scanner, enum look *look)
+{
+	const char *bytes;
+	ssize_t size = scanner_peek(scanner, SAMPLE_SIZE, &bytes);
+	ssize_t alike = 0;
+	ssize_t printable = 0;
+
+	if (size < 0)
+		return -1;
+	for (ssize_t i = 0; i < size; i++) {
+		alike += i < BLOCK_MARKER_SIZE && bytes[i] == BLOCK_MARKER[i];
+		printable +=
+			(uint8_t)bytes[i] >= ' ' || strchr("\t\n\r\033", bytes[i] ? bytes[i] : ' ');
+	}
+	if (!size)
+		*look = LOOKS_EMPTY;
+	else if (alike >= MIN(size, BLOCK_MARKER_SIZE - 2))
+		*look = LOOKS_LIKE_TRACE;
+	else
+		*look = printable == size ? LOOKS_LIKE_TEXT : LOOKS_FOREIGN;
+	return 0;
+}
+
+/* Says why an input has no block. One bad file in a directory does not stop the others. */
+static int explain(struct catalog *catalog, const struct input *input, enum look look, bool listed)
+{
+	const char *name = input->name;
+
+	if (look == LOOKS_EMPTY)
+		notice("%s is empty: nothing was recorded in it", name);
+	else if (look == LOOKS_LIKE_TRACE)
+		notice("%s is cut short or damaged, and has no whole block: all its events are missing",
+		       name);
+	else if (look == LOOKS_LIKE_TEXT)
+		notice("%s is text, not a binary trace; record with -o NAME.bin or --format binary",
+		       name);
+	else
+		notice("%s is not an iotrace trace; record one with -o NAME.bin", name);
+	catalog->damaged = true;
+	return listed || look == LOOKS_LIKE_TRACE ? 0 : -1;
+}
+
+static int add_stream(struct catalog *catalog, const struct input *input)
+{
+	CLEANUP(scanner_deinit) struct scanner scanner = {.input = input, .end = UINT64_MAX};
+	enum look look;
+
+	if (take_a_look(&scanner, &look) < 0)
+		return -1;
+
+	/* A device such as /dev/zero would be searched for ever. */
+	struct stat status;
+	bool endless = fstat(input->fd, &status) == 0 && S_ISCHR(status.st_mode);
+	int found = look == LOOKS_LIKE_TEXT || endless ? 0 : scanner_next(&scanner);
+
+	if (found <= 0)
+		return found < 0 ? -1 : explain(catalog, input, look, false);
+	scanner.block_size = 0;
+	GROW(catalog->streams, catalog->stream_capacity, catalog->stream_count + 1);
+	catalog->streams[catalog->stream_count++] = scanner;
+	scanner.window = (struct buffer){0};
+	return 0;
+}
+
+/* The extent, among those from `first` on, that this block goes on from. */
+static struct extent *find_extent(const struct catalog *catalog, size_t first,
+				  const struct block_header *header)
+{
+	size_t count = catalog->extent_count;
+
+	if (header->flags & BLOCK_FIRST)
+		return NULL;
+	for (size_t i = count; i > first && count - i < MAX_MIXED_RECORDINGS; i--) {
+		if (catalog->extents[i - 1].last.recording == header->recording)
+			return &catalog->extents[i - 1];
+	}
+	return NULL;
+}
+
+static struct extent *new_extent(struct catalog *catalog, const struct scanner *scanner,
+				 uint64_t start)
+{
+	size_t order = catalog->extent_count++;
+
+	GROW(catalog->extents, catalog->extent_capacity, catalog->extent_count);
+	catalog->extents[order] = (struct extent){
+		.input = scanner->input, .start = start, .first = scanner->header, .order = order};
+	return &catalog->extents[order];
+}
+
+/* Returns 1 if the file has blocks. */
+static int index_file(struct catalog *catalog, struct scanner *scanner)
+{
+	size_t first = catalog->extent_count;
+	struct extent *last = NULL;
+	int found;
+
+	while ((found = scanner_skim(scanner)) > 0) {
+		struct extent *extent = find_extent(catalog, first, &scanner->header);
+		uint64_t start = scanner->offset - scanner->skipped;
+
+		/* Damage belongs to the recording before it, unless it took a new one's start. */
+		if (last && (extent || scanner->header.flags & BLOCK_FIRST))
+			start = last->end = scanner->offset;
+		if (!extent && catalog->extent_count == LIMIT_PARTS)
+			return fail("cannot read more than %u parts at once; name fewer traces",
+				    LIMIT_PARTS);
+		last = extent ? extent : new_extent(catalog, scanner, start);
+		last->last = scanner->header;
+		last->end = scanner->offset + scanner->block_size;
+		scanner->skipped = 0;
+	}
+	if (found < 0 || !last)
+		return found;
+	last->end = scanner->offset;
+	last->ends_file = true;
+	return 1;
+}
+
+static int add_file(struct catalog *catalog, struct input *input, bool listed)
+{
+	for (;;) {
+		CLEANUP(scanner_deinit)
+		struct scanner scanner = {
+			.input = input, .offset = input->start, .end = input->size};
+		struct stat status;
+		enum look look;
+		int found = take_a_look(&scanner, &look) < 0 ? -1 : index_file(catalog, &scanner);
+
+		if (found) {
+			catalog->total_size += input->size - input->start;
+			return MIN(found, 0);
+		}
+		if (!catalog->options->follow || look > LOOKS_LIKE_TRACE)
+			return explain(catalog, input, look, listed);
+		pause_briefly();
+		if (fstat(input->fd, &status) < 0 || !status.st_nlink)
+			return explain(catalog, input, look, listed);
+		input->size = MAX((uint64_t)status.st_size, input->start);
+	}
+}
+
+static int add_input(struct catalog *catalog, const char *name, bool listed)
+{
+	struct input *input = open_input(catalog, name);
+
+	if (!input)
+		return -1;
+	if (input->is_stream)
+		return add_stream(catalog, input);
+
+	int result = add_file(catalog, input, listed);
+
+	if (++catalog->open_count > MAX_OPEN_FILES && strcmp(name, "-") != 0)
+		close_fd(&input->fd);
+	return result;
+}
+
+static bool ends_with(const char *string, const char *end)
+{
+	size_t size = strlen(string);
+
+	return size >= strlen(end) && strcmp(string + size - strlen(end), end) == 0;
+}
+
+static bool is_listed_trace(const char *path)
+{
+	struct stat status;
+
+	return !ends_with(path, ".old") && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+	       (ends_with(path, ".bin") || ends_with(path, ".iot") || file_has_marker(path));
+}
+
+static int add_directory(struct catalog *catalog, const char *name)
+{
+	AUTO_FREE struct dirent **entries = NULL;
+	int count = scandir(name, &entries, NULL, versionsort);
+	bool any = false;
+	int result = 0;
+
+	if (count < 0)
+		return fail("cannot read %s: %m", name);
+	for (int i = 0; i < count; i++) {
+		AUTO_FREE struct dirent *entry = entries[i];
+		AUTO_FREE char *path =
+			xasprintf("%s%s%s", name, ends_with(name, "/") ? "" : "/", entry->d_name);
+
+		if (result == 0 && is_listed_trace(path)) {
+			any = true;
+			result = add_input(catalog, path, true);
+		}
+	}
+	if (!any)
+		return fail("the directory %s holds no traces; record into it with -o DIR/NAME.bin",
+			    name);
+	return result;
+}
+
+int catalog_add(struct catalog *catalog, const char *name)
+{
+	struct stat status;
+
+	if (strcmp(name, "-") != 0 && stat(name, &status) == 0 && S_ISDIR(status.st_mode))
+		return add_directory(catalog, name);
+	return add_input(catalog, name, false);
+}
+
+static int compare_extents(const void *left, const void *right)
+{
+	const struct extent *a = left;
+	const struct extent *b = right;
+
+	if (a->first.recording != b->first.recording)
+		return a->first.recording < b->first.recording ? -1 : 1;
+	if (a->first.sequence != b->first.sequence)
+		return a->first.sequence < b->first.sequence ? -1 : 1;
+	return a->order < b->order ? -1 : 1;
+}
+
+void catalog_link(struct catalog *catalog)
+{
+	struct extent *extents = catalog->extents;
+	size_t open = 0; /* the first extent that may still lack its `next` */
+
+	if (extents)
+		qsort(extents, catalog->extent_count, sizeof(*extents), compare_extents);
+	/* Extents that overlap are copies, and each is read as a recording of its own. */
+	for (size_t i = 0; i < catalog->extent_count; i++) {
+		if (extents[open].first.recording != extents[i].first.recording)
+			open = i;
+		if (open < i && extents[open].last.sequence < extents[i].first.sequence) {
+			extents[open++].next = &extents[i];
+			extents[i].continues = true;
+		}
+	}
+}
+
+bool catalog_has(const struct catalog *catalog, const char *path)
+{
+	struct stat status;
+
+	if ((strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) < 0)
+		return false;
+	for (const struct input *input = catalog->inputs; input; input = input->next) {
+		if (input->device == status.st_dev && input->inode == status.st_ino &&
+		    !S_ISSOCK(status.st_mode))
+			return true;
+	}
+	return false;
+}
+
+void catalog_deinit(struct catalog *catalog)
+{
+	while (catalog->inputs) {
+		AUTO_FREE struct input *input = catalog->inputs;
+
+		catalog->inputs = input->next;
+		close_fd(&input->fd);
+		free(input->name);
+	}
+	for (size_t i = 0; i < catalog->stream_count; i++)
+		scanner_deinit(&catalog->streams[i]);
+	free(catalog->streams);
+	free(catalog->extents);
+}

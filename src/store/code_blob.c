@@ -1,0 +1,156 @@
+/* Bytes copied from the tracee. Any form can hold any argument's; the kind only suggests one. */
+#include "store/coder.h"
+
+enum blob_form {
+	BLOB_NONE,
+	BLOB_DATA,
+	BLOB_NAMES,	  /* the same, but among the paths, which are likely to repeat them */
+	BLOB_STRING,	  /* among the paths, ended by a NUL */
+	BLOB_SAME_STRING, /* as the last BLOB_STRING */
+	BLOB_NUMBERS,	  /* varints, each against its like in an earlier struct */
+	BLOB_FORMS = 8,
+};
+
+/* False unless the bytes are a few varints in their shortest spelling. */
+static bool parse_numbers(const struct bytes *bytes, struct coded_struct *parsed)
+{
+	struct cursor in = cursor_over(bytes->data, bytes->size);
+
+	for (parsed->count = 0; in.left && parsed->count < STRUCT_NUMBERS; parsed->count++) {
+		size_t before = in.left;
+
+		parsed->numbers[parsed->count] = cursor_varint(&in);
+
+		size_t length = before - in.left;
+
+		if (in.failed || (length > 1 && !in.next[-1]) || (length == 10 && in.next[-1] > 1))
+			return false;
+	}
+	return !in.left;
+}
+
+uint64_t blob_shape(const struct coder *coder, const struct bytes *bytes, enum arg_kind kind)
+{
+	const struct bytes *last = &coder->last.last_string;
+	uint64_t size = bytes->size;
+	struct coded_struct parsed;
+
+	switch (kind) {
+	case ARG_PATH:
+	case ARG_STRING:
+	case ARG_STRING_OUT:
+		if (last->data && size == last->size && memcmp(bytes->data, last->data, size) == 0)
+			return BLOB_SAME_STRING;
+		if (!memchr(bytes->data, 0, size))
+			return BLOB_STRING;
+		break;
+	case ARG_DIRENTS:
+		return size * BLOB_FORMS + BLOB_NAMES;
+	case ARG_STRUCT:
+		if (parse_numbers(bytes, &parsed))
+			return (uint64_t)parsed.count * BLOB_FORMS + BLOB_NUMBERS;
+		break;
+	default:
+		break;
+	}
+	return size * BLOB_FORMS + BLOB_DATA;
+}
+
+static void code_string(struct coder *coder, struct bytes *bytes)
+{
+	if (coder->writing) {
+		buffer_put(&coder->out[COLUMN_NAMES], bytes->data, bytes->size);
+		buffer_putc(&coder->out[COLUMN_NAMES], 0);
+		coder->string.size = 0;
+		buffer_put(&coder->string, bytes->data, bytes->size);
+		coder->last.last_string =
+			(struct bytes){(uint8_t *)buffer_string(&coder->string), bytes->size};
+		return;
+	}
+
+	const char *string = cursor_string(&coder->in[COLUMN_NAMES]);
+
+	if (require(coder, string))
+		coder->last.last_string = *bytes =
+			(struct bytes){(uint8_t *)string, strlen(string)};
+}
+
+/* The struct that was coded `distance` ago, from 1. */
+static struct coded_struct *earlier_struct(const struct coder *coder, size_t distance)
+{
+	return &coder->structs[(coder->last.struct_count - distance) % STRUCT_HISTORY];
+}
+
+/* Prefers one that begins alike, as two stats of one file do. 0 if none has this length. */
+static size_t choose_base(const struct coder *coder, const struct coded_struct *now)
+{
+	size_t known = MIN(coder->last.struct_count, (size_t)STRUCT_HISTORY);
+	size_t nearest = 0;
+
+	for (size_t distance = 1; distance <= known; distance++) {
+		const struct coded_struct *base = earlier_struct(coder, distance);
+
+		if (base->count != now->count)
+			continue;
+		if (base->numbers[0] == now->numbers[0] && base->numbers[1] == now->numbers[1])
+			return distance;
+		if (!nearest)
+			nearest = distance;
+	}
+	return nearest;
+}
+
+static void code_numbers(struct coder *coder, size_t count, struct bytes *bytes)
+{
+	static const struct coded_struct zeros;
+	struct coded_struct now = {.count = count};
+
+	if (!coder->structs)
+		coder->structs = xcalloc(STRUCT_HISTORY, sizeof(*coder->structs));
+	if (coder->writing)
+		parse_numbers(bytes, &now);
+
+	uint64_t distance = code_number(coder, COLUMN_STRUCT_MASKS,
+					coder->writing ? choose_base(coder, &now) : 0);
+
+	if (!require(coder, distance <= MIN(coder->last.struct_count, (size_t)STRUCT_HISTORY)))
+		return;
+
+	const struct coded_struct *base = distance ? earlier_struct(coder, distance) : &zeros;
+	struct fields fields = fields_begin(coder, COLUMN_STRUCT_MASKS);
+
+	for (size_t i = 0; i < count; i++)
+		now.numbers[i] =
+			delta_field(&fields, COLUMN_STRUCTS, now.numbers[i], base->numbers[i]);
+	fields_end(&fields);
+	coder->last.struct_count++;
+	*earlier_struct(coder, 1) = now;
+	if (coder->writing)
+		return;
+
+	struct buffer *built = &coder->built[coder->built_count++];
+
+	built->size = 0;
+	for (size_t i = 0; i < count; i++)
+		put_varint(built, now.numbers[i]);
+	*bytes = (struct bytes){(uint8_t *)buffer_string(built), built->size};
+}
+
+void code_blob(struct coder *coder, uint64_t shape, struct bytes *bytes)
+{
+	uint64_t size = shape / BLOB_FORMS;
+	uint64_t form = shape % BLOB_FORMS;
+
+	if (form == BLOB_DATA || form == BLOB_NAMES) {
+		bytes->data = code_bytes(coder, form == BLOB_DATA ? COLUMN_DATA : COLUMN_NAMES,
+					 bytes->data, size);
+		bytes->size = bytes->data ? size : 0;
+	} else if (form == BLOB_STRING) {
+		code_string(coder, bytes);
+	} else if (form == BLOB_SAME_STRING) {
+		if (require(coder, coder->last.last_string.data) && !coder->writing)
+			*bytes = coder->last.last_string;
+	} else if (require(coder, form == BLOB_NUMBERS && size <= STRUCT_NUMBERS)) {
+		code_numbers(coder, size, bytes);
+	}
+}

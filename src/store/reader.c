@@ -1,0 +1,189 @@
+/* Merges the lanes of a reading by time. */
+#include "store/reader.h"
+
+#include "base/error.h"
+
+volatile sig_atomic_t reading_interrupted;
+
+static int compare_lanes(const void *left, const void *right)
+{
+	const struct extent *const *a = left;
+	const struct extent *const *b = right;
+
+	return (*a)->order < (*b)->order ? -1 : 1;
+}
+
+static struct lane *add_lane(struct trace_reader *reader, const struct block_header *first)
+{
+	struct lane *lane = &reader->lanes[reader->lane_count++];
+
+	lane->reader = reader;
+	lane->later_part.fd = -1;
+	reader->base = MIN(reader->base, first->origin);
+	return lane;
+}
+
+/* In the order of the command line, which breaks ties in time. */
+static int make_lanes(struct trace_reader *reader)
+{
+	struct catalog *catalog = &reader->catalog;
+	AUTO_FREE const struct extent **firsts = xcalloc(catalog->extent_count, sizeof(*firsts));
+	size_t count = 0;
+
+	catalog_link(catalog);
+	for (size_t i = 0; i < catalog->extent_count; i++) {
+		if (!catalog->extents[i].continues)
+			firsts[count++] = &catalog->extents[i];
+	}
+	qsort(firsts, count, sizeof(*firsts), compare_lanes);
+	reader->lanes =
+		xcalloc(MIN(count, LIMIT_RUNS + 1) + catalog->stream_count, sizeof(struct lane));
+	reader->base = INT64_MAX;
+	for (size_t i = 0; i < count; i++) {
+		if (lane_init_files(add_lane(reader, &firsts[i]->first), firsts[i]) < 0)
+			return -1;
+	}
+	for (size_t i = 0; i < catalog->stream_count; i++) {
+		struct scanner *stream = &catalog->streams[i];
+
+		if (lane_init_stream(add_lane(reader, &stream->header), stream) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+struct trace_reader *trace_reader_open(const char *const *names, size_t count,
+				       const struct read_options *options)
+{
+	struct trace_reader *reader = NEW(struct trace_reader);
+	int result = 0;
+
+	reader->options = *options;
+	reader->catalog.options = &reader->options;
+	reader->zstd = ZSTD_createDCtx();
+	if (!reader->zstd)
+		out_of_memory();
+	for (size_t i = 0; i < count && result == 0; i++)
+		result = catalog_add(&reader->catalog, names[i]);
+	if (result < 0 || make_lanes(reader) < 0) {
+		trace_reader_close(reader);
+		return NULL;
+	}
+	reader->damaged = reader->catalog.damaged;
+	return reader;
+}
+
+bool trace_reader_reads(const struct trace_reader *reader, const char *path)
+{
+	return catalog_has(&reader->catalog, path);
+}
+
+static bool comes_before(const struct lane *a, const struct lane *b)
+{
+	return a->time != b->time ? a->time < b->time : a < b;
+}
+
+static void sift_down(struct lane **heap, size_t count, size_t place)
+{
+	for (size_t child; (child = 2 * place + 1) < count; place = child) {
+		struct lane *lane = heap[place];
+
+		if (child + 1 < count && comes_before(heap[child + 1], heap[child]))
+			child++;
+		if (comes_before(lane, heap[child]))
+			return;
+		heap[place] = heap[child];
+		heap[child] = lane;
+	}
+}
+
+static int merge(struct trace_reader *reader)
+{
+	AUTO_FREE struct lane **heap = xcalloc(reader->lane_count, sizeof(*heap));
+	size_t count = 0;
+
+	for (size_t i = 0; i < reader->lane_count; i++) {
+		int more = lane_advance(&reader->lanes[i]);
+
+		if (more < 0)
+			return -1;
+		if (more)
+			heap[count++] = &reader->lanes[i];
+	}
+	for (size_t i = count / 2; i > 0; i--)
+		sift_down(heap, count, i - 1);
+	while (count) {
+		struct lane *lane = heap[0];
+
+		if (recording_send(reader, lane->recording, &lane->event) < 0)
+			return -1;
+
+		int more = lane_advance(lane);
+
+		if (more < 0)
+			return -1;
+		if (!more)
+			heap[0] = heap[--count];
+		sift_down(heap, count, 0);
+	}
+	return 0;
+}
+
+static void interrupt(UNUSED int signal)
+{
+	reading_interrupted = true;
+}
+
+/* Ctrl-C ends the wait for a growing trace, and the outputs are completed. A second one kills. */
+static int merge_following(struct trace_reader *reader)
+{
+	static const int signals[] = {SIGINT, SIGTERM};
+	struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
+	struct sigaction before[ARRAY_SIZE(signals)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		sigaction(signals[i], NULL, &before[i]);
+		if (before[i].sa_handler != SIG_IGN)
+			sigaction(signals[i], &action, NULL);
+	}
+
+	int result = merge(reader);
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaction(signals[i], &before[i], NULL);
+	return result;
+}
+
+int trace_reader_run(struct trace_reader *reader, struct sink *sink)
+{
+	reader->sink = sink;
+	if ((reader->options.follow ? merge_following(reader) : merge(reader)) < 0)
+		return STATUS_FAILED;
+	return reader->damaged ? STATUS_DAMAGED : STATUS_OK;
+}
+
+const struct trace_facts *trace_reader_facts(const struct trace_reader *reader,
+					     const struct run *run)
+{
+	return &reader->run_recordings[run->index]->facts;
+}
+
+void trace_reader_close(struct trace_reader *reader)
+{
+	if (!reader)
+		return;
+	for (size_t i = 0; i < reader->lane_count; i++)
+		lane_deinit(&reader->lanes[i]);
+	while (reader->recordings) {
+		struct recording *recording = reader->recordings;
+
+		reader->recordings = recording->next;
+		recording_free(recording);
+	}
+	catalog_deinit(&reader->catalog);
+	schema_deinit(&reader->schema);
+	ZSTD_freeDCtx(reader->zstd);
+	free(reader->run_recordings);
+	free(reader->lanes);
+	free(reader);
+}
