@@ -143,18 +143,22 @@ static int search(struct scanner *scanner)
 	return 0;
 }
 
-/* 1 if the file ends or a marker begins where the header says that the block ends. */
+/* 1 if the recording's next block begins where the header says that this one ends. */
 static int is_followed(const struct scanner *scanner, uint64_t size)
 {
-	char next[BLOCK_MARKER_SIZE];
+	char bytes[BLOCK_HEADER_SIZE];
+	struct block_header next;
 
-	if (scanner->offset + size >= scanner->end)
-		return scanner->offset + size == scanner->end;
+	if (scanner->offset + size + sizeof(bytes) > scanner->end)
+		return 0;
 
-	ssize_t done = read_file(scanner, next, sizeof(next), scanner->offset + size);
+	ssize_t done = read_file(scanner, bytes, sizeof(bytes), scanner->offset + size);
 
-	return done < 0 ? -1
-			: done == sizeof(next) && memcmp(next, BLOCK_MARKER, sizeof(next)) == 0;
+	if (done < 0)
+		return -1;
+	return done == sizeof(bytes) && block_parse_header(bytes, &next) &&
+	       next.recording == scanner->header.recording &&
+	       next.sequence == scanner->header.sequence + 1;
 }
 
 /* 1 if the payload that goes with the header is there. */
