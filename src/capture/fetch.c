@@ -15,8 +15,8 @@ enum {
 	ARRAY_ELEMENTS = 1 << 16,
 	FD_SET_BITS = 1 << 20,
 	SOCKOPT_BYTES = 16,
+	DATA_BYTES = 16 << 20,
 	READ_CHUNK = 1 << 20,
-	ARGUMENT_BYTES = 1 << 30,
 };
 
 /* Where an argument's bytes are while their buffer may still move. */
@@ -50,13 +50,18 @@ bool fetch_bytes(struct fetcher *fetcher, struct buffer *to, uint64_t address, s
 	/* In chunks, so that a false length allocates no more than the tracee has mapped. */
 	for (size_t done = 0, part; done < size; done += part) {
 		part = MIN(size - done, (size_t)READ_CHUNK);
-		if (to->size > ARGUMENT_BYTES ||
-		    fetch_some(fetcher, to, address + done, part) != part) {
+		if (fetch_some(fetcher, to, address + done, part) != part) {
 			to->size = start;
 			return false;
 		}
 	}
 	return true;
+}
+
+/* How much more data this pass may copy, however large -s is. */
+static size_t fetch_room(const struct fetcher *fetcher)
+{
+	return DATA_BYTES - MIN(fetcher->out->size, (size_t)DATA_BYTES);
 }
 
 static void put_unreadable(struct buffer *out, uint64_t address)
@@ -69,6 +74,7 @@ void fetch_blob(struct fetcher *fetcher, uint64_t address, size_t size)
 {
 	size_t start = fetcher->out->size;
 
+	size = MIN(size, fetch_room(fetcher));
 	number_put(fetcher->out, size + 1);
 	if (!address || !fetch_bytes(fetcher, fetcher->out, address, size)) {
 		fetcher->out->size = start;
@@ -124,7 +130,7 @@ static ssize_t fetch_pointers(struct fetcher *fetcher, uint64_t address, uint64_
 static void fetch_listed_string(struct fetcher *fetcher, uint64_t address)
 {
 	struct buffer *string = &fetcher->fetch->scratch;
-	size_t limit = fetcher->fetch->string_limit;
+	size_t limit = MIN(fetcher->fetch->string_limit, fetch_room(fetcher));
 
 	string->size = 0;
 
@@ -268,7 +274,7 @@ static bool fetch_argument(struct fetcher *fetcher, const struct call_arg *arg, 
 	bool receives = arg->traits & TRAIT_OUT;
 	uint64_t result = (uint64_t)fetcher->call->ret;
 	uint64_t filled = fetcher->at_exit ? MIN(length, result) : length;
-	size_t limit = fetcher->fetch->string_limit;
+	size_t limit = MIN(fetcher->fetch->string_limit, fetch_room(fetcher));
 
 	switch (arg->kind) {
 	case ARG_PATH:

@@ -1,0 +1,136 @@
+/*
+ * Writes nested values as strace's text or as JSON, so that each kind of
+ * argument is decoded once for both. Start a member with put_key() and a list's
+ * element with put_item(); they supply the commas.
+ */
+#pragma once
+
+#include "event/encoding.h"
+#include "event/layout.h"
+#include "print/print.h"
+
+enum color { COLOR_OFF, COLOR_CALL, COLOR_PATH, COLOR_ERROR, COLOR_NOTE, COLOR_FAINT };
+
+struct printer {
+	struct buffer *out;
+	const struct print_options *options;
+	const struct event *event;
+	bool json;
+	bool colored;
+	bool verbose;	 /* every field and element */
+	uint32_t limit;	 /* on the bytes of a buffer */
+	const char *key; /* of the value that comes next, or NULL in a list */
+	size_t hidden;	 /* bytes written that take no room on a terminal */
+	size_t fd_hint;	 /* where in inner_fds to search first */
+};
+
+struct printer printer_for(struct buffer *out, const struct event *event,
+			   const struct print_options *options, bool json);
+
+static inline void put(struct printer *printer, const char *text)
+{
+	buffer_puts(printer->out, text);
+}
+
+/* Punctuation that JSON leaves out. */
+static inline void put_if_text(struct printer *printer, const char *text)
+{
+	if (!printer->json)
+		put(printer, text);
+}
+
+/* Goes before and after a word that JSON needs as a string. */
+static inline void put_quote(struct printer *printer)
+{
+	if (printer->json)
+		buffer_putc(printer->out, '"');
+}
+
+static inline void put_comma(struct printer *printer)
+{
+	char last = printer->out->data[printer->out->size - 1];
+
+	if (last != '{' && last != '[')
+		buffer_put(printer->out, ", ", printer->json ? 1 : 2);
+}
+
+static inline void put_sized_key(struct printer *printer, const char *key, size_t size)
+{
+	put_comma(printer);
+	put_quote(printer);
+	buffer_put(printer->out, key, size);
+	put_quote(printer);
+	buffer_putc(printer->out, printer->json ? ':' : '=');
+	printer->key = key;
+}
+
+static inline void put_key(struct printer *printer, const char *key)
+{
+	put_sized_key(printer, key, strlen(key));
+}
+
+static inline void put_int_member(struct printer *printer, const char *key, int64_t value)
+{
+	put_key(printer, key);
+	buffer_put_int(printer->out, value);
+}
+
+static inline void put_uint_member(struct printer *printer, const char *key, uint64_t value)
+{
+	put_key(printer, key);
+	buffer_put_uint(printer->out, value);
+}
+
+/* Starts element `index`. False, after "...", if the list is to be cut short here. */
+bool put_item(struct printer *printer, size_t index);
+void put_color(struct printer *printer, enum color color);
+void put_word(struct printer *printer, const char *word);
+/* In `base`, filled on the left to `width`. */
+void put_padded(struct printer *printer, uint64_t value, unsigned base, size_t width, char fill);
+void put_hex(struct printer *printer, uint64_t value);
+void put_address(struct printer *printer, uint64_t address);
+/* A pointer whose target was not read. */
+void put_pointer(struct printer *printer, uint64_t address);
+/* At most `limit` of the bytes. `cut` says that the real thing is longer than `size`. */
+void put_string(struct printer *printer, const void *data, size_t size, size_t limit, bool cut);
+/* Text only: the "<path>" after an fd, if it is known. */
+void put_file(struct printer *printer, const struct file *file);
+/* Text only: untrusted words outside quotes. Takes NULL. */
+void put_plain(struct printer *printer, const struct text *text);
+/* "2024-05-06T07:08:09"; false, with nothing written, if the year is out of range. */
+bool put_date(struct printer *printer, int64_t seconds);
+
+/* value.c */
+void put_named(struct printer *printer, enum set_id set, uint64_t value);
+void put_signal(struct printer *printer, int signal);
+void put_inner_fd(struct printer *printer, int fd);
+void put_scalar(struct printer *printer, enum arg_kind kind, enum set_id set, uint64_t value);
+/* A struct, or a scalar without its brackets. `at_exit` adds the fields that the kernel fills. */
+void put_record(struct printer *printer, const struct layout *layout, const struct record *record,
+		bool at_exit);
+
+/* socket.c. `filled` is how many of the bytes that the iovecs describe are meaningful. */
+void put_vector(struct printer *printer, struct vector vector, uint64_t filled, bool has_data);
+void put_sockaddr(struct printer *printer, const uint8_t *data, size_t size);
+void put_sockopt(struct printer *printer, struct bytes value, uint64_t length);
+void put_messages(struct printer *printer, const struct call_arg *spec, const struct arg *arg);
+
+/* args.c */
+bool arg_is_shown(const struct call_event *call, size_t index);
+void put_arg(struct printer *printer, size_t index);
+void put_json_args(struct printer *printer);
+
+/* text_call.c. `resumed` says that the call's start is on an earlier line. */
+void put_call_line(struct printer *printer, size_t line_start, bool resumed);
+void put_seconds(struct printer *printer, int64_t time, size_t width);
+
+/* dump.c: the lines of -e read= and -e write=. */
+void put_dump(struct printer *printer);
+
+/* value.c: parts of events that are not calls. */
+void put_signal_code(struct printer *printer);
+void put_probe_args(struct printer *printer);
+/* Which members of a siginfo its signal and code give a meaning. */
+bool signal_has_sender(const struct signal_event *signal);
+bool signal_has_status(const struct signal_event *signal);
+bool signal_has_address(const struct signal_event *signal);

@@ -1,0 +1,286 @@
+/* Iovecs, socket addresses, socket options and messages. */
+#include <arpa/inet.h>
+#include <linux/netlink.h>
+#include <sys/un.h>
+
+#include "print/printer.h"
+
+void put_vector(struct printer *printer, struct vector vector, uint64_t filled, bool has_data)
+{
+	put(printer, "[");
+	for (size_t i = 0; i < vector.count && put_item(printer, i); i++) {
+		uint64_t length = cursor_varint(&vector.elements);
+		uint64_t used = MIN(length, filled);
+		struct blob base = blob_take(&vector.elements);
+
+		put(printer, "{");
+		if (has_data || !base.data)
+			put_key(printer, "iov_base");
+		if (!base.data)
+			put_pointer(printer, base.address);
+		else if (has_data)
+			put_string(printer, base.data, base.size, printer->limit, base.size < used);
+		put_uint_member(printer, "iov_len", length);
+		put(printer, "}");
+		filled -= used;
+	}
+	put(printer, "]");
+}
+
+/* A number that text shows as the C expression which makes it. */
+static void put_converted(struct printer *printer, const char *key, const char *function,
+			  uint32_t value)
+{
+	put_key(printer, key);
+	put_if_text(printer, function);
+	buffer_put_uint(printer->out, value);
+	put_if_text(printer, ")");
+}
+
+static void put_ip(struct printer *printer, int family, const void *address)
+{
+	char text[INET6_ADDRSTRLEN] = "";
+
+	inet_ntop(family, address, text, sizeof(text));
+	put_string(printer, text, strlen(text), SIZE_MAX, false);
+}
+
+static void put_inet(struct printer *printer, const struct sockaddr_in *address)
+{
+	put_converted(printer, "sin_port", "htons(", ntohs(address->sin_port));
+	put_key(printer, "sin_addr");
+	put_if_text(printer, "inet_addr(");
+	put_ip(printer, AF_INET, &address->sin_addr);
+	put_if_text(printer, ")");
+}
+
+static void put_inet6(struct printer *printer, const struct sockaddr_in6 *address, size_t size)
+{
+	put_converted(printer, "sin6_port", "htons(", ntohs(address->sin6_port));
+	put_converted(printer, "sin6_flowinfo", "htonl(", ntohl(address->sin6_flowinfo));
+	if (printer->json)
+		put_key(printer, "sin6_addr");
+	put_if_text(printer, ", inet_pton(AF_INET6, ");
+	put_ip(printer, AF_INET6, &address->sin6_addr);
+	put_if_text(printer, ", &sin6_addr)");
+	if (size >= sizeof(*address))
+		put_uint_member(printer, "sin6_scope_id", address->sin6_scope_id);
+}
+
+static void put_unix(struct printer *printer, const uint8_t *path, size_t size)
+{
+	size_t abstract = !path[0];
+
+	put_key(printer, abstract && printer->json ? "sun_abstract" : "sun_path");
+	if (abstract)
+		put_if_text(printer, "@");
+	put_string(printer, path + abstract, size - abstract, SIZE_MAX, false);
+}
+
+static void put_netlink(struct printer *printer, const struct sockaddr_nl *address)
+{
+	put_int_member(printer, "nl_pid", (int32_t)address->nl_pid);
+	put_key(printer, "nl_groups");
+	put_quote(printer);
+	put(printer, address->nl_groups ? "0x" : "00");
+	put_padded(printer, address->nl_groups, 16, 6, '0');
+	put_quote(printer);
+}
+
+void put_sockaddr(struct printer *printer, const uint8_t *data, size_t size)
+{
+	const size_t header = sizeof(sa_family_t);
+	union {
+		sa_family_t family;
+		struct sockaddr_in inet;
+		struct sockaddr_in6 inet6;
+		struct sockaddr_nl netlink;
+	} address;
+
+	memset(&address, 0, sizeof(address));
+	memcpy(&address, data, MIN(size, sizeof(address)));
+	put(printer, "{");
+	put_key(printer, "sa_family");
+	put_named(printer, SET_family, address.family);
+	if (address.family == AF_INET && size >= offsetof(struct sockaddr_in, sin_zero)) {
+		put_inet(printer, &address.inet);
+	} else if (address.family == AF_INET6 &&
+		   size >= offsetof(struct sockaddr_in6, sin6_scope_id)) {
+		put_inet6(printer, &address.inet6, size);
+	} else if (address.family == AF_NETLINK && size >= sizeof(address.netlink)) {
+		put_netlink(printer, &address.netlink);
+	} else if (address.family == AF_UNIX && size > header) {
+		put_unix(printer, data + header, size - header);
+	} else if (size > header) {
+		put_key(printer, "sa_data");
+		put_string(printer, data + header, size - header, SIZE_MAX, false);
+	}
+	put(printer, "}");
+}
+
+/* For structs that are laid out alike everywhere. False if the bytes are too few. */
+static bool put_raw_struct(struct printer *printer, enum layout_id id, const uint8_t *data,
+			   size_t size)
+{
+	const struct layout *layout = layout_by_id(id);
+	struct record record;
+
+	if (size < layout->sizes[ARCH_NATIVE])
+		return false;
+	record_from_memory(&record, layout, ARCH_NATIVE, data);
+	put_record(printer, layout, &record, true);
+	return true;
+}
+
+static void put_int_option(struct printer *printer, uint64_t socket_option, int value)
+{
+	put_if_text(printer, "[");
+	if (socket_option == SO_TYPE)
+		put_named(printer, SET_socket_type, (uint32_t)value);
+	else if (socket_option == SO_ERROR && errno_name(value))
+		put_word(printer, errno_name(value));
+	else
+		buffer_put_int(printer->out, value);
+	put_if_text(printer, "]");
+}
+
+void put_sockopt(struct printer *printer, struct bytes value, uint64_t length)
+{
+	enum { LEVEL = 1, OPTION };
+	const struct arg *args = printer->event->call.args;
+	uint64_t option = args[LEVEL].value == SOL_SOCKET ? args[OPTION].value : 0;
+	struct cursor cursor = bytes_cursor(value);
+
+	if ((option == SO_LINGER &&
+	     put_raw_struct(printer, LAYOUT_linger, value.data, value.size)) ||
+	    (option == SO_PEERCRED &&
+	     put_raw_struct(printer, LAYOUT_ucred, value.data, value.size)))
+		return;
+	if (value.size == sizeof(int) && option != SO_BINDTODEVICE)
+		put_int_option(printer, option, (int)cursor_le(&cursor, sizeof(int)));
+	else
+		put_string(printer, value.data, value.size, printer->limit, value.size < length);
+}
+
+static void put_control_data(struct printer *printer, const struct control *control)
+{
+	struct cursor fds = cursor_over(control->data.data, control->data.size);
+
+	if (control->level == SOL_SOCKET && control->type == SCM_CREDENTIALS &&
+	    put_raw_struct(printer, LAYOUT_ucred, control->data.data, control->data.size))
+		return;
+	if (!control_has_fds(control)) {
+		put_string(printer, control->data.data, control->data.size, SIZE_MAX, false);
+		return;
+	}
+	put(printer, "[");
+	for (size_t i = 0; fds.left >= sizeof(int) && put_item(printer, i); i++)
+		put_inner_fd(printer, (int)cursor_le(&fds, sizeof(int)));
+	put(printer, "]");
+}
+
+static void put_controls(struct printer *printer, struct cursor cursor, uint64_t count)
+{
+	struct control control;
+
+	put(printer, "[");
+	for (size_t i = 0; i < count && control_take(&cursor, &control) && put_item(printer, i);
+	     i++) {
+		const struct call_arg *option =
+			&constant_variant(SET_socket_level, ARCH_NATIVE, control.level)->arg;
+
+		put(printer, "{");
+		put_uint_member(printer, "cmsg_len", control.length);
+		put_key(printer, "cmsg_level");
+		put_named(printer, SET_socket_level, control.level);
+		put_key(printer, "cmsg_type");
+		put_named(printer, control.level == SOL_SOCKET ? SET_scm : option->detail,
+			  control.type);
+		if (control.data.size) {
+			put_key(printer, "cmsg_data");
+			put_control_data(printer, &control);
+		}
+		put(printer, "}");
+	}
+	put(printer, "]");
+}
+
+/* `name_room` is the msg_namelen that the call was given. */
+static void put_message(struct printer *printer, const struct message *message, uint64_t name_room,
+			uint64_t filled)
+{
+	put(printer, "{");
+	put_key(printer, "msg_name");
+	if (message->name.data)
+		put_sockaddr(printer, message->name.data, message->name.size);
+	else
+		put_pointer(printer, message->name.address);
+	put_key(printer, "msg_namelen");
+	if (name_room != message->name_length && !printer->json) {
+		buffer_put_uint(printer->out, name_room);
+		put(printer, " => ");
+	}
+	buffer_put_uint(printer->out, message->name_length);
+	if (message->vector.count == message->iov_length) {
+		put_key(printer, "msg_iov");
+		put_vector(printer, message->vector, filled, true);
+	}
+	put_uint_member(printer, "msg_iovlen", message->iov_length);
+	if (message->control_count) {
+		put_key(printer, "msg_control");
+		put_controls(printer, message->controls, message->control_count);
+	}
+	put_uint_member(printer, "msg_controllen", message->control_length);
+	put_key(printer, "msg_flags");
+	put_named(printer, SET_msg, message->flags);
+	put(printer, "}");
+}
+
+/* One message, from its entry and exit encodings. Returns whether the call got to it. */
+static bool put_header(struct printer *printer, struct cursor *in, struct cursor *out,
+		       bool receives, uint64_t moved)
+{
+	struct message before = {0};
+	struct message after = {0};
+	bool has_before = message_take(in, &before);
+	bool has_after = message_take(out, &after);
+
+	if (receives && has_after) {
+		put_message(printer, &after, has_before ? before.name_length : after.name_length,
+			    moved);
+	} else if (!has_before) {
+		put(printer, "{}");
+	} else if (receives) {
+		put(printer, "{");
+		put_uint_member(printer, "msg_namelen", before.name_length);
+		put(printer, "}");
+	} else {
+		put_message(printer, &before, before.name_length, UINT64_MAX);
+	}
+	return has_after;
+}
+
+void put_messages(struct printer *printer, const struct call_arg *spec, const struct arg *arg)
+{
+	struct cursor in = bytes_cursor(arg->in);
+	struct cursor out = bytes_cursor(arg->out);
+	bool receives = spec->traits & TRAIT_OUT;
+	const struct cursor *shown = receives && arg->out.data ? &out : &in;
+
+	if (spec->kind == ARG_MSGHDR) {
+		put_header(printer, &in, &out, receives, (uint64_t)printer->event->call.ret);
+		return;
+	}
+	put(printer, "[");
+	for (size_t i = 0; shown->left && put_item(printer, i); i++) {
+		uint64_t moved = cursor_varint(&out);
+
+		cursor_varint(&in);
+		put(printer, "{");
+		put_key(printer, "msg_hdr");
+		if (put_header(printer, &in, &out, receives, moved))
+			put_uint_member(printer, "msg_len", moved);
+		put(printer, "}");
+	}
+	put(printer, "]");
+}
