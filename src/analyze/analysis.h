@@ -8,7 +8,7 @@
 
 #include "analyze/histogram.h"
 #include "base/buffer.h"
-#include "event/event.h"
+#include "event/sink.h"
 
 enum dimension {
 	BY_FILE,
@@ -50,6 +50,8 @@ struct row {
 	/* Under BY_FILE, where known. */
 	enum file_kind kind;
 	struct text *fstype;
+	struct text *endpoint; /* a socket's */
+	struct text *comm;     /* the first program that used it */
 	/* Under BY_SITE, where known. */
 	const struct frame *site;
 };
@@ -87,13 +89,14 @@ struct queue_depth {
 /* It belongs to the analysis, and needs no source to stay open. */
 struct analysis_result {
 	/* Of the first run. */
-	char *command, *host;
+	char *command, *host, *cwd;
 	int64_t start, stop_cost;
 
 	size_t runs, processes, threads;
 	bool has_stacks;
-	int64_t wall;	 /* from the start to the last event */
-	int64_t removed; /* the stop cost that was taken out of the times */
+	int64_t wall;	  /* from the start to the last event */
+	int64_t removed;  /* the stop cost that was taken out of the times */
+	int64_t run_time; /* the sum of every run's own wall time */
 	struct row totals;
 	struct counters activities[ACTIVITY_COUNT];
 	/* By activity, then by falling time. Empty for a dimension that was not asked for. */
@@ -110,7 +113,6 @@ struct analysis_result {
 
 struct analysis_options {
 	unsigned dimensions; /* a bit for each enum dimension; BY_FILE is always kept */
-	bool filtered;	     /* calls were left out on the way here */
 	bool no_findings;
 };
 
@@ -122,6 +124,8 @@ void analysis_finish(struct analysis *analysis);
 /* The address stays the same from analysis_new() on; the contents are valid once finished. */
 const struct analysis_result *analysis_result(const struct analysis *analysis);
 void analysis_free(struct analysis *analysis);
+/* A sink that feeds the analysis, and finishes but does not free it. */
+struct sink *analysis_sink_new(struct analysis *analysis) NEVER_NULL;
 
 /* "file", "dir" ... */
 const char *dimension_name(enum dimension dimension);
@@ -141,5 +145,3 @@ static inline int64_t corrected_time(const struct event *event)
 /* Appends the report as one JSON object, with at most `limit` rows (0 for all). */
 void report_put_json(struct buffer *out, const struct analysis_result *result, enum dimension by,
 		     size_t limit);
-/* Appends one element of its "rows". */
-void report_put_json_row(struct buffer *out, const struct row *row);

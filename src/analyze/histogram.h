@@ -18,3 +18,5 @@ void histogram_deinit(struct histogram *histogram);
 uint64_t histogram_floor(unsigned bucket);
 /* Within an eighth of the true value, and between `min` and `max`; 0 when empty. */
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent);
+/* The median, rounded down to its bucket, so that a power of two comes out exact. */
+uint64_t histogram_typical_size(const struct histogram *histogram);

@@ -1,0 +1,367 @@
+#include "analyze/analysis.h"
+
+#include "analyze/findings.h"
+#include "analyze/warnings.h"
+#include "base/clock.h"
+
+struct run_state {
+	int64_t first, last;
+	bool lost_calls;
+};
+
+struct analysis {
+	struct analysis_options options;
+	struct analysis_result result;
+	struct row_table tables[DIMENSION_COUNT];
+	struct row *call_rows[CALL_COUNT];
+	struct files files;
+	struct sites sites;
+	struct tasks tasks;
+	struct findings findings;
+	struct warnings warnings;
+	struct run_state *runs;
+	size_t run_capacity;
+};
+
+const char *dimension_name(enum dimension dimension)
+{
+	static const char *const names[] = {"file", "dir",  "process", "thread",
+					    "call", "site", "fstype",  "tag"};
+
+	return names[dimension];
+}
+
+const char *activity_name(enum activity activity)
+{
+	static const char *const names[] = {"file", "wait", "other", "startup"};
+
+	return names[activity];
+}
+
+static bool wanted(const struct analysis *analysis, enum dimension dimension)
+{
+	return analysis->options.dimensions & 1U << dimension;
+}
+
+struct analysis *analysis_new(const struct analysis_options *options)
+{
+	struct analysis *analysis = NEW(struct analysis);
+
+	analysis->options = *options;
+	analysis->files.rows = &analysis->tables[BY_FILE];
+	if (wanted(analysis, BY_PROCESS))
+		analysis->tasks.process_rows = &analysis->tables[BY_PROCESS];
+	if (wanted(analysis, BY_THREAD))
+		analysis->tasks.thread_rows = &analysis->tables[BY_THREAD];
+	row_init(&analysis->result.totals, NULL);
+	return analysis;
+}
+
+static struct row *named_row(struct analysis *analysis, enum dimension dimension, const char *key)
+{
+	return row_table_get_string(&analysis->tables[dimension], key, strlen(key));
+}
+
+/* A directory's own calls count on itself. Pipes and sockets are gathered by kind. */
+static struct row *dir_row(struct analysis *analysis, struct file_state *state)
+{
+	const struct row *file = state->key.row;
+	const char *path = file->key->data;
+	size_t size = (size_t)(last_component(file->key) - path);
+
+	if (file->kind == KIND_DIR)
+		return row_table_get(&analysis->tables[BY_DIR], file->key);
+	if (state->dir_row)
+		return state->dir_row;
+	size = path[0] == '/' ? MAX(size - 1, 1) : strcspn(path, ":");
+	return state->dir_row = row_table_get_string(&analysis->tables[BY_DIR], path, size);
+}
+
+static struct row *fstype_row(struct analysis *analysis, struct file_state *state)
+{
+	struct text *fstype = state->key.row->fstype;
+
+	if (!fstype)
+		return named_row(analysis, BY_FSTYPE, "(unknown)");
+	if (!state->fstype_row)
+		state->fstype_row = row_table_get(&analysis->tables[BY_FSTYPE], fstype);
+	return state->fstype_row;
+}
+
+static struct row *file_row(struct analysis *analysis UNUSED, struct file_state *state)
+{
+	return state->key.row;
+}
+
+/* A copy counts on both of its ends: once, where they fall into the same row. */
+static inline void count_on_files(struct analysis *analysis, const struct access *access,
+				  const struct sample *whole,
+				  struct row *(*row_of)(struct analysis *, struct file_state *))
+{
+	struct row *source = access->state ? row_of(analysis, access->state) : NULL;
+	struct row *target = access->target && access->call->op == OP_COPY
+				     ? row_of(analysis, access->target)
+				     : NULL;
+
+	if (access->call->op != OP_COPY || source == target) {
+		if (source)
+			row_add(source, whole);
+		return;
+	}
+
+	struct sample half = access->sample;
+
+	half.writes = false;
+	if (source) {
+		half.activity = access->stream ? ACTIVITY_WAIT : ACTIVITY_FILE;
+		row_add(source, &half);
+	}
+	if (target) {
+		half.activity =
+			is_stream(access->call->target.file) ? ACTIVITY_WAIT : ACTIVITY_FILE;
+		half.reads = false;
+		half.writes = true;
+		half.placed = access->target_placed;
+		half.sequential = access->target_sequential;
+		row_add(target, &half);
+	}
+}
+
+static struct row *call_row(struct analysis *analysis, const struct call *call)
+{
+	if (call->id >= CALL_COUNT)
+		return named_row(analysis, BY_CALL, call->name);
+	if (!analysis->call_rows[call->id])
+		analysis->call_rows[call->id] = named_row(analysis, BY_CALL, call->name);
+	return analysis->call_rows[call->id];
+}
+
+static struct row *tag_row(struct analysis *analysis, struct text *tag)
+{
+	return tag ? row_table_get(&analysis->tables[BY_TAG], tag)
+		   : named_row(analysis, BY_TAG, "(none)");
+}
+
+static void count_call(struct analysis *analysis, const struct access *access)
+{
+	struct analysis_result *result = &analysis->result;
+	struct sample sample = access->sample;
+
+	sample.placed += access->target_placed;
+	sample.sequential += access->target_sequential;
+	row_add(&result->totals, &sample);
+	counters_add(&result->activities[sample.activity], &sample);
+	add_saturating(&result->removed, access->end - access->start - sample.time);
+	count_on_files(analysis, access, &sample, file_row);
+	if (wanted(analysis, BY_DIR))
+		count_on_files(analysis, access, &sample, dir_row);
+	if (wanted(analysis, BY_FSTYPE))
+		count_on_files(analysis, access, &sample, fstype_row);
+	if (wanted(analysis, BY_PROCESS))
+		row_add(access->process->row, &sample);
+	if (wanted(analysis, BY_THREAD))
+		row_add(access->thread->row, &sample);
+	if (wanted(analysis, BY_CALL))
+		row_add(call_row(analysis, access->call->row), &sample);
+	if (wanted(analysis, BY_SITE))
+		row_add(&access->site->row, &sample);
+	if (wanted(analysis, BY_TAG))
+		row_add(tag_row(analysis, access->event->tag), &sample);
+}
+
+static void add_to_slice(struct depth_slice *slice, struct depth_slice more)
+{
+	slice->requests += more.requests;
+	add_saturating(&slice->depth_sum, more.depth_sum);
+	slice->max = MAX(slice->max, more.max);
+}
+
+/* The run's length is not known ahead, so the slices are merged in pairs as it grows. */
+static void count_request(struct queue_depth *queue, int64_t time, uint32_t depth)
+{
+	if (!queue->requests++)
+		queue->step = MILLISECOND / 8;
+	while (time / queue->step >= DEPTH_SLICES) {
+		for (size_t i = 0; i < DEPTH_SLICES; i++) {
+			struct depth_slice slice = queue->slices[i];
+
+			queue->slices[i] = (struct depth_slice){0};
+			add_to_slice(&queue->slices[i / 2], slice);
+		}
+		queue->step *= 2;
+		queue->count = (queue->count + 1) / 2;
+	}
+
+	size_t index = (size_t)(time / queue->step);
+
+	add_to_slice(&queue->slices[index], (struct depth_slice){1, depth, depth});
+	queue->count = MAX(queue->count, index + 1);
+}
+
+static void add_call(struct analysis *analysis, const struct event *event)
+{
+	struct access access = {
+		.event = event,
+		.process = tasks_process(&analysis->tasks, event),
+		.thread = tasks_thread(&analysis->tasks, event),
+		.site = sites_get(&analysis->sites, event->stack),
+	};
+
+	analysis->result.has_stacks |= event->stack != NULL;
+	access_describe(&access, &analysis->files);
+	if (!analysis->options.no_findings)
+		findings_observe(&analysis->findings, &access);
+	if (event->type == EVENT_PENDING)
+		return;
+	count_call(analysis, &access);
+	if (event->call.async)
+		count_request(&analysis->result.queue, access.start, event->call.depth);
+	if (event->call.flags & CALL_DUR_IS_BOUND)
+		analysis->warnings.bounded_calls++;
+	if (event->call.flags & CALL_INJECTED)
+		analysis->warnings.injected_calls++;
+	access_remember(&access);
+}
+
+static char *join_words(const char *const *words)
+{
+	AUTO_BUFFER struct buffer line = {0};
+
+	for (size_t i = 0; words && words[i]; i++) {
+		const char *quote = !words[i][0] || strpbrk(words[i], " \t\n") ? "'" : "";
+
+		buffer_printf(&line, "%s%s%s%s", i ? " " : "", quote, words[i], quote);
+	}
+	return xstrdup(buffer_string(&line));
+}
+
+static void add_run(struct analysis *analysis, const struct run *run, struct run_state *state)
+{
+	struct analysis_result *result = &analysis->result;
+
+	state->first = bounded(run->shift);
+	state->lost_calls = run->flags & RUN_FILTERED;
+	analysis->warnings.filtered |= state->lost_calls;
+	if (result->runs++)
+		return;
+	result->command = join_words(run->command);
+	result->host = xstrdup(run->host ? run->host : "");
+	result->cwd = xstrdup(run->cwd ? run->cwd : "");
+	result->start = run->start;
+	result->stop_cost = bounded(run->stop_cost);
+}
+
+static void end_thread(struct analysis *analysis, struct thread *thread)
+{
+	findings_thread_ends(&analysis->findings, thread, analysis->runs[thread->key.run].last);
+	tasks_remove_thread(&analysis->tasks, thread);
+}
+
+static void end_process(struct analysis *analysis, struct process *process)
+{
+	/* A close may be among what was lost. */
+	if (!analysis->runs[process->key.run].lost_calls)
+		findings_process_ends(&analysis->findings, process);
+	tasks_remove_process(&analysis->tasks, process);
+}
+
+void analysis_add(struct analysis *analysis, const struct event *event)
+{
+	if (event->run->index >= analysis->run_capacity)
+		GROW(analysis->runs, analysis->run_capacity, (size_t)event->run->index + 1);
+
+	struct run_state *run = &analysis->runs[event->run->index];
+	int64_t time = bounded(event->ts) + (event_is_call(event) ? bounded(event->call.dur) : 0);
+
+	run->last = MAX(run->last, time);
+	switch (event->type) {
+	case EVENT_HEADER:
+		add_run(analysis, event->run, run);
+		break;
+	case EVENT_CALL:
+	case EVENT_PENDING:
+		add_call(analysis, event);
+		break;
+	case EVENT_EXEC:
+		tasks_exec(&analysis->tasks, tasks_process(&analysis->tasks, event));
+		break;
+	case EVENT_EXIT:
+		end_thread(analysis, tasks_thread(&analysis->tasks, event));
+		if (event->tid == event->pid)
+			end_process(analysis, tasks_process(&analysis->tasks, event));
+		break;
+	case EVENT_GAP:
+		run->lost_calls |= event->gap.kind != GAP_UNTRACED;
+		warnings_add_gap(&analysis->warnings, &event->gap);
+		break;
+	case EVENT_NAME:
+		late_names_add(&analysis->sites.names, &event->name);
+		break;
+	case EVENT_END:
+		analysis->warnings.whole_runs++;
+		add_saturating(&analysis->warnings.children_left_out,
+			       bounded((int64_t)event->end.children_left_out));
+		break;
+	default:
+		break;
+	}
+}
+
+static void gather_sites(struct analysis *analysis)
+{
+	sites_resolve(&analysis->sites);
+	for (struct site *site = analysis->sites.table; site; site = site->hh.next) {
+		struct row *row = row_table_get(&analysis->tables[BY_SITE], site->row.key);
+
+		row_merge(row, &site->row);
+		row->site = site->frame;
+	}
+}
+
+void analysis_finish(struct analysis *analysis)
+{
+	struct analysis_result *result = &analysis->result;
+
+	while (analysis->tasks.threads)
+		end_thread(analysis, analysis->tasks.threads);
+	while (analysis->tasks.processes)
+		end_process(analysis, analysis->tasks.processes);
+	result->processes = analysis->tasks.process_count;
+	result->threads = analysis->tasks.thread_count;
+	for (size_t i = 0; i < analysis->run_capacity; i++) {
+		const struct run_state *run = &analysis->runs[i];
+
+		result->wall = MAX(result->wall, run->last);
+		add_saturating(&result->run_time, MAX(run->last - run->first, 0));
+	}
+	gather_sites(analysis);
+	for (size_t i = 0; i < DIMENSION_COUNT; i++)
+		result->rows[i] = row_table_sort(&analysis->tables[i]);
+	if (!analysis->options.no_findings)
+		findings_conclude(&analysis->findings, result);
+	warnings_conclude(&analysis->warnings, result);
+}
+
+const struct analysis_result *analysis_result(const struct analysis *analysis)
+{
+	return &analysis->result;
+}
+
+void analysis_free(struct analysis *analysis)
+{
+	if (!analysis)
+		return;
+	findings_deinit(&analysis->findings);
+	warnings_deinit(&analysis->warnings);
+	tasks_deinit(&analysis->tasks);
+	sites_deinit(&analysis->sites);
+	files_deinit(&analysis->files);
+	for (size_t i = 0; i < DIMENSION_COUNT; i++)
+		row_table_deinit(&analysis->tables[i]);
+	row_clear(&analysis->result.totals);
+	free(analysis->result.command);
+	free(analysis->result.host);
+	free(analysis->result.cwd);
+	free(analysis->runs);
+	free(analysis);
+}

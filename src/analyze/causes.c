@@ -1,0 +1,271 @@
+/* From tallies to findings: one cause is one finding. */
+#include "analyze/findings.h"
+
+/* Behind an interpreter's one site, up to this many files are taken for separate causes. */
+enum { SPLIT_MAX = 3 };
+
+/* A cell, with the name of the code that it is blamed on. */
+struct entry {
+	const struct rule *rule;
+	struct origin origin;
+	const char *blamed;
+	struct tally tally;
+};
+
+struct conclusion {
+	struct findings *findings;
+	const char *cwd;
+	struct row_table synced; /* the paths of sync storms */
+};
+
+/* Whether the site fails to say which part of the program made the call. */
+static bool is_vague(const struct site *site)
+{
+	const struct frame *frame = site->frame;
+
+	return !frame || !frame->func ||
+	       (software_interprets(site->software) && !(frame->flags & FRAME_JIT));
+}
+
+static const char *blamed_code(const struct site *site)
+{
+	const struct frame *frame = site->frame;
+
+	return is_vague(site) && frame && frame->module ? frame->module->data : site->row.key->data;
+}
+
+static struct text *path_of(const struct entry *entry)
+{
+	return entry->origin.state ? entry->origin.state->key.row->key : NULL;
+}
+
+static int compare_texts(const struct text *a, const struct text *b)
+{
+	return a == b ? 0 : strcmp(a ? a->data : "", b ? b->data : "");
+}
+
+/* Sync storms come first, since they explain other findings. */
+static int compare_causes(const struct entry *a, const struct entry *b)
+{
+	int order = (b->rule == &sync_storm_rule) - (a->rule == &sync_storm_rule);
+
+	if (!order && a->rule != b->rule)
+		order = strcmp(a->rule->id, b->rule->id);
+	if (!order && a->blamed != b->blamed)
+		order = strcmp(a->blamed, b->blamed);
+	return order ? order : compare_texts(a->origin.program, b->origin.program);
+}
+
+/* Within one file of one cause, the site with the most calls comes first. */
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+	int order = compare_causes(a, b);
+
+	if (!order)
+		order = compare_texts(path_of(a), path_of(b));
+	if (!order && a->tally.calls != b->tally.calls)
+		order = a->tally.calls > b->tally.calls ? -1 : 1;
+	return order ? order : compare_texts(a->origin.site->row.key, b->origin.site->row.key);
+}
+
+/* A database that syncs each change also reopens, rewrites and looks for its "-journal". */
+static bool follows_from_syncs(const struct conclusion *conclusion, const struct entry *entry)
+{
+	const struct text *path = path_of(entry);
+
+	if (!path || entry->rule == &sync_storm_rule || entry->rule == &lock_wait_rule ||
+	    entry->rule == &fd_leak_rule)
+		return false;
+
+	const char *dash = strrchr(last_component(path), '-');
+	const struct row *whole = row_table_find(&conclusion->synced, path->data, path->size);
+	const struct row *row = whole || !dash ? whole
+					       : row_table_find(&conclusion->synced, path->data,
+								(size_t)(dash - path->data));
+
+	/* Far more calls than syncs are a fault of their own. */
+	return row && entry->tally.calls / 16 <= row->counters.syncs;
+}
+
+/* Leaves one entry for each file that counts, and returns how many. */
+static size_t merge_by_file(const struct conclusion *conclusion, struct entry *entries,
+			    size_t count)
+{
+	const struct rule *rule = entries->rule;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count;) {
+		struct entry file = entries[i];
+
+		while (++i < count && path_of(&entries[i]) == path_of(&file))
+			tally_merge(&file.tally, &entries[i].tally);
+		if ((!rule->counts || rule->counts(&file.tally, file.origin.state)) &&
+		    !follows_from_syncs(conclusion, &file))
+			entries[kept++] = file;
+	}
+	return kept;
+}
+
+static char *name_files(const char *cwd, const struct entry *top, size_t count)
+{
+	const struct row *row = top->origin.state ? top->origin.state->key.row : NULL;
+
+	if (!row)
+		return xstrdup("descriptors");
+
+	const char *name = row->endpoint ? row->endpoint->data : path_from(cwd, row->key->data);
+
+	if (count == 1)
+		return xstrdup(name);
+	return xasprintf("%s and %s", name, counted((int64_t)count - 1, "other").text);
+}
+
+/* An interpreter's own function means nothing to its user: name the program too. */
+static char *name_place(const struct origin *origin)
+{
+	const struct site *site = origin->site;
+	const char *program = origin->program ? origin->program->data : "?";
+
+	if (!site->stack)
+		return xstrdup(program);
+	if (!is_vague(site) && site->frame->file)
+		return xstrdup(site->row.key->data);
+	if (site->frame && site->frame->module &&
+	    strncmp(last_component(site->frame->module), program, strlen(program)) == 0)
+		return xstrdup(site->row.key->data);
+	return xasprintf("%s in %s", site->row.key->data, program);
+}
+
+static char *name_cause(const struct entry *entry)
+{
+	const struct site *site = entry->origin.site;
+	AUTO_BUFFER struct buffer name = {0};
+
+	buffer_printf(&name, "%s ", entry->rule->id);
+	if (!is_vague(site))
+		frame_put_label(&name, site->frame, false);
+	else if (entry->origin.program)
+		buffer_puts(&name, entry->origin.program->data);
+	return xstrdup(buffer_string(&name));
+}
+
+static char *word(void (*put)(struct buffer *, const struct cause *), const struct cause *cause)
+{
+	AUTO_BUFFER struct buffer text = {0};
+
+	put(&text, cause);
+	return xstrdup(buffer_string(&text));
+}
+
+static void add_finding(struct conclusion *conclusion, const struct entry *top,
+			const struct tally *sum, size_t files)
+{
+	struct findings *findings = conclusion->findings;
+	const struct site *site = top->origin.site;
+	struct text *via = site->stack && !site->in_loader ? site->stack->via : NULL;
+	AUTO_FREE char *what = name_files(conclusion->cwd, top, files);
+	struct cause cause = {
+		.sum = *sum,
+		.file = top->origin.state,
+		.files = (int64_t)files,
+		.what = what,
+		.site = site,
+		.via = via ? via->data : "",
+		.software = site->software ? site->software : software_named(top->origin.program),
+	};
+
+	GROW(findings->list, findings->capacity, findings->count + 1);
+	findings->list[findings->count++] = (struct finding){
+		.id = top->rule->id,
+		.path = path_of(top),
+		.files = path_of(top) ? cause.files : 0,
+		.site = site->frame,
+		.via = via,
+		.comm = top->origin.program,
+		.calls = sum->calls,
+		.time = sum->time,
+		.bytes = sum->bytes,
+		.evidence = word(top->rule->put_evidence, &cause),
+		.advice = word(top->rule->put_advice, &cause),
+		.where = name_place(&top->origin),
+		.cause = name_cause(top),
+		.per_file = top->rule->splits_by_file && is_vague(site) && files == 1,
+	};
+}
+
+static void judge_together(struct conclusion *conclusion, const struct entry *files, size_t count)
+{
+	const struct entry *top = files;
+	struct tally sum = {0};
+
+	for (size_t i = 0; i < count; i++) {
+		tally_merge(&sum, &files[i].tally);
+		if (files[i].tally.calls > top->tally.calls ||
+		    (files[i].tally.calls == top->tally.calls &&
+		     files[i].tally.most > top->tally.most))
+			top = &files[i];
+	}
+	if (!count || !top->rule->holds(&sum))
+		return;
+	add_finding(conclusion, top, &sum, count);
+	for (size_t i = 0; top->rule == &sync_storm_rule && i < count; i++)
+		if (path_of(&files[i]))
+			row_table_get(&conclusion->synced, path_of(&files[i]))->counters.syncs +=
+				files[i].tally.calls;
+}
+
+/* `files` holds one entry for each file of one site. */
+static void judge(struct conclusion *conclusion, struct entry *files, size_t count)
+{
+	size_t alone = 0, rest = 0;
+
+	for (size_t i = 0; i < count; i++)
+		alone += files[i].rule->splits_by_file && is_vague(files[i].origin.site) &&
+			 files[i].rule->holds(&files[i].tally);
+	for (size_t i = 0; i < count; i++) {
+		if (alone && alone <= SPLIT_MAX && files[i].rule->holds(&files[i].tally))
+			judge_together(conclusion, &files[i], 1);
+		else
+			files[rest++] = files[i];
+	}
+	judge_together(conclusion, files, rest);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+	const struct finding *a = left, *b = right;
+
+	if (a->time != b->time)
+		return a->time > b->time ? -1 : 1;
+	if (a->calls != b->calls)
+		return a->calls > b->calls ? -1 : 1;
+
+	int order = strcmp(a->cause, b->cause);
+
+	return order ? order : strcmp(a->evidence, b->evidence);
+}
+
+void findings_conclude(struct findings *findings, struct analysis_result *result)
+{
+	struct conclusion conclusion = {.findings = findings, .cwd = result->cwd};
+	AUTO_FREE struct entry *entries =
+		xcalloc(HASH_COUNT(findings->cells) + 1, sizeof(*entries));
+	size_t count = 0;
+
+	for (const struct cell *cell = findings->cells; cell; cell = cell->hh.next)
+		entries[count++] = (struct entry){cell->key.rule, cell->key.origin,
+						  blamed_code(cell->key.origin.site), cell->tally};
+	qsort(entries, count, sizeof(*entries), compare_entries);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && compare_causes(&entries[first], &entries[end]) == 0)
+			end++;
+		judge(&conclusion, entries + first,
+		      merge_by_file(&conclusion, entries + first, end - first));
+	}
+	if (findings->count)
+		qsort(findings->list, findings->count, sizeof(*findings->list), compare_findings);
+	row_table_deinit(&conclusion.synced);
+	result->findings = findings->list;
+	result->finding_count = findings->count;
+}

@@ -1,0 +1,179 @@
+#include "analyze/compare.h"
+
+#include "analyze/sites.h"
+#include "base/clock.h"
+#include "event/tee.h"
+
+/* Times differ in any two runs. Alone, only a doubling by this much is a change. */
+#define TIME_CHANGE_MIN (100 * MILLISECOND)
+
+struct sink *comparison_sink(struct comparison *comparison, enum side side)
+{
+	struct analysis *analysis =
+		analysis_new(&(struct analysis_options){.dimensions = 1U << BY_SITE});
+	struct sink *sinks[] = {analysis_sink_new(analysis),
+				names_sink_new(&comparison->names[side])};
+
+	comparison->analyses[side] = analysis;
+	comparison->results[side] = analysis_result(analysis);
+	return tee_sink_new(sinks, ARRAY_SIZE(sinks));
+}
+
+static struct text *common_path(const struct comparison *comparison, enum side side,
+				const struct text *path)
+{
+	return names_generalize(&comparison->names[side], &comparison->names[!side], path);
+}
+
+/* An edit moves lines, so a site is known by its function; a rebuild moves bare addresses too. */
+static struct text *common_site(const struct row *row)
+{
+	AUTO_BUFFER struct buffer label = {0};
+	const struct frame *site = row->site;
+
+	if (!site)
+		return text_ref(row->key);
+	if (site->func || site->file)
+		frame_put_label(&label, site, false);
+	else
+		buffer_printf(&label, "?? (%s)",
+			      site->module ? last_component(site->module) : "JIT");
+	return text_from(buffer_string(&label));
+}
+
+static int64_t time_change(const struct change *change)
+{
+	return llabs(change->sides[AFTER].time - change->sides[BEFORE].time);
+}
+
+static bool differs(const struct change *change)
+{
+	const struct counters *before = &change->sides[BEFORE], *after = &change->sides[AFTER];
+
+	return before->calls != after->calls || before->errors != after->errors ||
+	       before->bytes_read != after->bytes_read ||
+	       before->bytes_written != after->bytes_written ||
+	       time_change(change) > MAX(MIN(before->time, after->time), TIME_CHANGE_MIN);
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+
+	if (time_change(a) != time_change(b))
+		return time_change(a) > time_change(b) ? -1 : 1;
+	return strcmp(a->key->data, b->key->data);
+}
+
+static void add_change(struct change_list *list, struct change change)
+{
+	if (!differs(&change))
+		return;
+	text_ref(change.key);
+	GROW(list->items, list->capacity, list->count + 1);
+	list->items[list->count++] = change;
+}
+
+static void find_changes(struct change_list *list, const struct comparison *comparison,
+			 enum dimension by)
+{
+	struct row_table tables[SIDE_COUNT] = {0};
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const struct row_list *rows = &comparison->results[side]->rows[by];
+
+		for (size_t i = 0; i < rows->count; i++) {
+			const struct row *row = rows->items[i];
+			AUTO_TEXT struct text *key =
+				by == BY_SITE ? common_site(row)
+					      : common_path(comparison, side, row->key);
+
+			counters_merge(&row_table_get(&tables[side], key)->counters,
+				       &row->counters);
+			(void)row_table_get(&tables[!side], key)->key;
+		}
+	}
+	/* Both tables got the same keys in the same order. */
+	for (size_t i = 0; i < tables[BEFORE].count; i++)
+		add_change(list, (struct change){tables[BEFORE].rows[i]->key,
+						 {tables[BEFORE].rows[i]->counters,
+						  tables[AFTER].rows[i]->counters}});
+	if (list->count)
+		qsort(list->items, list->count, sizeof(*list->items), compare_changes);
+	row_table_deinit(&tables[BEFORE]);
+	row_table_deinit(&tables[AFTER]);
+}
+
+/* 2 for the same code and file, 1 for either, 0 for another finding altogether. */
+static int likeness(const struct comparison *comparison, const struct finding *before,
+		    const struct finding *after)
+{
+	if (strcmp(before->id, after->id) != 0)
+		return 0;
+
+	AUTO_TEXT struct text *old =
+		before->path ? common_path(comparison, BEFORE, before->path) : NULL;
+	AUTO_TEXT struct text *new =
+		after->path ? common_path(comparison, AFTER, after->path) : NULL;
+	bool same_file = old && text_equal(old, new);
+	bool same_code = strcmp(before->cause, after->cause) == 0;
+
+	return same_file + (same_code && (same_file || !before->per_file || !after->per_file));
+}
+
+static void pair_findings(struct comparison *comparison)
+{
+	const struct analysis_result *before = comparison->results[BEFORE];
+	const struct analysis_result *after = comparison->results[AFTER];
+	struct finding_pair *pairs =
+		xcalloc(before->finding_count + after->finding_count + 1, sizeof(*pairs));
+	AUTO_FREE bool *taken = xcalloc(after->finding_count + 1, sizeof(*taken));
+	size_t count = before->finding_count;
+
+	for (int wanted = 2; wanted; wanted--) {
+		for (size_t i = 0; i < before->finding_count; i++) {
+			pairs[i].sides[BEFORE] = &before->findings[i];
+			for (size_t j = 0; j < after->finding_count && !pairs[i].sides[AFTER];
+			     j++) {
+				if (taken[j] || likeness(comparison, &before->findings[i],
+							 &after->findings[j]) < wanted)
+					continue;
+				pairs[i].sides[AFTER] = &after->findings[j];
+				taken[j] = true;
+			}
+		}
+	}
+	for (size_t j = 0; j < after->finding_count; j++)
+		if (!taken[j])
+			pairs[count++].sides[AFTER] = &after->findings[j];
+	comparison->findings = pairs;
+	comparison->finding_count = count;
+}
+
+void comparison_finish(struct comparison *comparison)
+{
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		names_learn(&comparison->names[side], comparison->results[side]);
+	find_changes(&comparison->files, comparison, BY_FILE);
+	if (comparison->results[BEFORE]->has_stacks && comparison->results[AFTER]->has_stacks)
+		find_changes(&comparison->sites, comparison, BY_SITE);
+	pair_findings(comparison);
+}
+
+static void free_changes(struct change_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		text_unref(list->items[i].key);
+	free(list->items);
+}
+
+void comparison_deinit(struct comparison *comparison)
+{
+	free_changes(&comparison->files);
+	free_changes(&comparison->sites);
+	free(comparison->findings);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		names_deinit(&comparison->names[side]);
+		analysis_free(comparison->analyses[side]);
+	}
+}

@@ -1,0 +1,82 @@
+#include "analyze/files.h"
+
+bool visitors_return(struct visitors *visitors, uint32_t ordinal)
+{
+	bool known = visitors->latest == ordinal;
+
+	visitors->latest = ordinal;
+	if (ordinal > visitors->newest) {
+		uint32_t ahead = ordinal - visitors->newest;
+
+		visitors->recent = ahead < 64 ? visitors->recent << ahead : 0;
+		visitors->newest = ordinal;
+	}
+	if (visitors->newest - ordinal < 64) {
+		uint64_t bit = UINT64_C(1) << (visitors->newest - ordinal);
+
+		known |= (visitors->recent & bit) != 0;
+		visitors->recent |= bit;
+	}
+	return known;
+}
+
+void file_state_changed(struct file_state *state)
+{
+	state->bytes_read = state->extent = 0;
+	state->examiners = (struct visitors){0};
+}
+
+static struct file_state *find_state(struct files *files, const struct run *run, struct text *path)
+{
+	struct file_key key = {.row = row_table_get(files->rows, path), .run = run->index};
+	void **latest = row_attachment(key.row);
+	struct file_state *state = *latest;
+
+	if (state && state->key.run != key.run)
+		HASH_FIND(hh, files->table, &key, sizeof(key), state);
+	if (!state) {
+		state = NEW(struct file_state);
+		state->key = key;
+		state->runtime = runtime_file_of(run, path);
+		state->generated = strncmp(path->data, "/proc/", 6) == 0 ||
+				   strncmp(path->data, "/sys/", 5) == 0;
+		HASH_ADD(hh, files->table, key, sizeof(key), state);
+	}
+	*latest = state;
+	return state;
+}
+
+static void learn(struct file_state *state, const struct event *event, const struct file *file)
+{
+	struct row *row = state->key.row;
+
+	if (file->kind > KIND_UNKNOWN && file->kind < KIND_COUNT)
+		row->kind = file->kind;
+	if (!row->fstype)
+		row->fstype = text_ref(file->fstype);
+	if (file->endpoint)
+		text_replace(&row->endpoint, text_ref(file->endpoint));
+	if (!row->comm)
+		row->comm = text_ref(event->comm);
+}
+
+struct file_state *files_get(struct files *files, const struct event *event,
+			     const struct file *file)
+{
+	if (!file || !file->path)
+		return NULL;
+
+	__auto_type slot = &files->cache[file->serial % FILE_CACHE_SIZE];
+
+	if (!slot->state || slot->serial != file->serial) {
+		slot->serial = file->serial;
+		slot->state = find_state(files, event->run, file->path);
+		learn(slot->state, event, file);
+	}
+	return slot->state;
+}
+
+void files_deinit(struct files *files)
+{
+	HASH_RELEASE(files->table, free);
+}

@@ -1,0 +1,34 @@
+/* Runs the rules, and turns what they tallied into findings. Zero-initialise it. */
+#pragma once
+
+#include "analyze/rule.h"
+
+enum { RULE_COUNT = 12 };
+
+extern const struct rule *const rules[RULE_COUNT];
+
+/* The calls that one rule tallied for one site, program and file. */
+struct cell {
+	struct cell_key {
+		const struct rule *rule;
+		struct origin origin;
+	} key;
+	struct tally tally;
+	UT_hash_handle hh;
+};
+
+struct findings {
+	struct cell *cells, *latest;
+	struct finding *list;
+	size_t count, capacity;
+};
+
+/* Takes pending calls too. */
+void findings_observe(struct findings *findings, const struct access *access);
+void findings_thread_ends(struct findings *findings, const struct thread *thread, int64_t now);
+void findings_process_ends(struct findings *findings, const struct process *process);
+/* Points the result at the findings. The sites must have their final names. */
+void findings_conclude(struct findings *findings, struct analysis_result *result);
+void findings_deinit(struct findings *findings);
+
+void tally_merge(struct tally *into, const struct tally *from);

@@ -1,0 +1,106 @@
+#include "analyze/histogram.h"
+
+#include <string.h>
+
+/* Values below 8 have a bucket each; above, the top three bits choose it. */
+static unsigned bucket_of(uint64_t value)
+{
+	if (value < 8)
+		return (unsigned)value;
+
+	unsigned shift = 61 - (unsigned)__builtin_clzll(value);
+
+	return 4 * shift + (unsigned)(value >> shift);
+}
+
+uint64_t histogram_floor(unsigned bucket)
+{
+	if (bucket < 8)
+		return bucket;
+	if (bucket > bucket_of(UINT64_MAX))
+		return UINT64_MAX;
+	return (uint64_t)(4 + bucket % 4) << (bucket / 4 - 1);
+}
+
+static void widen(struct histogram *histogram, unsigned bucket)
+{
+	unsigned old_first = histogram->length ? histogram->first : bucket;
+	unsigned first = MIN(bucket, old_first);
+	unsigned end = MAX(bucket + 1, old_first + histogram->length);
+	uint64_t *counts = xcalloc(end - first, sizeof(*counts));
+
+	if (histogram->length)
+		memcpy(counts + (old_first - first), histogram->counts,
+		       histogram->length * sizeof(*counts));
+	free(histogram->counts);
+	histogram->counts = counts;
+	histogram->first = (uint16_t)first;
+	histogram->length = (uint16_t)(end - first);
+}
+
+static inline void add_to_bucket(struct histogram *histogram, unsigned bucket, uint64_t count)
+{
+	if (bucket - histogram->first >= histogram->length)
+		widen(histogram, bucket);
+	histogram->counts[bucket - histogram->first] += count;
+	histogram->total += count;
+}
+
+static inline void include_range(struct histogram *histogram, uint64_t min, uint64_t max)
+{
+	histogram->min = histogram->total ? MIN(histogram->min, min) : min;
+	histogram->max = MAX(histogram->max, max);
+}
+
+void histogram_add(struct histogram *histogram, uint64_t value)
+{
+	include_range(histogram, value, value);
+	add_to_bucket(histogram, bucket_of(value), 1);
+}
+
+void histogram_merge(struct histogram *into, const struct histogram *from)
+{
+	if (from->total)
+		include_range(into, from->min, from->max);
+	for (unsigned i = 0; i < from->length; i++)
+		add_to_bucket(into, from->first + i, from->counts[i]);
+}
+
+void histogram_deinit(struct histogram *histogram)
+{
+	free(histogram->counts);
+	*histogram = (struct histogram){0};
+}
+
+/* Finds the bucket that holds a percentile. The histogram is not empty. */
+static unsigned percentile_bucket(const struct histogram *histogram, unsigned percent)
+{
+	uint64_t rank = MAX((histogram->total * percent + 99) / 100, 1);
+	unsigned i = 0;
+
+	for (uint64_t seen = histogram->counts[0]; seen < rank && i + 1 < histogram->length;)
+		seen += histogram->counts[++i];
+	return histogram->first + i;
+}
+
+uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent)
+{
+	if (!histogram->total)
+		return 0;
+
+	unsigned bucket = percentile_bucket(histogram, percent);
+	uint64_t low = histogram_floor(bucket);
+
+	if (bucket + 1 == histogram->first + histogram->length &&
+	    histogram->counts[bucket - histogram->first] == 1)
+		return histogram->max;
+	return MIN(MAX(low + (histogram_floor(bucket + 1) - low) / 2, histogram->min),
+		   histogram->max);
+}
+
+uint64_t histogram_typical_size(const struct histogram *histogram)
+{
+	if (!histogram->total)
+		return 0;
+	return MAX(histogram_floor(percentile_bucket(histogram, 50)), histogram->min);
+}

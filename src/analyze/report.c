@@ -1,0 +1,135 @@
+#include "analyze/report.h"
+
+#include "analyze/access.h"
+#include "analyze/report_text.h"
+#include "base/clock.h"
+
+struct analysis_sink {
+	struct sink sink;
+	struct analysis *analysis;
+};
+
+static int analysis_write(struct sink *sink, const struct event *event)
+{
+	analysis_add(container_of(sink, struct analysis_sink, sink)->analysis, event);
+	return 0;
+}
+
+static int analysis_end(struct sink *sink)
+{
+	AUTO_FREE struct analysis_sink *feeder = container_of(sink, struct analysis_sink, sink);
+
+	analysis_finish(feeder->analysis);
+	return 0;
+}
+
+struct sink *analysis_sink_new(struct analysis *analysis)
+{
+	struct analysis_sink *feeder = NEW(struct analysis_sink);
+
+	*feeder = (struct analysis_sink){{analysis_write, NULL, analysis_end}, analysis};
+	return &feeder->sink;
+}
+
+struct report {
+	struct sink sink;
+	struct output output;
+	struct report_style style;
+	const struct analysis_result *result;
+	struct analysis *slice; /* of the current interval */
+	int64_t slice_start;
+	int64_t epoch; /* the monotonic clock at the run's start */
+};
+
+static struct page open_page(struct report *report)
+{
+	const struct report_style *style = &report->style;
+	struct page page = page_for(&report->output, style->always_color, style->never_color);
+
+	page.cwd = report->result->cwd;
+	return page;
+}
+
+static void begin_slice(struct report *report)
+{
+	analysis_free(report->slice);
+	report->slice = analysis_new(&(struct analysis_options){
+		.dimensions = 1U << report->style.by,
+		.no_findings = true,
+	});
+}
+
+/* Closes the current interval if `now` is past it. Intervals without any event are skipped. */
+static int advance(struct report *report, int64_t now)
+{
+	int64_t interval = report->style.interval;
+
+	if (now - report->slice_start < interval)
+		return 0;
+
+	struct page page = open_page(report);
+
+	analysis_finish(report->slice);
+	put_interval(&page, analysis_result(report->slice), &report->style, report->slice_start);
+	report->slice_start = now - now % interval;
+	begin_slice(report);
+	return output_flush(&report->output);
+}
+
+static int report_write(struct sink *sink, const struct event *event)
+{
+	struct report *report = container_of(sink, struct report, sink);
+
+	if (!report->output.started) {
+		if (output_start(&report->output) < 0)
+			return -1;
+		report->epoch = clock_now();
+		if (report->style.interval)
+			begin_slice(report);
+	}
+	if (!report->slice)
+		return 0;
+
+	int64_t dur = event_is_call(event) ? bounded(event->call.dur) : 0;
+	int result = advance(report, bounded(event->ts) + dur);
+
+	analysis_add(report->slice, event);
+	return result;
+}
+
+static int report_flush(struct sink *sink, enum flush_reason reason UNUSED)
+{
+	struct report *report = container_of(sink, struct report, sink);
+
+	return report->slice && report->style.live ? advance(report, clock_now() - report->epoch)
+						   : 0;
+}
+
+static int report_finish(struct sink *sink)
+{
+	AUTO_FREE struct report *report = container_of(sink, struct report, sink);
+	const struct report_style *style = &report->style;
+	struct page page = open_page(report);
+
+	analysis_free(report->slice);
+	if (report->output.started && style->form == REPORT_TEXT)
+		put_report(&page, report->result, style);
+	if (report->output.started && style->form == REPORT_JSON) {
+		report_put_json(page.out, report->result, style->by, style->limit);
+		buffer_putc(page.out, '\n');
+	}
+	return output_close(&report->output);
+}
+
+struct sink *report_sink_open(const struct destination *to, const struct report_style *style,
+			      const struct analysis_result *result)
+{
+	AUTO_FREE struct report *report = NEW(struct report);
+
+	if (output_open(&report->output, to->name, to->append ? OUTPUT_APPEND : 0) < 0)
+		return NULL;
+	report->sink = (struct sink){report_write, report_flush, report_finish};
+	report->style = *style;
+	report->result = result;
+	return &TAKE(report)->sink;
+}

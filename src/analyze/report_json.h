@@ -1,0 +1,14 @@
+/* The parts of the JSON report that a comparison uses too. Members start with their comma. */
+#pragma once
+
+#include "analyze/analysis.h"
+
+void json_put_number(struct buffer *out, const char *name, int64_t value);
+/* Nothing for NULL. */
+void json_put_string(struct buffer *out, const char *name, const char *value);
+/* The first members of an object, so without a comma before them. */
+void json_put_counters(struct buffer *out, const struct counters *counters);
+/* Whole values. */
+void json_put_totals(struct buffer *out, const struct analysis_result *result);
+void json_put_finding(struct buffer *out, const struct finding *finding);
+void json_put_warnings(struct buffer *out, const struct analysis_result *result);

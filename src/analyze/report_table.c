@@ -1,0 +1,137 @@
+/* The table of a text report. */
+#include <ctype.h>
+
+#include "analyze/report_text.h"
+#include "analyze/rows.h"
+#include "analyze/software.h"
+#include "analyze/wording.h"
+
+enum column { TIME, CALLS, ERRORS, READ, WRITTEN, SIZE, SEQUENTIAL, P50, P99, LONGEST };
+
+/* From this width on, the overview has room for every column. */
+enum { WIDE = 130, WAIT_ROWS = 2 };
+
+struct listing {
+	struct table table;
+	const struct page *page;
+	enum dimension by;
+	bool brief;
+};
+
+static void set_size(struct table_line *line, enum column column, int64_t size)
+{
+	if (size)
+		table_set(line, column, show_size((uint64_t)size).text);
+}
+
+static void set_latency(struct table_line *line, const struct histogram *latency)
+{
+	if (!latency->total)
+		return;
+	table_set(line, P50, show_time((int64_t)histogram_percentile(latency, 50)).text);
+	table_set(line, P99, show_time((int64_t)histogram_percentile(latency, 99)).text);
+	table_set(line, LONGEST, show_time((int64_t)latency->max).text);
+}
+
+static char *name_of(const struct listing *listing, const struct row *row)
+{
+	const char *key = row->endpoint ? row->endpoint->data : row->key->data;
+
+	if (listing->by != BY_FILE && listing->by != BY_DIR)
+		return xstrdup(key);
+	if (key[0] != '/' && row->comm)
+		return xasprintf("%s of %s", key, row->comm->data);
+	return xasprintf("%s%s%s", path_from(listing->page->cwd, key),
+			 row->kind == KIND_DIR && row->key->size > 1 ? "/" : "",
+			 row->counters.maps ? " (mapped)" : "");
+}
+
+static void add_row(struct listing *listing, const struct row *row)
+{
+	const struct counters *counters = &row->counters;
+	AUTO_FREE char *name = name_of(listing, row);
+	struct table_line *line = table_add(&listing->table, name);
+
+	table_set(line, TIME, show_time(counters->time).text);
+	table_set(line, CALLS, show_count((uint64_t)counters->calls).text);
+	if (counters->errors)
+		table_set(line, ERRORS, show_count((uint64_t)counters->errors).text);
+	set_size(line, READ, counters->bytes_read);
+	set_size(line, WRITTEN, counters->bytes_written);
+	set_size(line, SIZE, (int64_t)histogram_typical_size(&row->sizes));
+	if (listing->brief)
+		return;
+	if (counters->placed)
+		table_set(line, SEQUENTIAL,
+			  show_share(counters->sequential, counters->placed).text);
+	set_latency(line, &row->latency);
+}
+
+/* Lists the first `limit` of the rows, and sums up the rest. */
+static void add_rows(struct listing *listing, struct row_list rows, size_t limit)
+{
+	struct counters rest = {0};
+
+	for (size_t i = 0; i < rows.count; i++) {
+		if (i < limit)
+			add_row(listing, rows.items[i]);
+		else
+			counters_merge(&rest, &rows.items[i]->counters);
+	}
+	if (rest.calls)
+		table_note(&listing->table, "... and %s more: %s, %s",
+			   show_count(rows.count - limit).text, counted(rest.calls, "call").text,
+			   show_time(rest.time).text);
+}
+
+/* Takes the leading rows whose activity is at most `last`. */
+static struct row_list take_rows(struct row_list *rows, enum activity last)
+{
+	struct row_list taken = {.items = rows->items};
+
+	while (taken.count < rows->count && rows->items[taken.count]->activity <= last)
+		taken.count++;
+	if (taken.count)
+		*rows = (struct row_list){rows->items + taken.count, rows->count - taken.count};
+	return taken;
+}
+
+/* The program's files, what it waited on, and in a full listing what start-up touched. */
+static void add_sections(struct listing *listing, struct row_list rows, size_t limit, bool overview)
+{
+	struct row_list own = take_rows(&rows, ACTIVITY_FILE);
+	struct row_list waits = take_rows(&rows, ACTIVITY_OTHER);
+	size_t wait_limit = MIN(waits.count, limit - MIN(own.count, limit));
+
+	if (limit > WAIT_ROWS)
+		wait_limit = MAX(wait_limit, MIN(waits.count, MIN(limit / 3, WAIT_ROWS)));
+	add_rows(listing, own, limit - wait_limit);
+	if (wait_limit) {
+		table_note(&listing->table, "Waiting:");
+		add_rows(listing, waits, wait_limit);
+	}
+	limit -= MIN(own.count + wait_limit, limit);
+	if (!overview && limit && rows.count) {
+		table_note(&listing->table, "Start-up:");
+		add_rows(listing, rows, limit);
+	}
+}
+
+void put_rows(struct page *page, const struct analysis_result *result,
+	      const struct report_style *style, size_t limit)
+{
+	AUTO_FREE char *heading = xstrdup(dimension_name(style->by));
+	struct listing listing = {
+		.table = {.headings = {"TIME", "CALLS", "ERRORS", "READ", "WRITTEN", "SIZE", "SEQ",
+				       "P50", "P99", "MAX"},
+			  .name_heading = heading},
+		.page = page,
+		.by = style->by,
+		.brief = style->overview && page->width < WIDE,
+	};
+
+	for (char *letter = heading; *letter; letter++)
+		*letter = (char)toupper(*letter);
+	add_sections(&listing, result->rows[style->by], limit, style->overview);
+	page_put_table(page, &listing.table);
+}

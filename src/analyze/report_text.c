@@ -1,0 +1,225 @@
+#include "analyze/report_text.h"
+
+#include <stdio.h>
+
+#include "analyze/rows.h"
+#include "analyze/wording.h"
+#include "base/clock.h"
+
+enum {
+	DEFAULT_ROWS = 15,
+	DEFAULT_FINDINGS = 10,
+	INTERVAL_ROWS = 5,
+	ROWS_MIN = 3,
+	/* Around a table's rows: a blank line, its heading, its notes, and the shell's prompt. */
+	TABLE_EXTRA_LINES = 6,
+};
+
+static void put_traffic(struct buffer *out, const struct counters *counters)
+{
+	buffer_puts(out, counted(counters->calls, "call").text);
+	if (counters->errors)
+		buffer_printf(out, ", %s failed", show_count((uint64_t)counters->errors).text);
+	if (counters->bytes_read)
+		buffer_printf(out, ", %s read", show_size((uint64_t)counters->bytes_read).text);
+	if (counters->bytes_written)
+		buffer_printf(out, ", %s written",
+			      show_size((uint64_t)counters->bytes_written).text);
+}
+
+static void put_activity(struct page *page, const struct analysis_result *result,
+			 enum activity activity, const char *lead, const char *what)
+{
+	const struct counters *counters = &result->activities[activity];
+	AUTO_BUFFER struct buffer traffic = {0};
+
+	if (!counters->calls && activity != ACTIVITY_FILE)
+		return;
+	if (activity == ACTIVITY_FILE)
+		put_traffic(&traffic, counters);
+	else
+		buffer_puts(&traffic, counted(counters->calls, "call").text);
+	page_say(page, PLAIN, lead, "%-7s %4s  %s%s", show_time(counters->time).text,
+		 show_share(counters->time, result->run_time).text, buffer_string(&traffic), what);
+}
+
+static void put_wall_time(struct page *page, const struct analysis_result *result)
+{
+	AUTO_BUFFER struct buffer line = {0};
+
+	if (result->runs > 1)
+		buffer_printf(&line, "%s lasting %s in all, ",
+			      counted((int64_t)result->runs, "run").text,
+			      show_time(result->run_time).text);
+	buffer_puts(&line, counted((int64_t)result->processes, "process").text);
+	if (result->threads > result->processes)
+		buffer_printf(&line, ", %s", counted((int64_t)result->threads, "thread").text);
+	if (result->removed > result->run_time / 10)
+		buffer_puts(&line, "; much of this time is tracing's own");
+	page_say(page, PLAIN, "Wall time  ", "%-7s %4s  %s", show_time(result->wall).text, "",
+		 buffer_string(&line));
+}
+
+static void put_queue(struct page *page, const struct queue_depth *queue)
+{
+	static const char levels[] = "123456789#";
+	size_t group = queue->count / MIN(page->width - 14, 64) + 1;
+	AUTO_BUFFER struct buffer chart = {0};
+	int64_t sum = 0;
+	uint32_t most = 1;
+
+	for (size_t i = 0; i < queue->count; i++) {
+		add_saturating(&sum, queue->slices[i].depth_sum);
+		most = MAX(most, queue->slices[i].max);
+	}
+	for (size_t i = 0; i < queue->count; i += group) {
+		uint64_t depth = 0;
+
+		for (size_t j = i; j < MIN(i + group, queue->count); j++)
+			depth = MAX(depth, queue->slices[j].max);
+		buffer_putc(&chart, depth ? levels[(depth * 10 - 1) / most] : '.');
+	}
+	page_say(page, PLAIN, "Queue      ",
+		 "%s, depth %.1f on average; peak in each %s, in tenths of # = %u:",
+		 counted(queue->requests, "async request").text,
+		 (double)sum / (double)queue->requests,
+		 show_time(queue->step * (int64_t)group).text, most);
+	page_say(page, PLAIN, "           ", "%s", buffer_string(&chart));
+}
+
+static void put_summary(struct page *page, const struct analysis_result *result)
+{
+	page_title(page, result->command ? result->command : "");
+	put_wall_time(page, result);
+	put_activity(page, result, ACTIVITY_FILE, "File I/O   ", "");
+	put_activity(page, result, ACTIVITY_WAIT, "Waiting    ",
+		     " on pipes, sockets and terminals");
+	put_activity(page, result, ACTIVITY_STARTUP, "Start-up   ",
+		     " of the loader and the runtime");
+	if (result->activities[ACTIVITY_OTHER].time > result->run_time / 100)
+		put_activity(page, result, ACTIVITY_OTHER, "Other      ", " on no known file");
+	if (result->activities[ACTIVITY_FILE].time > result->run_time ||
+	    result->activities[ACTIVITY_WAIT].time > result->run_time)
+		page_say(page, FAINT, "           ", "calls overlap, so they add up to over 100%%");
+	if (result->queue.requests)
+		put_queue(page, &result->queue);
+	for (size_t i = 0; i < result->warning_count; i++)
+		page_say(page, ALERT, "Warning    ", "%s", result->warnings[i]);
+}
+
+void put_finding(struct page *page, const char *lead, const struct finding *finding, bool advice)
+{
+	AUTO_FREE char *indent = xasprintf("%*s", (int)strlen(lead), "");
+	AUTO_FREE char *fix = xasprintf("%sFix: ", indent);
+
+	page_say(page, ALERT, lead, "%s, %s, from %s%s%s", finding->id,
+		 show_time(finding->time).text, finding->where, finding->via ? " via " : "",
+		 finding->via ? finding->via->data : "");
+	page_say(page, PLAIN, indent, "%s", finding->evidence);
+	if (advice)
+		page_say(page, PLAIN, fix, "%s", finding->advice);
+}
+
+/* True, but not worth the reader's first look. A leak's harm is not its time. */
+static bool is_minor(const struct analysis_result *result, const struct finding *finding)
+{
+	return finding->time < result->findings[0].time / 50 && strcmp(finding->id, "fd-leak") != 0;
+}
+
+static void put_remaining(struct page *page, const struct analysis_result *result,
+			  const bool *shown)
+{
+	AUTO_BUFFER struct buffer ids = {0};
+	int64_t count = 0, time = 0;
+
+	for (size_t i = 0; i < result->finding_count; i++) {
+		if (shown[i])
+			continue;
+		count++;
+		add_saturating(&time, result->findings[i].time);
+		if (!strstr(buffer_string(&ids), result->findings[i].id))
+			buffer_printf(&ids, "%s%s", ids.size ? ", " : "", result->findings[i].id);
+	}
+	if (count)
+		page_say(page, FAINT, "", "%s more, %s (%s): see --limit",
+			 show_count((uint64_t)count).text, show_time(time).text,
+			 buffer_string(&ids));
+}
+
+/* Stops before it would take more than `lines`, but always shows the first. */
+static void put_findings(struct page *page, const struct analysis_result *result, size_t limit,
+			 size_t lines)
+{
+	AUTO_FREE bool *shown = xcalloc(result->finding_count + 1, sizeof(*shown));
+	size_t start = page->out->size, count = 0;
+
+	if (!result->finding_count)
+		page_say(page, PLAIN, "", "No findings.");
+	for (size_t i = 0; i < result->finding_count && count < MAX(limit, DEFAULT_FINDINGS); i++) {
+		size_t before = page->out->size;
+		char lead[24];
+
+		if (!limit && is_minor(result, &result->findings[i]))
+			continue;
+		snprintf(lead, sizeof(lead), "%zu. ", ++count);
+		put_finding(page, lead, &result->findings[i], true);
+		if (i && page_lines_since(page, start) >= lines) {
+			page->out->size = before;
+			break;
+		}
+		shown[i] = true;
+	}
+	put_remaining(page, result, shown);
+	if (result->finding_count && !result->has_stacks)
+		page_say(page, FAINT, "", "Record with -k to see the lines of code.");
+}
+
+/* What is left of the terminal, once `kept` lines are set aside. */
+static size_t lines_left(const struct page *page, size_t start, size_t kept)
+{
+	size_t used = page_lines_since(page, start) + kept;
+
+	return page->height > used ? page->height - used : 0;
+}
+
+void put_report(struct page *page, const struct analysis_result *result,
+		const struct report_style *style)
+{
+	size_t start = page->out->size;
+	bool fits = page->height && !style->limit;
+	size_t rows = style->limit ? style->limit : style->overview ? DEFAULT_ROWS : SIZE_MAX;
+
+	put_summary(page, result);
+	buffer_putc(page->out, '\n');
+	if (style->overview) {
+		put_findings(page, result, style->limit,
+			     fits ? lines_left(page, start, ROWS_MIN + TABLE_EXTRA_LINES - 1)
+				  : SIZE_MAX);
+		buffer_putc(page->out, '\n');
+	}
+	if (fits)
+		rows = MIN(rows, MAX(lines_left(page, start, TABLE_EXTRA_LINES - 1), ROWS_MIN));
+	put_rows(page, result, style, rows);
+	if (style->overview)
+		return;
+	if (style->by == BY_SITE && !result->has_stacks)
+		page_say(page, FAINT, "", "The trace has no stacks: record with -k.");
+	if (result->finding_count) {
+		buffer_putc(page->out, '\n');
+		put_findings(page, result, style->limit, fits ? 0 : SIZE_MAX);
+	}
+}
+
+void put_interval(struct page *page, const struct analysis_result *result,
+		  const struct report_style *style, int64_t start)
+{
+	AUTO_BUFFER struct buffer traffic = {0};
+	int decimals = style->interval % SECOND ? 3 : 0;
+
+	put_traffic(&traffic, &result->totals.counters);
+	page_say(page, STRONG, "", "[%.*f s to %.*f s] %s; file I/O %s", decimals,
+		 (double)start / SECOND, decimals, (double)(start + style->interval) / SECOND,
+		 buffer_string(&traffic), show_time(result->activities[ACTIVITY_FILE].time).text);
+	put_rows(page, result, style, style->limit ? style->limit : INTERVAL_ROWS);
+	buffer_putc(page->out, '\n');
+}

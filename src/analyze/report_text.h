@@ -1,0 +1,18 @@
+/* The report as text. */
+#pragma once
+
+#include "analyze/page.h"
+#include "analyze/report.h"
+
+void put_report(struct page *page, const struct analysis_result *result,
+		const struct report_style *style);
+/* The summary of the interval that begins at `start`. */
+void put_interval(struct page *page, const struct analysis_result *result,
+		  const struct report_style *style, int64_t start);
+
+/* `lead` has up to 8 characters. */
+void put_finding(struct page *page, const char *lead, const struct finding *finding, bool advice);
+
+/* Writes at most `limit` rows, and says what the rest come to. */
+void put_rows(struct page *page, const struct analysis_result *result,
+	      const struct report_style *style, size_t limit);

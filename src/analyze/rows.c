@@ -1,0 +1,172 @@
+#include "analyze/rows.h"
+
+#include "base/hash.h"
+
+struct keyed_row {
+	UT_hash_handle hh;
+	void *attachment;
+	struct row row;
+};
+
+void counters_add(struct counters *counters, const struct sample *sample)
+{
+	counters->calls++;
+	counters->errors += sample->failed;
+	add_saturating(&counters->time, sample->time);
+	counters->reads += sample->reads;
+	counters->writes += sample->writes;
+	counters->opens += sample->opens;
+	counters->syncs += sample->syncs;
+	counters->placed += sample->placed;
+	counters->sequential += sample->sequential;
+	if (sample->reads && sample->bytes > 0)
+		add_saturating(&counters->bytes_read, sample->bytes);
+	if (sample->writes && sample->bytes > 0)
+		add_saturating(&counters->bytes_written, sample->bytes);
+	if (sample->mapped) {
+		counters->maps++;
+		add_saturating(&counters->bytes_mapped, sample->mapped);
+	}
+}
+
+void counters_merge(struct counters *into, const struct counters *from)
+{
+	into->calls += from->calls;
+	into->errors += from->errors;
+	into->reads += from->reads;
+	into->writes += from->writes;
+	into->opens += from->opens;
+	into->syncs += from->syncs;
+	into->maps += from->maps;
+	into->placed += from->placed;
+	into->sequential += from->sequential;
+	add_saturating(&into->time, from->time);
+	add_saturating(&into->bytes_read, from->bytes_read);
+	add_saturating(&into->bytes_written, from->bytes_written);
+	add_saturating(&into->bytes_mapped, from->bytes_mapped);
+}
+
+void row_init(struct row *row, struct text *key)
+{
+	*row = (struct row){.key = key ? text_ref(key) : text_from(""),
+			    .activity = ACTIVITY_STARTUP};
+}
+
+void row_add(struct row *row, const struct sample *sample)
+{
+	counters_add(&row->counters, sample);
+	row->activity = MIN(row->activity, sample->activity);
+	if (sample->timed)
+		histogram_add(&row->latency, (uint64_t)sample->time);
+	if (sample->bytes > 0)
+		histogram_add(&row->sizes, (uint64_t)sample->bytes);
+}
+
+void row_merge(struct row *into, const struct row *from)
+{
+	counters_merge(&into->counters, &from->counters);
+	into->activity = MIN(into->activity, from->activity);
+	histogram_merge(&into->latency, &from->latency);
+	histogram_merge(&into->sizes, &from->sizes);
+}
+
+void row_clear(struct row *row)
+{
+	text_release(&row->key);
+	text_release(&row->fstype);
+	text_release(&row->endpoint);
+	text_release(&row->comm);
+	histogram_deinit(&row->latency);
+	histogram_deinit(&row->sizes);
+}
+
+static struct keyed_row *append(struct row_table *table, struct text *key)
+{
+	struct keyed_row *entry = NEW(struct keyed_row);
+
+	row_init(&entry->row, key);
+	GROW(table->rows, table->capacity, table->count + 1);
+	table->rows[table->count++] = &entry->row;
+	return entry;
+}
+
+struct row *row_table_get(struct row_table *table, struct text *key)
+{
+	struct keyed_row *entry;
+
+	HASH_FIND_BYHASHVALUE(hh, table->index, key->data, key->size, key->hash, entry);
+	if (!entry) {
+		entry = append(table, key);
+		HASH_ADD_KEYPTR_BYHASHVALUE(hh, table->index, key->data, key->size, key->hash,
+					    entry);
+	}
+	return &entry->row;
+}
+
+struct row *row_table_find(const struct row_table *table, const char *key, size_t size)
+{
+	struct keyed_row *entry;
+
+	HASH_FIND(hh, table->index, key, size, entry);
+	return entry ? &entry->row : NULL;
+}
+
+struct row *row_table_get_string(struct row_table *table, const char *key, size_t size)
+{
+	struct row *row = row_table_find(table, key, size);
+
+	if (row)
+		return row;
+
+	AUTO_TEXT struct text *text = text_new(key, size);
+
+	return row_table_get(table, text);
+}
+
+struct row *row_table_append(struct row_table *table)
+{
+	return &append(table, NULL)->row;
+}
+
+void **row_attachment(struct row *row)
+{
+	return &container_of(row, struct keyed_row, row)->attachment;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct row *a = *(struct row *const *)left;
+	const struct row *b = *(struct row *const *)right;
+
+	if (!a->counters.calls != !b->counters.calls)
+		return a->counters.calls ? -1 : 1;
+	if (a->activity != b->activity)
+		return a->activity < b->activity ? -1 : 1;
+	if (a->counters.time != b->counters.time)
+		return a->counters.time > b->counters.time ? -1 : 1;
+	if (a->counters.calls != b->counters.calls)
+		return a->counters.calls > b->counters.calls ? -1 : 1;
+	return strcmp(a->key->data, b->key->data);
+}
+
+struct row_list row_table_sort(struct row_table *table)
+{
+	struct row_list list = {.items = table->rows};
+
+	if (table->count)
+		qsort(table->rows, table->count, sizeof(*table->rows), compare_rows);
+	while (list.count < table->count && table->rows[list.count]->counters.calls)
+		list.count++;
+	return list;
+}
+
+void row_table_deinit(struct row_table *table)
+{
+	HASH_CLEAR(hh, table->index);
+	for (size_t i = 0; i < table->count; i++) {
+		row_clear(table->rows[i]);
+		free(container_of(table->rows[i], struct keyed_row, row));
+	}
+	free(table->rows);
+	*table = (struct row_table){0};
+}

@@ -1,0 +1,89 @@
+/*
+ * A rule finds one kind of waste. It tallies the calls that look wrong; at the
+ * end, the tallies of one site are added up into a cause, which the rule judges
+ * and words. To add one, write a file in rules/ and list it in findings.c.
+ */
+#pragma once
+
+#include "analyze/access.h"
+#include "analyze/wording.h"
+#include "base/clock.h"
+
+struct findings;
+
+struct tally {
+	int64_t calls, time, bytes;
+	int64_t needless;    /* those of the calls that the remedy would save */
+	int64_t least, most; /* the rule's own measure of one call, such as its size */
+	int64_t unfinished;  /* calls that had not returned at the end */
+	pid_t peer;	     /* another process that had a part in it, or 0 */
+	char call[24];	     /* the name of the call with the `most` */
+};
+
+struct cause {
+	struct tally sum;
+	const struct file_state *file; /* the one with the most calls; may be NULL */
+	int64_t files;
+	const char *what; /* names the files: "out.log and 2 other files" */
+	const struct site *site;
+	const char *via; /* the libc entry point, or "" */
+	enum software software;
+};
+
+struct rule {
+	const char *id;
+	unsigned ops; /* a bit for each enum op that observe() wants */
+	/* Where the site does not tell causes apart, a few files are a cause each. */
+	bool splits_by_file;
+	void (*observe)(struct findings *findings, const struct access *access);
+	/* Whether one file's calls count at all; may be NULL. `file` may be NULL too. */
+	bool (*counts)(const struct tally *tally, const struct file_state *file);
+	bool (*holds)(const struct tally *sum);
+	void (*put_evidence)(struct buffer *out, const struct cause *cause);
+	void (*put_advice)(struct buffer *out, const struct cause *cause);
+};
+
+#define OP_BIT(op) (1U << (op))
+#define ANY_OP (~0U)
+
+/* One call, as a rule tallies it. */
+struct suspect {
+	int64_t time, bytes, measure;
+	bool needless, unfinished;
+	pid_t peer;
+	const char *call;
+};
+
+void findings_tally(struct findings *findings, const struct rule *rule, struct origin origin,
+		    const struct suspect *suspect);
+
+/* A pipe's or socket's call takes longer than this only because it waits for the peer. */
+#define STREAM_CALL_MAX (10 * MICROSECOND)
+
+/* A call on a file that takes this long is slow, and so is one still blocked at the end. */
+#define SLOW_CALL_MIN (100 * MILLISECOND)
+/* Any process may leave this many descriptors for its exit to close. */
+enum { FD_LEAK_SPARE = 16 };
+
+/* Tallies a call at its own time, and with its size for a measure. */
+static inline void findings_note(struct findings *findings, const struct rule *rule,
+				 const struct access *access, bool needless)
+{
+	int64_t time = access->sample.time, bytes = MAX(access->sample.bytes, 0);
+
+	findings_tally(findings, rule, access_origin(access),
+		       &(struct suspect){
+			       .time = access->stream ? MIN(time, STREAM_CALL_MAX) : time,
+			       .bytes = bytes,
+			       .measure = bytes,
+			       .needless = needless,
+			       .call = access->call->row->name,
+		       });
+}
+
+/* "48,000 writes of 1 byte", "300 reads of about 80 bytes". */
+void put_transfers(struct buffer *out, const struct tally *sum, const char *noun);
+
+extern const struct rule small_reads_rule, small_writes_rule, reread_rule, reopen_rule,
+	repeated_stat_rule, failed_lookups_rule, sync_storm_rule, fd_leak_rule, random_access_rule,
+	busy_poll_rule, lock_wait_rule, slow_call_rule;

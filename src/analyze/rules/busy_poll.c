@@ -1,0 +1,74 @@
+/* busy-poll: the program asks again at once when nothing was ready. */
+#include "analyze/rule.h"
+
+enum { CALLS_MIN = 200 };
+
+#define PAUSE_MAX (5 * MILLISECOND)
+/* A poll that took longer than this did sleep. */
+#define POLL_MAX (200 * MICROSECOND)
+
+static bool polls_in_vain(const struct access *access)
+{
+	struct thread *thread = access->thread;
+	int64_t previous = thread->polled_at;
+	bool empty = access->succeeded && !access->call->ret && access->sample.time <= POLL_MAX;
+
+	thread->polled_at = empty ? access->end : 0;
+	return empty && previous && access->start - previous <= PAUSE_MAX;
+}
+
+static bool tries_in_vain(const struct access *access)
+{
+	/* An event loop that gets work done between its tries is not spinning. */
+	return access->use == USE_EMPTY && access->descriptor &&
+	       access->descriptor->use == USE_EMPTY && access_pause(access) <= PAUSE_MAX &&
+	       access->thread->moved_at < access->descriptor->used_at &&
+	       access->sample.time <= POLL_MAX;
+}
+
+static void observe(struct findings *findings, const struct access *access)
+{
+	if (access->sample.bytes > 0) {
+		access->thread->moved_at = access->end;
+		access->thread->polled_at = 0;
+	} else if (access->call->op == OP_WAIT ? polls_in_vain(access) : tries_in_vain(access)) {
+		findings_note(findings, &busy_poll_rule, access, true);
+	}
+}
+
+static bool holds(const struct tally *sum)
+{
+	return sum->calls >= CALLS_MIN;
+}
+
+static void put_evidence(struct buffer *out, const struct cause *cause)
+{
+	buffer_printf(out,
+		      "%s %s calls%s%s found nothing ready, right after one that had not either",
+		      show_count((uint64_t)cause->sum.calls).text, cause->sum.call,
+		      cause->file ? " on " : "", cause->file ? cause->what : "");
+}
+
+static void put_advice(struct buffer *out, const struct cause *cause)
+{
+	if (strstr(cause->sum.call, "poll") || strstr(cause->sum.call, "select"))
+		buffer_puts(out,
+			    "give it a timeout above zero, so that it sleeps until there is work");
+	else if (cause->file && cause->file->key.row->kind == KIND_FILE)
+		buffer_puts(out,
+			    "stop at the end of the file, or wait for it to grow with inotify");
+	else
+		buffer_puts(out,
+			    "wait in poll or epoll, or make the descriptor blocking; a read of "
+			    "0 bytes means that the peer is gone");
+}
+
+const struct rule busy_poll_rule = {
+	.id = "busy-poll",
+	.ops = OP_BIT(OP_READ) | OP_BIT(OP_WRITE) | OP_BIT(OP_COPY) | OP_BIT(OP_NET) |
+	       OP_BIT(OP_WAIT) | OP_BIT(OP_OPEN),
+	.observe = observe,
+	.holds = holds,
+	.put_evidence = put_evidence,
+	.put_advice = put_advice,
+};

@@ -1,0 +1,72 @@
+/* failed-lookups: a process tries many names that do not exist. */
+#include <errno.h>
+
+#include "analyze/rule.h"
+
+/* Any program misses a few names as it starts. */
+enum { PER_PROCESS_SPARE = 40, CALLS_MIN = 100 };
+
+static void observe(struct findings *findings, const struct access *access)
+{
+	const struct call_event *call = access->call;
+
+	if ((call->error != ENOENT && call->error != ENOTDIR) || !access->state)
+		return;
+	if (call->op == OP_OPEN || call->row->classes & CLASS_PROCESS || access_examines(access))
+		findings_note(findings, &failed_lookups_rule, access,
+			      ++access->process->misses > PER_PROCESS_SPARE);
+}
+
+/* To check that a name is free before making it is no search. */
+static bool counts(const struct tally *tally, const struct file_state *file)
+{
+	return !file->created || tally->calls >= CALLS_MIN;
+}
+
+static bool holds(const struct tally *sum)
+{
+	return sum->calls >= CALLS_MIN && 2 * sum->needless >= sum->calls;
+}
+
+static void put_evidence(struct buffer *out, const struct cause *cause)
+{
+	buffer_printf(out, "%s of %s", counted(cause->sum.calls, "failed lookup").text,
+		      cause->what);
+}
+
+static const char *remedy(const struct cause *cause)
+{
+	if (cause->site->in_loader)
+		return "shorten LD_LIBRARY_PATH and the program's RUNPATH, or list the "
+		       "directories in ld.so.conf";
+	if (cause->files == 1)
+		return "remember that it is missing; to wait for it, use inotify";
+	if (cause->software == SOFTWARE_COMPILER)
+		return "each #include tries every -I directory in turn: drop the unused ones, and "
+		       "put the busiest first";
+	if (cause->software == SOFTWARE_PYTHON)
+		return "if these are imports, shorten PYTHONPATH and sys.path; else list each "
+		       "directory once, and look names up in the list";
+	if (cause->software == SOFTWARE_NODE)
+		return "if these are modules, bundle them or require them by their full names; "
+		       "else list each directory once";
+	if (cause->software == SOFTWARE_SHELL || strstr(cause->sum.call, "exec"))
+		return "if these are commands, shorten PATH or name them by their full paths";
+	return "shorten the search path, remember misses, or list each directory once and look "
+	       "names up in the list";
+}
+
+static void put_advice(struct buffer *out, const struct cause *cause)
+{
+	buffer_puts(out, remedy(cause));
+}
+
+const struct rule failed_lookups_rule = {
+	.id = "failed-lookups",
+	.ops = OP_BIT(OP_OPEN) | OP_BIT(OP_META) | OP_BIT(OP_OTHER),
+	.observe = observe,
+	.counts = counts,
+	.holds = holds,
+	.put_evidence = put_evidence,
+	.put_advice = put_advice,
+};

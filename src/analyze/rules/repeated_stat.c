@@ -1,0 +1,71 @@
+/* repeated-stat: one process asks about the same unchanged file again and again. */
+#include <errno.h>
+
+#include "analyze/rule.h"
+
+enum { PER_FILE_MIN = 5, NEEDLESS_MIN = 200 };
+
+/* A descriptor that is examined less often than this is being watched. */
+#define PAUSE_MAX (100 * MILLISECOND)
+
+static bool repeats(const struct access *access)
+{
+	if (access->descriptor)
+		return access->descriptor->use == USE_STAT && access_pause(access) <= PAUSE_MAX;
+	return visitors_return(&access->state->examiners, access->process->ordinal);
+}
+
+static void observe(struct findings *findings, const struct access *access)
+{
+	/* realpath learns from EINVAL that a name is no link. */
+	bool answered = access->succeeded || access->call->error == EINVAL;
+
+	if (answered && access->state && !access->stream && access_examines(access) &&
+	    repeats(access))
+		findings_note(findings, &repeated_stat_rule, access, true);
+}
+
+static bool counts(const struct tally *tally, const struct file_state *file UNUSED)
+{
+	return tally->calls >= PER_FILE_MIN;
+}
+
+static bool holds(const struct tally *sum)
+{
+	return sum->calls >= NEEDLESS_MIN;
+}
+
+static void put_evidence(struct buffer *out, const struct cause *cause)
+{
+	buffer_printf(out, "%s repeated %s calls on %s, with no write in between",
+		      show_count((uint64_t)cause->sum.calls).text, cause->sum.call, cause->what);
+}
+
+static void put_advice(struct buffer *out, const struct cause *cause)
+{
+	bool resolves = strstr(cause->via, "realpath") || strstr(cause->sum.call, "readlink");
+
+	if (strcmp(cause->file->key.row->key->data, "/etc/localtime") == 0)
+		buffer_puts(out,
+			    "set TZ=:/etc/localtime, so that libc stops checking the time zone");
+	else if (cause->software == SOFTWARE_PYTHON && cause->file->key.row->kind == KIND_DIR)
+		buffer_puts(out, "each import checks every directory of the module path: shorten "
+				 "PYTHONPATH and sys.path");
+	else if (cause->software == SOFTWARE_COMPILER && resolves)
+		buffer_puts(out, "gcc resolves each system header's path anew: pass "
+				 "-fno-canonical-system-headers");
+	else if (resolves)
+		buffer_puts(out, "resolve each directory once, and keep the result");
+	else
+		buffer_puts(out, "ask once and keep the answer; to learn of changes, use inotify");
+}
+
+const struct rule repeated_stat_rule = {
+	.id = "repeated-stat",
+	.ops = OP_BIT(OP_META),
+	.observe = observe,
+	.counts = counts,
+	.holds = holds,
+	.put_evidence = put_evidence,
+	.put_advice = put_advice,
+};

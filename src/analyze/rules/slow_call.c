@@ -1,0 +1,87 @@
+/* slow-call: one call on a file takes long, and the amount of data does not explain it. */
+#include "analyze/rule.h"
+
+/* Any working disk moves a byte in this many nanoseconds: 10 MB a second. */
+enum { TIME_PER_BYTE = 100 };
+
+static void observe(struct findings *findings, const struct access *access)
+{
+	if (access->sample.time < SLOW_CALL_MIN || access->call->flags & CALL_DUR_IS_BOUND ||
+	    access->sample.activity == ACTIVITY_WAIT || access->sample.activity == ACTIVITY_OTHER)
+		return;
+	findings_tally(findings, &slow_call_rule, access_origin(access),
+		       &(struct suspect){.time = access->sample.time,
+					 .bytes = MAX(access->sample.bytes, 0),
+					 .measure = access->sample.time,
+					 .call = access->call->row->name});
+}
+
+/* Writeback charges one call for the data of many, so all the file's bytes are allowed for. */
+static bool counts(const struct tally *tally, const struct file_state *file)
+{
+	const struct counters *all = file ? &file->key.row->counters : NULL;
+
+	return !all || tally->unfinished ||
+	       tally->time / TIME_PER_BYTE > MAX(all->bytes_read, all->bytes_written);
+}
+
+static bool holds(const struct tally *sum)
+{
+	return sum->calls > 0;
+}
+
+static void put_evidence(struct buffer *out, const struct cause *cause)
+{
+	const struct tally *sum = &cause->sum;
+	const char *on = cause->file ? " on " : "", *what = cause->file ? cause->what : "";
+
+	if (sum->calls == 1)
+		buffer_printf(out, "one %s%s%s %s %s", sum->call, on, what,
+			      sum->unfinished ? "had not returned after" : "took",
+			      show_time(sum->most).text);
+	else
+		buffer_printf(out, "%s%s%s, the slowest %s taking %s",
+			      counted(sum->calls, "slow call").text, on, what, sum->call,
+			      show_time(sum->most).text);
+}
+
+static bool is_remote(const char *fstype)
+{
+	static const char *const names[] = {"nfs",    "cifs", "smb", "fuse",
+					    "lustre", "ceph", "9p",  "gpfs"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (strncmp(fstype, names[i], strlen(names[i])) == 0)
+			return true;
+	return false;
+}
+
+static void put_advice(struct buffer *out, const struct cause *cause)
+{
+	const struct text *fstype = cause->file ? cause->file->key.row->fstype : NULL;
+
+	if (fstype && is_remote(fstype->data))
+		buffer_printf(out, "it is on %s: check the server, or work on a local copy",
+			      fstype->data);
+	else if (strstr(cause->sum.call, "sync"))
+		buffer_puts(out,
+			    "the disk had much to write: see what else uses it (iostat -x), or "
+			    "sync in a background thread");
+	else if (strstr(cause->sum.call, "open"))
+		buffer_puts(out, "look for a slow or automounted file system on its path, a lease "
+				 "on it, or a FIFO with no peer");
+	else
+		buffer_puts(out, "see whether its device is busy or failing (iostat -x, dmesg), or "
+				 "move the call off the critical path");
+}
+
+const struct rule slow_call_rule = {
+	.id = "slow-call",
+	.ops = ~OP_BIT(OP_LOCK),
+	.splits_by_file = true,
+	.observe = observe,
+	.counts = counts,
+	.holds = holds,
+	.put_evidence = put_evidence,
+	.put_advice = put_advice,
+};

@@ -1,0 +1,87 @@
+/* sync-storm: the program waits for the disk after each small change. */
+#include <fcntl.h>
+
+#include "analyze/rule.h"
+
+enum { NEEDLESS_MIN = 30, BATCH_MIN = 1024 * 1024 };
+
+/* Syncs further apart than this are a policy. */
+#define PAUSE_MAX (250 * MILLISECOND)
+
+static void observe(struct findings *findings, const struct access *access)
+{
+	struct process *process = access->process;
+	bool writes = access->call->op != OP_SYNC;
+
+	if (writes && access->stream)
+		return;
+	if (writes)
+		add_saturating(&process->unsynced, MAX(access->sample.bytes, 0));
+	if (writes && !(access->file && access->file->open_flags & O_DSYNC))
+		return;
+	/* It only starts writeback, as a way to avoid long syncs. */
+	if (!access->succeeded || access->call->row->id == CALL_sync_file_range)
+		return;
+	findings_tally(findings, &sync_storm_rule, access_origin(access),
+		       &(struct suspect){
+			       .time = access->sample.time,
+			       .bytes = process->unsynced,
+			       .measure = access->sample.time,
+			       .needless = process->synced_at && process->unsynced < BATCH_MIN &&
+					   access->start - process->synced_at <= PAUSE_MAX,
+			       .call = access->call->row->name,
+		       });
+	process->unsynced = 0;
+	process->synced_at = access->end;
+}
+
+static bool holds(const struct tally *sum)
+{
+	return sum->needless >= NEEDLESS_MIN && 2 * sum->needless >= sum->calls;
+}
+
+static bool by_open_flag(const struct cause *cause)
+{
+	return strstr(cause->sum.call, "write") != NULL;
+}
+
+static void put_evidence(struct buffer *out, const struct cause *cause)
+{
+	const struct tally *sum = &cause->sum;
+
+	buffer_printf(out, "%s %s%s calls on %s, %s each", show_count((uint64_t)sum->calls).text,
+		      by_open_flag(cause) ? "synchronous " : "", sum->call, cause->what,
+		      show_time(sum->time / sum->calls).text);
+	if (sum->bytes >= sum->calls)
+		buffer_printf(out, ", one for every %s written",
+			      in_bytes(sum->bytes / sum->calls).text);
+}
+
+static void put_advice(struct buffer *out, const struct cause *cause)
+{
+	const char *path = cause->file ? cause->file->key.row->key->data : "";
+
+	if (cause->software == SOFTWARE_SQLITE || strstr(path, "-journal"))
+		buffer_puts(out,
+			    "each commit syncs: wrap the statements in BEGIN and COMMIT, or set "
+			    "PRAGMA journal_mode=WAL and synchronous=NORMAL");
+	else if (cause->software == SOFTWARE_POSTGRES && strstr(path, "pg_wal"))
+		buffer_puts(out, "each commit syncs: use larger transactions, or synchronous_commit"
+				 "=off where losing the last ones in a crash is acceptable");
+	else if (by_open_flag(cause))
+		buffer_puts(out,
+			    "open it without O_SYNC or O_DSYNC, and fdatasync once for a batch");
+	else if (cause->files * 2 > cause->sum.calls)
+		buffer_puts(out, "write all the files first, then call syncfs once");
+	else
+		buffer_puts(out, "sync once for a batch of writes, where they must be durable");
+}
+
+const struct rule sync_storm_rule = {
+	.id = "sync-storm",
+	.ops = OP_BIT(OP_SYNC) | OP_BIT(OP_WRITE),
+	.observe = observe,
+	.holds = holds,
+	.put_evidence = put_evidence,
+	.put_advice = put_advice,
+};

@@ -1,0 +1,133 @@
+#include "analyze/sites.h"
+
+void frame_put_label(struct buffer *out, const struct frame *frame, bool line)
+{
+	const struct text *place = frame->file ? frame->file : frame->module;
+
+	if (!frame->func && !frame->file) {
+		if (frame->module)
+			buffer_printf(out, "%s+", last_component(frame->module));
+		buffer_put_hex(out, frame->addr);
+		return;
+	}
+	buffer_puts(out, frame->func ? frame->func->data : "??");
+	if (!place)
+		return;
+	buffer_printf(out, " (%s", last_component(place));
+	if (line && frame->file && frame->line)
+		buffer_printf(out, ":%u", frame->line);
+	buffer_putc(out, ')');
+}
+
+static bool in_loader(const struct stack *stack)
+{
+	return stack && stack->depth && stack->frames[0].flags & FRAME_LOADER;
+}
+
+/* A late name can show that the frame taken for the program's own is the runtime's. */
+static const struct frame *own_frame(const struct late_names *names, const struct stack *stack)
+{
+	if (!stack || stack->site < 0 || (uint32_t)stack->site >= stack->depth)
+		return NULL;
+
+	const struct frame *first = late_names_resolve(names, stack_site(stack));
+
+	for (uint32_t i = (uint32_t)stack->site; first != stack_site(stack) && i < stack->depth;
+	     i++) {
+		const struct frame *frame = late_names_resolve(names, &stack->frames[i]);
+
+		if (frame->flags & FRAME_JIT && frame->func && !(frame->flags & FRAME_RUNTIME))
+			return frame;
+	}
+	return first;
+}
+
+static void put_label(struct buffer *out, const struct stack *stack, const struct frame *frame)
+{
+	if (frame)
+		frame_put_label(out, frame, true);
+	else if (in_loader(stack))
+		buffer_puts(out, "(dynamic loader)");
+	else if (stack && stack->depth)
+		buffer_puts(out, "(runtime)");
+	else
+		buffer_puts(out, "(no stack)");
+}
+
+/* Stacks with one identity have one label, whatever names are still to come. */
+static struct text *identify(const struct stack *stack)
+{
+	static const struct late_names none;
+	const struct frame *frame = own_frame(&none, stack);
+	AUTO_BUFFER struct buffer identity = {0};
+
+	buffer_putc(&identity, in_loader(stack));
+	put_label(&identity, stack, frame);
+	if (frame && frame->late_id) {
+		for (const struct frame *end = stack->frames + stack->depth; frame < end; frame++) {
+			buffer_put_le(&identity, frame->late_id, sizeof(uint64_t));
+			buffer_put_le(&identity, frame->addr, sizeof(uint64_t));
+		}
+	}
+	return text_new(identity.data, identity.size);
+}
+
+static void name_site(struct sites *sites, struct site *site)
+{
+	AUTO_BUFFER struct buffer label = {0};
+
+	site->frame = own_frame(&sites->names, site->stack);
+	site->software = software_named(site->frame ? site->frame->module : NULL);
+	put_label(&label, site->stack, site->frame);
+	text_replace(&site->row.key, text_new(label.data, label.size));
+}
+
+static struct site *find_site(struct sites *sites, struct stack *stack)
+{
+	AUTO_TEXT struct text *identity = identify(stack);
+	struct site *site;
+
+	HASH_FIND(hh, sites->table, identity->data, identity->size, site);
+	if (site)
+		return site;
+	site = NEW(struct site);
+	row_init(&site->row, NULL);
+	site->stack = stack_ref(stack);
+	site->in_loader = in_loader(stack);
+	site->identity = text_ref(identity);
+	name_site(sites, site);
+	HASH_ADD_KEYPTR(hh, sites->table, identity->data, identity->size, site);
+	return site;
+}
+
+struct site *sites_get(struct sites *sites, struct stack *stack)
+{
+	uint64_t serial = stack ? stack->serial : 0;
+	__auto_type slot = &sites->cache[serial % SITE_CACHE_SIZE];
+
+	if (!slot->site || slot->serial != serial) {
+		slot->serial = serial;
+		slot->site = find_site(sites, stack);
+	}
+	return slot->site;
+}
+
+void sites_resolve(struct sites *sites)
+{
+	for (struct site *site = sites->table; site; site = site->hh.next)
+		name_site(sites, site);
+}
+
+static void free_site(struct site *site)
+{
+	row_clear(&site->row);
+	stack_unref(site->stack);
+	text_unref(site->identity);
+	free(site);
+}
+
+void sites_deinit(struct sites *sites)
+{
+	HASH_RELEASE(sites->table, free_site);
+	late_names_deinit(&sites->names);
+}

@@ -1,0 +1,39 @@
+/* Call sites: the many stacks of a trace, reduced to the lines of code that they blame. */
+#pragma once
+
+#include "analyze/rows.h"
+#include "analyze/software.h"
+#include "base/hash.h"
+
+struct site {
+	struct row row;		   /* its key is the label: "log_line (log.c:31)" */
+	struct stack *stack;	   /* the first one seen, or NULL */
+	const struct frame *frame; /* NULL without a stack */
+	enum software software;	   /* of the frame's module */
+	bool in_loader;
+	uint64_t opens; /* the descriptors that it has made */
+	struct text *identity;
+	UT_hash_handle hh;
+};
+
+enum { SITE_CACHE_SIZE = 4096 };
+
+/* Zero-initialise it. */
+struct sites {
+	struct site *table;
+	struct late_names names;
+	struct {
+		uint64_t serial;
+		struct site *site;
+	} cache[SITE_CACHE_SIZE];
+};
+
+/* `stack` may be NULL. */
+struct site *sites_get(struct sites *sites, struct stack *stack) NEVER_NULL;
+/* Gives every site its final name. Several may then have the same label. */
+void sites_resolve(struct sites *sites);
+void sites_deinit(struct sites *sites);
+
+/* Appends "func (file.c:31)", "func (module)" or "module+0x1f". Without `line`, it outlasts edits.
+ */
+void frame_put_label(struct buffer *out, const struct frame *frame, bool line);

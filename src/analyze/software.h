@@ -1,0 +1,31 @@
+/* Programs and libraries that findings know by name, to group their calls and to word a remedy. */
+#pragma once
+
+#include "base/text.h"
+
+enum software {
+	SOFTWARE_UNKNOWN,
+	SOFTWARE_DD,
+	SOFTWARE_COMPILER,
+	SOFTWARE_POSTGRES,
+	/* From here on, one piece of native code does the I/O of many scripts or statements. */
+	SOFTWARE_SQLITE,
+	SOFTWARE_SHELL,
+	SOFTWARE_PYTHON,
+	SOFTWARE_NODE,
+	SOFTWARE_JAVA,
+	SOFTWARE_OTHER_INTERPRETER,
+};
+
+/* By a command's name or a module's path; NULL is unknown. */
+enum software software_named(const struct text *name);
+
+static inline bool software_interprets(enum software software)
+{
+	return software >= SOFTWARE_SQLITE;
+}
+
+/* What follows the last slash. */
+const char *last_component(const struct text *path);
+/* `path` as it is named from `cwd` if it lies below; else whole. */
+const char *path_from(const char *cwd, const char *path);

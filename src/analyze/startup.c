@@ -1,0 +1,103 @@
+#include "analyze/startup.h"
+
+#include "analyze/access.h"
+
+enum {
+	/* A process that makes more calls on such files than this is working on them. */
+	SYSTEM_CALLS_MAX = 400,
+	/* The loader reads no more of a library than its headers. */
+	HEADER_MAX = 1024,
+};
+
+static const char *const system_prefixes[] = {
+	"/etc/ld.so.",		"/etc/locale.alias", "/etc/localtime",
+	"/etc/nsswitch.conf",	"/etc/selinux/",     "/etc/ssl/openssl.cnf",
+	"/proc/filesystems",	"/proc/sys/",	     "/proc/meminfo",
+	"/proc/cpuinfo",	"/proc/cgroups",     "/proc/version",
+	"/run/nscd/",		"/selinux",	     "/sys/devices/system/cpu",
+	"/sys/fs/cgroup",	"/sys/fs/selinux",   "/sys/kernel/mm/",
+	"/usr/lib/locale/",	"/usr/lib/ssl/",     "/usr/share/locale",
+	"/usr/share/zoneinfo/", "/var/run/nscd/",
+};
+
+static const char *const process_files[] = {"maps", "mounts", "mountinfo", "cgroup", "exe", "auxv"};
+
+static const char *const language_parts[] = {
+	"/lib/python",
+	"/lib64/python",
+	"/pyvenv.cfg",
+	"/pybuilddir.txt",
+	"._pth",
+	"/perl/",
+	"/perl5/",
+	"/perl-base/",
+	"/lib/ruby/",
+	"/lib/jvm/",
+	"/usr/share/nodejs/",
+};
+
+static bool named_by_command(const struct run *run, const char *path)
+{
+	for (size_t i = 1; run->command && run->command[0] && run->command[i]; i++) {
+		const char *word = run->command[i];
+
+		if (word[0] == '/' && word[1] && strncmp(path, word, strlen(word)) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool is_system_file(const struct text *path)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(system_prefixes); i++)
+		if (path->data[1] == system_prefixes[i][1] &&
+		    strncmp(path->data, system_prefixes[i], strlen(system_prefixes[i])) == 0)
+			return true;
+	for (size_t i = 0; strncmp(path->data, "/proc/", 6) == 0 && i < ARRAY_SIZE(process_files);
+	     i++)
+		if (strcmp(last_component(path), process_files[i]) == 0)
+			return true;
+	return strstr(path->data, "/gconv/") != NULL;
+}
+
+static enum runtime_file classify(const struct text *path)
+{
+	const char *suffix = strstr(last_component(path), ".so");
+
+	if (is_system_file(path))
+		return RUNTIME_SYSTEM;
+	if (suffix && (!suffix[3] || suffix[3] == '.'))
+		return RUNTIME_LIBRARY;
+	for (size_t i = 0; i < ARRAY_SIZE(language_parts); i++)
+		if (strstr(path->data, language_parts[i]))
+			return RUNTIME_LANGUAGE;
+	return RUNTIME_NONE;
+}
+
+enum runtime_file runtime_file_of(const struct run *run, const struct text *path)
+{
+	enum runtime_file kind = path->data[0] == '/' ? classify(path) : RUNTIME_NONE;
+
+	return kind && named_by_command(run, path->data) ? RUNTIME_NONE : kind;
+}
+
+bool is_startup(const struct access *access)
+{
+	const struct call_event *call = access->call;
+	struct process *process = access->process;
+
+	if (call->op == OP_WRITE || call->op == OP_COPY || call->op == OP_SYNC)
+		return false;
+	if (access->site->in_loader || call->row->classes & CLASS_PROCESS)
+		return access->state != NULL;
+	switch (access->state ? access->state->runtime : RUNTIME_NONE) {
+	case RUNTIME_SYSTEM:
+		return ++process->system_calls <= SYSTEM_CALLS_MAX;
+	case RUNTIME_LIBRARY:
+		return !access->event->stack && call->bytes <= HEADER_MAX;
+	case RUNTIME_LANGUAGE:
+		return MAX(process->software, access->site->software) >= SOFTWARE_PYTHON;
+	default:
+		return false;
+	}
+}

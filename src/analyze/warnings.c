@@ -1,0 +1,69 @@
+#include "analyze/warnings.h"
+
+#include "analyze/rows.h"
+#include "analyze/wording.h"
+
+void warnings_add_gap(struct warnings *warnings, const struct gap_event *gap)
+{
+	const char *reason = gap->reason ? gap->reason : "calls were lost";
+	struct gap_sum *sum = warnings->gaps, *rest = sum + WARNING_MAX_REASONS;
+
+	while (sum < rest && sum->reason && strcmp(sum->reason, reason) != 0)
+		sum++;
+	if (!sum->reason)
+		sum->reason = xstrdup(sum < rest ? reason : "calls were lost for further reasons");
+	sum->gaps++;
+	add_saturating(&sum->count, MAX(gap->count, 0));
+	add_saturating(&sum->dur, MAX(gap->dur, 0));
+}
+
+static void add_line(struct warnings *warnings, char *line)
+{
+	GROW(warnings->lines, warnings->capacity, warnings->count + 1);
+	warnings->lines[warnings->count++] = line;
+}
+
+static char *word_gap(const struct gap_sum *sum)
+{
+	AUTO_BUFFER struct buffer line = {0};
+
+	buffer_printf(&line, "%s (%s", sum->reason, counted(sum->gaps, "gap").text);
+	if (sum->count)
+		buffer_printf(&line, ", %s lost", show_count((uint64_t)sum->count).text);
+	if (sum->dur)
+		buffer_printf(&line, ", %s", show_time(sum->dur).text);
+	return xasprintf("%s)", buffer_string(&line));
+}
+
+static void add_count(struct warnings *warnings, int64_t count, const char *noun, const char *fact)
+{
+	if (count > 0)
+		add_line(warnings, xasprintf("%s %s", counted(count, noun).text, fact));
+}
+
+void warnings_conclude(struct warnings *warnings, struct analysis_result *result)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(warnings->gaps) && warnings->gaps[i].reason; i++)
+		add_line(warnings, word_gap(&warnings->gaps[i]));
+	add_count(warnings, (int64_t)result->runs - (int64_t)warnings->whole_runs, "trace",
+		  "without an end: the last calls may be missing");
+	add_count(warnings, warnings->children_left_out, "child process",
+		  "left out: record with -f to include them");
+	add_count(warnings, warnings->bounded_calls, "request",
+		  "seen complete only later: their times are upper bounds");
+	add_count(warnings, warnings->injected_calls, "call", "changed or delayed by injection");
+	if (warnings->filtered)
+		add_line(warnings, xstrdup("a filter left calls out: the figures and findings "
+					   "cover only the rest"));
+	result->warnings = warnings->lines;
+	result->warning_count = warnings->count;
+}
+
+void warnings_deinit(struct warnings *warnings)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(warnings->gaps); i++)
+		free(warnings->gaps[i].reason);
+	for (size_t i = 0; i < warnings->count; i++)
+		free(warnings->lines[i]);
+	free(warnings->lines);
+}

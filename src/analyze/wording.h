@@ -1,0 +1,15 @@
+/* Numbers within sentences. */
+#pragma once
+
+#include "base/units.h"
+
+struct phrase {
+	char text[96];
+};
+
+/* "1 call", "48,000 calls", "2 processes". */
+struct phrase counted(int64_t count, const char *noun);
+/* "1 byte", "100 bytes", "4 KiB". */
+struct phrase in_bytes(int64_t bytes);
+/* "37%", "<1%". */
+struct shown show_share(int64_t part, int64_t whole);
