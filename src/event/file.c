@@ -1,5 +1,8 @@
 #include "event/file.h"
 
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
 static struct file *numbered(struct file *file)
 {
 	static uint64_t last_serial;
@@ -47,4 +50,31 @@ const char *file_kind_name(enum file_kind kind)
 	};
 
 	return kind < KIND_COUNT ? names[kind] : NULL;
+}
+
+/* By the kernel's list of devices: asking a device whether it is a terminal means opening it. */
+static bool is_terminal(unsigned major)
+{
+	return (major >= 2 && major <= 5) || (major >= 128 && major <= 143) || major == 166 ||
+	       major == 188 || major == 204 || major == 229;
+}
+
+enum file_kind file_kind_of(uint32_t mode, uint64_t rdev)
+{
+	switch (mode & S_IFMT) {
+	case S_IFREG:
+		return KIND_FILE;
+	case S_IFDIR:
+		return KIND_DIR;
+	case S_IFIFO:
+		return KIND_PIPE;
+	case S_IFSOCK:
+		return KIND_SOCKET;
+	case S_IFCHR:
+		return is_terminal(major(rdev)) ? KIND_TTY : KIND_DEVICE;
+	case S_IFBLK:
+		return KIND_DEVICE;
+	default:
+		return KIND_OTHER;
+	}
 }

@@ -67,3 +67,5 @@ static inline void file_replace(struct file **place, struct file *file)
 
 /* "file", "dir" ...; NULL for KIND_UNKNOWN. */
 const char *file_kind_name(enum file_kind kind);
+/* The kind that a stat's st_mode and st_rdev give. */
+enum file_kind file_kind_of(uint32_t mode, uint64_t rdev);

@@ -1,0 +1,199 @@
+/*
+ * The program has three parts: a prefix for the call numbers that libseccomp is
+ * too old to know, libseccomp's rules, and a tail that every trap jumps to. The
+ * instruction pointer is tested only in the tail, because the kernel skips the
+ * filter for a call whose path through it reads nothing but the number.
+ */
+#include "capture/filter.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "capture/arch/registers.h"
+
+#define TRAP (SECCOMP_RET_TRACE | FILTER_TAG)
+#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
+#define UNLESS(value, skip) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)(value), 0, skip)
+#define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
+
+struct filter {
+	struct sock_filter code[BPF_MAXINSNS];
+	size_t size;
+};
+
+static int append(struct filter *filter, const struct sock_filter *code, size_t size)
+{
+	if (size > ARRAY_SIZE(filter->code) - filter->size)
+		return -E2BIG;
+	memcpy(filter->code + filter->size, code, size * sizeof(*code));
+	filter->size += size;
+	return 0;
+}
+
+static int add_to_prefix(struct filter *filter, enum arch arch, int number)
+{
+	const struct sock_filter code[] = {
+		LOAD(nr),     UNLESS(number, 3), LOAD(arch), UNLESS(arch_to_audit(arch), 1),
+		RETURN(TRAP),
+	};
+
+	return append(filter, code, ARRAY_SIZE(code));
+}
+
+static int add_rules(scmp_filter_ctx rules, const struct trap *trap, int name, bool conditional)
+{
+	int result = conditional ? 0 : seccomp_rule_add(rules, TRAP, name, 0);
+
+	for (size_t i = 0; conditional && !result && i < trap->condition_count; i++) {
+		const struct trap_condition *condition = &trap->conditions[i];
+
+		result = seccomp_rule_add(rules, TRAP, name, 1,
+					  SCMP_CMP(condition->arg, SCMP_CMP_MASKED_EQ,
+						   condition->mask, condition->value));
+	}
+	return result;
+}
+
+static int add_calls(struct filter *filter, scmp_filter_ctx rules, const struct traps *traps,
+		     enum arch arch)
+{
+	int result = 0;
+
+	for (enum call_id id = 0; !result && id < CALL_COUNT; id++) {
+		const struct trap *trap = &traps->by_call[id];
+		const struct call *row = call_by_id(id);
+		int number = call_number(row, arch);
+
+		if (number < 0 || !trap_is_set(trap))
+			continue;
+
+		int name = seccomp_syscall_resolve_name(row->name);
+
+		if (name == __NR_SCMP_ERROR)
+			result = add_to_prefix(filter, arch, number);
+		else
+			result = add_rules(rules, trap, name,
+					   !trap->always && trap_sees_arguments(id, arch));
+	}
+	return result;
+}
+
+static void release_rules(scmp_filter_ctx *rules)
+{
+	if (*rules)
+		seccomp_release(*rules);
+}
+
+/* Adds one architecture's rules to `all`, which starts as NULL. */
+static int add_arch(struct filter *filter, scmp_filter_ctx *all, const struct traps *traps,
+		    enum arch arch)
+{
+	CLEANUP(release_rules) scmp_filter_ctx rules = seccomp_init(SCMP_ACT_ALLOW);
+	int result =
+		rules ? seccomp_attr_set(rules, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW) : -ENOMEM;
+
+	if (!result && arch != ARCH_NATIVE) {
+		result = seccomp_arch_add(rules, arch_to_audit(arch));
+		if (!result)
+			result = seccomp_arch_remove(rules, SCMP_ARCH_NATIVE);
+	}
+	if (!result)
+		result = add_calls(filter, rules, traps, arch);
+	if (!result && *all)
+		result = seccomp_merge(*all, rules);
+	if (result)
+		return result;
+	if (!*all)
+		*all = rules;
+	rules = NULL;
+	return 0;
+}
+
+static int append_rules(struct filter *filter, scmp_filter_ctx rules)
+{
+	AUTO_CLOSE int fd = memfd_create("filter", MFD_CLOEXEC);
+	int result = fd < 0 ? -errno : seccomp_export_bpf(rules, fd);
+	size_t room = (ARRAY_SIZE(filter->code) - filter->size) * sizeof(filter->code[0]);
+
+	if (result)
+		return result;
+
+	ssize_t size = pread(fd, filter->code + filter->size, room, 0);
+
+	if (size < 0)
+		return -errno;
+	filter->size += (size_t)size / sizeof(filter->code[0]);
+	return (size_t)size < room ? 0 : -E2BIG;
+}
+
+static int append_tail(struct filter *filter, uint64_t free_ip)
+{
+	const struct sock_filter code[] = {
+		LOAD(instruction_pointer),
+		UNLESS(free_ip, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+			 offsetof(struct seccomp_data, instruction_pointer) + sizeof(uint32_t)),
+		UNLESS(free_ip >> 32, 1),
+		RETURN(SECCOMP_RET_ALLOW),
+		RETURN(TRAP),
+	};
+
+	for (size_t i = 0; i < filter->size; i++)
+		if (filter->code[i].code == (BPF_RET | BPF_K) && filter->code[i].k == TRAP)
+			filter->code[i] = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA,
+								       filter->size - i - 1);
+	return append(filter, code, ARRAY_SIZE(code));
+}
+
+static int build(struct filter *filter, const struct traps *traps, uint64_t free_ip)
+{
+	CLEANUP(release_rules) scmp_filter_ctx rules = NULL;
+	int result = 0;
+
+	for (enum arch arch = 0; !result && arch < ARCH_COUNT; arch++)
+		if (arch_runs_here(arch))
+			result = add_arch(filter, &rules, traps, arch);
+	if (!result)
+		result = append_rules(filter, rules);
+	return result || !free_ip ? result : append_tail(filter, free_ip);
+}
+
+static long load(const struct sock_fprog *filter)
+{
+	/* Without SPEC_ALLOW, older kernels slow the program with a speculation barrier. */
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+		       filter);
+}
+
+bool filter_available(void)
+{
+	return load(NULL) < 0 && errno == EFAULT;
+}
+
+struct filter *filter_build(const struct traps *traps, uint64_t free_ip)
+{
+	AUTO_FREE struct filter *filter = NEW(struct filter);
+	int error = -build(filter, traps, free_ip);
+
+	if (!error)
+		return TAKE(filter);
+	notice("cannot build the seccomp filter: %s; use --no-seccomp", strerror(error));
+	return NULL;
+}
+
+int filter_install(struct filter *filter)
+{
+	struct sock_fprog loadable = {(unsigned short)filter->size, filter->code};
+
+	/* no_new_privs disarms setuid programs, so it is set only if the kernel insists. */
+	if (load(&loadable) < 0 &&
+	    (errno != EACCES || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || load(&loadable) < 0))
+		return fail("cannot install the seccomp filter: %m; use --no-seccomp");
+	return 0;
+}

@@ -1,0 +1,253 @@
+/* The tracer process of a started command. */
+#include "capture/launch.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/output.h"
+#include "capture/loop.h"
+#include "capture/proc/proc.h"
+#include "capture/seize.h"
+
+#define FRONT_DIED_SIGNAL (SIGRTMIN + 1)
+/* A signal to the whole process group reaches the front and the command within this time. */
+#define RELAY_DELAY (20 * MILLISECOND)
+
+struct relay {
+	struct timer timer;
+	struct launch_session *session;
+	pid_t sender;	   /* of the signal that waits to be passed on */
+	pid_t last_sender; /* of the last such signal that the command got by itself */
+	int64_t last_time;
+	int64_t last_relayed;
+};
+
+struct launch_session {
+	struct session session;
+	struct tracer *tracer;
+	struct launch launch;
+	bool command_ended;
+	bool interrupted;
+	struct relay relays[NSIG];
+};
+
+static struct launch_session *launch_of(struct session *session)
+{
+	return container_of(session, struct launch_session, session);
+}
+
+static void point_at_null(int fd)
+{
+	AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	if (null < 0 || dup3(null, fd, O_CLOEXEC) < 0)
+		close(fd);
+}
+
+void launch_drop_inherited_fds(void)
+{
+	AUTO_FREE int *fds = NULL;
+	size_t count = proc_list("/proc/self/fd", &fds);
+
+	point_at_null(STDIN_FILENO);
+	point_at_null(STDOUT_FILENO);
+	/* Our own are all close-on-exec, and none that came through an exec is. */
+	for (size_t i = 0; i < count; i++)
+		if (fds[i] > STDERR_FILENO && fcntl(fds[i], F_GETFD) == 0)
+			close(fds[i]);
+}
+
+static void pass_on(struct timer *timer)
+{
+	struct relay *relay = container_of(timer, struct relay, timer);
+	struct launch_session *session = relay->session;
+	int signal = (int)(relay - session->relays);
+	bool got_it = relay->last_time > relay->last_relayed &&
+		      relay->last_sender == relay->sender &&
+		      session->tracer->now - relay->last_time < 10 * RELAY_DELAY;
+
+	relay->last_relayed = session->tracer->now;
+	if (!got_it && !session->command_ended)
+		kill(session->launch.command, signal);
+}
+
+static void on_delivering(struct session *base, struct task *task, const siginfo_t *signal)
+{
+	struct launch_session *session = launch_of(base);
+
+	if (task->process->pid != session->launch.command || signal->si_signo >= NSIG)
+		return;
+	session->relays[signal->si_signo].last_sender =
+		signal->si_code == SI_USER ? signal->si_pid : 0;
+	session->relays[signal->si_signo].last_time = session->tracer->now;
+}
+
+static void on_relay(struct launch_session *session, int signal, pid_t sender)
+{
+	struct tracer *tracer = session->tracer;
+
+	if (signal >= NSIG || tracer_control(tracer, signal))
+		return;
+	if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT) {
+		session->interrupted = true;
+		tracer->ending |= session->command_ended && tracer->sink;
+	}
+	if (sender == session->launch.command)
+		return; /* the front's way to say that the command has it already */
+
+	struct relay *relay = &session->relays[signal];
+
+	relay->session = session;
+	relay->sender = sender;
+	if (!relay->timer.prev)
+		timer_set(&tracer->timers, &relay->timer, tracer->now + RELAY_DELAY, pass_on);
+}
+
+/* Only the front's word counts: "pkill iotrace" reaches both processes. */
+static void on_signalled(struct session *base, const siginfo_t *signal)
+{
+	struct launch_session *session = launch_of(base);
+
+	if (signal->si_pid != session->launch.front)
+		return;
+	if (signal->si_signo == RELAY_SIGNAL)
+		on_relay(session, signal->si_value.sival_int & ((1 << RELAY_SIGNAL_BITS) - 1),
+			 signal->si_value.sival_int >> RELAY_SIGNAL_BITS);
+	/* Without iotrace, the SIGKILL that the front died of would have hit the command. */
+	if (signal->si_signo == FRONT_DIED_SIGNAL && getppid() != session->launch.front) {
+		if (!session->command_ended)
+			kill(session->launch.command, SIGKILL);
+		session->tracer->cut_short = true;
+		session->tracer->ending |= session->tracer->sink != NULL;
+	}
+}
+
+/* The front has stopped along with the command, and cannot see that one go on. */
+static void wake_front(const struct launch_session *session)
+{
+	if (getppid() == session->launch.front)
+		kill(session->launch.front, SIGCONT);
+}
+
+static void on_continued(struct session *base, struct task *task)
+{
+	if (task->process->pid == launch_of(base)->launch.command)
+		wake_front(launch_of(base));
+}
+
+static void on_ended(struct session *base, struct task *task)
+{
+	struct launch_session *session = launch_of(base);
+
+	if (task->tid != session->launch.command || session->command_ended)
+		return;
+	session->command_ended = true;
+	wake_front(session);
+	if (session->tracer->sink &&
+	    (!session->tracer->options->wait_for_children || session->interrupted))
+		session->tracer->ending = true;
+}
+
+static int seize_command(struct launch_session *session)
+{
+	struct tracer *tracer = session->tracer;
+	pid_t pid = session->launch.command;
+	AUTO_CLOSE int handshake = take_fd(&session->launch.handshake);
+	char byte;
+
+	/* At the end of file, the command has said why. */
+	if (read(handshake, &byte, 1) != 1)
+		return 0;
+	if (!seize(tracer, pid))
+		return seize_explain("trace", pid);
+
+	struct task *task = task_adopt(tracer, pid, pid);
+
+	task->reported = task->modelled = true;
+	/* Entry stops can only be asked for at a stop. */
+	if (!tracer->has_filter)
+		task_interrupt(task);
+	return write_all(handshake, &byte, 1) < 0 ? fail("the command ended before it could start")
+						  : 0;
+}
+
+static void report_survivors(struct tracer *tracer)
+{
+	int64_t count = 0;
+
+	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
+		count += task->reported && !task->exiting && task == task->process->threads;
+	if (count && !tracer->options->duration)
+		tracer_emit_gap(
+			tracer, NULL,
+			(struct gap_event){GAP_UNTRACED,
+					   "processes were still running when the trace ended",
+					   count, NONE});
+}
+
+static void trace(void *context)
+{
+	struct launch_session *session = context;
+	struct tracer *tracer = session->tracer;
+
+	if (seize_command(session) < 0)
+		tracer->failed = true;
+	loop_run(tracer);
+	report_survivors(tracer);
+	if (!tracer->has_filter)
+		loop_detach(tracer);
+}
+
+static void tell_front(struct launch_session *session)
+{
+	const struct tracer *tracer = session->tracer;
+	struct outcome outcome;
+
+	memset(&outcome, 0, sizeof(outcome));
+	outcome.status = tracer->failed ? STATUS_TRACER_FAILED : tracer->verdict;
+	outcome.lingers = tracer->has_filter && (tracer->tasks || tracer->early_stops);
+	if (outcome.lingers)
+		point_at_null(STDERR_FILENO);
+	/* If this fails the front is gone, and nobody is waiting for the news. */
+	write_all(session->launch.report, &outcome, sizeof(outcome));
+	close_fd(&session->launch.report);
+}
+
+void launch_trace(struct tracer *tracer, struct launch launch)
+{
+	AUTO_FREE struct launch_session *session = NEW(struct launch_session);
+
+	session->session = (struct session){on_signalled, on_delivering, on_continued, on_ended};
+	session->tracer = tracer;
+	session->launch = launch;
+	tracer->session = &session->session;
+
+	/* First, so that a pager in -o '|command' stays with the terminal. */
+	if (tracer_open(tracer) < 0) {
+		tracer->failed = true;
+		tell_front(session);
+		return;
+	}
+	prctl(PR_SET_PDEATHSIG, FRONT_DIED_SIGNAL, 0, 0, 0);
+	setsid();
+	launch_drop_inherited_fds();
+
+	if (tracer->has_filter)
+		trace(session);
+	else if (loop_in_thread(trace, session) < 0)
+		tracer->failed = true;
+	tracer_finish(tracer);
+	tell_front(session);
+
+	/* What is left must keep working, and we must not keep a file system busy. */
+	if (tracer->has_filter) {
+		UNUSED int moved = chdir("/");
+
+		loop_run(tracer);
+	}
+	for (size_t i = 0; i < NSIG; i++)
+		timer_cancel(&tracer->timers, &session->relays[i].timer);
+}

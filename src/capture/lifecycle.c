@@ -1,0 +1,238 @@
+#include "capture/lifecycle.h"
+
+#include <sched.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "capture/calls.h"
+#include "capture/guard.h"
+#include "capture/proc/proc.h"
+
+/* A parent that was killed inside clone never reports its child, which waits this long at most. */
+#define PARENT_PATIENCE (250 * MILLISECOND)
+
+struct early_stop {
+	struct stop stop;
+	int64_t since;
+	struct early_stop *prev, *next;
+};
+
+static struct early_stop *find_early_stop(const struct tracer *tracer, pid_t tid)
+{
+	struct early_stop *early;
+
+	DL_SEARCH_SCALAR(tracer->early_stops, early, stop.tid, tid);
+	return early;
+}
+
+void lifecycle_defer(struct tracer *tracer, struct stop stop)
+{
+	struct early_stop *early = find_early_stop(tracer, stop.tid);
+
+	if (!early) {
+		early = NEW(struct early_stop);
+		early->since = tracer->now;
+		DL_APPEND(tracer->early_stops, early);
+	}
+	early->stop = stop;
+}
+
+static void report_spawn(struct task *parent, const struct task *child, uint64_t flags)
+{
+	struct tracer *tracer = child->tracer;
+	struct event event = tracer_event(tracer, parent, EVENT_SPAWN, tracer->now);
+
+	event.spawn = (struct spawn_event){
+		.pid = child->process->pid,
+		.tid = child->tid,
+		.flags = (flags & CLONE_THREAD ? SPAWN_THREAD : 0) |
+			 (flags & CLONE_FILES ? SPAWN_SHARES_FDS : 0) |
+			 (flags & CLONE_FS ? SPAWN_SHARES_CWD : 0),
+	};
+	if (child->reported)
+		tracer_emit(tracer, &event);
+	else if (!(flags & CLONE_THREAD))
+		tracer->statistics.children_left_out++;
+}
+
+static void adopt_orphan(struct tracer *tracer, pid_t tid)
+{
+	struct proc_status status = {.pid = tid};
+
+	proc_status(tid, &status);
+
+	struct task *child = task_adopt(tracer, tid, status.pid);
+
+	if (status.pid == tid)
+		child->reported = child->modelled = tracer->options->follow && tracer->sink;
+	/* Its fds are found as strangers, though others may hold the same descriptions. */
+	for (struct task *task = tracer->tasks; task; task = task->hh.next) {
+		if (task == task->process->threads)
+			files_expose(&task->files);
+		child->own_filter |= task->own_filter;
+	}
+	EACH_EXTENSION(tracer, spawned, NULL, child);
+	report_spawn(NULL, child, status.pid == tid ? 0 : CLONE_THREAD | CLONE_FILES | CLONE_FS);
+}
+
+bool lifecycle_take_deferred(struct tracer *tracer, struct stop *stop)
+{
+	struct early_stop *early;
+	struct early_stop *next;
+
+	DL_FOREACH_SAFE (tracer->early_stops, early, next) {
+		bool known = task_find(tracer, early->stop.tid);
+
+		if (!known && tracer->tasks && tracer->now - early->since < PARENT_PATIENCE)
+			continue;
+		*stop = early->stop;
+		DL_DELETE(tracer->early_stops, early);
+		free(early);
+		if (!known && WIFSTOPPED(stop->status))
+			adopt_orphan(tracer, stop->tid);
+		if (known || WIFSTOPPED(stop->status))
+			return true;
+	}
+	return false;
+}
+
+/* Under -p, a clone may have been under way when we attached. */
+static uint64_t clone_flags_of(const struct task *parent, pid_t child)
+{
+	struct proc_status status;
+
+	if (parent->row && parent->row->classes & CLASS_PROCESS)
+		return parent->clone_flags;
+	return proc_status(child, &status) && status.pid != child
+		       ? CLONE_THREAD | CLONE_VM | CLONE_FILES | CLONE_FS
+		       : 0;
+}
+
+static void spawn(struct task *parent, pid_t tid)
+{
+	uint64_t flags = clone_flags_of(parent, tid);
+	const struct fd_table *table = parent->files.table;
+	bool raced = table->changers || table->changes != parent->table_changes;
+	struct task *child = task_spawn(parent, tid, flags);
+
+	/* Another thread closed or replaced an fd around the moment that the kernel copied them. */
+	if (raced && child->modelled && !(flags & CLONE_FILES)) {
+		struct scene scene = task_scene(child);
+
+		files_expose(&child->files);
+		model_verify(&scene);
+	}
+	EACH_EXTENSION(parent->tracer, spawned, parent, child);
+	report_spawn(parent, child, flags);
+}
+
+void on_spawn_stop(struct task *parent)
+{
+	struct tracer *tracer = parent->tracer;
+	unsigned long message;
+
+	if (ptrace(PTRACE_GETEVENTMSG, parent->tid, NULL, &message) < 0)
+		return;
+
+	pid_t tid = (pid_t)message;
+
+	/* The child may be adopted already, or have come and gone. */
+	if (!task_find(tracer, tid) &&
+	    (find_early_stop(tracer, tid) || waiter_will_report(&tracer->waiter, tid)))
+		spawn(parent, tid);
+	task_resume(parent, 0);
+}
+
+void lifecycle_forget(struct task *task)
+{
+	calls_abandon(task);
+	task_free(task);
+}
+
+void lifecycle_forget_all(struct tracer *tracer)
+{
+	struct early_stop *early;
+	struct early_stop *next;
+
+	while (tracer->tasks)
+		lifecycle_forget(tracer->tasks);
+	DL_FOREACH_SAFE (tracer->early_stops, early, next)
+		free(early);
+	tracer->early_stops = NULL;
+}
+
+static void report_exec(struct task *task, pid_t former_tid)
+{
+	const struct file *file = task->call ? task->call->model.event.source.file : NULL;
+	AUTO_TEXT struct text *path = file ? text_ref(file->path) : proc_link(task->tid, "exe");
+	struct event event = tracer_event(task->tracer, task, EVENT_EXEC, task->tracer->now);
+
+	event.exec = (struct exec_event){path, former_tid};
+	tracer_emit(task->tracer, &event);
+}
+
+/* The kernel reports the exec under the leader's id, whichever thread it was. */
+void on_exec_stop(struct task *leader)
+{
+	struct tracer *tracer = leader->tracer;
+	pid_t pid = leader->tid;
+	unsigned long former;
+
+	if (ptrace(PTRACE_GETEVENTMSG, pid, NULL, &former) < 0)
+		return;
+
+	struct task *task = task_find(tracer, (pid_t)former);
+
+	if (!task || task->process != leader->process)
+		task = leader;
+	if (task != leader) {
+		lifecycle_forget(leader);
+		task_change_tid(task, pid);
+	}
+
+	struct open_call *exec = TAKE(task->call);
+
+	calls_abandon(task);
+	task->call = exec;
+	task->exiting = false;
+	task_renew(task);
+	if (!tracer->started && tracer->sink)
+		tracer_start(tracer, pid, (const char *const *)tracer->options->command);
+	if (task->modelled) {
+		struct scene scene = task_scene(task);
+
+		model_verify(&scene); /* close-on-exec */
+	}
+	guard_exec(task);
+	EACH_EXTENSION(tracer, executed, task);
+	if (task->reported)
+		report_exec(task, (pid_t)former);
+	task_resume(task, 0);
+}
+
+void on_exiting_stop(struct task *task)
+{
+	task->exiting = true;
+	task->held = task->stop_deferred = false;
+	EACH_EXTENSION(task->tracer, exiting, task);
+	task_resume(task, 0);
+}
+
+void on_task_gone(struct task *task, int status)
+{
+	struct tracer *tracer = task->tracer;
+	struct event event = tracer_event(tracer, task, EVENT_EXIT, tracer->now);
+
+	calls_abandon(task);
+	event.exit = (struct exit_event){
+		.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+		.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+		.core_dumped = WIFSIGNALED(status) && WCOREDUMP(status),
+	};
+	if (task->reported)
+		tracer_emit(tracer, &event);
+	if (tracer->session->ended)
+		tracer->session->ended(tracer->session, task);
+	task_free(task);
+}

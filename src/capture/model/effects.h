@@ -1,0 +1,26 @@
+/* What calls do to the fd model, which is also why the filter must stop them. */
+#pragma once
+
+#include "event/call.h"
+
+enum effect {
+	EFFECT_NONE,
+	EFFECT_OPEN, /* makes an fd and returns it */
+	EFFECT_PAIR, /* makes two */
+	EFFECT_DUP,
+	EFFECT_FCNTL,
+	EFFECT_CLOSE,
+	EFFECT_CLOSE_RANGE,
+	EFFECT_STEAL, /* copies another process's fd */
+	EFFECT_SEND,
+	EFFECT_RECEIVE,
+	EFFECT_MOVE, /* may move a file offset */
+	EFFECT_NAME, /* renames or removes a directory entry */
+	EFFECT_CHDIR,
+	EFFECT_ROOT, /* changes what every path means */
+	EFFECT_MOUNT,
+	EFFECT_UNSHARE,
+	EFFECT_ENDPOINT,
+};
+
+enum effect effect_of(const struct call *row);

@@ -1,0 +1,74 @@
+/*
+ * The kernel's file objects, mirrored: open file descriptions, fd tables, and
+ * working and root directories. Tasks share them as their clone flags say.
+ */
+#pragma once
+
+#include "event/file.h"
+
+struct description {
+	unsigned references;
+	struct file *file;
+	int64_t offset;	   /* or NONE */
+	unsigned movers;   /* calls in flight that move the offset */
+	uint64_t moves;	   /* such calls ever begun */
+	uint64_t named_at; /* the model's `name_clock` when the path was last known right */
+	int64_t seen_at;   /* when that was */
+	bool seekable;
+	bool appends;
+	bool unseen_moves; /* someone whom we do not see may move the offset */
+};
+
+/* Takes over the reference to `file`. */
+struct description *description_new(struct file *file) NEVER_NULL;
+void description_unref(struct description *description);
+
+static inline struct description *description_ref(struct description *description)
+{
+	if (description)
+		description->references++;
+	return description;
+}
+
+/* Whether the offset of the next transfer has to come from the kernel. */
+static inline bool description_needs_position(const struct description *description)
+{
+	return description->seekable &&
+	       (description->unseen_moves || description->appends || description->offset < 0);
+}
+
+/* An fd that is missing here may still be open: the model asks when it is used. */
+struct fd_table {
+	unsigned references;
+	struct description **slots;
+	size_t capacity;
+	uint64_t changes;  /* calls that changed it, counted at entry and at exit */
+	unsigned changers; /* those in flight */
+};
+
+struct directories {
+	unsigned references;
+	struct description *cwd; /* NULL until needed */
+	struct text *root;	 /* as the tracer sees it; NULL until needed */
+};
+
+/* What one task holds. */
+struct files {
+	struct fd_table *table;
+	struct directories *directories;
+};
+
+void files_init(struct files *files);
+/* `flags` are clone's: CLONE_FILES and CLONE_FS share, their absence copies. */
+void files_inherit(struct files *child, const struct files *parent, uint64_t flags);
+void files_unshare(struct files *files, uint64_t flags);
+void files_deinit(struct files *files);
+
+/* What is known of an fd or of AT_FDCWD, or NULL. */
+struct description *files_get(const struct files *files, int fd);
+/* Takes over the reference. NULL empties the slot. */
+void files_set(struct files *files, int fd, struct description *description);
+/* Empties a slot whose fd may still be open, and so may be found again as a stranger. */
+void files_forget(struct files *files, int fd);
+/* Every description is now also held by a process that is not followed. */
+void files_expose(struct files *files);

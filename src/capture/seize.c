@@ -1,0 +1,70 @@
+#include "capture/seize.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "capture/loop.h"
+#include "capture/proc/proc.h"
+
+bool seize(const struct tracer *tracer, pid_t tid)
+{
+	return ptrace(PTRACE_SEIZE, tid, NULL, loop_ptrace_options(tracer)) == 0;
+}
+
+static int yama_scope(void)
+{
+	FILE *setting = fopen("/proc/sys/kernel/yama/ptrace_scope", "re");
+	int digit = setting ? fgetc(setting) : EOF;
+
+	if (setting)
+		fclose(setting);
+	return digit == EOF ? 0 : digit - '0';
+}
+
+static char *reason_for_denial(const struct proc_status *status)
+{
+	struct proc_status own = {0};
+	int scope = yama_scope();
+
+	if (status->tracer) {
+		AUTO_TEXT struct text *name = proc_comm(status->tracer);
+
+		return xasprintf("already traced by %s (%d); end that first",
+				 name ? name->data : "another process", status->tracer);
+	}
+	if (status->state == 'Z')
+		return xstrdup("it has exited; pick a running process");
+	if (geteuid() != 0 && status->uid != geteuid())
+		return xasprintf("it belongs to user %u; run iotrace as that user or as root",
+				 status->uid);
+	if (scope >= 3)
+		return xstrdup(
+			"kernel.yama.ptrace_scope is 3, which forbids ptrace until a reboot");
+	if (scope == 2 || (scope == 1 && status->parent != getppid()))
+		return xasprintf("kernel.yama.ptrace_scope is %d; %shave root run sysctl "
+				 "kernel.yama.ptrace_scope=%d",
+				 scope, scope == 1 ? "start the program under iotrace, or " : "",
+				 scope - 1);
+	if (proc_status(getpid(), &own) && own.seccomp_mode)
+		return xstrdup(
+			"a seccomp profile denies ptrace; in a container, add --cap-add=SYS_PTRACE "
+			"or --security-opt seccomp=unconfined");
+	return xstrdup(
+		"ptrace is not permitted, as the process is not dumpable or a security module "
+		"forbids it; run iotrace as root");
+}
+
+int seize_explain(const char *verb, pid_t tid)
+{
+	struct proc_status status;
+
+	if (errno == ESRCH || !proc_status(tid, &status))
+		return fail("cannot %s %d: no such process; see ps for the right id", verb, tid);
+
+	AUTO_FREE char *reason = reason_for_denial(&status);
+
+	return fail("cannot %s %d: %s", verb, tid, reason);
+}

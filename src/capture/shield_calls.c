@@ -1,0 +1,292 @@
+#include "capture/shield_calls.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <seccomp.h>
+#include <sys/socket.h>
+#include <sys/sysmacros.h>
+#include <sys/uio.h>
+
+#include "base/clock.h"
+#include "base/cursor.h"
+#include "capture/calls.h"
+#include "capture/memory.h"
+#include "capture/proc/fd_facts.h"
+#include "capture/proc/proc.h"
+#include "capture/tracer.h"
+
+enum {
+	MAX_TRANSFER = 0x7ffff000,
+	MEMORY_MAJOR = 1,
+	URING_EXT_ARG = 1 << 3,
+	URING_ABS_TIMER = 1 << 5
+};
+
+/* Where a call's timeout is. */
+enum timeout_form {
+	NO_TIMEOUT,
+	MILLISECONDS,
+	TIMESPEC,
+	TIMESPEC64,
+	URING_ARG,
+	RECEIVE_OPTION,
+	SEND_OPTION
+};
+
+/* signal(7) lists these as failing with EINTR even when no handler runs. */
+static const struct wait_call {
+	const char *name;
+	enum timeout_form form;
+	unsigned arg;
+	int timeout_result;
+} wait_calls[] = {
+	{"epoll_wait", MILLISECONDS, 3, 0},
+	{"epoll_pwait", MILLISECONDS, 3, 0},
+	{"epoll_pwait2", TIMESPEC64, 3, 0},
+	{"io_getevents", TIMESPEC, 4, 0},
+	{"io_uring_enter", URING_ARG, 4, -ETIME},
+	{"rt_sigtimedwait", TIMESPEC, 2, -EAGAIN},
+	{"rt_sigtimedwait_time64", TIMESPEC64, 2, -EAGAIN},
+	{"semop", NO_TIMEOUT, 0, 0},
+	{"semtimedop", TIMESPEC, 3, -EAGAIN},
+	{"semtimedop_time64", TIMESPEC64, 3, -EAGAIN},
+	{"read", RECEIVE_OPTION, 0, -EAGAIN},
+	{"readv", RECEIVE_OPTION, 0, -EAGAIN},
+	{"recvfrom", RECEIVE_OPTION, 0, -EAGAIN},
+	{"recvmsg", RECEIVE_OPTION, 0, -EAGAIN},
+	{"recvmmsg", RECEIVE_OPTION, 0, -EAGAIN},
+	{"accept", RECEIVE_OPTION, 0, -EAGAIN},
+	{"accept4", RECEIVE_OPTION, 0, -EAGAIN},
+	{"write", SEND_OPTION, 0, -EAGAIN},
+	{"writev", SEND_OPTION, 0, -EAGAIN},
+	{"sendto", SEND_OPTION, 0, -EAGAIN},
+	{"sendmsg", SEND_OPTION, 0, -EAGAIN},
+	{"sendmmsg", SEND_OPTION, 0, -EAGAIN},
+	{"sendfile", SEND_OPTION, 0, -EAGAIN},
+	{"connect", SEND_OPTION, 0, -EINPROGRESS},
+};
+
+static uint64_t read_word(const struct task *task, uint64_t address, size_t width)
+{
+	uint64_t word = 0;
+
+	return memory_read(task->tid, address, &word, width) == width ? word : 0;
+}
+
+static int64_t to_timeout(int64_t seconds, int64_t nanoseconds)
+{
+	return seconds < 0 || seconds > INT32_MAX ? NONE : seconds * SECOND + nanoseconds % SECOND;
+}
+
+static int64_t timespec_at(const struct task *task, uint64_t address, size_t width)
+{
+	if (!address)
+		return NONE;
+	return to_timeout(sign_extend(read_word(task, address, width), width),
+			  (uint32_t)read_word(task, address + width, width));
+}
+
+/* NONE if it has none or is no socket. */
+static int64_t socket_timeout(const struct task *task, int fd, int option)
+{
+	AUTO_CLOSE int socket_fd = proc_borrow_fd(task->process->pid, fd);
+	struct timeval time;
+	socklen_t size = sizeof(time);
+
+	if (socket_fd < 0 || getsockopt(socket_fd, SOL_SOCKET, option, &time, &size) < 0 ||
+	    (!time.tv_sec && !time.tv_usec))
+		return NONE;
+	return to_timeout(time.tv_sec, time.tv_usec * MICROSECOND);
+}
+
+static int64_t timeout_of(const struct task *task, const struct raw_call *call,
+			  const struct wait_call *kind)
+{
+	uint64_t value = call->args[kind->arg];
+
+	switch (kind->form) {
+	case MILLISECONDS:
+		return (int)value < 0 ? NONE : (int)value * MILLISECOND;
+	case TIMESPEC:
+		return timespec_at(task, value, arch_word_size(call->arch));
+	case TIMESPEC64:
+		return timespec_at(task, value, sizeof(int64_t));
+	case URING_ARG: /* struct io_uring_getevents_arg has the pointer at byte 16 */
+		if ((call->args[3] & (URING_EXT_ARG | URING_ABS_TIMER)) != URING_EXT_ARG)
+			return NONE;
+		return timespec_at(task, read_word(task, value + 16, 8), sizeof(int64_t));
+	case RECEIVE_OPTION:
+		return socket_timeout(task, (int)value, SO_RCVTIMEO);
+	case SEND_OPTION:
+		return socket_timeout(task, (int)value, SO_SNDTIMEO);
+	default:
+		return NONE;
+	}
+}
+
+/* The direct call that an i386 socketcall stands for; any other call as it is. */
+static const struct call *unpack(struct task *task, struct raw_call *call)
+{
+	const struct call *row = call_by_number(call->arch, call->number);
+	struct call_event event;
+
+	if (!row || row->id != CALL_socketcall)
+		return row;
+	if (!fetch_identify(&event, call->arch, call->number, call->args, &task->view.memory))
+		return NULL;
+	for (size_t i = 0; i < CALL_MAX_ARGS; i++)
+		call->args[i] = i < event.row->arg_count ? (uint32_t)event.args[i].value : 0;
+	if (event.row->id == CALL_send || event.row->id == CALL_recv)
+		return call_by_id(event.row->id == CALL_send ? CALL_sendto : CALL_recvfrom);
+	return event.row;
+}
+
+bool wait_terms_of(struct task *task, const struct raw_call *call, struct wait_terms *terms)
+{
+	struct raw_call direct = *call;
+	const struct call *row = unpack(task, &direct);
+	AUTO_FREE char *name = row ? xstrdup(row->name)
+				   : seccomp_syscall_resolve_num_arch(arch_to_audit(call->arch),
+								      (int)call->number);
+
+	for (size_t i = 0; name && i < ARRAY_SIZE(wait_calls); i++) {
+		const struct wait_call *kind = &wait_calls[i];
+
+		if (strcmp(kind->name, name) != 0)
+			continue;
+		*terms = (struct wait_terms){timeout_of(task, &direct, kind), kind->timeout_result};
+		/* Without a socket's timeout these restart by themselves: the EINTR is the file's.
+		 */
+		return terms->timeout != NONE ||
+		       (kind->form != RECEIVE_OPTION && kind->form != SEND_OPTION);
+	}
+	return false;
+}
+
+/* Sets the buffer and size of `rest` to what is left of the iovec in which byte `done` lies. */
+static bool rest_of_vector(const struct task *task, uint64_t vector, uint64_t count, uint64_t done,
+			   struct raw_call *rest)
+{
+	size_t word = arch_word_size(rest->arch);
+
+	for (uint64_t i = 0; i < MIN(count, (uint64_t)UIO_MAXIOV); i++, vector += 2 * word) {
+		uint64_t size = read_word(task, vector + word, word);
+
+		if (done < size) {
+			rest->args[1] = read_word(task, vector, word) + done;
+			rest->args[2] = size - done;
+			return true;
+		}
+		done -= size;
+	}
+	return false;
+}
+
+/* A vectored call goes on as plain ones, so that the program's iovecs need no change. */
+static const struct call *rest_of(struct task *task, uint64_t done, struct raw_call *rest)
+{
+	const struct call *row = unpack(task, rest);
+	size_t word = arch_word_size(rest->arch);
+	uint64_t *args = rest->args;
+
+	switch (row && done < MAX_TRANSFER ? row->id : CALL_COUNT) {
+	case CALL_read:
+	case CALL_write:
+	case CALL_sendto:
+	case CALL_recvfrom:
+		if (done >= args[2])
+			return NULL;
+		args[1] += done;
+		args[2] = MIN(args[2], (uint64_t)MAX_TRANSFER) - done;
+		return row;
+	case CALL_writev:
+		return rest_of_vector(task, args[1], args[2], done, rest) ? call_by_id(CALL_write)
+									  : NULL;
+	case CALL_sendmsg: /* msg_iov and msg_iovlen are the third and fourth words */
+		args[3] = args[2];
+		args[4] = args[5] = 0;
+		return rest_of_vector(task, read_word(task, args[1] + 2 * word, word),
+				      read_word(task, args[1] + 3 * word, word), done, rest)
+			       ? call_by_id(CALL_sendto)
+			       : NULL;
+	default:
+		return NULL;
+	}
+}
+
+bool transfer_rest(struct task *task, const struct raw_call *call, uint64_t done,
+		   struct raw_call *rest)
+{
+	*rest = *call;
+
+	const struct call *row = rest_of(task, done, rest);
+
+	if (row)
+		rest->number = (uint64_t)call_number(row, call->arch);
+	return row;
+}
+
+/* With a reference. The fd model is right only for a call that it has followed. */
+static struct file *file_behind(struct task *task, int fd)
+{
+	struct fd_facts facts;
+
+	if (task->call)
+		return file_ref(task->call->model.event.source.file);
+	return fd_facts_read(&facts, &task->tracer->mounts, task->tid, fd) ? facts.file : NULL;
+}
+
+/* /dev/zero, full, random and urandom always have more. */
+static bool is_endless(const struct file *file)
+{
+	unsigned minor = minor(file->rdev);
+
+	return S_ISCHR(file->mode) && major(file->rdev) == MEMORY_MAJOR &&
+	       (minor == 5 || (minor >= 7 && minor <= 9));
+}
+
+static bool is_stream_socket(const struct task *task, int fd)
+{
+	AUTO_CLOSE int socket_fd = proc_borrow_fd(task->process->pid, fd);
+	int type;
+	socklen_t size = sizeof(type);
+
+	return socket_fd >= 0 && getsockopt(socket_fd, SOL_SOCKET, SO_TYPE, &type, &size) == 0 &&
+	       type == SOCK_STREAM;
+}
+
+static bool moves_everything(struct task *task, enum call_id id, const struct raw_call *rest,
+			     const struct file *file)
+{
+	int fd = (int)rest->args[0];
+	uint64_t flags = id == CALL_sendto || id == CALL_recvfrom ? rest->args[3] : 0;
+	int64_t position;
+	uint32_t open_flags;
+
+	if (id == CALL_read)
+		return is_endless(file);
+	if (flags & (MSG_DONTWAIT | MSG_PEEK | MSG_OOB) ||
+	    (id == CALL_recvfrom && !(flags & MSG_WAITALL)))
+		return false;
+	if ((file->kind != KIND_PIPE && file->kind != KIND_SOCKET && file->kind != KIND_TTY) ||
+	    !proc_fd_info(task->tid, fd, &position, &open_flags) || open_flags & O_NONBLOCK)
+		return false;
+	return file->kind != KIND_SOCKET ||
+	       (is_stream_socket(task, fd) &&
+		socket_timeout(task, fd, id == CALL_recvfrom ? SO_RCVTIMEO : SO_SNDTIMEO) == NONE);
+}
+
+bool transfer_was_cut(struct task *task, const struct raw_call *call, uint64_t done)
+{
+	/* Spares the usual call the look at its arguments. */
+	if (task->call && task->call->model.held[0] && task->call->model.held[0]->seekable)
+		return false;
+
+	struct raw_call rest = *call;
+	const struct call *row = rest_of(task, done, &rest);
+	struct file *file = row ? file_behind(task, (int)rest.args[0]) : NULL;
+	bool cut = file && moves_everything(task, row->id, &rest, file);
+
+	file_unref(file);
+	return cut;
+}

@@ -1,0 +1,133 @@
+/* -k: gives calls their stacks, and keeps the unwinder told about mappings. */
+#include "capture/stacks.h"
+
+#include "base/clock.h"
+#include "capture/calls.h"
+#include "capture/tracer.h"
+
+#define LATE_NAMES_PERIOD (500 * MILLISECOND)
+
+struct stacks {
+	struct extension extension;
+	struct tracer *tracer;
+	struct unwinder *unwinder;
+	int64_t asked_at;
+};
+
+static struct stacks *stacks_of(struct extension *extension)
+{
+	return container_of(extension, struct stacks, extension);
+}
+
+struct stack *stacks_unwind(struct task *task, const struct unwind_start *start,
+			    struct unwind_proof *proof)
+{
+	struct extension *extension = task->tracer->extensions[EXTENSION_STACKS];
+	void **slot = &task->process->space->slots[EXTENSION_STACKS];
+
+	if (!extension || !tracer_is_recording(task->tracer))
+		return NULL;
+	if (!*slot)
+		*slot = unwind_space_new(stacks_of(extension)->unwinder, task->process->pid);
+	return unwind_stack(*slot, task->tid, start, proof);
+}
+
+struct stack *task_stack(struct task *task)
+{
+	return stacks_unwind(task, NULL, NULL);
+}
+
+static void call_entered(struct extension *extension UNUSED, struct task *task,
+			 struct open_call *call)
+{
+	if (call->selected && !call->stack)
+		call->stack = task_stack(task);
+}
+
+static void call_returned(struct extension *extension UNUSED, struct task *task,
+			  struct open_call *call)
+{
+	const struct call_event *event = &call->model.event;
+	struct unwind_space *space = task->process->space->slots[EXTENSION_STACKS];
+	const struct file *file = event->source.file;
+	uint64_t start;
+
+	if (space && call_maps_code(event, &start))
+		unwind_space_mapped(space, task->tid, start, event->args[1].value,
+				    file && file->path ? file->path->data : NULL);
+}
+
+static void send_name(void *context, const struct frame *frame)
+{
+	struct tracer *tracer = context;
+	struct event event = tracer_event(tracer, NULL, EVENT_NAME, tracer->now);
+
+	event.name = *frame;
+	tracer_emit(tracer, &event);
+}
+
+static void send_late_names(struct tracer *tracer, const struct space *space)
+{
+	if (space->slots[EXTENSION_STACKS] && tracer->sink)
+		unwind_space_late_names(space->slots[EXTENSION_STACKS], send_name, tracer);
+}
+
+static void finish(struct extension *extension)
+{
+	struct tracer *tracer = stacks_of(extension)->tracer;
+
+	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
+		if (task == task->process->threads)
+			send_late_names(tracer, task->process->space);
+}
+
+static bool tick(struct extension *extension)
+{
+	struct stacks *stacks = stacks_of(extension);
+
+	if (stacks->tracer->now - stacks->asked_at >= LATE_NAMES_PERIOD) {
+		stacks->asked_at = stacks->tracer->now;
+		finish(extension);
+	}
+	return false;
+}
+
+static void space_freed(struct extension *extension, struct space *space)
+{
+	send_late_names(stacks_of(extension)->tracer, space);
+	if (space->slots[EXTENSION_STACKS])
+		unwind_space_free(space->slots[EXTENSION_STACKS]);
+}
+
+static void free_stacks(struct extension *extension)
+{
+	unwinder_free(stacks_of(extension)->unwinder);
+	free(stacks_of(extension));
+}
+
+int stacks_init(struct tracer *tracer)
+{
+	if (!tracer->options->stacks)
+		return 0;
+
+	struct unwinder *unwinder = unwinder_new(&tracer->options->unwind);
+
+	if (!unwinder)
+		return -1;
+
+	struct stacks *stacks = NEW(struct stacks);
+
+	stacks->tracer = tracer;
+	stacks->unwinder = unwinder;
+	stacks->extension = (struct extension){
+		.call_entered = call_entered,
+		.call_returned = call_returned,
+		.space_freed = space_freed,
+		.tick = tick,
+		.finish = finish,
+		.free = free_stacks,
+	};
+	tracer->extensions[EXTENSION_STACKS] = &stacks->extension;
+	traps_add_code_mappings(&tracer->traps);
+	return 0;
+}

@@ -1,0 +1,49 @@
+/* Which calls stop the program. The filter and the plain stops both go by this. */
+#pragma once
+
+#include "event/call_set.h"
+#include "event/event.h"
+
+enum { TRAP_MAX_CONDITIONS = 4 };
+
+/* Holds when the low 32 bits of an argument, masked, equal `value`. */
+struct trap_condition {
+	unsigned arg;
+	uint32_t mask, value;
+};
+
+struct trap {
+	bool always;
+	size_t condition_count; /* any one suffices */
+	struct trap_condition conditions[TRAP_MAX_CONDITIONS];
+};
+
+struct traps {
+	struct trap by_call[CALL_COUNT];
+};
+
+/* The selected calls, and those that the fd model and the care of tasks need for them. */
+void traps_init(struct traps *traps, const struct call_set *selected, bool endpoints);
+
+void traps_add(struct traps *traps, enum call_id id);
+void traps_add_if(struct traps *traps, enum call_id id, struct trap_condition condition);
+
+static inline bool trap_is_set(const struct trap *trap)
+{
+	return trap->always || trap->condition_count;
+}
+
+/* i386's first mmap has its arguments in memory, where a filter cannot look. */
+static inline bool trap_sees_arguments(enum call_id id, enum arch arch)
+{
+	return id != CALL_mmap || arch != ARCH_I386;
+}
+
+/* Whether the filter would stop this call. */
+bool traps_match(const struct traps *traps, enum call_id id, enum arch arch,
+		 const uint64_t args[6]);
+
+/* Also stops the calls that make memory executable. */
+void traps_add_code_mappings(struct traps *traps);
+/* Whether an ended call did that: from `*start`, for as many bytes as its second argument says. */
+bool call_maps_code(const struct call_event *event, uint64_t *start);

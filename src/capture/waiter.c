@@ -1,0 +1,220 @@
+/*
+ * waitpid(-1) looks at every tracee, while waitpid(tid) takes constant time.
+ * With few tasks the first will do. With many, we ask for the tasks that stopped
+ * last and the one that SIGCHLD names, and sweep over all of them only now and
+ * then, because SIGCHLDs merge.
+ *
+ * Each round queues all that are ready before any is resumed, so that a busy task
+ * cannot starve the others.
+ */
+#include "capture/waiter.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "capture/task.h"
+
+/* This matches every tracee, and no ordinary child such as an output's command. */
+#define TRACEES __WCLONE
+
+#define POLL_TIME (60 * MICROSECOND)
+
+enum {
+	FEW_TASKS = 32,
+	SWEEP_SHARE = 30, /* sweeps that find nothing take one part in this many of the time */
+	LONGEST_POLL_PAUSE = 8, /* as a power of two */
+};
+
+void waiter_init(struct waiter *waiter)
+{
+	cpu_set_t cpus;
+
+	*waiter = (struct waiter){
+		.may_poll = sched_getaffinity(0, sizeof(cpus), &cpus) < 0 || CPU_COUNT(&cpus) > 1,
+	};
+}
+
+void waiter_deinit(struct waiter *waiter)
+{
+	free(waiter->queue);
+}
+
+/* Queues a stop of `tid`, or of any task for -1. Returns as waitpid does. */
+static pid_t collect(struct waiter *waiter, pid_t tid)
+{
+	int status;
+
+	tid = waitpid(tid, &status, WNOHANG | TRACEES);
+	if (tid > 0) {
+		GROW(waiter->queue, waiter->queue_capacity, waiter->queue_tail + 1);
+		waiter->queue[waiter->queue_tail++] = (struct stop){tid, status};
+	}
+	return tid;
+}
+
+/* False if there are no tracees. */
+static bool sweep(struct waiter *waiter, const struct task *tasks)
+{
+	size_t count = HASH_COUNT(tasks);
+	pid_t found = collect(waiter, -1);
+
+	while (found > 0 && count > 1 && waiter->queue_tail < FEW_TASKS)
+		found = collect(waiter, -1);
+	/* Each waitpid(-1) starts over, so with many ready it is cheaper to ask each. */
+	if (found > 0 && count > 1)
+		for (const struct task *task = tasks; task; task = task->hh.next)
+			collect(waiter, task->tid);
+	waiter->swept = found == 0;
+	return found >= 0 || waiter->queue_tail;
+}
+
+static bool look_among_many(struct waiter *waiter, const struct task *tasks, int64_t now)
+{
+	if (now < waiter->next_sweep) {
+		for (size_t i = 0; i < WAITER_RECENT; i++)
+			if (waiter->recent[i] && collect(waiter, waiter->recent[i]) < 0)
+				waiter->recent[i] = 0;
+		return true;
+	}
+
+	bool any = sweep(waiter, tasks);
+	int64_t end = clock_now();
+
+	/* More than the usual one means that stops do hide behind each other. */
+	waiter->next_sweep = end + (waiter->queue_tail > 1 ? 0 : (end - now) * SWEEP_SHARE);
+	return any;
+}
+
+static void remember(struct waiter *waiter, pid_t tid)
+{
+	for (size_t i = 0, moved = (size_t)tid; i < WAITER_RECENT; i++) {
+		pid_t displaced = waiter->recent[i];
+
+		waiter->recent[i] = (pid_t)moved;
+		if (displaced == tid)
+			return;
+		moved = (size_t)displaced;
+	}
+}
+
+static bool take_signal(const sigset_t *set, int64_t timeout, siginfo_t *signal)
+{
+	struct timespec time = to_timespec(MAX(timeout, (int64_t)0));
+
+	return sigtimedwait(set, signal, &time) > 0;
+}
+
+bool waiter_take_signal(siginfo_t *signal)
+{
+	sigset_t set;
+
+	sigfillset(&set);
+	sigdelset(&set, SIGCHLD);
+	return take_signal(&set, 0, signal);
+}
+
+/* True if a signal other than SIGCHLD came. */
+static bool sleep_until(struct waiter *waiter, bool few, int64_t timeout, siginfo_t *signal)
+{
+	siginfo_t taken;
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGCHLD);
+	if (signal)
+		sigfillset(&set);
+	if (!take_signal(&set, timeout, &taken))
+		return false;
+	if (signal && taken.si_signo != SIGCHLD) {
+		*signal = taken;
+		return true;
+	}
+	waiter->swept = false;
+	if (!few && taken.si_pid > 0)
+		collect(waiter, taken.si_pid);
+	return false;
+}
+
+static int64_t poll_time(struct waiter *waiter)
+{
+	if (waiter->poll_pause) {
+		waiter->poll_pause--;
+		return 0;
+	}
+	return waiter->may_poll ? POLL_TIME : 0;
+}
+
+/* One slow call among quick ones is no reason to stop; a run of them is. */
+static void judge_poll(struct waiter *waiter, bool paid)
+{
+	if (paid) {
+		waiter->poll_misses /= 2;
+	} else {
+		waiter->poll_misses =
+			MIN(waiter->poll_misses + 1, (unsigned)LONGEST_POLL_PAUSE + 1);
+		waiter->poll_pause = (1U << (waiter->poll_misses - 1)) - 1;
+	}
+}
+
+static enum wait_result fill_queue(struct waiter *waiter, const struct task *tasks,
+				   int64_t deadline, siginfo_t *signal)
+{
+	bool few = HASH_COUNT(tasks) <= FEW_TASKS;
+	int64_t now = clock_now();
+	int64_t poll_end = now + poll_time(waiter);
+	bool polling = poll_end > now;
+
+	for (;; now = clock_now()) {
+		if (!(few ? sweep(waiter, tasks) : look_among_many(waiter, tasks, now)))
+			return WAIT_NO_TRACEES;
+		if (waiter->queue_tail)
+			break;
+		if (now >= deadline)
+			return WAIT_TIMEOUT;
+		if ((waiter->busy && waiter->busy(waiter->busy_context)) || now < poll_end)
+			continue;
+		if (polling)
+			judge_poll(waiter, false);
+		polling = false;
+
+		int64_t end = few || waiter->swept ? deadline : MIN(deadline, waiter->next_sweep);
+
+		if (sleep_until(waiter, few, end - now, signal))
+			return WAIT_SIGNAL;
+	}
+	if (polling)
+		judge_poll(waiter, true);
+	return WAIT_STOP;
+}
+
+enum wait_result waiter_next(struct waiter *waiter, const struct task *tasks, int64_t deadline,
+			     struct stop *stop, siginfo_t *signal)
+{
+	if (waiter->queue_head == waiter->queue_tail) {
+		waiter->queue_head = waiter->queue_tail = 0;
+
+		enum wait_result result = fill_queue(waiter, tasks, deadline, signal);
+
+		if (result != WAIT_STOP)
+			return result;
+	}
+	*stop = waiter->queue[waiter->queue_head++];
+	remember(waiter, stop->tid);
+	return WAIT_STOP;
+}
+
+bool waiter_will_report(const struct waiter *waiter, pid_t tid)
+{
+	siginfo_t info;
+
+	if (tid <= 0)
+		return false;
+	if (waitid(P_PID, (id_t)tid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | TRACEES) == 0)
+		return true;
+	for (size_t i = waiter->queue_head; i < waiter->queue_tail; i++)
+		if (waiter->queue[i].tid == tid)
+			return true;
+	return false;
+}

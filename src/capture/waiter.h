@@ -1,0 +1,48 @@
+/* Waits for the next stop of any tracee, fairly, at a cost that does not grow with their number. */
+#pragma once
+
+#include <signal.h>
+
+#include "base/util.h"
+
+struct task;
+
+struct stop {
+	pid_t tid;
+	int status; /* as waitpid gives it */
+};
+
+enum { WAITER_RECENT = 4 };
+
+/* Zero-initialise. Every signal must be blocked. */
+struct waiter {
+	struct stop *queue;
+	size_t queue_capacity, queue_head, queue_tail;
+
+	pid_t recent[WAITER_RECENT]; /* the tasks that stopped last */
+	int64_t next_sweep;
+	bool swept; /* no SIGCHLD was taken since the last sweep, so no stop hides behind one */
+
+	/* Polling is worth it only while stops come soon and a CPU is free for it. */
+	bool may_poll;
+	unsigned poll_misses;
+	unsigned poll_pause; /* waits to go before the next try */
+	/* Called while polling; true if it found work, which counts as a stop does. */
+	bool (*busy)(void *context);
+	void *busy_context;
+};
+
+enum wait_result { WAIT_STOP, WAIT_SIGNAL, WAIT_TIMEOUT, WAIT_NO_TRACEES };
+
+void waiter_init(struct waiter *waiter);
+void waiter_deinit(struct waiter *waiter);
+
+/* `tasks` is the tracer's table. WAIT_SIGNAL fills `signal`, if given, with one to the tracer. */
+enum wait_result waiter_next(struct waiter *waiter, const struct task *tasks, int64_t deadline,
+			     struct stop *stop, siginfo_t *signal);
+
+/* Takes a waiting signal other than SIGCHLD. A busy tracer never blocks, so it must ask. */
+bool waiter_take_signal(siginfo_t *signal);
+
+/* Whether a stop or an exit of this task is still to be handed out. */
+bool waiter_will_report(const struct waiter *waiter, pid_t tid);
