@@ -205,8 +205,7 @@ static const char *find_called(const struct module *module, const struct locatio
 
 	/* What was called may also be a function of the program that ended by jumping to libc. */
 	if (callee.imported)
-		return symbols_define(&libc->contents.symbols, callee.imported) ? callee.imported
-										: NULL;
+		return symbols_exports(libc->image, callee.imported) ? callee.imported : NULL;
 	if (symbols_find(&contents->symbols, callee.address, &symbol) &&
 	    symbol.start == callee.address && in_static_libc(contents, callee.address, &symbol))
 		return symbol.name;
@@ -214,14 +213,12 @@ static const char *find_called(const struct module *module, const struct locatio
 }
 
 struct text *module_called(struct module *module, pid_t tid, struct location *location,
-			   struct module *libc)
+			   const struct module *libc)
 {
 	if (location->via_known || location->exact)
 		return location->via;
 	if (!module->contents.has_symbols)
 		read_symbols(module, tid);
-	if (!libc->contents.has_symbols)
-		read_symbols(libc, tid);
 
 	const char *symbol = find_called(module, location, libc);
 

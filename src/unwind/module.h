@@ -71,7 +71,7 @@ struct location *module_locate(struct module *module, pid_t tid, uint64_t addres
 void module_name(struct module *module, pid_t tid, struct location *location);
 /* The function of `libc` that was called from a location, or NULL. Borrowed. */
 struct text *module_called(struct module *module, pid_t tid, struct location *location,
-			   struct module *libc);
+			   const struct module *libc);
 
 void module_forget_locations(struct module *module);
 /* Lets go of the file, and keeps the locations. */

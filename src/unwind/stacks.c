@@ -78,16 +78,14 @@ static void append(struct stack *stack, size_t *depth, const struct frame *frame
 
 static struct stack *compose(const struct walk *walk, const struct jit_site *const *sites)
 {
-	uint32_t engine_flags = 0;
+	uint32_t engine_flags = sites ? FRAME_RUNTIME : 0;
 	size_t depth = 0;
 
-	for (size_t i = 0, site = 0; i < walk->count; i++) {
+	for (size_t i = 0; i < walk->count; i++) {
 		const struct raw_frame *frame = &walk->frames[i];
 
 		if (frame->location)
 			module_name(frame->module, walk->memory->tid, frame->location);
-		else if (frame->is_jit && !(sites[site++]->frame.flags & FRAME_RUNTIME))
-			engine_flags = FRAME_RUNTIME;
 		depth += frame->location ? frame->location->frame_count : 1;
 	}
 

@@ -10,7 +10,7 @@ struct stacks {
 };
 
 /*
- * `sites` has an element for each of the walk's JIT frames, in their order.
+ * `sites` has an element for each of the walk's JIT frames, in their order, or is NULL.
  * The result has a reference for the caller.
  */
 struct stack *stacks_intern(struct stacks *stacks, const struct walk *walk,

@@ -153,21 +153,35 @@ bool symbols_find(const struct symbols *symbols, uint64_t address, struct symbol
 	return symbol->name;
 }
 
-bool symbols_define(const struct symbols *symbols, const char *name)
+bool symbols_exports(const struct image *image, const char *name)
 {
-	const struct cursor *strings = &symbols->table.strings;
-	size_t length = strlen(name);
+	struct symbol_table table = dynamic_symbols(image);
+	struct cursor words = dynamic_table(image, DT_GNU_HASH, UINT64_MAX);
+	uint64_t bucket_count = cursor_le(&words, 4);
+	uint64_t first_index = cursor_le(&words, 4);
+	uint64_t filter_size = cursor_le(&words, 4) * arch_word_size(image->arch);
+	uint32_t hash = (uint32_t)elf_gnu_hash(name);
 
-	for (size_t i = 0; i < symbols->functions.count; i++) {
-		size_t at = entry_at(&symbols->table, symbols->functions.items[i].value).st_name;
+	if (!bucket_count)
+		return false;
+	cursor_bytes(&words, 4 + filter_size);
 
-		if (at + length >= strings->left)
-			continue;
+	struct cursor buckets = words;
 
-		const uint8_t *found = strings->next + at;
+	cursor_bytes(&buckets, hash % bucket_count * 4);
 
-		if ((!found[length] || found[length] == '@') && memcmp(found, name, length) == 0)
+	uint64_t index = cursor_le(&buckets, 4);
+
+	if (index < first_index)
+		return false;
+	/* A bucket's chain has a hash for each symbol. The lowest bit marks the last. */
+	cursor_bytes(&words, (bucket_count + index - first_index) * 4);
+	for (bool last = false; !last && words.left; index++) {
+		const char *found = name_at(&table, index);
+
+		if (found && strcmp(found, name) == 0)
 			return true;
+		last = cursor_le(&words, 4) & 1;
 	}
 	return false;
 }

@@ -27,7 +27,7 @@ void symbols_init_exported(struct symbols *symbols, const struct image *image);
 void symbols_deinit(struct symbols *symbols);
 
 bool symbols_find(const struct symbols *symbols, uint64_t address, struct symbol *symbol);
-bool symbols_define(const struct symbols *symbols, const char *name);
 
+bool symbols_exports(const struct image *image, const char *name);
 /* The name of the function whose address the loader stores at `slot`, or NULL. */
 const char *symbols_imported_at(const struct image *image, uint64_t slot);
