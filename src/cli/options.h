@@ -50,8 +50,9 @@ struct options {
 	bool summary_only;     /* -c */
 	bool summary_too;      /* -C */
 	enum summary_order summary_order;
-	struct string_list paths; /* -P */
-	bool ignored;		  /* set by strace's flags that ask for what is always so */
+	struct string_list paths;		/* -P */
+	struct string_list fail_on, fail_above; /* of report and compare */
+	bool ignored; /* set by strace's flags that ask for what is always so */
 
 	/* Complete after parsing, but for `command`, which is the operands in a live run. */
 	struct capture_options capture;
