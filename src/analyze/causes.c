@@ -129,7 +129,7 @@ static char *name_place(const struct origin *origin)
 
 	if (!site->stack)
 		return xstrdup(program);
-	if (!is_vague(site) && site->frame->file)
+	if (!origin->program || (!is_vague(site) && site->frame->file))
 		return xstrdup(site->row.key->data);
 	if (site->frame && site->frame->module &&
 	    strncmp(last_component(site->frame->module), program, strlen(program)) == 0)

@@ -1,0 +1,92 @@
+#!/usr/bin/env bats
+# Each rule, on a program with the habit and on its well-behaved twin.
+load ../common
+load report
+
+# finds ID PATH CALLS: the habit gives that one finding, at its own function; the twin gives none.
+finds() {
+	local finding=".findings[] | select(.id == \"$1\")"
+
+	report -- habits "$1" bad
+	same "$(ids)" "$1"
+	same "$(field "$finding | .site.func")" "${1//-/_}"
+	contains "$(field "$finding | .path")" "$2"
+	[ -z "$3" ] || same "$(field "$finding | .calls")" "$3"
+	[ "$(field "$finding | .advice | length")" -gt 20 ]
+
+	rm -f data name*
+	report -- habits "$1" good
+	same "$(ids)" ""
+}
+
+@test "small-reads" { finds small-reads "$PWD/data" 400; }
+@test "small-writes" { finds small-writes "$PWD/data" 400; }
+@test "reread" { finds reread "$PWD/data" 36; }
+@test "reopen" { finds reopen "$PWD/data" 400; }
+@test "repeated-stat" { finds repeated-stat "$PWD/data" 399; }
+@test "failed-lookups" { finds failed-lookups "$PWD/name" 400; }
+@test "sync-storm" { finds sync-storm "$PWD/data" 80; }
+@test "fd-leak" { finds fd-leak "$PWD/name" 100; }
+@test "random-access" { finds random-access "$PWD/data" ""; }
+@test "busy-poll" { finds busy-poll "pipe:[" ""; }
+@test "lock-wait" { finds lock-wait "$PWD/data" 1; }
+
+@test "slow-call is for files, not for waiting on a pipe" {
+	local slow='[.findings[] | select(.id == "slow-call" and .time >= 190000000)]'
+
+	report -- habits slow-call bad
+	same "$(field "$slow | map([.path, .site.func])")" "[[\"$PWD/data\",\"slow_call\"]]"
+	report -- habits slow-call good
+	same "$(field "$slow | map(select(.path | test(\"pipe\")))")" "[]"
+}
+
+@test "a finding names the line, the evidence and the gain" {
+	local line
+	line=$(grep -n 'the small write' "$TESTS/programs/habits.c" | cut -d: -f1)
+
+	run -0 iotrace report -- habits small-writes bad
+	contains "$output" "from small_writes (habits.c:$line)"
+	contains "$output" "400 writes of 1 byte to data"
+	contains "$output" "64 KiB writes would need 1 call"
+}
+
+@test "many failed names from one site are one finding" {
+	report -- habits failed-lookups bad
+	same "$(field '[.findings[] | select(.id == "failed-lookups") | .files]')" "[400]"
+}
+
+@test "findings are ranked by time" {
+	report -- sh -c 'habits small-writes bad; habits lock-wait bad; habits reopen bad'
+	same "$(field '[.findings[].time] | length >= 3 and . == (sort | reverse)')" true
+}
+
+@test "a lock that is never granted is reported" {
+	need flock
+	exec 8>lock
+	flock 8
+	run -124 iotrace report -o report.json -- timeout 1 flock lock true 8>&-
+	same "$(field '.findings[] | select(.id == "lock-wait") | .path')" "$PWD/lock"
+}
+
+@test "a filter that hides the closes does not make a leak" {
+	report -e trace=%open -- habits fd-leak good
+	same "$(ids)" ""
+	contains "$(field .warnings)" filter
+}
+
+@test "findings need no stacks" {
+	report --no-stacks -- habits small-writes bad
+	same "$(field '.findings[] | select(.id == "small-writes") | [.calls, .site]')" "[400,null]"
+}
+
+@test "--fail-on fails on the named findings only" {
+	run -1 --separate-stderr iotrace report -o t.bin --fail-on reopen,small-writes -- habits small-writes bad
+	# shellcheck disable=SC2154
+	contains "$stderr" "--fail-on: small-writes"
+	run -0 iotrace report --fail-on reopen t.bin
+	run -1 iotrace report --fail-on all t.bin
+	run -1 iotrace report --fail-on small-writes --fail-on reopen -o r.html t.bin
+	run -7 iotrace report --fail-on reopen -- sh -c 'exit 7'
+	run -2 iotrace report --fail-on small-write t.bin
+	contains "$output" "did you mean 'small-writes'"
+}
