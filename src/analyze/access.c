@@ -146,15 +146,15 @@ static int64_t mapped_length(const struct access *access)
 	return index < 0 ? 1 : MAX(bounded((int64_t)call->args[index].value), 1);
 }
 
-void access_describe(struct access *access, struct files *files)
+void access_describe(struct access *access, struct file_states *files)
 {
 	const struct event *event = access->event;
 	const struct call_event *call = access->call = &event->call;
 	bool opened = call->result && (call->op == OP_OPEN || !call->source.file);
 
 	access->file = opened ? call->result : call->source.file;
-	access->state = files_get(files, event, access->file);
-	access->target = files_get(files, event, call->target.file);
+	access->state = file_state_of(files, event, access->file);
+	access->target = file_state_of(files, event, call->target.file);
 	access->stream = access->file && is_stream(access->file);
 	if (call->source.fd >= 0 && !opened)
 		access->descriptor =

@@ -33,7 +33,7 @@ struct access {
 };
 
 /* Fills in the rest from `event`, `process`, `thread` and `site`. */
-void access_describe(struct access *access, struct files *files);
+void access_describe(struct access *access, struct file_states *files);
 /* Records what the call did, for the calls that follow. */
 void access_remember(const struct access *access);
 

@@ -14,7 +14,7 @@ struct analysis {
 	struct analysis_result result;
 	struct row_table tables[DIMENSION_COUNT];
 	struct row *call_rows[CALL_COUNT];
-	struct files files;
+	struct file_states files;
 	struct sites sites;
 	struct tasks tasks;
 	struct findings findings;
@@ -355,7 +355,7 @@ void analysis_free(struct analysis *analysis)
 	warnings_deinit(&analysis->warnings);
 	tasks_deinit(&analysis->tasks);
 	sites_deinit(&analysis->sites);
-	files_deinit(&analysis->files);
+	file_states_deinit(&analysis->files);
 	for (size_t i = 0; i < DIMENSION_COUNT; i++)
 		row_table_deinit(&analysis->tables[i]);
 	row_clear(&analysis->result.totals);

@@ -26,7 +26,8 @@ void file_state_changed(struct file_state *state)
 	state->examiners = (struct visitors){0};
 }
 
-static struct file_state *find_state(struct files *files, const struct run *run, struct text *path)
+static struct file_state *find_state(struct file_states *files, const struct run *run,
+				     struct text *path)
 {
 	struct file_key key = {.row = row_table_get(files->rows, path), .run = run->index};
 	void **latest = row_attachment(key.row);
@@ -60,8 +61,8 @@ static void learn(struct file_state *state, const struct event *event, const str
 		row->comm = text_ref(event->comm);
 }
 
-struct file_state *files_get(struct files *files, const struct event *event,
-			     const struct file *file)
+struct file_state *file_state_of(struct file_states *files, const struct event *event,
+				 const struct file *file)
 {
 	if (!file || !file->path)
 		return NULL;
@@ -76,7 +77,7 @@ struct file_state *files_get(struct files *files, const struct event *event,
 	return slot->state;
 }
 
-void files_deinit(struct files *files)
+void file_states_deinit(struct file_states *files)
 {
 	HASH_RELEASE(files->table, free);
 }

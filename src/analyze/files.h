@@ -42,7 +42,7 @@ struct file_state {
 enum { FILE_CACHE_SIZE = 1024 };
 
 /* Zero-initialise it, and set `rows`. */
-struct files {
+struct file_states {
 	struct row_table *rows;
 	struct file_state *table;
 	struct {
@@ -52,8 +52,8 @@ struct files {
 };
 
 /* NULL for a file without a path. */
-struct file_state *files_get(struct files *files, const struct event *event,
-			     const struct file *file);
+struct file_state *file_state_of(struct file_states *files, const struct event *event,
+				 const struct file *file);
 /* What was read or learnt from it before no longer holds. */
 void file_state_changed(struct file_state *state);
-void files_deinit(struct files *files);
+void file_states_deinit(struct file_states *files);

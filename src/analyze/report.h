@@ -5,8 +5,6 @@
 
 struct report_options {
 	const char *by; /* NULL for the overview */
-	const char *fail_on;
-	const char *fail_above;
 	unsigned limit; /* rows; 0 for the format's default */
 	int64_t interval;
 	bool no_stacks;

@@ -49,17 +49,18 @@ static int plan_outputs(struct compare_command *command)
 static int check_usage(struct compare_command *command)
 {
 	const struct options *options = command->options;
-	const struct report_options *report = &options->report;
 
 	if (options->operand_count != SIDE_COUNT)
 		return fail("compare takes two traces; write iotrace compare BEFORE AFTER");
 	if (strcmp(options->operands[BEFORE], "-") == 0 &&
 	    strcmp(options->operands[AFTER], "-") == 0)
 		return fail("only one trace can come from stdin; save the other to a file");
-	if (report->fail_on && finding_set_parse(&command->fail_on, report->fail_on) < 0)
-		return -1;
-	if (report->fail_above && growth_limits_parse(&command->limits, report->fail_above) < 0)
-		return -1;
+	for (size_t i = 0; i < options->fail_on.count; i++)
+		if (finding_set_parse(&command->fail_on, options->fail_on.items[i]) < 0)
+			return -1;
+	for (size_t i = 0; i < options->fail_above.count; i++)
+		if (growth_limits_parse(&command->limits, options->fail_above.items[i]) < 0)
+			return -1;
 	return plan_outputs(command);
 }
 

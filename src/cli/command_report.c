@@ -87,8 +87,9 @@ static int choose_style(struct report_command *command)
 	int by = report->by ? choose(&(struct setting){.spelled = "--by"}, report->by, dimensions)
 			    : BY_FILE;
 
-	if (report->fail_on && finding_set_parse(&command->fail_on, report->fail_on) < 0)
-		return -1;
+	for (size_t i = 0; by >= 0 && i < options->fail_on.count; i++)
+		if (finding_set_parse(&command->fail_on, options->fail_on.items[i]) < 0)
+			return -1;
 	command->style = (struct report_style){
 		.by = (enum dimension)by,
 		.overview = !report->by,
