@@ -132,7 +132,7 @@ static void code_numbers(struct coder *coder, size_t count, struct bytes *bytes)
 
 	built->size = 0;
 	for (size_t i = 0; i < count; i++)
-		put_varint(built, now.numbers[i]);
+		number_put(built, now.numbers[i]);
 	*bytes = (struct bytes){(uint8_t *)buffer_string(built), built->size};
 }
 

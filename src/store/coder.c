@@ -60,9 +60,9 @@ size_t coder_block_size(const struct coder *coder)
 
 void coder_put_sizes(const struct coder *coder, struct buffer *out)
 {
-	put_varint(out, COLUMN_COUNT);
+	number_put(out, COLUMN_COUNT);
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
-		put_varint(out, coder->out[i].size);
+		number_put(out, coder->out[i].size);
 }
 
 bool coder_load_block(struct coder *coder, const struct buffer *contents)

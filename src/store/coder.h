@@ -11,10 +11,8 @@
  */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/cursor.h"
 #include "base/hash.h"
-#include "event/event.h"
+#include "event/encoding.h"
 #include "store/format.h"
 
 enum { FD_SLOTS = 256, STRUCT_HISTORY = 32, STRUCT_NUMBERS = 32, SERIAL_SLOTS = 1 << 13 };
@@ -157,16 +155,6 @@ enum record_result coder_read(struct coder *coder, struct event *event);
 
 /* The rest is for the files that make up the coder. */
 
-static inline void put_varint(struct buffer *out, uint64_t value)
-{
-	char *next = buffer_reserve(out, 10);
-
-	for (; value >= 0x80; value >>= 7)
-		*next++ = (char)(value | 0x80);
-	*next++ = (char)value;
-	out->size = (size_t)(next - out->data);
-}
-
 static inline uint64_t zigzag(uint64_t value)
 {
 	return value << 1 ^ -(value >> 63);
@@ -186,7 +174,7 @@ static inline bool require(struct coder *coder, bool condition)
 static inline uint64_t code_number(struct coder *coder, enum column column, uint64_t value)
 {
 	if (coder->writing) {
-		put_varint(&coder->out[column], value);
+		number_put(&coder->out[column], value);
 		return value;
 	}
 	value = cursor_varint(&coder->in[column]);

@@ -21,21 +21,21 @@ void schema_put_row(struct buffer *out, const struct call *row)
 	AUTO_BUFFER struct buffer bytes = {0};
 
 	put_name(&bytes, row->name);
-	put_varint(&bytes, row->op);
-	put_varint(&bytes, row->classes);
-	put_varint(&bytes, row->result);
-	put_varint(&bytes, row->arg_count);
+	number_put(&bytes, row->op);
+	number_put(&bytes, row->classes);
+	number_put(&bytes, row->result);
+	number_put(&bytes, row->arg_count);
 	for (size_t i = 0; i < row->arg_count; i++) {
 		const struct call_arg *arg = &row->args[i];
 
 		put_name(&bytes, arg->name);
 		put_name(&bytes, arg_kind_name(arg->kind));
-		put_varint(&bytes, arg->role);
-		put_varint(&bytes, arg->width);
-		put_varint(&bytes, arg->traits);
-		put_varint(&bytes, zigzag((uint64_t)(int64_t)arg->link));
+		number_put(&bytes, arg->role);
+		number_put(&bytes, arg->width);
+		number_put(&bytes, arg->traits);
+		number_put(&bytes, zigzag((uint64_t)(int64_t)arg->link));
 	}
-	put_varint(out, bytes.size);
+	number_put(out, bytes.size);
 	buffer_put(out, bytes.data, bytes.size);
 }
 
