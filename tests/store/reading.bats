@@ -1,0 +1,153 @@
+#!/usr/bin/env bats
+# Reading traces that were made from synthetic events.
+load ../common
+
+TOOL=$BUILD_DIR/tests/store/trace_tool
+
+# refused TRACE MESSAGE
+refused() {
+	run -1 --separate-stderr iotrace replay "$1"
+	same "$output" ""
+	# shellcheck disable=SC2154 # set by run
+	same "$(wc -l <<<"$stderr")" 1
+	contains "$stderr" "$2"
+}
+
+# patch_header TRACE OFFSET BYTE: changes the first header, and keeps its checksum right.
+patch_header() {
+	python3 - "$@" <<-'END'
+		import sys, zlib
+		with open(sys.argv[1], "r+b") as file:
+		    header = bytearray(file.read(40))
+		    header[int(sys.argv[2])] = int(sys.argv[3])
+		    file.seek(0)
+		    file.write(header + zlib.crc32(header).to_bytes(4, "little"))
+	END
+}
+
+@test "a reader written from the format's description sees the same events" {
+	need python3 zstd
+	"$TOOL" random 1 600 '|cat >blocks.bin'
+	"$TOOL" random 2 500 b.bin c.bin
+	"$TOOL" copying 100 copying.bin
+	iotrace replay -o merged.bin b.bin c.bin
+	for trace in blocks.bin copying.bin merged.bin; do
+		"$TOOL" dump "$trace" >expected
+		python3 "$TESTS/store/read_trace.py" "$trace" >actual
+		[ "$(wc -l <actual)" -gt 100 ]
+		cmp actual expected
+	done
+}
+
+@test "each sort of wrong input has its own message" {
+	need python3
+	: >empty.bin
+	refused empty.bin "empty.bin is empty"
+	echo 'openat(AT_FDCWD, "a", O_RDONLY) = 3' >text.bin
+	refused text.bin "text.bin is text, not a binary trace"
+	refused - "standard input is text" < <(cat text.bin)
+	refused /bin/sh "is not an iotrace trace"
+	refused /dev/zero "is not an iotrace trace"
+	refused missing.bin "cannot read missing.bin: No such file"
+	mkdir none
+	"$TOOL" random 1 5 none/t.bin.old
+	refused none "the directory none holds no traces"
+	"$TOOL" random 1 5 newer.bin huge.bin
+	patch_header newer.bin 8 2
+	refused newer.bin "format version 2, and this iotrace reads up to 1"
+	patch_header huge.bin 15 127
+	refused huge.bin "past the limits"
+}
+
+@test "an output that is also an input is refused, under any name" {
+	mkdir run
+	"$TOOL" random 1 5 run/t.bin
+	cp run/t.bin before
+	ln run/t.bin link.json
+	for output_name in run/t.bin ./run/../run/t.bin link.json; do
+		run -1 iotrace replay -o "$output_name" run
+		contains "$output" "both an input and an output"
+	done
+	cmp before run/t.bin
+}
+
+@test "one bad file in a directory does not hide the others" {
+	need jq
+	mkdir run
+	"$TOOL" copying 10 run/good.bin
+	: >run/killed.bin
+	echo notes >run/README
+	run -3 iotrace replay -o out.json run
+	same "$output" "iotrace: run/killed.bin is empty: nothing was recorded in it"
+	same "$(calls out.json length)" 10
+}
+
+@test "a damaged trace gives a gap, one message and status 3, and so does its copy" {
+	need jq
+	"$TOOL" copying 10000 t.bin
+	printf 'damage' | dd of=t.bin bs=1 seek=9000 conv=notrunc status=none
+	run -3 iotrace replay -o out.json -o copy.bin t.bin
+	same "${#lines[@]}" 1
+	contains "$output" "the events of 1 block are missing"
+	same "$(jq -r .type out.json | uniq | xargs)" "header call gap call end"
+	run -3 iotrace replay -o piped.json - < <(cat t.bin)
+	cmp out.json piped.json
+	run -3 iotrace replay -o copy.json copy.bin
+	cmp out.json copy.json
+	run -3 iotrace replay --info t.bin
+	contains "$output" "integrity  damaged"
+}
+
+@test "a missing part is damage, and a part alone is not" {
+	"$TOOL" copying 10000 whole.bin
+	mkdir parts
+	iotrace replay --rotate 4K -o parts/t.bin whole.bin
+	same "$(find parts -type f -size +4096c)" ""
+	run -0 iotrace replay --info parts/t.part000002.bin
+	contains "$output" "integrity  partial"
+	cat parts/t.part*.bin parts/t.bin | iotrace replay - | cmp - <(iotrace replay whole.bin)
+	rm parts/t.part000002.bin
+	run -3 iotrace replay -o /dev/null parts
+	contains "$output" "parts/t.part000003.bin: the part before this one is missing"
+}
+
+@test "2,000 traces merge in time order under a limit of 1,024 fds" {
+	need jq
+	mkdir run
+	"$TOOL" random 1 4 run/{1..2000}.bin
+	(ulimit -n 1024 && "$TOOL" dump run >events && iotrace replay --info --json run >info)
+	same "$(jq -s 'map(select(.whole) | .rank) | unique | length' info)" 2000
+	same "$(wc -l <events)" 10000
+	grep -v -E '^(call|pending) ' events | cut -d ' ' -f 2 | sort -c
+}
+
+@test "copies of one trace are separate runs" {
+	need jq
+	"$TOOL" copying 10 a.bin
+	cp a.bin b.bin
+	iotrace replay -o files.json a.bin b.bin
+	cat a.bin b.bin | iotrace replay -o stream.json -
+	same "$(calls files.json length) $(calls stream.json length)" "20 20"
+}
+
+@test "--follow takes a file that grows by pieces of blocks" {
+	"$TOOL" copying 10000 whole.bin
+	: >t.bin
+	start iotrace replay --follow -o followed t.bin
+	head -c 9000 whole.bin >>t.bin
+	wait_until test -s followed
+	tail -c +9001 whole.bin >>t.bin
+	wait "$!"
+	iotrace replay whole.bin | cmp - followed
+}
+
+@test "a signal ends --follow with its outputs complete" {
+	need jq
+	"$TOOL" copying 10000 whole.bin
+	head -c 9000 whole.bin >t.bin
+	start iotrace replay --follow -o followed.json -o t.perfetto.json t.bin
+	wait_until test -s followed.json
+	kill -TERM "$!"
+	wait "$!" || same "$?" 3
+	[ "$(jq '.traceEvents | length' t.perfetto.json)" -gt 1000 ]
+}
