@@ -11,6 +11,9 @@
 
 bool is_stream(const struct file *file)
 {
+	/* To look a name up waits for no peer, whatever it names. */
+	if (!file->opening && file->path && file->path->data[0] == '/')
+		return false;
 	switch (file->kind) {
 	case KIND_FILE:
 	case KIND_DIR:
@@ -18,6 +21,7 @@ bool is_stream(const struct file *file)
 	case KIND_DEVICE:
 		return !S_ISBLK(file->mode) && major(file->rdev) != MEM_MAJOR;
 	case KIND_UNKNOWN:
+	case KIND_OTHER:
 		return file->path && file->path->data[0] != '/';
 	default:
 		return true;

@@ -21,17 +21,18 @@ struct conclusion {
 /* Whether the site fails to say which part of the program made the call. */
 static bool is_vague(const struct site *site)
 {
-	const struct frame *frame = site->frame;
+	const struct frame *frame = site->culprit;
 
 	return !frame || !frame->func ||
-	       (software_interprets(site->software) && !(frame->flags & FRAME_JIT));
+	       (frame == site->frame && software_interprets(site->software) &&
+		!(frame->flags & FRAME_JIT));
 }
 
 static const char *blamed_code(const struct site *site)
 {
-	const struct frame *frame = site->frame;
-
-	return is_vague(site) && frame && frame->module ? frame->module->data : site->row.key->data;
+	if (!is_vague(site) || !site->culprit)
+		return site->culprit_label->data;
+	return site->culprit->module ? site->culprit->module->data : "";
 }
 
 static struct text *path_of(const struct entry *entry)
@@ -118,23 +119,31 @@ static char *name_files(const char *cwd, const struct entry *top, size_t count)
 
 	if (count == 1)
 		return xstrdup(name);
-	return xasprintf("%s and %s", name, counted((int64_t)count - 1, "other").text);
+	return xasprintf("%s and %s", name, counted((int64_t)count - 1, "other path").text);
 }
 
-/* An interpreter's own function means nothing to its user: name the program too. */
+/* An interpreter's own function means nothing to its user, and a library's needs its program. */
 static char *name_place(const struct origin *origin)
 {
 	const struct site *site = origin->site;
+	const struct frame *frame = site->culprit;
 	const char *program = origin->program ? origin->program->data : "?";
+	const char *label = site->culprit_label->data;
+	const char *module =
+		site->frame && site->frame->module ? last_component(site->frame->module) : "";
+	bool is_library = strncmp(module, "lib", 3) == 0;
 
-	if (!site->stack)
-		return xstrdup(program);
-	if (!origin->program || (!is_vague(site) && site->frame->file))
-		return xstrdup(site->row.key->data);
-	if (site->frame && site->frame->module &&
-	    strncmp(last_component(site->frame->module), program, strlen(program)) == 0)
-		return xstrdup(site->row.key->data);
-	return xasprintf("%s in %s", site->row.key->data, program);
+	if (frame != site->frame)
+		return xasprintf("%s through %s", label, module);
+	if (site->in_loader)
+		return xasprintf("the dynamic loader of %s", program);
+	if (frame && !frame->module && !frame->func)
+		return xasprintf("unnamed JIT code in %s", program);
+	if (!frame || (is_vague(site) && software_interprets(site->software)))
+		return site->software == SOFTWARE_SQLITE && is_library
+			       ? xasprintf("SQLite in %s", program)
+			       : xstrdup(program);
+	return is_library && !frame->file ? xasprintf("%s in %s", label, program) : xstrdup(label);
 }
 
 static char *name_cause(const struct entry *entry)
@@ -144,7 +153,7 @@ static char *name_cause(const struct entry *entry)
 
 	buffer_printf(&name, "%s ", entry->rule->id);
 	if (!is_vague(site))
-		frame_put_label(&name, site->frame, false);
+		frame_put_label(&name, site->culprit, false);
 	else if (entry->origin.program)
 		buffer_puts(&name, entry->origin.program->data);
 	return xstrdup(buffer_string(&name));
@@ -180,7 +189,7 @@ static void add_finding(struct conclusion *conclusion, const struct entry *top,
 		.id = top->rule->id,
 		.path = path_of(top),
 		.files = path_of(top) ? cause.files : 0,
-		.site = site->frame,
+		.site = site->culprit,
 		.via = via,
 		.comm = top->origin.program,
 		.calls = sum->calls,

@@ -189,9 +189,8 @@ struct text *names_generalize(const struct names *own, const struct names *other
 	if (row_table_find(&other->paths, path->data, path->size))
 		return text_new(path->data, path->size);
 	if (strcmp(own->cwd, other->cwd) != 0)
-		next = strcmp(next, own->cwd) == 0 ? next + strlen(next)
-						   : path_from(own->cwd, next);
-	if (next != path->data)
+		next = path_from(own->cwd, next);
+	if (next != path->data && strcmp(next, ".") != 0)
 		buffer_puts(&name, "./");
 	while (*next) {
 		put_component(&name, own, other, path->data, next);

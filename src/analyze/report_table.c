@@ -9,13 +9,14 @@
 enum column { TIME, CALLS, ERRORS, READ, WRITTEN, SIZE, SEQUENTIAL, P50, P99, LONGEST };
 
 /* From this width on, the overview has room for every column. */
-enum { WIDE = 130, WAIT_ROWS = 2 };
+enum { WIDE = 130, WAIT_ROWS = 2, ROWS_KEPT = 5 };
 
 struct listing {
 	struct table table;
 	const struct page *page;
 	enum dimension by;
 	bool brief;
+	int64_t least_time, least_calls; /* a row below both is not worth a line */
 };
 
 static void set_size(struct table_line *line, enum column column, int64_t size)
@@ -67,21 +68,35 @@ static void add_row(struct listing *listing, const struct row *row)
 	set_latency(line, &row->latency);
 }
 
+static bool is_notable(const struct listing *listing, const struct row *row)
+{
+	return row->counters.time >= listing->least_time ||
+	       row->counters.calls >= listing->least_calls;
+}
+
 /* Lists the first `limit` of the rows, and sums up the rest. */
 static void add_rows(struct listing *listing, struct row_list rows, size_t limit)
 {
-	struct counters rest = {0};
+	struct counters rest = {0}, listed = {0};
+	size_t count = 0;
 
 	for (size_t i = 0; i < rows.count; i++) {
-		if (i < limit)
-			add_row(listing, rows.items[i]);
-		else
-			counters_merge(&rest, &rows.items[i]->counters);
+		const struct row *row = rows.items[i];
+		bool shown = count < limit && (i < ROWS_KEPT || is_notable(listing, row));
+
+		if (shown)
+			add_row(listing, row);
+		count += shown;
+		counters_merge(shown ? &listed : &rest, &row->counters);
 	}
+
+	bool spread = listing->by == BY_FILE && rest.time > listed.time &&
+		      rows.count / 10 > limit && rows.items[0]->activity == ACTIVITY_FILE;
+
 	if (rest.calls)
-		table_note(&listing->table, "... and %s more: %s, %s",
-			   show_count(rows.count - limit).text, counted(rest.calls, "call").text,
-			   show_time(rest.time).text);
+		table_note(&listing->table, "... and %s more: %s, %s%s",
+			   show_count(rows.count - count).text, counted(rest.calls, "call").text,
+			   show_time(rest.time).text, spread ? "; see --by dir and --by call" : "");
 }
 
 /* Takes the leading rows whose activity is at most `last`. */
@@ -101,10 +116,15 @@ static void add_sections(struct listing *listing, struct row_list rows, size_t l
 {
 	struct row_list own = take_rows(&rows, ACTIVITY_FILE);
 	struct row_list waits = take_rows(&rows, ACTIVITY_OTHER);
-	size_t wait_limit = MIN(waits.count, limit - MIN(own.count, limit));
+	size_t notable = own.count ? 0 : waits.count;
+
+	while (notable < waits.count && is_notable(listing, waits.items[notable]))
+		notable++;
+
+	size_t wait_limit = MIN(notable, limit - MIN(own.count, limit));
 
 	if (limit > WAIT_ROWS)
-		wait_limit = MAX(wait_limit, MIN(waits.count, MIN(limit / 3, WAIT_ROWS)));
+		wait_limit = MAX(wait_limit, MIN(notable, MIN(limit / 3, WAIT_ROWS)));
 	add_rows(listing, own, limit - wait_limit);
 	if (wait_limit) {
 		table_note(&listing->table, "Waiting:");
@@ -130,6 +150,12 @@ void put_rows(struct page *page, const struct analysis_result *result,
 		.brief = style->overview && page->width < WIDE,
 	};
 
+	if (style->overview && !style->limit) {
+		const struct counters *all = &result->totals.counters;
+
+		listing.least_time = (all->time - result->activities[ACTIVITY_WAIT].time) / 50;
+		listing.least_calls = all->calls / 20;
+	}
 	for (char *letter = heading; *letter; letter++)
 		*letter = (char)toupper(*letter);
 	add_sections(&listing, result->rows[style->by], limit, style->overview);

@@ -112,9 +112,12 @@ void put_finding(struct page *page, const char *lead, const struct finding *find
 	AUTO_FREE char *indent = xasprintf("%*s", (int)strlen(lead), "");
 	AUTO_FREE char *fix = xasprintf("%sFix: ", indent);
 
+	/* A plain wrapper of the call says nothing new. */
+	bool via = finding->via && !call_by_name(finding->via->data);
+
 	page_say(page, ALERT, lead, "%s, %s, from %s%s%s", finding->id,
-		 show_time(finding->time).text, finding->where, finding->via ? " via " : "",
-		 finding->via ? finding->via->data : "");
+		 show_time(finding->time).text, finding->where, via ? " via " : "",
+		 via ? finding->via->data : "");
 	page_say(page, PLAIN, indent, "%s", finding->evidence);
 	if (advice)
 		page_say(page, PLAIN, fix, "%s", finding->advice);
@@ -146,6 +149,11 @@ static void put_remaining(struct page *page, const struct analysis_result *resul
 			 buffer_string(&ids));
 }
 
+static bool is_unnamed_jit(const struct frame *site)
+{
+	return site && !site->module && !site->func;
+}
+
 /* Stops before it would take more than `lines`, but always shows the first. */
 static void put_findings(struct page *page, const struct analysis_result *result, size_t limit,
 			 size_t lines)
@@ -172,6 +180,9 @@ static void put_findings(struct page *page, const struct analysis_result *result
 	put_remaining(page, result, shown);
 	if (result->finding_count && !result->has_stacks)
 		page_say(page, FAINT, "", "Record with -k to see the lines of code.");
+	else if (result->finding_count && is_unnamed_jit(result->findings[0].site))
+		page_say(page, FAINT, "",
+			 "To name JIT code, see iotrace-stacks(7): node --perf-basic-prof.");
 }
 
 /* What is left of the terminal, once `kept` lines are set aside. */

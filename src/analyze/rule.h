@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "analyze/access.h"
 #include "analyze/wording.h"
 #include "base/clock.h"
@@ -57,8 +59,8 @@ struct suspect {
 void findings_tally(struct findings *findings, const struct rule *rule, struct origin origin,
 		    const struct suspect *suspect);
 
-/* A pipe's or socket's call takes longer than this only because it waits for the peer. */
-#define STREAM_CALL_MAX (10 * MICROSECOND)
+/* A small call that reaches no disk takes longer than this only by waiting for a peer or a CPU. */
+#define MEMORY_CALL_MAX (10 * MICROSECOND)
 
 /* A call on a file that takes this long is slow, and so is one still blocked at the end. */
 #define SLOW_CALL_MIN (100 * MILLISECOND)
@@ -70,10 +72,11 @@ static inline void findings_note(struct findings *findings, const struct rule *r
 				 const struct access *access, bool needless)
 {
 	int64_t time = access->sample.time, bytes = MAX(access->sample.bytes, 0);
+	bool in_memory = access->stream || (access->file && S_ISCHR(access->file->mode));
 
 	findings_tally(findings, rule, access_origin(access),
 		       &(struct suspect){
-			       .time = access->stream ? MIN(time, STREAM_CALL_MAX) : time,
+			       .time = in_memory ? MIN(time, MEMORY_CALL_MAX) : time,
 			       .bytes = bytes,
 			       .measure = bytes,
 			       .needless = needless,

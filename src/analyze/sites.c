@@ -1,5 +1,7 @@
 #include "analyze/sites.h"
 
+#include "event/site.h"
+
 void frame_put_label(struct buffer *out, const struct frame *frame, bool line)
 {
 	const struct text *place = frame->file ? frame->file : frame->module;
@@ -24,24 +26,6 @@ static bool in_loader(const struct stack *stack)
 	return stack && stack->depth && stack->frames[0].flags & FRAME_LOADER;
 }
 
-/* A late name can show that the frame taken for the program's own is the runtime's. */
-static const struct frame *own_frame(const struct late_names *names, const struct stack *stack)
-{
-	if (!stack || stack->site < 0 || (uint32_t)stack->site >= stack->depth)
-		return NULL;
-
-	const struct frame *first = late_names_resolve(names, stack_site(stack));
-
-	for (uint32_t i = (uint32_t)stack->site; first != stack_site(stack) && i < stack->depth;
-	     i++) {
-		const struct frame *frame = late_names_resolve(names, &stack->frames[i]);
-
-		if (frame->flags & FRAME_JIT && frame->func && !(frame->flags & FRAME_RUNTIME))
-			return frame;
-	}
-	return first;
-}
-
 static void put_label(struct buffer *out, const struct stack *stack, const struct frame *frame)
 {
 	if (frame)
@@ -54,15 +38,30 @@ static void put_label(struct buffer *out, const struct stack *stack, const struc
 		buffer_puts(out, "(no stack)");
 }
 
+static const struct frame *find_culprit(const struct stack *stack, const struct frame *site)
+{
+	if (!site || site != stack_site(stack) || !site->module ||
+	    (site->file && software_named(site->module) != SOFTWARE_SQLITE) ||
+	    software_named(site->module) > SOFTWARE_SQLITE)
+		return site;
+	for (const struct frame *frame = site; frame < stack->frames + stack->depth; frame++)
+		if (frame->file && frame->line && !frame->late_id &&
+		    !(frame->flags & (FRAME_RUNTIME | FRAME_LOADER)) &&
+		    !text_equal(frame->module, site->module))
+			return frame;
+	return site;
+}
+
 /* Stacks with one identity have one label, whatever names are still to come. */
 static struct text *identify(const struct stack *stack)
 {
 	static const struct late_names none;
-	const struct frame *frame = own_frame(&none, stack);
+	const struct frame *frame = late_names_site(&none, stack);
 	AUTO_BUFFER struct buffer identity = {0};
 
 	buffer_putc(&identity, in_loader(stack));
 	put_label(&identity, stack, frame);
+	put_label(&identity, stack, find_culprit(stack, frame));
 	if (frame && frame->late_id) {
 		for (const struct frame *end = stack->frames + stack->depth; frame < end; frame++) {
 			buffer_put_le(&identity, frame->late_id, sizeof(uint64_t));
@@ -76,10 +75,14 @@ static void name_site(struct sites *sites, struct site *site)
 {
 	AUTO_BUFFER struct buffer label = {0};
 
-	site->frame = own_frame(&sites->names, site->stack);
+	site->frame = late_names_site(&sites->names, site->stack);
 	site->software = software_named(site->frame ? site->frame->module : NULL);
 	put_label(&label, site->stack, site->frame);
 	text_replace(&site->row.key, text_new(label.data, label.size));
+	label.size = 0;
+	site->culprit = find_culprit(site->stack, site->frame);
+	put_label(&label, site->stack, site->culprit);
+	text_replace(&site->culprit_label, text_new(label.data, label.size));
 }
 
 static struct site *find_site(struct sites *sites, struct stack *stack)
@@ -123,6 +126,7 @@ static void free_site(struct site *site)
 	row_clear(&site->row);
 	stack_unref(site->stack);
 	text_unref(site->identity);
+	text_unref(site->culprit_label);
 	free(site);
 }
 

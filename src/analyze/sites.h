@@ -9,7 +9,11 @@ struct site {
 	struct row row;		   /* its key is the label: "log_line (log.c:31)" */
 	struct stack *stack;	   /* the first one seen, or NULL */
 	const struct frame *frame; /* NULL without a stack */
-	enum software software;	   /* of the frame's module */
+	/* What findings blame: `frame`, or the line that called into its library without sources.
+	 */
+	const struct frame *culprit;
+	struct text *culprit_label;
+	enum software software; /* of the frame's module */
 	bool in_loader;
 	uint64_t opens; /* the descriptors that it has made */
 	struct text *identity;

@@ -41,6 +41,8 @@ const char *path_from(const char *cwd, const char *path)
 {
 	size_t length = cwd ? strlen(cwd) : 0;
 
+	if (length > 1 && strcmp(path, cwd) == 0)
+		return ".";
 	if (length > 1 && strncmp(path, cwd, length) == 0 && path[length] == '/' &&
 	    path[length + 1])
 		return path + length + 1;

@@ -6,9 +6,9 @@
 enum software {
 	SOFTWARE_UNKNOWN,
 	SOFTWARE_DD,
-	SOFTWARE_COMPILER,
 	SOFTWARE_POSTGRES,
 	/* From here on, one piece of native code does the I/O of many scripts or statements. */
+	SOFTWARE_COMPILER,
 	SOFTWARE_SQLITE,
 	SOFTWARE_SHELL,
 	SOFTWARE_PYTHON,
@@ -22,7 +22,7 @@ enum software software_named(const struct text *name);
 
 static inline bool software_interprets(enum software software)
 {
-	return software >= SOFTWARE_SQLITE;
+	return software >= SOFTWARE_COMPILER;
 }
 
 /* What follows the last slash. */

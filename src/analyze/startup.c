@@ -66,12 +66,11 @@ static enum runtime_file classify(const struct text *path)
 
 	if (is_system_file(path))
 		return RUNTIME_SYSTEM;
-	if (suffix && (!suffix[3] || suffix[3] == '.'))
-		return RUNTIME_LIBRARY;
+
 	for (size_t i = 0; i < ARRAY_SIZE(language_parts); i++)
 		if (strstr(path->data, language_parts[i]))
 			return RUNTIME_LANGUAGE;
-	return RUNTIME_NONE;
+	return suffix && (!suffix[3] || suffix[3] == '.') ? RUNTIME_LIBRARY : RUNTIME_NONE;
 }
 
 enum runtime_file runtime_file_of(const struct run *run, const struct text *path)

@@ -4,7 +4,15 @@
 #include "analyze/rule.h"
 
 /* Any program misses a few names as it starts. */
-enum { PER_PROCESS_SPARE = 40, CALLS_MIN = 100 };
+enum { PER_PROCESS_SPARE = 40, CALLS_MIN = 200 };
+
+/* A search of the directories that a compiler or interpreter comes with cannot be avoided. */
+static bool is_built_in(const struct access *access)
+{
+	return access->state->runtime == RUNTIME_LANGUAGE ||
+	       (access->process->software == SOFTWARE_COMPILER &&
+		strncmp(access->file->path->data, "/usr/", 5) == 0);
+}
 
 static void observe(struct findings *findings, const struct access *access)
 {
@@ -14,7 +22,8 @@ static void observe(struct findings *findings, const struct access *access)
 		return;
 	if (call->op == OP_OPEN || call->row->classes & CLASS_PROCESS || access_examines(access))
 		findings_note(findings, &failed_lookups_rule, access,
-			      ++access->process->misses > PER_PROCESS_SPARE);
+			      ++access->process->misses > PER_PROCESS_SPARE &&
+				      !is_built_in(access));
 }
 
 /* To check that a name is free before making it is no search. */
@@ -25,7 +34,7 @@ static bool counts(const struct tally *tally, const struct file_state *file)
 
 static bool holds(const struct tally *sum)
 {
-	return sum->calls >= CALLS_MIN && 2 * sum->needless >= sum->calls;
+	return sum->calls >= CALLS_MIN && 4 * sum->needless >= sum->calls;
 }
 
 static void put_evidence(struct buffer *out, const struct cause *cause)

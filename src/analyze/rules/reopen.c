@@ -33,8 +33,8 @@ static bool holds(const struct tally *sum)
 
 static void put_evidence(struct buffer *out, const struct cause *cause)
 {
-	buffer_printf(out, "%s opened again %s by a process that had opened %s before", cause->what,
-		      counted(cause->sum.calls, "time").text, cause->files > 1 ? "them" : "it");
+	buffer_printf(out, "%s of %s", counted(cause->sum.calls, "repeated open").text,
+		      cause->what);
 }
 
 static void put_advice(struct buffer *out, const struct cause *cause)

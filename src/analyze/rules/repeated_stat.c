@@ -15,6 +15,13 @@ static bool repeats(const struct access *access)
 	return visitors_return(&access->state->examiners, access->process->ordinal);
 }
 
+/* An interpreter checks its own library at each import, and nothing can be done about that. */
+static bool is_routine(const struct access *access)
+{
+	return access->state->runtime == RUNTIME_LANGUAGE &&
+	       access->sample.activity == ACTIVITY_STARTUP;
+}
+
 static void observe(struct findings *findings, const struct access *access)
 {
 	/* realpath learns from EINVAL that a name is no link. */
@@ -22,7 +29,7 @@ static void observe(struct findings *findings, const struct access *access)
 
 	if (answered && access->state && !access->stream && access_examines(access) &&
 	    repeats(access))
-		findings_note(findings, &repeated_stat_rule, access, true);
+		findings_note(findings, &repeated_stat_rule, access, !is_routine(access));
 }
 
 static bool counts(const struct tally *tally, const struct file_state *file UNUSED)
@@ -32,7 +39,7 @@ static bool counts(const struct tally *tally, const struct file_state *file UNUS
 
 static bool holds(const struct tally *sum)
 {
-	return sum->calls >= NEEDLESS_MIN;
+	return sum->needless >= NEEDLESS_MIN;
 }
 
 static void put_evidence(struct buffer *out, const struct cause *cause)
