@@ -16,7 +16,7 @@ static const char tables[] =
 	" stop_cost INTEGER, filtered INTEGER, whole INTEGER DEFAULT 0,"
 	" children_left_out INTEGER);"
 	"CREATE TABLE IF NOT EXISTS stacks (id INTEGER PRIMARY KEY, site TEXT, via TEXT,"
-	" truncated INTEGER, stack TEXT);"
+	" stack_truncated INTEGER, stack TEXT);"
 	"CREATE TABLE IF NOT EXISTS frames (stack_id INTEGER REFERENCES stacks, level INTEGER,"
 	" func TEXT, file TEXT, line INTEGER, module TEXT, addr INTEGER, inlined INTEGER,"
 	" jit INTEGER, PRIMARY KEY (stack_id, level)) WITHOUT ROWID;"
@@ -41,7 +41,7 @@ static const char *const statements[STATEMENT_COUNT] = {
 	[INSERT_RUN] = "INSERT INTO runs VALUES (NULL, :host, :rank, :start, :pid, :command, :cwd,"
 		       " :kernel, :arch, :version, :stop_cost, :filtered, 0, NULL)",
 	[END_RUN] = "UPDATE runs SET whole = 1, children_left_out = :children WHERE id = :id",
-	[INSERT_STACK] = "REPLACE INTO stacks VALUES (:id, :site, :via, :truncated, :stack)",
+	[INSERT_STACK] = "REPLACE INTO stacks VALUES (:id, :site, :via, :stack_truncated, :stack)",
 	[INSERT_FRAME] = "REPLACE INTO frames VALUES (:stack_id, :level, :func, :file, :line,"
 			 " :module, :addr, :inlined, :jit)",
 	[INSERT_PROBE] = "INSERT INTO probes VALUES (:run_id, :ts, :time, :host, :pid, :tid, :comm,"

@@ -21,7 +21,7 @@ void gap_mention(uint64_t *count, const char *output_name, const struct gap_even
 {
 	if (++*count <= MOST_MENTIONED)
 		notice("%s has a gap that its format cannot show: %s", output_name,
-		       gap->reason ? gap->reason : gap_label(gap->kind));
+		       gap->reason && gap->reason[0] ? gap->reason : gap_label(gap->kind));
 }
 
 void gap_mention_rest(uint64_t count, const char *output_name)

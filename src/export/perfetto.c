@@ -17,6 +17,7 @@ enum {
 /* A call whose end is not known yet. */
 struct open_call {
 	int64_t ts;
+	bool is_pending;       /* it may still return */
 	struct buffer members; /* all of its record but `ph` and `dur` */
 	struct open_call *next;
 };
@@ -244,7 +245,7 @@ static void put_call(struct perfetto_sink *perfetto, const struct event *event, 
 	size_t count;
 
 	LL_SEARCH_SCALAR(place.thread->open_calls, call, ts, event->ts);
-	if (call)
+	if (call && call->is_pending)
 		drop_open_call(place.thread, call);
 	if (event->type == EVENT_CALL &&
 	    (event->call.flags & CALL_RETURNED || event->call.dur != NONE)) {
@@ -256,6 +257,7 @@ static void put_call(struct perfetto_sink *perfetto, const struct event *event, 
 		end_open_calls(perfetto, place.thread, event->ts);
 	call = NEW(struct open_call);
 	call->ts = event->ts;
+	call->is_pending = event->type == EVENT_PENDING;
 	put_call_members(perfetto, &call->members, event, place);
 	LL_APPEND(place.thread->open_calls, call);
 }

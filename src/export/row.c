@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "event/site.h"
 
 const struct column columns[COLUMN_COUNT] = {
 #define COLUMN(name, type) {#name, TYPE_##type},
@@ -23,6 +24,12 @@ static void set_if_known(struct export_row *row, enum column_id column, int64_t 
 {
 	if (number != NONE)
 		set_number(row, column, number);
+}
+
+static void set_flag(struct export_row *row, enum column_id column, bool flag)
+{
+	if (flag)
+		set_number(row, column, 1);
 }
 
 /* What is appended to the returned buffer until end_text() is the cell's text. */
@@ -135,7 +142,7 @@ static void set_result(struct export_row *row, const struct call_event *call)
 		set_string(row, COLUMN_errno, name);
 		return;
 	}
-	buffer_printf(begin_text(row, COLUMN_errno), "E%d", call->error);
+	buffer_put_int(begin_text(row, COLUMN_errno), call->error);
 	end_text(row, COLUMN_errno);
 }
 
@@ -150,9 +157,12 @@ static void set_files(struct export_row *row, const struct call_event *call)
 	if (file) {
 		set_string(row, COLUMN_kind, file_kind_name(file->kind));
 		set_text(row, COLUMN_fstype, file->fstype);
+		set_text(row, COLUMN_endpoint, file->endpoint);
+		set_flag(row, COLUMN_deleted, file->flags & FILE_DELETED);
 	}
 	set_if_known(row, COLUMN_bytes, call->bytes);
 	set_if_known(row, COLUMN_offset, call->source.offset);
+	set_if_known(row, COLUMN_offset2, call->target.offset);
 }
 
 void row_set_call(struct export_row *row, const struct event *event,
@@ -172,8 +182,8 @@ void row_set_call(struct export_row *row, const struct event *event,
 	}
 	set_result(row, call);
 	set_files(row, call);
-	if (call->flags & CALL_INJECTED)
-		set_number(row, COLUMN_injected, 1);
+	set_flag(row, COLUMN_injected, call->flags & CALL_INJECTED);
+	set_flag(row, COLUMN_dur_is_bound, call->flags & CALL_DUR_IS_BOUND);
 	if (call->async != ASYNC_NONE) {
 		set_string(row, COLUMN_async, call->async == ASYNC_AIO ? "aio" : "io_uring");
 		set_number(row, COLUMN_depth, call->depth);
@@ -182,12 +192,11 @@ void row_set_call(struct export_row *row, const struct event *event,
 
 void row_add_site(struct export_row *row, const struct stack *stack, const struct late_names *names)
 {
-	const struct frame *site = stack_site(stack);
+	const struct frame *site = late_names_site(names, stack);
 
 	set_text(row, COLUMN_via, stack ? stack->via : NULL);
 	if (!site)
 		return;
-	site = late_names_resolve(names, site);
 
 	AUTO_BUFFER struct buffer label = {0};
 
@@ -226,6 +235,10 @@ static void put_frame(struct buffer *out, const struct frame *frame)
 	put_member(out, "\"module\":", frame->module);
 	buffer_puts(out, "\"addr\":");
 	buffer_put_uint(out, frame->addr);
+	if (frame->flags & FRAME_INLINED)
+		buffer_puts(out, ",\"inlined\":true");
+	if (frame->flags & FRAME_JIT)
+		buffer_puts(out, ",\"jit\":true");
 	buffer_putc(out, '}');
 }
 
@@ -235,6 +248,7 @@ void row_add_stack(struct export_row *row, const struct stack *stack,
 	if (!stack)
 		return;
 	row_add_site(row, stack, names);
+	set_flag(row, COLUMN_stack_truncated, stack->truncated);
 
 	struct buffer *out = begin_text(row, COLUMN_stack);
 
@@ -242,10 +256,6 @@ void row_add_stack(struct export_row *row, const struct stack *stack,
 	for (size_t i = 0; i < stack->depth; i++) {
 		buffer_puts(out, i ? "," : "");
 		put_frame(out, late_names_resolve(names, &stack->frames[i]));
-	}
-	if (stack->truncated) {
-		buffer_puts(out, stack->depth ? "," : "");
-		buffer_puts(out, "{\"func\":\"[truncated]\"}");
 	}
 	buffer_putc(out, ']');
 	end_text(row, COLUMN_stack);

@@ -44,7 +44,7 @@ void row_set_call(struct export_row *row, const struct event *event,
 /* Adds `site` and `via`. */
 void row_add_site(struct export_row *row, const struct stack *stack,
 		  const struct late_names *names);
-/* Adds `stack`, `site` and `via`. */
+/* Adds every cell of the stack. */
 void row_add_stack(struct export_row *row, const struct stack *stack,
 		   const struct late_names *names);
 
@@ -59,5 +59,6 @@ void probe_put_args(struct buffer *out, const struct probe_event *probe);
 
 static inline bool column_is_of_stack(enum column_id column)
 {
-	return column == COLUMN_stack || column == COLUMN_site || column == COLUMN_via;
+	return column == COLUMN_stack || column == COLUMN_stack_truncated ||
+	       column == COLUMN_site || column == COLUMN_via;
 }

@@ -102,7 +102,7 @@ static int64_t write_stack(struct sqlite_sink *sqlite, const struct stack *stack
 	bind_if_known(database, id);
 	bind_cell(database, &row, COLUMN_site);
 	bind_cell(database, &row, COLUMN_via);
-	bind_number(database, stack->truncated);
+	bind_cell(database, &row, COLUMN_stack_truncated);
 	bind_cell(database, &row, COLUMN_stack);
 	id = statement_run(database);
 

@@ -12,6 +12,7 @@ static void put_run(const struct analysis_result *result, struct buffer *out)
 	data_number(data_key(out, "processes"), (int64_t)result->processes);
 	data_number(data_key(out, "threads"), (int64_t)result->threads);
 	data_number(data_key(out, "wall"), result->wall);
+	data_number(data_key(out, "runTime"), result->run_time);
 	data_number(data_key(out, "stopCost"), result->stop_cost);
 	data_number(data_key(out, "removed"), result->removed);
 	buffer_putc(data_key(out, "timeIn"), '{');

@@ -12,6 +12,7 @@
  * @property {number} processes
  * @property {number} threads
  * @property {number} wall
+ * @property {number} runTime the sum of each trace's own wall time
  * @property {number} stopCost
  * @property {number} removed
  * @property {Record<Activity, number>} timeIn

@@ -37,7 +37,7 @@ function showOverview({ run, totals, warnings, warningCount }) {
   byId("run").textContent = describeRun(run);
   byId("totals").append(
     tile("Wall time", showTime(run.wall), "while traced"),
-    tile("File I/O", showTime(run.timeIn.file), `${showShare(run.timeIn.file, run.wall)} of wall time`),
+    tile("File I/O", showTime(run.timeIn.file), `${showShare(run.timeIn.file, run.runTime)} of ${run.runs > 1 ? "all runs" : "wall time"}`),
     tile("Waiting", showTime(run.timeIn.wait), "pipes, sockets, ttys"),
     tile("Calls", showCount(calls), `${showCount(errors)} failed`),
     tile("Read", showSize(read), rate(read)),

@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+load ../common
+
+# data FILE JQ: applies JQ to the data in a page.
+data() {
+	sed -n '/id="data"/{n;p}' "$1" | jq -cr "$2"
+}
+
+make_hostile_page() {
+	local names=('</script><script>alert(1)' '<img src=x onerror=alert(1)>' '<!--<script>' "\"'&amp;"
+		$'new\nline' $'bad\xff' @data)
+	mkdir '<'
+	for name in "${names[@]}"; do echo text >"$name"; done
+	ln -s "$(command -v md5sum)" '<img src=x>'
+	iotrace report -o hostile.html -- './<img src=x>' "${names[@]}" >sums
+}
+
+# One browser serves all of html_page.mjs, since starting it costs more than the checks.
+@test "the page works in a browser, by keyboard, with any names, and without a network" {
+	need chromium node
+	iotrace report -o journal.html -- journal
+	make_hostile_page
+	made_up_trace features.iot alpha features
+	made_up_trace absurd.iot '' absurd
+	made_up_trace many.iot alpha many 80000 20000 70000
+	for name in features absurd many; do iotrace report -o $name.html $name.iot; done
+	iotrace report -e trace=mkdir -o empty.html features.iot
+	[ "$(stat -c %s many.html)" -lt 5000000 ]
+	node "$TESTS/analyze/html_page.mjs"
+}
+
+@test "the page forbids itself the network" {
+	iotrace report -o t.html -- journal
+	grep -q "http-equiv=\"Content-Security-Policy\" content=\"default-src 'none';" t.html
+	run ! grep -E '(src|href)="[^#]|url\(|@import' t.html
+}
+
+@test "throughput adds up to the bytes and calls of the program" {
+	iotrace report -o t.html -- journal
+	same "$(data t.html '.throughput.fileWritten | add | round')" "$(cat journal.log table.dat | wc -c)"
+	same "$(data t.html '.throughput | (.succeeded + .failed) | add')" "$(data t.html '.totals[2]')"
+}
+
+@test "a long transfer is spread over the time that it took" {
+	made_up_trace t.iot alpha features
+	iotrace report -o t.html t.iot
+	# Three reads of 4,096 bytes in 5 ms each overlap.
+	same "$(data t.html '.throughput | (.fileRead | max) / .step * 5e6 | round')" 12288
+}
+
+@test "a copy is plotted on both of its files" {
+	head -c 100000 /dev/zero >from
+	iotrace report -o t.html -- /usr/bin/python3 -ISc 'import os
+os.sendfile(os.open("to", os.O_CREAT | os.O_WRONLY), os.open("from", os.O_RDONLY), 500, 1000)'
+	same "$(data t.html ".offsets.files | map(select(.path | startswith(\"$PWD\"))) | sort_by(.path) | map(.samples[][1:])")" \
+		'[[500,1000,0],[0,1000,1]]'
+}
+
+@test "a page is replaced only by a new page" {
+	echo old >t.html
+	run -127 iotrace report -o t.html -- ./missing
+	contains "$output" missing
+	run ! iotrace report -A -o t.html -- journal
+	contains "$output" 'leave out -A'
+	same "$(cat t.html)" old
+}
