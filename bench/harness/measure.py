@@ -58,11 +58,7 @@ class Bench:
             if program == "strace":
                 calls = [f"?{call}" for call in calls]
             elif program == "perf":
-                refusal = subprocess.run(
-                    ["perf", "trace", "-o", os.devnull, "-e", ",".join(calls), "true"],
-                    capture_output=True, text=True, check=False).stderr
-                unknown = refusal.partition("Invalid syscall ")[2].partition("\n")[0].split(", ")
-                calls = [call for call in calls if call not in unknown]
+                calls = tools.known_to_perf(calls)
             self.known_calls[program] = ",".join(calls)
         return self.known_calls[program]
 
@@ -88,6 +84,8 @@ class Bench:
         tool = tools.ALL[name]
         out = empty_directory(self.directory / "out")
         words = tool.words.split()
+        # gprofng does not search PATH.
+        command = [shutil.which(command[0]) or command[0], *command[1:]]
         try:
             words = [word.format(iotrace=self.iotrace, out=out, calls=self.calls_for(words[0]))
                      for word in words]

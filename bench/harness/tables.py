@@ -45,7 +45,7 @@ def ratio(row: Row, above: str, below: str) -> str:
 def spread(result: Result) -> str:
     """Half the range of the times, as a share of their median."""
     walls = [sample.wall for sample in result.samples]
-    return f"±{(max(walls) - min(walls)) / 2 / result.wall:.0%}"
+    return "" if len(walls) < 2 else f"±{(max(walls) - min(walls)) / 2 / result.wall:.0%}"
 
 
 def optional(number: Optional[int]) -> str:

@@ -1,5 +1,6 @@
 """The tracers: how each is run, and how to count what it recorded."""
 
+import os
 import re
 import subprocess
 from dataclasses import dataclass
@@ -27,8 +28,21 @@ class Tool:
 def default_calls(iotrace: Path) -> list[str]:
     """The calls that iotrace traces by default on this machine."""
     listing = subprocess.run([iotrace, "--list"], check=True, capture_output=True, text=True).stdout
-    return [line.split()[0] for line in listing.splitlines()
-            if "%" in line and not re.search(r"%wait|not by default", line)]
+    rows = [line.split() for line in listing.splitlines() if "%" in line]
+    return [name for name, _number, _op, classes in rows
+            if "%wait" not in classes and ("%process" not in classes or "%file" in classes)]
+
+
+def known_to_perf(calls: list[str]) -> list[str]:
+    """perf refuses calls newer than itself, and names the first few of them each time."""
+    while True:
+        refusal = subprocess.run(["perf", "trace", "-o", os.devnull, "-e", ",".join(calls), "true"],
+                                 capture_output=True, text=True, check=False).stderr
+        named = re.search(r"syntax error: '([\w,]+)", refusal)
+        known = [call for call in calls if not named or call not in named[1].split(",")]
+        if known == calls:
+            return calls
+        calls = known
 
 
 def count_nothing(_iotrace: Path, _out: Path) -> Count:

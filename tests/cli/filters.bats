@@ -151,7 +151,8 @@ names() {
 	iotrace -o whole.bin true
 	iotrace -o live.bin -Z true
 	iotrace replay -o part.bin -e %open whole.bin
-	lacks "$(iotrace replay --info whole.bin)" filtered
-	contains "$(iotrace replay --info live.bin)" filtered
-	contains "$(iotrace replay --info part.bin)" filtered
+	for trace in whole live part; do
+		iotrace replay --json "$trace.bin" | jq 'select(.type == "header").filtered'
+	done >flags
+	same "$(xargs <flags)" "null true true"
 }

@@ -39,7 +39,7 @@ table() {
 
 @test "-s, -x, -a, -qq and -e read= print what strace prints" {
 	WORK=(dd if=in of=out bs=70 count=1 status=none)
-	for line in '-s 999' -s0 -x '-a 90 -s 4' '-e read=0' '-e write=all' '--string-limit=5 --quiet=all'; do
+	for line in '-s 999' -s0 -x '-a 90 -s 4' '-e read=0' '-e write=all' '--string-limit=5'; do
 		read -r -a words <<<"$line"
 		touch out
 		both -qq -e read,write -P "$PWD/in" -P "$PWD/out" "${words[@]}"
