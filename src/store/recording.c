@@ -69,7 +69,7 @@ static int note_late_start(struct trace_reader *reader, struct recording *record
 
 	recording->facts.starts_late = true;
 	if (!(scanner->header.flags & BLOCK_RING)) {
-		notice("%s is a later part of a rotated trace; name the earlier parts too to see its start",
+		notice("%s begins in the middle of a rotated trace; name the earlier parts too, or their directory",
 		       name);
 		return 0;
 	}
@@ -201,7 +201,7 @@ static int note_end(struct trace_reader *reader, struct recording *recording,
 	}
 	if (!(recording->last_flags & BLOCK_FINAL)) {
 		recording->facts.ends_early = true;
-		notice("%s is an earlier part of a rotated trace; name the later parts too to see its end",
+		notice("%s ends in the middle of a rotated trace; name the later parts too, or their directory",
 		       input->name);
 	}
 	if (scanner->skipped)
