@@ -204,7 +204,8 @@ writes_to_out() {
 }
 
 @test "what cannot be rotated is refused before the command starts" {
-	run ! iotrace -o /dev/null --format binary --rotate 1M touch ran
+	ln -s /dev/null t.bin
+	run ! iotrace -o t.bin --rotate 1M touch ran
 	contains "$output" "not a regular file"
 	[ ! -e ran ]
 }
