@@ -61,7 +61,9 @@ int command_trace(struct options *options)
 	capture->command = options->operand_count ? options->operands : NULL;
 	capture->stdout_to_stderr = output_plan_has_binary_stdout(&plan);
 	if (output_plan_find(&plan, FORMAT_FOLDED))
-		capture->stacks = true;
+		capture->stacks = capture->calibrate = true;
+	if (output_plan_find(&plan, FORMAT_SQLITE))
+		capture->calibrate = true;
 	/* A later replay may ask for -yy or a report. */
 	if (output_plan_find(&plan, FORMAT_BINARY))
 		capture->endpoints = capture->calibrate = true;

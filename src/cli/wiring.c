@@ -1,5 +1,6 @@
 #include "cli/wiring.h"
 
+#include <signal.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -66,6 +67,11 @@ static int check_not_input(const struct trace_reader *reader, const char *output
 struct trace_reader *wire_open_traces(const struct options *options, char *const *names,
 				      size_t count)
 {
+	/* So that a write fails with a message, and the other outputs are still completed. */
+	signal(SIGXFSZ, SIG_IGN);
+	if (options->outputs.count > 1)
+		signal(SIGPIPE, SIG_IGN);
+
 	struct trace_reader *reader =
 		trace_reader_open((const char *const *)names, count, &options->read);
 

@@ -104,3 +104,12 @@ load ../common
 		same "$(jq -r .type j.json.* | grep -c -x "$type")" 101
 	done
 }
+
+@test "a replay that meets a file size limit or a closed pipe says so" {
+	iotrace -o t.bin dd if=/dev/zero of=out bs=1 count=2000 status=none
+	run -1 prlimit --fsize=4096 iotrace replay -o t.csv t.bin
+	contains "$output" "cannot write to t.csv: File too large"
+	run -1 iotrace replay -o '|true' -o t.json t.bin
+	contains "$output" "Broken pipe"
+	same "$(jq -r .type t.json | tail -n 1)" end
+}
