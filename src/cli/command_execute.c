@@ -1,0 +1,89 @@
+#include <math.h>
+
+#include "base/error.h"
+#include "base/output.h"
+#include "cli/commands.h"
+#include "cli/wiring.h"
+
+static int parse_speed(const char *text, double *speed)
+{
+	char *end;
+
+	if (!text || strcmp(text, "max") == 0) {
+		*speed = 0;
+		return 0;
+	}
+	if (strcmp(text, "original") == 0) {
+		*speed = 1;
+		return 0;
+	}
+	*speed = strtod(text, &end);
+	if (!isfinite(*speed) || *speed <= 0 || (*end && strcmp(end, "x") != 0))
+		return fail("--speed takes max, original or a factor above 0, not '%s'", text);
+	return 0;
+}
+
+static int choose_format(const struct options *options, const char *name, bool *json)
+{
+	const char *extension = strrchr(name, '.') ?: "";
+	const char *format = options->format;
+
+	if (options->outputs.count > 1)
+		return fail("--execute writes one summary; give -o once");
+	if (format && strcmp(format, "json") != 0 && strcmp(format, "text") != 0)
+		return fail("--execute writes its summary as text or json, not as %s", format);
+	*json = format ? strcmp(format, "json") == 0
+		       : strcmp(extension, ".json") == 0 || strcmp(extension, ".jsonl") == 0;
+	return 0;
+}
+
+static int plan_and_run(const struct options *options, struct execution *execution,
+			const char *name)
+{
+	struct trace_reader *reader =
+		wire_open_traces(options, options->operands, options->operand_count);
+	struct output output;
+
+	if (!reader)
+		return STATUS_FAILED;
+
+	int read_status = wire_read(options, reader, execution_sink(execution));
+
+	if (read_status == STATUS_FAILED ||
+	    output_open(&output, name, options->append ? OUTPUT_APPEND : 0) < 0)
+		return STATUS_FAILED;
+
+	int status = execution_run(execution, &output.buffer);
+
+	if (output.buffer.size && output_start(&output) < 0)
+		status = STATUS_FAILED;
+	if (output_close(&output) < 0)
+		status = STATUS_FAILED;
+	return status == STATUS_OK ? read_status : status;
+}
+
+int command_execute(struct options *options)
+{
+	AUTO_FREE char *name =
+		wire_expand_name(options->outputs.count ? options->outputs.items[0] : "-");
+	struct execute_settings settings = {
+		.directory = options->execute.directory,
+		.dry_run = options->execute.dry_run,
+		.cold = options->execute.cold,
+		.force = options->read.force,
+	};
+
+	if (!name || parse_speed(options->execute.speed, &settings.speed) < 0 ||
+	    choose_format(options, name, &settings.json) < 0)
+		return STATUS_USAGE;
+
+	struct execution *execution = execution_new(&settings);
+
+	if (!execution)
+		return STATUS_FAILED;
+
+	int status = plan_and_run(options, execution, name);
+
+	execution_free(execution);
+	return status;
+}

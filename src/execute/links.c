@@ -1,0 +1,187 @@
+/* Symbolic links that were there at the start, which a trace reveals late or only by effect. */
+#include "execute/tree.h"
+
+static void merge_names(struct tree *tree, struct name *from, struct name *to, unsigned depth);
+
+static void merge_facts(struct node *from, struct name *to)
+{
+	struct node *node = node_resolve(to->initial);
+
+	if (from->presence == PRESENCE_FOUND) {
+		node->presence = PRESENCE_FOUND;
+		tree_confirm_directory(name_dir(to));
+	}
+	if (!(node->mode & S_IFMT))
+		node->mode = from->mode;
+	node->found_size = MAX(node->found_size, from->found_size);
+	node->size = MAX(node->size, from->size);
+	node->sized |= from->sized;
+	node->changed |= from->changed;
+	node->opened |= from->opened;
+	node->flushed |= from->flushed;
+	node->likely_directory |= from->likely_directory;
+	LL_CONCAT(node->attributes, from->attributes);
+	from->attributes = NULL;
+	from->merged = node;
+}
+
+static void merge_children(struct tree *tree, struct node *from, unsigned depth)
+{
+	while (from->children) {
+		struct name *child = from->children;
+
+		HASH_DEL(from->children, child);
+		merge_names(tree, child,
+			    tree_child(tree, node_resolve(from), child->text, strlen(child->text)),
+			    depth + 1);
+	}
+}
+
+/* `from` has left its directory's table, and from now on stands for `to`. */
+static void merge_names(struct tree *tree, struct name *from, struct name *to, unsigned depth)
+{
+	struct node *old = node_resolve(from->initial);
+	struct walk walk = {0};
+
+	if (!S_ISLNK(old->mode))
+		to = tree_follow(tree, to, &walk) ?: to;
+	to = name_resolve(to);
+	if (from == to || from == tree->root || from->alias)
+		return;
+
+	struct node *real = node_resolve(to->initial);
+
+	from->alias = to;
+	to->replaced |= from->replaced;
+	if (name_node(to) == real && node_resolve(from->node) != old && to != tree->root)
+		to->node = from->node;
+	if (old == real || old == tree->absent || real == tree->absent || depth > MAX_TREE_DEPTH)
+		return;
+	if (!S_ISLNK(old->mode)) {
+		merge_facts(old, to);
+		merge_children(tree, old, depth);
+	} else if (real->presence == PRESENCE_UNKNOWN) {
+		if (to->node == to->initial)
+			to->node = old;
+		to->initial = old;
+	}
+}
+
+static bool may_be_link(struct name *name)
+{
+	struct node *node = name_node(name);
+
+	return !node->certain && !S_ISLNK(node->mode) && node == node_resolve(name->initial) &&
+	       node->presence != PRESENCE_ABSENT;
+}
+
+/* Takes `name` out of its directory. Steps that have gone through it will reach `end`. */
+static struct name *replace_by_link(struct tree *tree, struct name *name, struct name *end)
+{
+	struct node *dir = name_dir(name);
+	size_t size = strlen(name->text);
+	struct name *listed;
+
+	HASH_FIND(hh, dir->children, name->text, size, listed);
+	if (listed != name)
+		return name;
+
+	struct name *successor = tree_new_name(tree, dir, name->text, size);
+	struct node *link = tree_new_node(tree, successor, PRESENCE_FOUND);
+
+	HASH_DEL(dir->children, name);
+	HASH_ADD_KEYPTR(hh, dir->children, successor->text, size, successor);
+	successor->initial = successor->node = link;
+	link->mode = S_IFLNK;
+	link->leads_to = end;
+	tree_confirm_directory(dir);
+	merge_names(tree, name, end, 0);
+	return successor;
+}
+
+static bool is_hidden(const struct tree *tree, struct name *name)
+{
+	return name_dir(name) == tree->hidden;
+}
+
+/* What was learned about a link's end under a hidden name belongs to `end`. */
+static void reveal(struct tree *tree, struct name *hidden, struct name *end)
+{
+	if (hidden != end && !tree_is_below(end, name_node(hidden)))
+		merge_names(tree, hidden, end, 0);
+}
+
+static void learn_target(struct tree *tree, struct node *link, const char *target)
+{
+	struct name *end = name_resolve(link->leads_to);
+	struct walk walk = {0};
+
+	link->target = text_from(target);
+	if (!is_hidden(tree, end))
+		return;
+
+	struct name *real = tree_walk(tree, name_dir(link->at), target, true, &walk);
+
+	if (real)
+		reveal(tree, end, real);
+	link->leads_to = NULL;
+}
+
+struct name *tree_found_link(struct tree *tree, struct name *name, const char *target)
+{
+	struct node *node = name_node(name);
+
+	if (may_be_link(name)) {
+		name = replace_by_link(tree, name, tree_hidden_name(tree));
+		node = name_node(name);
+	} else if (node->presence == PRESENCE_FOUND && !(node->mode & S_IFMT)) {
+		/* It was renamed before anything looked at it. */
+		node->mode = S_IFLNK;
+		node->leads_to = tree_hidden_name(tree);
+	}
+	if (node->leads_to && !node->target && target && *target)
+		learn_target(tree, node, target);
+	return name;
+}
+
+static void mark_certain(struct name *name)
+{
+	struct node *node = name_node(name);
+
+	if (node->presence != PRESENCE_ABSENT)
+		node->certain = true;
+	for (node = name_dir(name); !node->certain; node = name_dir(node->at))
+		node->certain = true;
+}
+
+/* Blames the difference on the highest name that can explain it: /lib, not /lib/x/libc.so. */
+static bool infer_link(struct tree *tree, struct name *given, struct name *real)
+{
+	for (size_t i = 0; i < MAX_TREE_DEPTH && strcmp(given->text, real->text) == 0; i++) {
+		struct name *given_dir = name_resolve(name_dir(given)->at);
+		struct name *real_dir = name_resolve(name_dir(real)->at);
+
+		if (real_dir == tree->root || !may_be_link(given_dir))
+			break;
+		given = given_dir;
+		real = real_dir;
+	}
+	if (!may_be_link(given) || tree_is_below(real, name_node(given)))
+		return false;
+	if (is_hidden(tree, given))
+		reveal(tree, given, real);
+	else
+		replace_by_link(tree, given, real);
+	return true;
+}
+
+struct name *tree_reconcile(struct tree *tree, struct name *given, struct name *real)
+{
+	/* Where no link explains it, the file was renamed before the tracer could look. */
+	if (given && given != real && !infer_link(tree, given, real) &&
+	    node_exists(name_node(given)))
+		return given;
+	real = name_resolve(real);
+	mark_certain(real);
+	return real;
+}

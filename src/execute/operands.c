@@ -1,0 +1,357 @@
+/* Finds the names and handles that a call acts on. */
+#include <fcntl.h>
+#include <limits.h>
+
+#include "base/units.h"
+#include "execute/plan.h"
+
+struct opening_key {
+	uint64_t run, number;
+};
+
+struct opening {
+	struct opening_key key;
+	struct handle handle;
+	struct opening *older; /* with the same number, which only a bad trace reuses */
+	UT_hash_handle hh;
+};
+
+/* An O_TMPFILE fd, which a program gives a name through /proc/self/fd. */
+struct unnamed {
+	struct opening_key key;
+	struct handle *handle;
+	UT_hash_handle hh;
+};
+
+static void opening_free(struct opening *opening)
+{
+	while (opening) {
+		struct opening *older = opening->older;
+
+		order_deinit(&opening->handle.order);
+		close_fd(&opening->handle.fd);
+		free(opening);
+		opening = older;
+	}
+}
+
+void operands_deinit(struct plan *plan)
+{
+	HASH_RELEASE(plan->openings, opening_free);
+	HASH_RELEASE(plan->unnamed, free);
+}
+
+char *string_of(struct bytes bytes)
+{
+	return bytes.data ? xstrndup((const char *)bytes.data, MIN(bytes.size, PATH_MAX - 1U))
+			  : NULL;
+}
+
+struct stat_facts file_facts(const struct file *file)
+{
+	uint32_t type = file->kind == KIND_DIR ? S_IFDIR : S_IFREG;
+
+	return (struct stat_facts){
+		.device = file->device,
+		.inode = file->inode,
+		.size = file->size,
+		.mode = file->mode & S_IFMT ? file->mode : file->mode | type,
+	};
+}
+
+static struct opening *find_opening(struct plan *plan, const struct event *event,
+				    const struct file *file)
+{
+	struct opening_key key = {event->run->index, file ? file->opening : 0};
+	struct opening *opening = NULL;
+
+	if (key.number)
+		HASH_FIND(hh, plan->openings, &key, sizeof(key), opening);
+	return opening;
+}
+
+static void add_handle(struct plan *plan, struct draft *open, const struct file *file,
+		       struct node *node)
+{
+	struct opening *opening = NEW(struct opening);
+
+	opening->key = (struct opening_key){open->event->run->index, file->opening};
+	opening->handle = (struct handle){
+		.name = open->step.source.name,
+		.node = node,
+		.appends = open->step.flags & O_APPEND,
+		.fd = -1,
+	};
+	HASH_REPLACE(hh, plan->openings, key, sizeof(opening->key), opening, opening->older);
+	open->step.target.handle = &opening->handle;
+	open->step.traits |= STEP_TARGET_FD;
+	schedule_use(&plan->schedule, &opening->handle.order, USE_CHANGE);
+}
+
+static struct opening_key fd_key(const struct event *event, uint32_t fd)
+{
+	return (struct opening_key){event->run->index, (uint64_t)event->pid << 32 | fd};
+}
+
+void bind_opening(struct plan *plan, struct draft *draft, struct node *node)
+{
+	const struct call_event *call = &draft->event->call;
+
+	if (!call->result || !call->result->opening)
+		return;
+	add_handle(plan, draft, call->result, node);
+	if ((draft->step.flags & O_TMPFILE) == O_TMPFILE) {
+		struct unnamed *unnamed = NEW(struct unnamed), *old;
+
+		unnamed->key = fd_key(draft->event, call->ret);
+		unnamed->handle = draft->step.target.handle;
+		HASH_REPLACE(hh, plan->unnamed, key, sizeof(unnamed->key), unnamed, old);
+		free(old);
+	}
+}
+
+static struct handle *unnamed_handle(struct plan *plan, const struct event *event, const char *path)
+{
+	static const char prefix[] = "/proc/self/fd/";
+	struct unnamed *unnamed = NULL;
+	uint64_t fd;
+
+	if (strncmp(path, prefix, strlen(prefix)) == 0 &&
+	    parse_uint(path + strlen(prefix), INT_MAX, &fd)) {
+		struct opening_key key = fd_key(event, fd);
+
+		HASH_FIND(hh, plan->unnamed, &key, sizeof(key), unnamed);
+	}
+	return unnamed ? unnamed->handle : NULL;
+}
+
+/* Plans an open for a description whose own is not in the trace. */
+static enum skip imply_open(struct plan *plan, const struct draft *cause, const struct file *file)
+{
+	struct draft open = plan_implied(cause, ACT_OPEN);
+	struct stat_facts facts = file_facts(file);
+	struct tree *tree = &plan->tree;
+	struct walk walk = {0};
+	struct name *name = NULL;
+
+	if (S_ISLNK(facts.mode))
+		return SKIP_UNKNOWN;
+	if (!(file->flags & FILE_DELETED)) {
+		name = tree_walk(tree, tree->root->node, file->path->data, true, &walk);
+		if (!name)
+			return walk.skip;
+	}
+	if (!name || name_node(name)->presence == PRESENCE_ABSENT)
+		name = tree_hidden_name(tree);
+
+	struct node *node = tree_describe(tree, name, &facts, cause->event->run->index);
+
+	open.step.source.name = name;
+	open.step.flags =
+		safe_open_flags(file->open_flags) & ~(O_CREAT | O_EXCL | O_TRUNC | O_TMPFILE);
+	note_opened(node, open.step.flags);
+	add_handle(plan, &open, file, node);
+	plan_commit(plan, &open);
+	return SKIP_NONE;
+}
+
+static enum skip find_handle(struct plan *plan, struct draft *draft, const struct file *file,
+			     union operand *operand)
+{
+	struct opening *opening = find_opening(plan, draft->event, file);
+
+	if (!opening) {
+		enum skip skip = skip_for_file(file);
+
+		if (!skip && !file->opening)
+			skip = SKIP_UNKNOWN;
+		if (!skip && draft->step.action == ACT_CLOSE)
+			skip = SKIP_NO_IO;
+		if (skip || (skip = imply_open(plan, draft, file)))
+			return skip;
+		opening = find_opening(plan, draft->event, file);
+	}
+	operand->handle = &opening->handle;
+	return SKIP_NONE;
+}
+
+/* The directory in which a relative path starts. */
+static struct node *find_base(struct plan *plan, const struct event *event, const struct file *file,
+			      struct walk *walk)
+{
+	struct opening *opening = find_opening(plan, event, file);
+	struct tree *tree = &plan->tree;
+
+	if (opening && S_ISDIR(node_resolve(opening->handle.node)->mode)) {
+		struct node *dir = node_resolve(opening->handle.node);
+
+		tree_use_ancestors(tree, dir);
+		return dir;
+	}
+	walk->skip = skip_for_file(file);
+
+	struct name *name =
+		walk->skip ? NULL : tree_walk(tree, tree->root->node, file->path->data, true, walk);
+
+	if (!name)
+		return NULL;
+	tree_confirm(name, S_IFDIR);
+	return tree_enter(tree, name, walk);
+}
+
+static const struct file *directory_before(const struct call_event *call, int index)
+{
+	return index > 0 && call->row->args[index - 1].kind == ARG_DIRFD
+		       ? call->args[index - 1].file
+		       : NULL;
+}
+
+static struct name *walk_argument(struct plan *plan, const struct draft *draft, int index,
+				  bool follow, struct walk *walk)
+{
+	const struct call_event *call = &draft->event->call;
+	const struct file *base = directory_before(call, index);
+	const struct file *named = call->args[index].file;
+	AUTO_FREE char *given = string_of(call->args[index].in);
+	struct node *dir = plan->tree.root->node;
+	const char *path = given;
+
+	if (given && *given != '/' && base) {
+		dir = find_base(plan, draft->event, base, walk);
+	} else if (!given || *given != '/') {
+		walk->skip = skip_for_file(named);
+		if (walk->skip)
+			return NULL;
+		path = named->path->data;
+	}
+	return dir ? tree_walk(&plan->tree, dir, path, follow, walk) : NULL;
+}
+
+/* The kernel's own name for what an open reached tells of links that the path went through. */
+static struct name *check_open(struct plan *plan, const struct draft *draft, struct name *given)
+{
+	const struct file *result = draft->event->call.result;
+	struct tree *tree = &plan->tree;
+	struct walk walk = {0};
+
+	if (!result || draft->event->call.error || result->flags & FILE_DELETED ||
+	    (draft->step.flags & O_TMPFILE) == O_TMPFILE)
+		return given;
+
+	struct name *real =
+		tree_walk(tree, tree->root->node, result->path->data, draft->follow, &walk);
+
+	return real ? tree_reconcile(tree, given, real) : NULL;
+}
+
+static enum skip find_name(struct plan *plan, struct draft *draft, int index,
+			   union operand *operand)
+{
+	bool is_source = operand == &draft->step.source;
+	struct walk walk = {0};
+
+	operand->name = walk_argument(plan, draft, index, is_source && draft->follow, &walk);
+	if (draft->step.action == ACT_OPEN)
+		operand->name = check_open(plan, draft, operand->name);
+	draft->blocked |= walk.blocked;
+	if (!operand->name)
+		return walk.skip ?: SKIP_DEVICES;
+	if (!name_node(operand->name)->unreal)
+		return SKIP_NONE;
+	return S_ISSOCK(name_node(operand->name)->mode) ? SKIP_SOCKETS : SKIP_DEVICES;
+}
+
+/* The argument that names the source or the target; a path wins over its directory fd. */
+static int index_of(const struct call *row, enum arg_role role)
+{
+	int found = -1;
+
+	for (size_t i = 0; i < row->arg_count; i++)
+		if (row->args[i].role == role)
+			found = (int)i;
+	return found;
+}
+
+/* With AT_EMPTY_PATH, and in futimens(), the directory fd is the file. */
+static bool is_empty_path(const struct arg *arg)
+{
+	return arg->in.data ? !arg->in.size || !arg->in.data[0] : !arg->value;
+}
+
+static bool takes_fd(enum action action)
+{
+	return action != ACT_OPEN && action != ACT_MKDIR && action != ACT_MKNOD &&
+	       action != ACT_SYMLINK && action != ACT_RENAME && action != ACT_UNLINK &&
+	       action != ACT_READLINK;
+}
+
+static enum skip find_source_by_path(struct plan *plan, struct draft *draft, int index)
+{
+	const struct call_event *call = &draft->event->call;
+	struct step *step = &draft->step;
+
+	if (is_empty_path(&call->args[index])) {
+		const struct file *file = directory_before(call, index);
+
+		if (call->error)
+			return SKIP_FAILED;
+		if (!takes_fd(step->action))
+			return SKIP_UNKNOWN;
+		step->traits |= STEP_SOURCE_FD;
+		return find_handle(plan, draft, file, &step->source);
+	}
+	if (step->action == ACT_LINK && draft->follow) {
+		AUTO_FREE char *path = string_of(call->args[index].in);
+
+		step->source.handle = path ? unnamed_handle(plan, draft->event, path) : NULL;
+		if (step->source.handle) {
+			step->traits |= STEP_SOURCE_FD;
+			return SKIP_NONE;
+		}
+	}
+	return find_name(plan, draft, index, &step->source);
+}
+
+static enum skip find_handles(struct plan *plan, struct draft *draft)
+{
+	const struct call_event *call = &draft->event->call;
+	const struct file *source = call->source.file, *target = call->target.file;
+	struct step *step = &draft->step;
+
+	if (step->action == ACT_CLONE) {
+		target = source;
+		source = arg_named(call, "arg")->file;
+	} else if (step->action == ACT_WRITE && call->row->op == OP_COPY) {
+		source = target;
+	}
+	step->traits |= STEP_SOURCE_FD;
+
+	enum skip skip = find_handle(plan, draft, source, &step->source);
+
+	if (skip || (step->action != ACT_COPY && step->action != ACT_CLONE))
+		return skip;
+	step->traits |= STEP_TARGET_FD;
+	return find_handle(plan, draft, target, &step->target);
+}
+
+enum skip find_operands(struct plan *plan, struct draft *draft)
+{
+	const struct call *row = draft->event->call.row;
+	struct step *step = &draft->step;
+	int source = index_of(row, ROLE_SOURCE);
+
+	if (step->action == ACT_SYNCFS) {
+		step->source.name = plan->tree.root;
+		return SKIP_NONE;
+	}
+	if (source < 0)
+		return SKIP_UNKNOWN;
+	if (row->args[source].kind != ARG_PATH)
+		return find_handles(plan, draft);
+
+	enum skip skip = find_source_by_path(plan, draft, source);
+
+	if (skip || (step->action != ACT_LINK && step->action != ACT_RENAME))
+		return skip;
+	return find_name(plan, draft, index_of(row, ROLE_TARGET), &step->target);
+}

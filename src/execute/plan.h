@@ -1,0 +1,97 @@
+/* A trace, turned into a tree to build and steps to run. */
+#pragma once
+
+#include "event/sink.h"
+#include "execute/tally.h"
+#include "execute/tree.h"
+
+/* A call on its way to becoming a step. */
+struct draft {
+	struct step step;
+	const struct event *event; /* NULL once the draft is held back */
+	struct task *task;
+	int64_t end;
+	int64_t duration;
+	int64_t source_position, target_position; /* where the trace saw a transfer, or NONE */
+	bool follow;				  /* a link in the source's last component */
+	bool blocked;				  /* see struct walk */
+};
+
+struct plan {
+	struct sink sink;
+	struct schedule schedule;
+	struct tree tree;
+	struct tally recorded;
+	int64_t start;
+	uint64_t task_count;
+	uint32_t largest_write;
+	bool incomplete; /* the trace says that it lacks calls */
+	bool failed;
+
+	/* What the steps add to the tree that is built, now and at most. */
+	double growth, peak_growth;
+	int64_t made, peak_made;
+
+	struct task *tasks;
+	struct opening *openings;
+	struct unnamed *unnamed;
+	struct draft *held; /* asynchronous requests, which come in order of completion */
+	size_t held_count, held_capacity;
+};
+
+/* What the tree takes at the start, and the run at its fullest. */
+struct needs {
+	uint64_t directories, files, links;
+	uint64_t bytes;
+	uint64_t peak_bytes, peak_inodes;
+};
+
+void plan_init(struct plan *plan);
+void plan_deinit(struct plan *plan);
+struct needs plan_needs(const struct plan *plan);
+
+/* The rest is for the planner's own files. */
+
+/* Schedules the draft's step with the uses declared since the last one. */
+void plan_commit(struct plan *plan, const struct draft *draft);
+/* A step of the same thread that stands for no recorded call. */
+struct draft plan_implied(const struct draft *cause, enum action action);
+
+/* translate.c: fills in all but the operands. */
+enum skip translate_call(struct draft *draft);
+enum skip skip_for_file(const struct file *file);
+/* From O_* flags with x86_64's values. */
+uint32_t safe_open_flags(uint32_t recorded);
+
+/* operands.c */
+void operands_deinit(struct plan *plan);
+enum skip find_operands(struct plan *plan, struct draft *draft);
+/* Binds a successful open's description to its node. */
+void bind_opening(struct plan *plan, struct draft *draft, struct node *node);
+struct stat_facts file_facts(const struct file *file);
+/* The bytes as a string for the caller to free; NULL if there are none. */
+char *string_of(struct bytes bytes);
+
+/* effects_*.c: each learns what a call reveals, applies what it does and declares its uses. */
+enum skip apply_failure(struct plan *plan, struct draft *draft);
+enum skip apply_to_names(struct plan *plan, struct draft *draft);
+enum skip apply_to_file(struct plan *plan, struct draft *draft);
+void note_socket(struct plan *plan, const struct call_event *call);
+void note_opened(struct node *node, uint32_t flags);
+void resize_node(struct plan *plan, struct node *node, uint64_t size, uint64_t written);
+struct attribute *node_attribute(struct node *node, const struct call_event *call, bool found);
+
+static inline struct node *source_node(const struct step *step)
+{
+	return step->traits & STEP_SOURCE_FD ? node_resolve(step->source.handle->node)
+					     : name_node(step->source.name);
+}
+
+/* The named argument; a blank one if the call has none. */
+static inline const struct arg *arg_named(const struct call_event *call, const char *name)
+{
+	static const struct arg blank;
+	int index = call_arg_index(call->row, name);
+
+	return index < 0 ? &blank : &call->args[index];
+}

@@ -1,0 +1,329 @@
+#include "execute/show.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/escape.h"
+#include "base/units.h"
+
+enum { MAX_ENTRIES_LISTED = 20 };
+
+static const struct {
+	const char *key, *words;
+} reasons[SKIP_COUNT] = {
+	[SKIP_SOCKETS] = {"sockets", "sockets"},
+	[SKIP_PIPES] = {"pipes", "pipes"},
+	[SKIP_TERMINALS] = {"terminals", "terminals"},
+	[SKIP_DEVICES] = {"devices", "devices"},
+	[SKIP_PROC] = {"proc", "/proc and /sys"},
+	[SKIP_NO_IO] = {"no_file_io", "no file I/O: dup, fcntl, ioctl ..."},
+	[SKIP_UNSAFE] = {"unsafe", "never made: exec, mount, mknod ..."},
+	[SKIP_FAILED] = {"failed", "failed for a reason that cannot be rebuilt"},
+	[SKIP_CONTENDED] = {"contended", "contended locks"},
+	[SKIP_UNKNOWN] = {"unknown", "file or result unknown"},
+	[SKIP_NOT_OPEN] = {"not_open", "their open diverged"},
+};
+
+static uint64_t skipped_for(const struct account *account, enum skip reason)
+{
+	return account->plan->recorded.skipped[reason] +
+	       (account->outcome ? account->outcome->tally.skipped[reason] : 0);
+}
+
+static uint64_t skipped_total(const struct account *account)
+{
+	uint64_t total = 0;
+
+	for (enum skip reason = SKIP_SOCKETS; reason < SKIP_COUNT; reason++)
+		total += skipped_for(account, reason);
+	return total;
+}
+
+static uint64_t per_second(uint64_t count, int64_t time)
+{
+	return time > 0 ? (uint64_t)fmin((double)count * SECOND / (double)time, 0x1p63) : 0;
+}
+
+static int64_t mean(const struct latency *latency)
+{
+	return (int64_t)(latency->sum / (double)MAX(latency->calls, 1U));
+}
+
+static void put_step_path(struct buffer *out, const struct step *step)
+{
+	name_put_path(out, step->traits & STEP_SOURCE_FD ? step->source.handle->name
+							 : step->source.name);
+}
+
+static struct shown show_result(const struct step *step, int64_t result)
+{
+	struct shown shown;
+
+	if (result < 0)
+		snprintf(shown.text, sizeof(shown.text), "%s",
+			 errno_name((int)-result) ?: "an error");
+	else if (step_is_transfer(step))
+		snprintf(shown.text, sizeof(shown.text), "%" PRId64 " bytes", result);
+	else
+		snprintf(shown.text, sizeof(shown.text), "success");
+	return shown;
+}
+
+static void put_count(struct buffer *out, uint64_t count, const char *one, const char *many)
+{
+	buffer_printf(out, "%s %s", show_count(count).text, count == 1 ? one : many);
+}
+
+static int by_size(const void *left, const void *right)
+{
+	const struct node *a = *(const struct node *const *)left;
+	const struct node *b = *(const struct node *const *)right;
+
+	return (a->found_size < b->found_size) - (a->found_size > b->found_size);
+}
+
+static void text_largest(struct buffer *out, const struct account *account)
+{
+	AUTO_FREE struct node **files = xcalloc(account->needs.files + 1, sizeof(*files));
+	struct node *node;
+	size_t count = 0;
+
+	LL_FOREACH (account->plan->tree.nodes, node)
+		if (node->presence == PRESENCE_FOUND && !node->merged && S_ISREG(node->mode) &&
+		    node->opened)
+			files[count++] = node;
+	qsort(files, count, sizeof(*files), by_size);
+	for (size_t i = 0; i < MIN(count, (size_t)MAX_ENTRIES_LISTED); i++) {
+		AUTO_BUFFER struct buffer path = {0};
+
+		name_put_path(&path, files[i]->origin);
+		buffer_printf(out, "  %10s  ", show_size(files[i]->found_size).text);
+		escape_terminal(out, path.data, path.size);
+		buffer_putc(out, '\n');
+	}
+	if (count > MAX_ENTRIES_LISTED)
+		buffer_puts(out, "         ...\n");
+}
+
+static void text_plan(struct buffer *out, const struct account *account)
+{
+	const struct needs *needs = &account->needs;
+	const struct outcome *outcome = account->outcome;
+	const struct tally *tally = outcome ? &outcome->tally : &account->plan->recorded;
+
+	buffer_puts(out, outcome ? "Built " : "Would build ");
+	put_count(out, needs->directories, "directory, ", "directories, ");
+	put_count(out, needs->files, "file and ", "files and ");
+	put_count(out, needs->links, "link", "links");
+	buffer_printf(out, " (%s) in ", show_size(needs->bytes).text);
+	escape_terminal(out, account->directory, strlen(account->directory));
+	if (outcome)
+		buffer_printf(out, ", in %s", show_time(account->build_time).text);
+	buffer_putc(out, '\n');
+	if (!outcome)
+		text_largest(out, account);
+	buffer_puts(out, outcome ? "Ran " : "Would run ");
+	put_count(out, tally->calls, "call of ", "calls of ");
+	put_count(out, account->plan->task_count, "thread", "threads");
+	if (outcome)
+		buffer_printf(out, "; %s diverged", show_count(outcome->diverged).text);
+	else
+		buffer_printf(out, ", reading %s and writing %s", show_size(tally->bytes_read).text,
+			      show_size(tally->bytes_written).text);
+	buffer_printf(out, "; %s skipped\n", show_count(skipped_total(account)).text);
+	for (enum skip reason = SKIP_SOCKETS; reason < SKIP_COUNT; reason++)
+		if (skipped_for(account, reason))
+			buffer_printf(out, "  %10s  %s\n",
+				      show_count(skipped_for(account, reason)).text,
+				      reasons[reason].words);
+}
+
+/* Pads by characters: a time may hold a micro sign. */
+static void put_cell(struct buffer *out, const char *text, const char *suffix)
+{
+	int width = (int)strlen(suffix);
+
+	for (const char *next = text; *next; next++)
+		width += (*next & 0xc0) != 0x80;
+	buffer_printf(out, "%*s%s%s", MAX(13 - width, 1), "", text, suffix);
+}
+
+static void put_pair(struct buffer *out, const char *label, struct shown original,
+		     struct shown replay, const char *suffix)
+{
+	buffer_printf(out, "%-10s", label);
+	put_cell(out, original.text, suffix);
+	put_cell(out, replay.text, suffix);
+	buffer_putc(out, '\n');
+}
+
+static void text_throughput(struct buffer *out, const struct tally *a, const struct tally *b)
+{
+	buffer_printf(out, "\n%-10s%13s%13s\n", "", "original", "replay");
+	put_pair(out, "time", show_time(a->time), show_time(b->time), "");
+	put_pair(out, "read", show_size(a->bytes_read), show_size(b->bytes_read), "");
+	put_pair(out, "written", show_size(a->bytes_written), show_size(b->bytes_written), "");
+	put_pair(out, "throughput",
+		 show_size(per_second(a->bytes_read + a->bytes_written, a->time)),
+		 show_size(per_second(b->bytes_read + b->bytes_written, b->time)), "/s");
+	put_pair(out, "calls", show_count(per_second(a->calls, a->time)),
+		 show_count(per_second(b->calls, b->time)), "/s");
+}
+
+static void text_latency(struct buffer *out, const struct tally *original,
+			 const struct tally *replay)
+{
+	buffer_printf(out, "\n%-23s%26s%26s\n%-10s%13s%13s%13s%13s%13s\n", "", "mean",
+		      "99th percentile", "latency", "calls", "original", "replay", "original",
+		      "replay");
+	for (enum op op = 0; op < OP_COUNT; op++) {
+		const struct latency *a = &original->latency[op], *b = &replay->latency[op];
+
+		if (!b->calls)
+			continue;
+		buffer_printf(out, "%-10s", op_name(op));
+		put_cell(out, show_count(b->calls).text, "");
+		put_cell(out, a->calls ? show_time(mean(a)).text : "?", "");
+		put_cell(out, show_time(mean(b)).text, "");
+		put_cell(out, a->calls ? show_time(latency_percentile(a, 99)).text : "?", "");
+		put_cell(out, show_time(latency_percentile(b, 99)).text, "");
+		buffer_putc(out, '\n');
+	}
+}
+
+static void text_divergences(struct buffer *out, const struct outcome *outcome)
+{
+	if (outcome->kept)
+		buffer_puts(out, outcome->kept < outcome->diverged ? "\nThe first that diverged:\n"
+								   : "\nDiverged:\n");
+	for (size_t i = 0; i < outcome->kept; i++) {
+		const struct step *step = outcome->divergences[i].step;
+		AUTO_BUFFER struct buffer path = {0};
+
+		put_step_path(&path, step);
+		buffer_printf(out, "  at %s, %s ", show_time(step->ts).text,
+			      call_by_id(step->call)->name);
+		escape_terminal(out, path.data, path.size);
+		buffer_printf(out, ": %s, recorded %s\n",
+			      show_result(step, outcome->divergences[i].result).text,
+			      show_result(step, step->expected).text);
+	}
+}
+
+void show_text(struct buffer *out, const struct account *account)
+{
+	text_plan(out, account);
+	if (!account->outcome) {
+		buffer_printf(out, "Space needed: %s, of %s free\n",
+			      show_size(account->needs.peak_bytes).text,
+			      show_size(account->free_bytes).text);
+		return;
+	}
+	if (account->outcome->tally.calls) {
+		text_throughput(out, &account->plan->recorded, &account->outcome->tally);
+		text_latency(out, &account->plan->recorded, &account->outcome->tally);
+	}
+	text_divergences(out, account->outcome);
+}
+
+static void json_key(struct buffer *out, const char *key)
+{
+	buffer_printf(out, "%s\"%s\":", out->data[out->size - 1] == '{' ? "" : ",", key);
+}
+
+static void json_number(struct buffer *out, const char *key, uint64_t value)
+{
+	json_key(out, key);
+	buffer_put_uint(out, value);
+}
+
+static void json_string(struct buffer *out, const char *key, const char *value)
+{
+	json_key(out, key);
+	escape_json(out, value, strlen(value));
+}
+
+static void json_open(struct buffer *out, const char *key)
+{
+	json_key(out, key);
+	buffer_putc(out, '{');
+}
+
+static void json_tally(struct buffer *out, const char *key, const struct tally *tally)
+{
+	json_open(out, key);
+	json_number(out, "calls", tally->calls);
+	json_number(out, "time", tally->time);
+	json_number(out, "bytes_read", tally->bytes_read);
+	json_number(out, "bytes_written", tally->bytes_written);
+	json_number(out, "bytes_per_second",
+		    per_second(tally->bytes_read + tally->bytes_written, tally->time));
+	json_open(out, "latency");
+	for (enum op op = 0; op < OP_COUNT; op++) {
+		const struct latency *latency = &tally->latency[op];
+
+		if (!latency->calls)
+			continue;
+		json_open(out, op_name(op));
+		json_number(out, "calls", latency->calls);
+		json_number(out, "mean", mean(latency));
+		json_number(out, "p50", latency_percentile(latency, 50));
+		json_number(out, "p99", latency_percentile(latency, 99));
+		json_number(out, "max", latency->max);
+		buffer_putc(out, '}');
+	}
+	buffer_puts(out, "}}");
+}
+
+static void json_divergences(struct buffer *out, const struct outcome *outcome)
+{
+	json_key(out, "divergences");
+	buffer_putc(out, '[');
+	for (size_t i = 0; i < outcome->kept; i++) {
+		const struct step *step = outcome->divergences[i].step;
+		AUTO_BUFFER struct buffer path = {0};
+
+		put_step_path(&path, step);
+		buffer_puts(out, i ? ",{" : "{");
+		json_number(out, "ts", step->ts);
+		json_string(out, "name", call_by_id(step->call)->name);
+		json_string(out, "path", buffer_string(&path));
+		json_string(out, "recorded", show_result(step, step->expected).text);
+		json_string(out, "result", show_result(step, outcome->divergences[i].result).text);
+		buffer_putc(out, '}');
+	}
+	buffer_putc(out, ']');
+}
+
+void show_json(struct buffer *out, const struct account *account)
+{
+	const struct outcome *outcome = account->outcome;
+
+	buffer_putc(out, '{');
+	json_string(out, "directory", account->directory);
+	json_open(out, "plan");
+	json_number(out, "directories", account->needs.directories);
+	json_number(out, "files", account->needs.files);
+	json_number(out, "links", account->needs.links);
+	json_number(out, "bytes", account->needs.bytes);
+	json_number(out, "threads", account->plan->task_count);
+	json_number(out, "space_needed", account->needs.peak_bytes);
+	json_number(out, "space_free", account->free_bytes);
+	buffer_putc(out, '}');
+	json_number(out, "skipped", skipped_total(account));
+	json_open(out, "skipped_by_reason");
+	for (enum skip reason = SKIP_SOCKETS; reason < SKIP_COUNT; reason++)
+		json_number(out, reasons[reason].key, skipped_for(account, reason));
+	buffer_putc(out, '}');
+	json_tally(out, "original", &account->plan->recorded);
+	if (outcome) {
+		json_tally(out, "replay", &outcome->tally);
+		json_number(out, "build_time", account->build_time);
+		json_number(out, "run", outcome->tally.calls);
+		json_number(out, "diverged", outcome->diverged);
+		json_divergences(out, outcome);
+	}
+	buffer_puts(out, "}\n");
+}
