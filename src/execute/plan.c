@@ -49,7 +49,7 @@ void plan_commit(struct plan *plan, const struct draft *draft)
 	if (!plan->schedule.step_count)
 		plan->start = step.ts;
 	if (!(step.traits & STEP_IMPLIED))
-		tally_add(&plan->recorded, &step, step.expected, draft->duration);
+		meter_add(&plan->recorded, &step, step.expected, draft->duration);
 	plan->recorded.time = MAX(plan->recorded.time, draft->end - plan->start);
 	schedule_add(&plan->schedule, &step, draft->end, task->after);
 }

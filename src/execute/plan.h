@@ -2,7 +2,7 @@
 #pragma once
 
 #include "event/sink.h"
-#include "execute/tally.h"
+#include "execute/meter.h"
 #include "execute/tree.h"
 
 /* A call on its way to becoming a step. */
@@ -21,7 +21,7 @@ struct plan {
 	struct sink sink;
 	struct schedule schedule;
 	struct tree tree;
-	struct tally recorded;
+	struct meter recorded;
 	int64_t start;
 	uint64_t task_count;
 	uint32_t largest_write;

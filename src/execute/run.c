@@ -109,8 +109,8 @@ static void dismiss(struct worker *worker, struct outcome *sum)
 {
 	const struct outcome *own = &worker->outcome;
 
-	tally_merge(&sum->tally, &own->tally);
-	sum->tally.time = MAX(sum->tally.time, worker->finished - worker->crew->start);
+	meter_merge(&sum->meter, &own->meter);
+	sum->meter.time = MAX(sum->meter.time, worker->finished - worker->crew->start);
 	sum->diverged += own->diverged;
 	sum->lost_depth |= own->lost_depth;
 	for (size_t i = 0; i < own->kept; i++)

@@ -7,7 +7,7 @@ enum { MAX_DIVERGENCES_KEPT = 10 };
 
 /* Zero-initialise. */
 struct outcome {
-	struct tally tally;
+	struct meter meter;
 	uint64_t diverged;
 	size_t kept; /* the first of them, in the trace's order */
 	struct divergence {

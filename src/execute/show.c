@@ -29,7 +29,7 @@ static const struct {
 static uint64_t skipped_for(const struct account *account, enum skip reason)
 {
 	return account->plan->recorded.skipped[reason] +
-	       (account->outcome ? account->outcome->tally.skipped[reason] : 0);
+	       (account->outcome ? account->outcome->meter.skipped[reason] : 0);
 }
 
 static uint64_t skipped_total(const struct account *account)
@@ -111,7 +111,7 @@ static void text_plan(struct buffer *out, const struct account *account)
 {
 	const struct needs *needs = &account->needs;
 	const struct outcome *outcome = account->outcome;
-	const struct tally *tally = outcome ? &outcome->tally : &account->plan->recorded;
+	const struct meter *meter = outcome ? &outcome->meter : &account->plan->recorded;
 
 	buffer_puts(out, outcome ? "Built " : "Would build ");
 	put_count(out, needs->directories, "directory, ", "directories, ");
@@ -125,13 +125,13 @@ static void text_plan(struct buffer *out, const struct account *account)
 	if (!outcome)
 		text_largest(out, account);
 	buffer_puts(out, outcome ? "Ran " : "Would run ");
-	put_count(out, tally->calls, "call of ", "calls of ");
+	put_count(out, meter->calls, "call of ", "calls of ");
 	put_count(out, account->plan->task_count, "thread", "threads");
 	if (outcome)
 		buffer_printf(out, "; %s diverged", show_count(outcome->diverged).text);
 	else
-		buffer_printf(out, ", reading %s and writing %s", show_size(tally->bytes_read).text,
-			      show_size(tally->bytes_written).text);
+		buffer_printf(out, ", reading %s and writing %s", show_size(meter->bytes_read).text,
+			      show_size(meter->bytes_written).text);
 	buffer_printf(out, "; %s skipped\n", show_count(skipped_total(account)).text);
 	for (enum skip reason = SKIP_SOCKETS; reason < SKIP_COUNT; reason++)
 		if (skipped_for(account, reason))
@@ -159,7 +159,7 @@ static void put_pair(struct buffer *out, const char *label, struct shown origina
 	buffer_putc(out, '\n');
 }
 
-static void text_throughput(struct buffer *out, const struct tally *a, const struct tally *b)
+static void text_throughput(struct buffer *out, const struct meter *a, const struct meter *b)
 {
 	buffer_printf(out, "\n%-10s%13s%13s\n", "", "original", "replay");
 	put_pair(out, "time", show_time(a->time), show_time(b->time), "");
@@ -172,8 +172,8 @@ static void text_throughput(struct buffer *out, const struct tally *a, const str
 		 show_count(per_second(b->calls, b->time)), "/s");
 }
 
-static void text_latency(struct buffer *out, const struct tally *original,
-			 const struct tally *replay)
+static void text_latency(struct buffer *out, const struct meter *original,
+			 const struct meter *replay)
 {
 	buffer_printf(out, "\n%-23s%26s%26s\n%-10s%13s%13s%13s%13s%13s\n", "", "mean",
 		      "99th percentile", "latency", "calls", "original", "replay", "original",
@@ -221,9 +221,9 @@ void show_text(struct buffer *out, const struct account *account)
 			      show_size(account->free_bytes).text);
 		return;
 	}
-	if (account->outcome->tally.calls) {
-		text_throughput(out, &account->plan->recorded, &account->outcome->tally);
-		text_latency(out, &account->plan->recorded, &account->outcome->tally);
+	if (account->outcome->meter.calls) {
+		text_throughput(out, &account->plan->recorded, &account->outcome->meter);
+		text_latency(out, &account->plan->recorded, &account->outcome->meter);
 	}
 	text_divergences(out, account->outcome);
 }
@@ -251,18 +251,18 @@ static void json_open(struct buffer *out, const char *key)
 	buffer_putc(out, '{');
 }
 
-static void json_tally(struct buffer *out, const char *key, const struct tally *tally)
+static void json_meter(struct buffer *out, const char *key, const struct meter *meter)
 {
 	json_open(out, key);
-	json_number(out, "calls", tally->calls);
-	json_number(out, "time", tally->time);
-	json_number(out, "bytes_read", tally->bytes_read);
-	json_number(out, "bytes_written", tally->bytes_written);
+	json_number(out, "calls", meter->calls);
+	json_number(out, "time", meter->time);
+	json_number(out, "bytes_read", meter->bytes_read);
+	json_number(out, "bytes_written", meter->bytes_written);
 	json_number(out, "bytes_per_second",
-		    per_second(tally->bytes_read + tally->bytes_written, tally->time));
+		    per_second(meter->bytes_read + meter->bytes_written, meter->time));
 	json_open(out, "latency");
 	for (enum op op = 0; op < OP_COUNT; op++) {
-		const struct latency *latency = &tally->latency[op];
+		const struct latency *latency = &meter->latency[op];
 
 		if (!latency->calls)
 			continue;
@@ -317,11 +317,11 @@ void show_json(struct buffer *out, const struct account *account)
 	for (enum skip reason = SKIP_SOCKETS; reason < SKIP_COUNT; reason++)
 		json_number(out, reasons[reason].key, skipped_for(account, reason));
 	buffer_putc(out, '}');
-	json_tally(out, "original", &account->plan->recorded);
+	json_meter(out, "original", &account->plan->recorded);
 	if (outcome) {
-		json_tally(out, "replay", &outcome->tally);
+		json_meter(out, "replay", &outcome->meter);
 		json_number(out, "build_time", account->build_time);
-		json_number(out, "run", outcome->tally.calls);
+		json_number(out, "run", outcome->meter.calls);
 		json_number(out, "diverged", outcome->diverged);
 		json_divergences(out, outcome);
 	}

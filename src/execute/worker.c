@@ -56,10 +56,10 @@ static void judge(struct worker *worker, const struct step *step, int64_t result
 
 	worker->finished = clock_now();
 	if (result == -EAGAIN && (step->action == ACT_LOCK || step->action == ACT_FLOCK)) {
-		outcome->tally.skipped[SKIP_CONTENDED]++;
+		outcome->meter.skipped[SKIP_CONTENDED]++;
 	} else {
 		if (!(step->traits & STEP_IMPLIED))
-			tally_add(&outcome->tally, step, result, worker->finished - began);
+			meter_add(&outcome->meter, step, result, worker->finished - began);
 		if (result != step->expected) {
 			outcome->diverged++;
 			outcome_keep(outcome, (struct divergence){step, result});
@@ -184,7 +184,7 @@ static bool lacks_fd(const struct step *step)
 static void start(struct worker *worker, const struct step *step)
 {
 	if (lacks_fd(step)) {
-		worker->outcome.tally.skipped[SKIP_NOT_OPEN] += !(step->traits & STEP_IMPLIED);
+		worker->outcome.meter.skipped[SKIP_NOT_OPEN] += !(step->traits & STEP_IMPLIED);
 		retire(worker, step);
 	} else if (step->traits & STEP_ASYNC && choose_queue(worker, step->traits & STEP_ASYNC)) {
 		submit(worker, step);

@@ -13,7 +13,7 @@ struct latency {
 	uint32_t buckets[LATENCY_BUCKETS];
 };
 
-struct tally {
+struct meter {
 	uint64_t calls;
 	uint64_t bytes_read, bytes_written;
 	uint64_t skipped[SKIP_COUNT];
@@ -22,8 +22,8 @@ struct tally {
 };
 
 /* `duration` may be negative for unknown. */
-void tally_add(struct tally *tally, const struct step *step, int64_t result, int64_t duration);
-void tally_merge(struct tally *sum, const struct tally *part);
+void meter_add(struct meter *meter, const struct step *step, int64_t result, int64_t duration);
+void meter_merge(struct meter *sum, const struct meter *part);
 
 /* Within 7% of the true value. */
 int64_t latency_percentile(const struct latency *latency, unsigned percent);

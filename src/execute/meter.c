@@ -1,4 +1,4 @@
-#include "execute/tally.h"
+#include "execute/meter.h"
 
 static enum op op_of(enum action action)
 {
@@ -50,14 +50,14 @@ static int64_t bucket_middle(size_t bucket)
 	return bucket < 8 ? (int64_t)bucket : ((int64_t)(17 + bucket % 8 * 2) << bucket / 8) / 4;
 }
 
-void tally_add(struct tally *tally, const struct step *step, int64_t result, int64_t duration)
+void meter_add(struct meter *meter, const struct step *step, int64_t result, int64_t duration)
 {
-	struct latency *latency = &tally->latency[op_of(step->action)];
+	struct latency *latency = &meter->latency[op_of(step->action)];
 
-	tally->calls++;
+	meter->calls++;
 	if (step_is_transfer(step) && result > 0) {
-		tally->bytes_read += step->action == ACT_WRITE ? 0 : result;
-		tally->bytes_written += step->action == ACT_READ ? 0 : result;
+		meter->bytes_read += step->action == ACT_WRITE ? 0 : result;
+		meter->bytes_written += step->action == ACT_READ ? 0 : result;
 	}
 	if (duration < 0)
 		return;
@@ -67,7 +67,7 @@ void tally_add(struct tally *tally, const struct step *step, int64_t result, int
 	latency->buckets[bucket_of(duration)]++;
 }
 
-void tally_merge(struct tally *sum, const struct tally *part)
+void meter_merge(struct meter *sum, const struct meter *part)
 {
 	sum->calls += part->calls;
 	sum->bytes_read += part->bytes_read;
