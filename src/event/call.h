@@ -41,10 +41,9 @@ enum call_class {
 	CLASS_WAIT = 1 << 14,
 	/* Not I/O (clone, kill, prctl ...): reported only when named, or through %process. */
 	CLASS_CONTROL = 1 << 15,
-	/* The parts of the family that strace calls %stat, %lstat and %fstat. */
-	CLASS_PLAIN_STAT = 1 << 16,
-	CLASS_LSTAT = 1 << 17,
-	CLASS_FSTAT = 1 << 18,
+	/* The parts of CLASS_STAT that strace calls %lstat and %fstat. */
+	CLASS_LSTAT = 1 << 16,
+	CLASS_FSTAT = 1 << 17,
 };
 
 enum result_kind {

@@ -25,12 +25,12 @@ static void print_classes(unsigned classes)
 		enum call_class bit;
 		const char *name;
 	} names[] = {
-		{CLASS_FILE, "%file"},	 {CLASS_DESC, "%desc"},	      {CLASS_NETWORK, "%network"},
-		{CLASS_STAT, "%%stat"},	 {CLASS_PLAIN_STAT, "%stat"}, {CLASS_LSTAT, "%lstat"},
-		{CLASS_FSTAT, "%fstat"}, {CLASS_PROCESS, "%process"}, {CLASS_READ, "%read"},
-		{CLASS_WRITE, "%write"}, {CLASS_OPEN, "%open"},	      {CLASS_CLOSE, "%close"},
-		{CLASS_SYNC, "%sync"},	 {CLASS_META, "%meta"},	      {CLASS_LOCK, "%lock"},
-		{CLASS_MAP, "%map"},	 {CLASS_ASYNC, "%async"},     {CLASS_WAIT, "%wait"},
+		{CLASS_FILE, "%file"},	     {CLASS_DESC, "%desc"},   {CLASS_NETWORK, "%network"},
+		{CLASS_STAT, "%stat"},	     {CLASS_LSTAT, "%lstat"}, {CLASS_FSTAT, "%fstat"},
+		{CLASS_PROCESS, "%process"}, {CLASS_READ, "%read"},   {CLASS_WRITE, "%write"},
+		{CLASS_OPEN, "%open"},	     {CLASS_CLOSE, "%close"}, {CLASS_SYNC, "%sync"},
+		{CLASS_META, "%meta"},	     {CLASS_LOCK, "%lock"},   {CLASS_MAP, "%map"},
+		{CLASS_ASYNC, "%async"},     {CLASS_WAIT, "%wait"},
 	};
 	const char *separator = "";
 
