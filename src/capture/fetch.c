@@ -16,6 +16,7 @@ enum {
 	FD_SET_BITS = 1 << 20,
 	SOCKOPT_BYTES = 16,
 	DATA_BYTES = 16 << 20,
+	ENCODED_BYTES = 22 << 20, /* entry and exit together must fit a trace's block */
 	READ_CHUNK = 1 << 20,
 };
 
@@ -347,7 +348,8 @@ static void fetch_arguments(struct fetcher *fetcher, struct call_event *call)
 			continue;
 		buffer_reserve(out, 1); /* so that even no bytes have an address */
 		if (fetch_argument(fetcher, arg, call->args[i].value,
-				   arg->link ? linked_length(fetcher, i, spans) : 0))
+				   arg->link ? linked_length(fetcher, i, spans) : 0) &&
+		    out->size <= ENCODED_BYTES)
 			spans[i] = (struct span){start, out->size - start, true};
 		else
 			out->size = start;

@@ -135,9 +135,7 @@ static bool put_raw_struct(struct printer *printer, enum layout_id id, const uin
 static void put_int_option(struct printer *printer, uint64_t socket_option, int value)
 {
 	put_if_text(printer, "[");
-	if (socket_option == SO_TYPE)
-		put_named(printer, SET_socket_type, (uint32_t)value);
-	else if (socket_option == SO_ERROR && errno_name(value))
+	if (socket_option == SO_ERROR && errno_name(value))
 		put_word(printer, errno_name(value));
 	else
 		buffer_put_int(printer->out, value);

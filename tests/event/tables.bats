@@ -30,13 +30,13 @@ classes_match() {
 	iotrace --list --arch "$2" | awk 'NR > 1' >table
 	# Later calls are unknown to strace 6.1, and are not made.
 	mapfile -t numbers < <(awk '$2 <= 450 { print $2 }' table)
-	# shellcheck disable=SC2016
+	# Nor are uprobe and uretprobe, which pass any filter, or getpmsg and putpmsg, which never existed.
 	mapfile -t -O "${#numbers[@]}" numbers < <(/usr/bin/python3 -B -c '
 import sys
 sys.path[0] = sys.argv[1]
 from check_tables import libseccomp_calls
 calls = libseccomp_calls(sys.argv[2])
-print(*(n for name, n in calls.items() if n <= 450 and "probe" not in name), sep="\n")
+print(*(n for name, n in calls.items() if n <= 450 and name[-4:] not in ("robe", "pmsg")), sep="\n")
 ' "$TESTS/event" "$2")
 	for class in file desc network process %stat lstat fstat; do
 		strace -o trace -e "trace=%$class" "$1" "${numbers[@]}"

@@ -102,7 +102,7 @@ static void names(void)
 	stat("data", &status);
 	stat("/dev/null", &status);
 	stat("missing", &status);
-	statx(dir, "moved", AT_STATX_DONT_SYNC, STATX_SIZE | STATX_MODE, &extended);
+	statx(dir, "moved", AT_STATX_DONT_SYNC, STATX_SIZE | STATX_MTIME, &extended);
 	access("data", R_OK | W_OK);
 	faccessat(dir, "none", F_OK, AT_EACCESS);
 	setxattr("data", "user.key", "value", 5, XATTR_CREATE);
