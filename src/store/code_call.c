@@ -32,8 +32,8 @@ static inline uint32_t file_field(struct fields *fields, struct file **file, uin
 	struct coder *coder = fields->coder;
 	uint64_t guess = likely ? REFERENCE_OLD + coder->file_count - likely : *last;
 
-	*last = plain_field(fields, COLUMN_REFERENCES, *file ? file_reference(coder, *file) : 0,
-			    guess);
+	*last = plain_field(fields, COLUMN_REFERENCES,
+			    fields->writing && *file ? file_reference(coder, *file) : 0, guess);
 	return *last ? code_file(coder, *last, file, hint) : 0;
 }
 
@@ -43,7 +43,8 @@ static inline void blob_field(struct fields *fields, struct bytes *bytes, enum a
 	struct coder *coder = fields->coder;
 
 	*last = plain_field(fields, COLUMN_REFERENCES,
-			    bytes->data ? blob_shape(coder, bytes, kind) : 0, *last);
+			    fields->writing && bytes->data ? blob_shape(coder, bytes, kind) : 0,
+			    *last);
 	if (*last)
 		code_blob(coder, *last, bytes);
 }
@@ -137,8 +138,9 @@ static inline void code_subject(struct fields *fields, struct coded_subject *las
 				struct subject *subject)
 {
 	struct coder *coder = fields->coder;
-	uint64_t origin = plain_field(fields, COLUMN_REFERENCES,
-				      find_origin(call, subject->file, last->origin), last->origin);
+	uint64_t origin = plain_field(
+		fields, COLUMN_REFERENCES,
+		fields->writing ? find_origin(call, subject->file, last->origin) : 0, last->origin);
 	int fd = NONE;
 
 	if (!require(coder, origin < ORIGIN_ARG + call->row->arg_count))
@@ -222,7 +224,8 @@ static inline void code_outcome(struct fields *fields, struct coded_row *last,
 		last->has_bytes = call->bytes != NONE;
 }
 
-void code_call(struct fields *fields, struct coded_row *row, struct call_event *call)
+static inline void code_fields(struct fields *fields, struct coded_row *row,
+			       struct call_event *call)
 {
 	struct coder *coder = fields->coder;
 	struct file_numbers numbers;
@@ -241,4 +244,21 @@ void code_call(struct fields *fields, struct coded_row *row, struct call_event *
 		plain_field(fields, COLUMN_VALUES, call->inner_fd_count, row->inner_fd_count);
 	if (call->inner_fd_count)
 		code_inner_fds(coder, call);
+}
+
+/* Most of a trace's time goes here: each direction gets its own copy, with the mask in registers.
+ */
+__attribute__((flatten)) void code_call(struct fields *fields, struct coded_row *row,
+					struct call_event *call)
+{
+	struct fields local = *fields;
+
+	if (fields->writing) {
+		local.writing = true;
+		code_fields(&local, row, call);
+	} else {
+		local.writing = false;
+		code_fields(&local, row, call);
+	}
+	*fields = local;
 }

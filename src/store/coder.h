@@ -204,6 +204,7 @@ static inline const void *code_bytes(struct coder *coder, enum column column, co
 /* A run of up to 64 guessed values, and the mask that says which guesses were wrong. */
 struct fields {
 	struct coder *coder;
+	bool writing; /* the coder's, where the compiler can see that it does not change */
 	enum column mask_column; /* nothing else may use it until fields_end() */
 	uint64_t mask;
 	uint64_t bit;
@@ -213,12 +214,16 @@ static inline struct fields fields_begin(struct coder *coder, enum column mask_c
 {
 	uint64_t mask = coder->writing ? 0 : code_number(coder, mask_column, 0);
 
-	return (struct fields){.coder = coder, .mask_column = mask_column, .mask = mask, .bit = 1};
+	return (struct fields){.coder = coder,
+			       .writing = coder->writing,
+			       .mask_column = mask_column,
+			       .mask = mask,
+			       .bit = 1};
 }
 
 static inline void fields_end(const struct fields *fields)
 {
-	if (fields->coder->writing)
+	if (fields->writing)
 		code_number(fields->coder, fields->mask_column, fields->mask);
 }
 
@@ -228,7 +233,7 @@ static inline bool field_differs(struct fields *fields, bool differs)
 	uint64_t bit = fields->bit;
 
 	fields->bit <<= 1;
-	if (differs && fields->coder->writing)
+	if (differs && fields->writing)
 		fields->mask |= bit;
 	return fields->mask & bit;
 }
@@ -270,7 +275,7 @@ static inline struct text *text_field(struct fields *fields, enum column column,
 {
 	struct coder *coder = fields->coder;
 
-	return field_differs(fields, coder->writing && !text_equal(text, guess))
+	return field_differs(fields, fields->writing && !text_equal(text, guess))
 		       ? code_text(coder, &coder->texts, column, text)
 		       : guess;
 }
