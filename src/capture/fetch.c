@@ -287,6 +287,9 @@ static bool fetch_argument(struct fetcher *fetcher, const struct call_arg *arg, 
 	case ARG_ENVIRONMENT:
 		return fetch_list(fetcher, address, arg->kind == ARG_STRING_LIST);
 	case ARG_BUFFER:
+		/* With size 0, getxattr and listxattr only ask how much room they need. */
+		if (fetcher->at_exit && !length && fetcher->call->op == OP_META)
+			return false;
 		return fetch_bytes(fetcher, out, address, MIN(filled, limit));
 	case ARG_OFFSET_OUT:
 		return fetch_bytes(fetcher, out, address, sizeof(int64_t));

@@ -11,6 +11,7 @@
 #define KIND(name) .kind = ARG_##name
 #define NAMES(set) .kind = ARG_NAMED, .names = SET_##set
 #define STYLE(name) .kind = ARG_HEX, .style = STYLE_##name
+#define SECONDS .kind = ARG_INT, .style = STYLE_SECONDS
 #define SHOWN(when) .shown = SHOWN_##when
 
 #define LAYOUT(name, type, shape, sizes, ...)                                                      \

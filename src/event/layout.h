@@ -23,7 +23,14 @@ enum layout_shape {
 };
 
 /* Ways to show a field that no argument needs. */
-enum field_style { STYLE_PLAIN, STYLE_FSID, STYLE_SIGSET, STYLE_WAIT_STATUS, STYLE_EPOLL_DATA };
+enum field_style {
+	STYLE_PLAIN,
+	STYLE_SECONDS, /* since the epoch; an unsigned field after it has the nanoseconds */
+	STYLE_FSID,
+	STYLE_SIGSET,
+	STYLE_WAIT_STATUS,
+	STYLE_EPOLL_DATA,
+};
 
 enum field_shown {
 	SHOWN_ALWAYS,

@@ -179,7 +179,7 @@ static void put_field(struct printer *printer, const struct field *field, uint64
 {
 	if (field->style == STYLE_SIGSET) {
 		put_sigset(printer, value);
-	} else if (field->style == STYLE_PLAIN || printer->json) {
+	} else if (field->style == STYLE_PLAIN || field->style == STYLE_SECONDS || printer->json) {
 		put_scalar(printer, field->kind, field->names, value);
 	} else if (field->style == STYLE_WAIT_STATUS) {
 		put_wait_status(printer, (int)value);
@@ -218,6 +218,18 @@ static void put_date_comment(struct printer *printer, int64_t seconds, uint64_t 
 	put(printer, offset < 0 ? "-" : "+");
 	put_padded(printer, minutes / 60 * 100 + minutes % 60, 10, 4, '0');
 	put(printer, " */");
+}
+
+static void explain_time(struct printer *printer, const struct layout *layout,
+			 const struct record *record, size_t index)
+{
+	if (layout->fields[index].style != STYLE_SECONDS)
+		return;
+
+	bool precise = index + 1 < layout->count && layout->fields[index + 1].kind == ARG_UINT;
+
+	put_date_comment(printer, (int64_t)record->values[index],
+			 precise ? record->values[index + 1] : 0);
 }
 
 static bool is_shown(const struct printer *printer, const struct field *field, uint64_t value,
@@ -276,8 +288,12 @@ static void put_fields(struct printer *printer, const struct layout *layout,
 		}
 		put_key(printer, field->name + group);
 		put_field(printer, field, record->values[i]);
-		if (group && !same_group(layout, i, i + 1, group))
+		if (!group) {
+			explain_time(printer, layout, record, i);
+		} else if (!same_group(layout, i, i + 1, group)) {
 			put(printer, "}");
+			explain_time(printer, layout, record, i - 1);
+		}
 	}
 	put(printer, abridged ? ", ...}" : "}");
 }

@@ -101,7 +101,9 @@ for line in lines:
 
 @test "-v shows the whole of a stat, and directory entries" {
 	echo hello >file
-	iotrace -v -o trace find . -name file -size +0
+	touch -d '2020-01-02 03:04:05.5 UTC' file
+	TZ=XYZ+1 iotrace -v -o trace find . -name file -size +0
+	contains "$(cat trace)" "st_mtime=1577934245 /* 2020-01-02T02:04:05.500000000-0100 */"
 	contains "$(cat trace)" "st_ino=$(stat -c %i file), st_mode=S_IFREG|0$(stat -c %a file), st_nlink=1"
 	contains "$(cat trace)" '{d_type=DT_REG, d_name="file"}'
 }

@@ -108,6 +108,7 @@ static void names(void)
 	setxattr("data", "user.key", "value", 5, XATTR_CREATE);
 	getxattr("data", "user.key", buffer, 64);
 	listxattr("data", NULL, 0);
+	listxattr("data", buffer, 0);
 	removexattr("data", "user.key");
 	syscall(SYS_getdents64, dir, buffer, sizeof(buffer));
 	syscall(SYS_getdents64, dir, buffer, sizeof(buffer));
