@@ -34,6 +34,7 @@ struct catalog {
 int catalog_add(struct catalog *catalog, const char *name);
 /* After the last has been added: joins the parts of each recording through `next`. */
 void catalog_link(struct catalog *catalog);
+/* "-" is standard output. */
 bool catalog_has(const struct catalog *catalog, const char *path);
 void catalog_deinit(struct catalog *catalog);
 

@@ -168,8 +168,11 @@ uint32_t code_file(struct coder *coder, uint64_t reference, struct file **file,
 	*file = define_file(coder, *file, hint);
 	GROW(coder->files, coder->file_capacity, coder->file_count + 1);
 	coder->files[coder->file_count++] = (struct coded_file){.file = *file};
-	if (coder->writing)
-		*slot_of(coder, *file) =
-			(struct serial_slot){(*file)->serial, coder->file_count, coder->block};
+	if (coder->writing) {
+		struct serial_slot *slot = slot_of(coder, *file);
+
+		coder->last.new_files += slot->serial != (*file)->serial;
+		*slot = (struct serial_slot){(*file)->serial, coder->file_count, coder->block};
+	}
 	return coder->file_count;
 }

@@ -99,6 +99,7 @@ struct guesses {
 	struct bytes last_string;
 	uint32_t fd_files[FD_SLOTS];
 	size_t struct_count;
+	size_t new_files; /* when writing: those that no earlier block had */
 };
 
 struct coder {

@@ -2,6 +2,7 @@
 #include "store/reader.h"
 
 #include "base/error.h"
+#include "store/parts.h"
 
 volatile sig_atomic_t reading_interrupted;
 
@@ -65,6 +66,8 @@ struct trace_reader *trace_reader_open(const char *const *names, size_t count,
 		out_of_memory();
 	for (size_t i = 0; i < count && result == 0; i++)
 		result = catalog_add(&reader->catalog, names[i]);
+	if (result == 0 && catalog_has(&reader->catalog, "-"))
+		result = fail("standard output is one of the traces; send it to another file");
 	if (result < 0 || make_lanes(reader) < 0) {
 		trace_reader_close(reader);
 		return NULL;
@@ -75,7 +78,11 @@ struct trace_reader *trace_reader_open(const char *const *names, size_t count,
 
 bool trace_reader_reads(const struct trace_reader *reader, const char *path)
 {
-	return catalog_has(&reader->catalog, path);
+	AUTO_FREE char *old = xasprintf("%s.old", path);
+
+	/* A trace written to `path` would push the one there over NAME.old. */
+	return catalog_has(&reader->catalog, path) ||
+	       (file_has_marker(path) && catalog_has(&reader->catalog, old));
 }
 
 static bool comes_before(const struct lane *a, const struct lane *b)

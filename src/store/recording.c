@@ -185,19 +185,23 @@ int recording_send(struct trace_reader *reader, struct recording *recording,
 	return reader->sink->write(reader->sink, event);
 }
 
+static const char *why_cut(const struct input *input)
+{
+	if (reading_interrupted)
+		return "reading was interrupted, so the end of the trace is missing";
+	if (!input->is_stream && input->fd >= 0 && is_being_written(input->fd))
+		return "the trace is still being written, so its end is missing; --follow waits for it";
+	return "the trace is cut short: the events after its last whole block are missing";
+}
+
 static int note_end(struct trace_reader *reader, struct recording *recording,
 		    const struct scanner *scanner)
 {
 	const struct input *input = scanner->input;
 
 	if (!(recording->last_flags & BLOCK_LAST)) {
-		bool live = !input->is_stream && input->fd >= 0 && is_being_written(input->fd);
-
 		recording->facts.cut_short = true;
-		return recording_damaged(
-			reader, recording, input->name, "%s",
-			live ? "the trace is still being written, so its end is missing; --follow waits for it"
-			     : "the trace is cut short: the events after its last whole block are missing");
+		return recording_damaged(reader, recording, input->name, "%s", why_cut(input));
 	}
 	if (!(recording->last_flags & BLOCK_FINAL)) {
 		recording->facts.ends_early = true;

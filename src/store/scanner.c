@@ -88,21 +88,26 @@ static int fill(struct scanner *scanner, size_t size)
 	struct buffer *window = &scanner->window;
 	size_t kept = held(scanner);
 
-	if (kept)
-		memmove(window->data, window->data + window->size - kept, kept);
-	window->size = kept;
-	scanner->window_offset = scanner->offset;
+	/* Only when it frees as much as it moves, or a search would move the same bytes for ever.
+	 */
+	if (kept <= window->size - kept) {
+		if (kept)
+			memmove(window->data, window->data + window->size - kept, kept);
+		window->size = kept;
+		scanner->window_offset = scanner->offset;
+	}
+	size += window->size - kept;
 	while (window->size < size) {
 		/* In steps, so that a size is believed only as far as there are bytes. */
 		size_t room = MIN(MAX(size - window->size, (size_t)READ_AHEAD), (size_t)1 << 20);
 		char *to = buffer_reserve(window, room);
-		ssize_t done =
-			scanner->input->is_stream
-				? read_stream(scanner, to, room)
-				: read_file(scanner, to, room, scanner->offset + window->size);
+		ssize_t done = scanner->input->is_stream
+				       ? read_stream(scanner, to, room)
+				       : read_file(scanner, to, room,
+						   scanner->window_offset + window->size);
 
 		if (done <= 0) {
-			scanner->end = scanner->offset + window->size;
+			scanner->end = scanner->window_offset + window->size;
 			return (int)done;
 		}
 		window->size += (size_t)done;

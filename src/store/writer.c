@@ -13,6 +13,7 @@
 enum {
 	/* A merge holds one block of each trace in memory. */
 	BLOCK_SIZE = 96 << 10,
+	BLOCK_NEW_FILES = 512,
 	SMALLEST_BLOCK_SIZE = 512,
 	/* A lost block takes stacks from at most this many others. */
 	EPOCH_BLOCKS = 64,
@@ -64,8 +65,9 @@ static int refuse_size(void)
 static int compress_block(struct writer *writer)
 {
 	size_t size = coder_block_size(&writer->coder);
-	bool busy = size >= BLOCK_SIZE && (uint64_t)writer->time - (uint64_t)writer->block_time <
-						  size * BUSY_TIME_PER_BYTE;
+	bool busy =
+		size >= BLOCK_SIZE / 8 &&
+		(uint64_t)writer->time - (uint64_t)writer->block_time < size * BUSY_TIME_PER_BYTE;
 	AUTO_BUFFER struct buffer sizes = {0};
 	struct buffer pieces[1 + COLUMN_COUNT];
 
@@ -220,6 +222,15 @@ static bool part_is_over(const struct writer *writer)
 	return writer->part_is_full || (limit && writer->time - limit >= writer->part_time);
 }
 
+static bool block_is_full(const struct writer *writer)
+{
+	const struct coder *coder = &writer->coder;
+
+	return coder_block_size(coder) >= writer->block_size ||
+	       coder->last.new_files >= BLOCK_NEW_FILES || coder->texts.weight > EPOCH_WEIGHT ||
+	       coder->stacks.symbols.weight > EPOCH_WEIGHT;
+}
+
 static int put_event(struct writer *writer, const struct event *event)
 {
 	struct coder *coder = &writer->coder;
@@ -242,10 +253,7 @@ static int put_event(struct writer *writer, const struct event *event)
 		return -1;
 	if (put_record(writer, event, false) < 0)
 		return -1;
-	if (coder_block_size(coder) >= writer->block_size || coder->texts.weight > EPOCH_WEIGHT ||
-	    coder->stacks.symbols.weight > EPOCH_WEIGHT)
-		return write_block(writer, 0);
-	return 0;
+	return block_is_full(writer) ? write_block(writer, 0) : 0;
 }
 
 static int note_result(struct writer *writer, int result)
@@ -314,6 +322,9 @@ static int check_output(struct writer *writer)
 			"cannot append to %s, which is not a binary trace; leave out -A, or choose another name",
 			output->name);
 	writer->is_stream = !S_ISREG(status.st_mode);
+	/* What is appended to counts towards the first part's size. */
+	if (output->flags & OUTPUT_APPEND)
+		writer->output.written = (uint64_t)status.st_size;
 	return 0;
 }
 

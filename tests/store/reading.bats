@@ -39,6 +39,26 @@ patch_header() {
 	done
 }
 
+@test "a trace of format version 1 opens whole, and its arguments mean what they meant" {
+	run -0 iotrace replay --info - <"$TESTS/store/version-1.bin"
+	contains "$output" "integrity  whole"
+	run -0 iotrace replay -k -v -ttt -T -a 1 - <"$TESTS/store/version-1.bin"
+	while read -r expected; do
+		contains "$output" "$expected"
+	done <<-'END'
+		1700000000.000250 openat(AT_FDCWD</srv>, "a.txt", O_RDWR|O_CLOEXEC) = 3</srv/a.txt> <0.000012>
+		> /srv/app(load_config+0x2c) [0x11d5] config.c:41
+		st_ino=102, st_mode=S_IFREG|0644, st_nlink=1, st_uid=1000, st_gid=1001, st_blksize=4096
+		st_blocks=8, st_size=6, st_atime=1600000001
+		read(3</srv/a.txt>, "hello\n", 4096) = 6
+		[{iov_base="ab", iov_len=2}, {iov_base="cde", iov_len=3}], 2) = 5
+		F_SETLK, {l_type=F_WRLCK, l_whence=SEEK_SET, l_start=10, l_len=20}) = 0
+		[{d_type=DT_DIR, d_name="sub"}, {d_type=DT_REG, d_name="a.txt"}]
+		sin_port=htons(80), sin_addr=inet_addr("127.0.0.1")}, 16) = -1 ECONNREFUSED
+		+++ exited with 1 +++
+	END
+}
+
 @test "each sort of wrong input has its own message" {
 	need python3
 	: >empty.bin
@@ -68,7 +88,10 @@ patch_header() {
 		run -1 iotrace replay -o "$output_name" run
 		contains "$output" "both an input and an output"
 	done
+	run -1 bash -c 'iotrace replay run >>link.json'
 	cmp before run/t.bin
+	cp before run/t.bin.old
+	run -1 iotrace replay -z -o run/t.bin run/t.bin.old
 }
 
 @test "one bad file in a directory does not hide the others" {
