@@ -16,7 +16,6 @@ enum {
 #define X86_ENDBR 0xfa1e0ff3U /* endbr32 differs in bit 24 */
 #define ARM_BTI_C 0xd503245fU
 #define ARM_SVC 0xd4000001U
-#define ARM_MOV_X8_SIGRETURN 0xd2801168U
 
 static uint64_t read_at(const struct image *image, uint64_t address, size_t width)
 {
@@ -125,8 +124,23 @@ uint64_t code_start_function(const struct image *image)
 
 bool code_is_sigreturn(const struct image *image, uint64_t address)
 {
-	return image->arch == ARCH_AARCH64 && read_at(image, address, 4) == ARM_MOV_X8_SIGRETURN &&
-	       read_at(image, address + 4, 4) == ARM_SVC;
+	/* Each loads the call's number and makes the call. These are the first eight bytes. */
+	static const struct {
+		enum arch arch;
+		uint64_t mask, code;
+	} trampolines[] = {
+		{ARCH_X86_64, UINT64_MAX, 0x0f0000000fc0c748},
+		{ARCH_I386, UINT64_MAX, 0x80cd00000077b858},
+		{ARCH_I386, UINT64_MAX >> 8, 0x80cd000000adb8},
+		{ARCH_AARCH64, UINT64_MAX, 0xd4000001d2801168},
+	};
+	uint64_t code = read_at(image, address, sizeof(code));
+
+	for (size_t i = 0; i < ARRAY_SIZE(trampolines); i++)
+		if (trampolines[i].arch == image->arch &&
+		    (code & trampolines[i].mask) == trampolines[i].code)
+			return true;
+	return false;
 }
 
 bool code_follows_svc(const struct image *image, uint64_t address)

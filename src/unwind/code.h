@@ -18,7 +18,7 @@ bool code_follows_call(const struct image *image, uint64_t address);
 /* The function that the entry point hands control to, __libc_start_main, or 0. */
 uint64_t code_start_function(const struct image *image);
 
-/* For aarch64: whether the kernel's return from a signal handler begins here. */
+/* Whether the return from a signal handler begins here. */
 bool code_is_sigreturn(const struct image *image, uint64_t address);
 /* For aarch64: whether a system call is just before this address. */
 bool code_follows_svc(const struct image *image, uint64_t address);

@@ -17,6 +17,8 @@ enum {
 	MAX_RESULT = 1 << 20,
 };
 
+typedef int demangler(const char *symbol, int options, demangle_callbackref append, void *argument);
+
 struct job {
 	const char *symbol;
 	struct buffer result;
@@ -38,19 +40,26 @@ static void append(const char *part, size_t size, void *argument)
 	buffer_put(&job->result, part, size);
 }
 
+static bool try_demangler(struct job *job, demangler *run, int options)
+{
+	job->result.size = 0;
+	if (setjmp(job->too_long))
+		return false;
+	return run(job->symbol, options, append, job);
+}
+
 static void *run_job(void *argument)
 {
 	struct job *job = argument;
+	int cxx = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
 
-	if (setjmp(job->too_long))
-		return NULL;
-	/* Rust first: its older names are valid C++ names too. */
-	job->done = rust_demangle_callback(job->symbol, 0, append, job);
-	if (!job->done) {
-		job->result.size = 0;
-		job->done = cplus_demangle_v3_callback(
-			job->symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, append, job);
-	}
+	/*
+	 * Rust first: its older names are valid C++ names too. Last, C++ without the
+	 * parameters, of which libiberty prints no more than about a thousand.
+	 */
+	job->done = try_demangler(job, rust_demangle_callback, 0) ||
+		    try_demangler(job, cplus_demangle_v3_callback, cxx | DMGL_PARAMS) ||
+		    try_demangler(job, cplus_demangle_v3_callback, cxx);
 	return NULL;
 }
 

@@ -102,6 +102,14 @@ void jit_codes_deinit(struct jit_codes *codes)
 	codes->bytes = 0;
 }
 
+/* Of a name that V8 has garbled, only the length is right. */
+static bool is_same_file(const struct text *of_line, const struct text *of_code)
+{
+	return text_equal(of_line, of_code) ||
+	       (of_line && of_code && of_line->size == of_code->size &&
+		strlen(of_line->data) < of_line->size);
+}
+
 void jit_code_describe(const struct jit_code *code, uint64_t ip, struct frame *frame)
 {
 	const struct jit_line *best = NULL;
@@ -115,9 +123,9 @@ void jit_code_describe(const struct jit_code *code, uint64_t ip, struct frame *f
 		if (line->offset < frame->func_offset && (!best || line->offset >= best->offset))
 			best = line;
 	}
+	if (best && !frame->file)
+		frame->file = text_ref(best->file);
 	/* A line in another file is that of an inlined function, which has no name here. */
-	if (best && (!frame->file || text_equal(frame->file, best->file))) {
-		text_replace(&frame->file, text_ref(best->file));
+	if (best && is_same_file(best->file, frame->file))
 		frame->line = best->line;
-	}
 }

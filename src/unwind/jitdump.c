@@ -5,6 +5,7 @@ enum {
 	HEADER_SIZE = 40,
 	FLAG_CPU_TIMESTAMPS = 1,
 	RECORD_HEADER_SIZE = 16,
+	SAME_FILE = 0xff,
 	MAX_RECORD_SIZE = 64 << 20,
 	/* V8 adds the size of the ELF header that perf inject puts before the code. */
 	V8_LINE_SHIFT = 64,
@@ -13,7 +14,6 @@ enum {
 enum record { RECORD_LOAD, RECORD_MOVE, RECORD_LINES };
 
 #define V8_PADDING 0xdeadbeefU
-#define SAME_FILE "\xff"
 #define MALFORMED "a record is malformed"
 
 static const char *parse_header(struct jitdump *dump, struct cursor *input)
@@ -26,7 +26,7 @@ static const char *parse_header(struct jitdump *dump, struct cursor *input)
 	uint64_t size = cursor_le(&header, 4);
 
 	cursor_bytes(&header, 4); /* machine */
-	dump->line_shift = cursor_le(&header, 4) == V8_PADDING ? V8_LINE_SHIFT : 0;
+	dump->is_v8 = cursor_le(&header, 4) == V8_PADDING;
 	cursor_bytes(&header, 4 + 8); /* pid, time */
 	dump->has_clock = !(cursor_le(&header, 8) & FLAG_CPU_TIMESTAMPS);
 	if (input->left >= 4 && magic != MAGIC)
@@ -72,15 +72,43 @@ static const char *parse_move(struct cursor *record, struct jit_codes *codes)
 	return NULL;
 }
 
-static void add_line(struct jit_lines *lines, uint64_t offset, uint32_t number, const char *file)
+static void add_line(struct jit_lines *lines, uint64_t offset, uint32_t number, struct cursor file)
 {
 	struct text *former = lines->count ? lines->items[lines->count - 1].file : NULL;
-	bool same = strcmp(file, SAME_FILE) == 0 || (former && strcmp(file, former->data) == 0);
+	bool same = (file.left == 1 && *file.next == SAME_FILE) ||
+		    (former && former->size == file.left &&
+		     memcmp(former->data, file.next, file.left) == 0);
 
 	GROW(lines->items, lines->capacity, lines->count + 1);
-	lines->items[lines->count++] =
-		(struct jit_line){offset, same ? text_ref(former) : text_from(file), number};
-	lines->bytes += sizeof(struct jit_line) + (same ? 0 : sizeof(struct text) + strlen(file));
+	lines->items[lines->count++] = (struct jit_line){
+		offset, same ? text_ref(former) : text_new(file.next, file.left), number};
+	lines->bytes += sizeof(struct jit_line) + (same ? 0 : sizeof(struct text) + file.left);
+}
+
+static bool at_line_entry(const struct jitdump *dump, struct cursor record)
+{
+	return cursor_le(&record, 8) - dump->lines_start < MAX_RECORD_SIZE;
+}
+
+/*
+ * For some scripts V8 writes as many bytes of its heap as the name has, NULs
+ * among them. Such a name ends where the next entry begins, or as the one before did.
+ */
+static struct cursor take_file(const struct jitdump *dump, struct cursor *record, bool last)
+{
+	const struct jit_lines *lines = &dump->lines;
+	const struct text *former = lines->count ? lines->items[lines->count - 1].file : NULL;
+	struct cursor file = *record;
+
+	if (dump->is_v8 && last && former && former->size < record->left &&
+	    memcmp(former->data, record->next, former->size + 1) == 0)
+		cursor_bytes(record, former->size + 1);
+	else
+		while (cursor_string(record) && dump->is_v8 && !last &&
+		       !at_line_entry(dump, *record))
+			continue;
+	file.left -= record->left + 1;
+	return file;
 }
 
 static const char *parse_lines(struct jitdump *dump, struct cursor *record)
@@ -88,17 +116,20 @@ static const char *parse_lines(struct jitdump *dump, struct cursor *record)
 	jit_lines_deinit(&dump->lines);
 	dump->lines_start = cursor_le(record, 8);
 	for (uint64_t left = cursor_le(record, 8); left && !record->failed; left--) {
-		uint64_t address = cursor_le(record, 8) - dump->line_shift;
+		uint64_t address = cursor_le(record, 8) - (dump->is_v8 ? V8_LINE_SHIFT : 0);
 		uint32_t number = (uint32_t)cursor_le(record, 4);
 
 		cursor_bytes(record, 4); /* column */
 
-		const char *file = cursor_string(record);
+		struct cursor file = take_file(dump, record, left == 1);
 
-		if (file)
+		if (!record->failed)
 			add_line(&dump->lines, address - dump->lines_start, number, file);
 	}
-	return record->failed ? MALFORMED : NULL;
+	if (!record->failed)
+		return NULL;
+	jit_lines_deinit(&dump->lines);
+	return dump->is_v8 ? NULL : MALFORMED;
 }
 
 const char *jitdump_parse(struct jitdump *dump, struct cursor *input, struct jit_codes *codes)

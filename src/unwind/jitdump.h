@@ -12,7 +12,7 @@ struct jitdump {
 
 	bool has_header;
 	bool has_clock;
-	uint64_t line_shift;
+	bool is_v8;
 	uint64_t lines_start; /* of the code that `lines` are for, whose record comes after them */
 	struct jit_lines lines;
 };

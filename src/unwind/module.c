@@ -1,7 +1,10 @@
 #include "unwind/module.h"
 
+#include <ctype.h>
+
 #include "unwind/code.h"
 #include "unwind/demangle.h"
+#include "unwind/match.h"
 #include "unwind/step.h"
 
 /* The code at an entry point, which calls libc or the loader, is no longer than this. */
@@ -68,6 +71,8 @@ static void read_symbols(struct module *module, pid_t tid)
 	const struct image *image = module->image;
 	GElf_Shdr section;
 
+	if (contents->has_symbols)
+		return;
 	contents->has_symbols = true;
 	if (!symbols_init_full(&contents->symbols, image) &&
 	    !symbols_init_full(&contents->symbols, debug_image(module, tid)))
@@ -86,7 +91,22 @@ static uint64_t instruction_of(const struct location *location)
 
 static bool at_entry_point(const struct module *module, const struct location *location)
 {
-	return module->image->entry && location->address - module->image->entry < ENTRY_CODE_SIZE;
+	return module->role != ROLE_LIBC && module->image->entry &&
+	       location->address - module->image->entry < ENTRY_CODE_SIZE;
+}
+
+/* Go's unwind information does not say where a stack ends. */
+static bool ends_go_stack(const struct contents *contents, uint64_t address)
+{
+	static const char *const roots[] = {"runtime.goexit", "runtime.mstart", "runtime.rt0_go"};
+	struct symbol symbol;
+
+	if (!contents->is_go || !symbols_find(&contents->symbols, address, &symbol))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(roots); i++)
+		if (has_prefix(symbol.name, roots[i]) && !isalnum(symbol.name[strlen(roots[i])]))
+			return true;
+	return false;
 }
 
 static struct rule find_rule(struct module *module, pid_t tid, const struct location *location)
@@ -96,6 +116,8 @@ static struct rule find_rule(struct module *module, pid_t tid, const struct loca
 
 	if (code_is_sigreturn(module->image, location->address))
 		return (struct rule){.kind = RULE_COMPLEX, .signal_frame = true};
+	if (ends_go_stack(contents, instruction_of(location)))
+		return (struct rule){.kind = RULE_OUTERMOST};
 	if (!contents->has_cfi)
 		contents->cfi = dwarf_getcfi_elf(module->image->elf);
 	contents->has_cfi = true;
@@ -122,7 +144,9 @@ struct location *module_locate(struct module *module, pid_t tid, uint64_t addres
 	location->key = key;
 	location->id = ++module->owner->last_id;
 	location->address = address;
-	location->exact = exact;
+	/* A signal handler returns to the first instruction of a function that never called it. */
+	location->exact = exact || code_is_sigreturn(module->image, address);
+	read_symbols(module, tid);
 	location->rule = find_rule(module, tid, location);
 	HASH_ADD(hh, module->locations, key, sizeof(key), location);
 	module->owner->location_count++;
@@ -164,12 +188,9 @@ void module_name(struct module *module, pid_t tid, struct location *location)
 {
 	if (location->frames)
 		return;
-	if (!module->contents.has_symbols)
-		read_symbols(module, tid);
+	read_symbols(module, tid);
 
-	/* A signal handler returns to the first instruction of a function that never called it. */
-	uint64_t address =
-		location->rule.signal_frame ? location->address : instruction_of(location);
+	uint64_t address = instruction_of(location);
 	struct source *source = source_of(module, tid);
 	struct source_frame sources[MAX_INLINED];
 	size_t count = source ? source_find(source, address, sources) : 0;
@@ -217,8 +238,7 @@ struct text *module_called(struct module *module, pid_t tid, struct location *lo
 {
 	if (location->via_known || location->exact)
 		return location->via;
-	if (!module->contents.has_symbols)
-		read_symbols(module, tid);
+	read_symbols(module, tid);
 
 	const char *symbol = find_called(module, location, libc);
 

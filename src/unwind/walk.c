@@ -139,12 +139,9 @@ static enum outcome step_by_frame_pointer(struct walk *walk)
 	return outcome == STEPPED && !walk->registers.ip ? OUTERMOST : outcome;
 }
 
-static bool step_by_library(struct walk *walk, const struct region *region, const struct rule *rule)
+static bool step_by_library(struct walk *walk, const struct region *region, bool exact)
 {
 	struct registers *registers = &walk->registers;
-	/* On aarch64, libunwind knows a signal frame by the instructions at its address. */
-	bool exact =
-		walk->exact || (rule->signal_frame && registers->machine->arch == ARCH_AARCH64);
 	struct step step = {registers, walk->memory, region, registers->ip - !exact};
 	uint64_t value;
 
@@ -200,7 +197,7 @@ static enum outcome step(struct walk *walk, const struct region *region,
 		return step_by_rule(walk, rule);
 	if (rule->kind == RULE_OUTERMOST)
 		return OUTERMOST;
-	if (rule->kind == RULE_COMPLEX ? step_by_library(walk, region, rule)
+	if (rule->kind == RULE_COMPLEX ? step_by_library(walk, region, location->exact)
 				       : walk->count == 1 && step_from_stub(walk))
 		return STEPPED;
 	return step_by_frame_pointer(walk);

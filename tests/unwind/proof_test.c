@@ -1,0 +1,196 @@
+/* What unwind_proof promises, checked on a real child against its real memory. */
+#include <alloca.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "unwind/registers.h"
+#include "unwind/unwind.h"
+
+#include <cmocka.h>
+
+#define NOINLINE __attribute__((noinline))
+#define KEEP_FRAME() __asm__ volatile("")
+
+struct fixture {
+	pid_t child;
+	struct unwinder *unwinder;
+	struct unwind_space *space;
+};
+
+static NOINLINE void stop_here(void)
+{
+	/* Its size varies, so its caller is found through the frame pointer. */
+	volatile char *room = alloca((size_t)getpid() % 16 + 1);
+
+	room[0] = 0;
+	kill(getpid(), SIGSTOP);
+	KEEP_FRAME();
+}
+
+static void stop_in_handler(UNUSED int number)
+{
+	stop_here();
+	KEEP_FRAME();
+}
+
+/* Stops twice from one place, once from another, and then in a signal handler. */
+static NOINLINE void run_child(void)
+{
+	if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) < 0)
+		_exit(1);
+	for (volatile int i = 0; i < 2; i++)
+		stop_here();
+	stop_here();
+	signal(SIGUSR1, stop_in_handler);
+	raise(SIGUSR1);
+	_exit(0);
+}
+
+static void next_stop(const struct fixture *fixture)
+{
+	int status = 0;
+
+	do {
+		uintptr_t pass_on = WSTOPSIG(status);
+
+		assert_return_code(ptrace(PTRACE_CONT, fixture->child, NULL, (void *)pass_on), 0);
+		assert_int_equal(waitpid(fixture->child, &status, 0), fixture->child);
+	} while (WSTOPSIG(status) == SIGUSR1);
+	assert_true(WIFSTOPPED(status));
+}
+
+static int start_child(void **state)
+{
+	struct fixture *fixture = *state = NEW(struct fixture);
+
+	fixture->child = fork();
+	if (fixture->child == 0)
+		run_child();
+	fixture->unwinder = unwinder_new(&(struct unwind_options){0});
+	fixture->space = unwind_space_new(fixture->unwinder, fixture->child);
+	return fixture->child > 0 && waitpid(fixture->child, NULL, 0) > 0 ? 0 : -1;
+}
+
+static int end_child(void **state)
+{
+	struct fixture *fixture = *state;
+
+	kill(fixture->child, SIGKILL);
+	waitpid(fixture->child, NULL, 0);
+	unwind_space_free(fixture->space);
+	unwinder_free(fixture->unwinder);
+	free(fixture);
+	return 0;
+}
+
+/* The serial of the child's stack. */
+static uint64_t unwind(const struct fixture *fixture, const struct unwind_start *start,
+		       struct unwind_proof *proof)
+{
+	struct stack *stack = unwind_stack(fixture->space, fixture->child, start, proof);
+
+	assert_non_null(stack);
+	assert_false(stack->truncated);
+
+	uint64_t serial = stack->serial;
+
+	stack_unref(stack);
+	return serial;
+}
+
+static bool holds(const struct unwind_proof *proof, pid_t child)
+{
+	struct registers now;
+
+	assert_true(registers_read(&now, child));
+	for (size_t i = 0; i < proof->count; i++)
+		if ((uint64_t)ptrace(PTRACE_PEEKDATA, child, (void *)proof->words[i].address,
+				     NULL) != proof->words[i].value)
+			return false;
+	return now.ip == proof->ip && now.value[now.machine->sp] == proof->sp &&
+	       (!proof->uses_fp || now.value[now.machine->fp] == proof->fp);
+}
+
+static void a_proof_holds_for_the_same_stack_only(void **state)
+{
+	struct fixture *fixture = *state;
+	struct unwind_proof proof;
+	uint64_t first = unwind(fixture, NULL, &proof);
+
+	assert_int_equal(proof.valid, ARCH_NATIVE == ARCH_X86_64);
+	if (!proof.valid)
+		return;
+	for (size_t i = 0; i < proof.count; i++)
+		assert_true(proof.words[i].address >=
+			    (i ? proof.words[i - 1].address + sizeof(long) : proof.sp));
+	next_stop(fixture);
+	assert_true(holds(&proof, fixture->child));
+	assert_int_equal(unwind(fixture, NULL, NULL), first);
+	next_stop(fixture);
+	assert_false(holds(&proof, fixture->child));
+	assert_int_not_equal(unwind(fixture, NULL, NULL), first);
+}
+
+static void no_word_outside_the_proof_matters(void **state)
+{
+	struct fixture *fixture = *state;
+	struct unwind_proof proof;
+	uint64_t first = unwind(fixture, NULL, &proof);
+	uint64_t address = proof.sp;
+
+	for (size_t i = 0; proof.valid && i < proof.count; i++, address += sizeof(long))
+		for (; address < proof.words[i].address; address += sizeof(long))
+			assert_return_code(
+				ptrace(PTRACE_POKEDATA, fixture->child, (void *)address, NULL), 0);
+	assert_int_equal(unwind(fixture, NULL, NULL), first);
+}
+
+static void a_signal_frame_has_no_proof(void **state)
+{
+	struct unwind_proof proof;
+
+	for (int i = 0; i < 3; i++)
+		next_stop(*state);
+	unwind(*state, NULL, &proof);
+	assert_false(proof.valid);
+}
+
+static void a_start_replaces_the_threads_own_place(void **state)
+{
+	struct fixture *fixture = *state;
+	struct unwind_proof proof;
+
+	unwind(fixture, NULL, &proof);
+	if (!proof.valid)
+		return;
+
+	/* As if kill() had returned. */
+	struct unwind_start start = {proof.words[0].value, proof.words[0].address + sizeof(long),
+				     proof.fp};
+	struct stack *whole = unwind_stack(fixture->space, fixture->child, NULL, NULL);
+	struct stack *rest = unwind_stack(fixture->space, fixture->child, &start, &proof);
+
+	assert_true(proof.valid && proof.uses_fp);
+	assert_int_equal(proof.ip, start.ip);
+	assert_int_equal(rest->depth, whole->depth - 1);
+	assert_string_equal(rest->frames[0].func->data, "stop_here");
+	stack_unref(whole);
+	stack_unref(rest);
+}
+
+int main(void)
+{
+#define TEST(name) cmocka_unit_test_setup_teardown(name, start_child, end_child)
+	const struct CMUnitTest tests[] = {
+		TEST(a_proof_holds_for_the_same_stack_only),
+		TEST(no_word_outside_the_proof_matters),
+		TEST(a_signal_frame_has_no_proof),
+		TEST(a_start_replaces_the_threads_own_place),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
