@@ -13,6 +13,7 @@ struct analysis {
 	struct analysis_options options;
 	struct analysis_result result;
 	struct row_table tables[DIMENSION_COUNT];
+	struct row activities[ACTIVITY_COUNT];
 	struct row *call_rows[CALL_COUNT];
 	struct file_states files;
 	struct sites sites;
@@ -145,28 +146,32 @@ static struct row *tag_row(struct analysis *analysis, struct text *tag)
 static void count_call(struct analysis *analysis, const struct access *access)
 {
 	struct analysis_result *result = &analysis->result;
-	struct sample sample = access->sample;
+	const struct sample *sample = &access->sample;
+	struct sample copy;
 
-	sample.placed += access->target_placed;
-	sample.sequential += access->target_sequential;
-	row_add(&result->totals, &sample);
-	counters_add(&result->activities[sample.activity], &sample);
-	add_saturating(&result->removed, access->end - access->start - sample.time);
-	count_on_files(analysis, access, &sample, file_row);
+	if (access->target_placed) {
+		copy = *sample;
+		copy.placed++;
+		copy.sequential += access->target_sequential;
+		sample = &copy;
+	}
+	row_add(&analysis->activities[sample->activity], sample);
+	add_saturating(&result->removed, access->end - access->start - sample->time);
+	count_on_files(analysis, access, sample, file_row);
 	if (wanted(analysis, BY_DIR))
-		count_on_files(analysis, access, &sample, dir_row);
+		count_on_files(analysis, access, sample, dir_row);
 	if (wanted(analysis, BY_FSTYPE))
-		count_on_files(analysis, access, &sample, fstype_row);
+		count_on_files(analysis, access, sample, fstype_row);
 	if (wanted(analysis, BY_PROCESS))
-		row_add(access->process->row, &sample);
+		row_add(access->process->row, sample);
 	if (wanted(analysis, BY_THREAD))
-		row_add(access->thread->row, &sample);
+		row_add(access->thread->row, sample);
 	if (wanted(analysis, BY_CALL))
-		row_add(call_row(analysis, access->call->row), &sample);
+		row_add(call_row(analysis, access->call->row), sample);
 	if (wanted(analysis, BY_SITE))
-		row_add(&access->site->row, &sample);
+		row_add(&access->site->row, sample);
 	if (wanted(analysis, BY_TAG))
-		row_add(tag_row(analysis, access->event->tag), &sample);
+		row_add(tag_row(analysis, access->event->tag), sample);
 }
 
 static void add_to_slice(struct depth_slice *slice, struct depth_slice more)
@@ -334,6 +339,10 @@ void analysis_finish(struct analysis *analysis)
 		result->wall = MAX(result->wall, run->last);
 		add_saturating(&result->run_time, MAX(run->last - run->first, 0));
 	}
+	for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
+		result->activities[i] = analysis->activities[i].counters;
+		row_merge(&result->totals, &analysis->activities[i]);
+	}
 	gather_sites(analysis);
 	for (size_t i = 0; i < DIMENSION_COUNT; i++)
 		result->rows[i] = row_table_sort(&analysis->tables[i]);
@@ -358,6 +367,8 @@ void analysis_free(struct analysis *analysis)
 	file_states_deinit(&analysis->files);
 	for (size_t i = 0; i < DIMENSION_COUNT; i++)
 		row_table_deinit(&analysis->tables[i]);
+	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+		row_clear(&analysis->activities[i]);
 	row_clear(&analysis->result.totals);
 	free(analysis->result.command);
 	free(analysis->result.host);

@@ -9,6 +9,7 @@ struct entry {
 	const struct rule *rule;
 	struct origin origin;
 	const char *blamed;
+	struct text *path; /* one object for each path; or NULL */
 	struct tally tally;
 };
 
@@ -35,9 +36,12 @@ static const char *blamed_code(const struct site *site)
 	return site->culprit->module ? site->culprit->module->data : "";
 }
 
-static struct text *path_of(const struct entry *entry)
+static struct entry entry_of(const struct cell *cell)
 {
-	return entry->origin.state ? entry->origin.state->key.row->key : NULL;
+	const struct origin *origin = &cell->key.origin;
+
+	return (struct entry){cell->key.rule, *origin, blamed_code(origin->site),
+			      origin->state ? origin->state->key.row->key : NULL, cell->tally};
 }
 
 static int compare_texts(const struct text *a, const struct text *b)
@@ -63,8 +67,8 @@ static int compare_entries(const void *left, const void *right)
 	const struct entry *a = left, *b = right;
 	int order = compare_causes(a, b);
 
-	if (!order)
-		order = compare_texts(path_of(a), path_of(b));
+	if (!order && a->path != b->path)
+		order = (uintptr_t)a->path < (uintptr_t)b->path ? -1 : 1;
 	if (!order && a->tally.calls != b->tally.calls)
 		order = a->tally.calls > b->tally.calls ? -1 : 1;
 	return order ? order : compare_texts(a->origin.site->row.key, b->origin.site->row.key);
@@ -73,7 +77,7 @@ static int compare_entries(const void *left, const void *right)
 /* A database that syncs each change also reopens, rewrites and looks for its "-journal". */
 static bool follows_from_syncs(const struct conclusion *conclusion, const struct entry *entry)
 {
-	const struct text *path = path_of(entry);
+	const struct text *path = entry->path;
 
 	if (!path || entry->rule == &sync_storm_rule || entry->rule == &lock_wait_rule ||
 	    entry->rule == &fd_leak_rule)
@@ -99,7 +103,7 @@ static size_t merge_by_file(const struct conclusion *conclusion, struct entry *e
 	for (size_t i = 0; i < count;) {
 		struct entry file = entries[i];
 
-		while (++i < count && path_of(&entries[i]) == path_of(&file))
+		while (++i < count && entries[i].path == file.path)
 			tally_merge(&file.tally, &entries[i].tally);
 		if ((!rule->counts || rule->counts(&file.tally, file.origin.state)) &&
 		    !follows_from_syncs(conclusion, &file))
@@ -187,8 +191,8 @@ static void add_finding(struct conclusion *conclusion, const struct entry *top,
 	GROW(findings->list, findings->capacity, findings->count + 1);
 	findings->list[findings->count++] = (struct finding){
 		.id = top->rule->id,
-		.path = path_of(top),
-		.files = path_of(top) ? cause.files : 0,
+		.path = top->path,
+		.files = top->path ? cause.files : 0,
 		.site = site->culprit,
 		.via = via,
 		.comm = top->origin.program,
@@ -203,6 +207,15 @@ static void add_finding(struct conclusion *conclusion, const struct entry *top,
 	};
 }
 
+static bool outranks(const struct entry *a, const struct entry *b)
+{
+	if (a->tally.calls != b->tally.calls)
+		return a->tally.calls > b->tally.calls;
+	if (a->tally.most != b->tally.most)
+		return a->tally.most > b->tally.most;
+	return compare_texts(a->path, b->path) < 0;
+}
+
 static void judge_together(struct conclusion *conclusion, const struct entry *files, size_t count)
 {
 	const struct entry *top = files;
@@ -210,17 +223,19 @@ static void judge_together(struct conclusion *conclusion, const struct entry *fi
 
 	for (size_t i = 0; i < count; i++) {
 		tally_merge(&sum, &files[i].tally);
-		if (files[i].tally.calls > top->tally.calls ||
-		    (files[i].tally.calls == top->tally.calls &&
-		     files[i].tally.most > top->tally.most))
+		if (outranks(&files[i], top))
 			top = &files[i];
 	}
 	if (!count || !top->rule->holds(&sum))
 		return;
+	/* The files come in the order of their addresses, which must not show. */
+	sum.peer = top->tally.peer;
+	if (top->tally.most == sum.most)
+		memcpy(sum.call, top->tally.call, sizeof(sum.call));
 	add_finding(conclusion, top, &sum, count);
 	for (size_t i = 0; top->rule == &sync_storm_rule && i < count; i++)
-		if (path_of(&files[i]))
-			row_table_get(&conclusion->synced, path_of(&files[i]))->counters.syncs +=
+		if (files[i].path)
+			row_table_get(&conclusion->synced, files[i].path)->counters.syncs +=
 				files[i].tally.calls;
 }
 
@@ -258,13 +273,11 @@ static int compare_findings(const void *left, const void *right)
 void findings_conclude(struct findings *findings, struct analysis_result *result)
 {
 	struct conclusion conclusion = {.findings = findings, .cwd = result->cwd};
-	AUTO_FREE struct entry *entries =
-		xcalloc(HASH_COUNT(findings->cells) + 1, sizeof(*entries));
+	AUTO_FREE struct entry *entries = xcalloc(findings->cell_count + 1, sizeof(*entries));
 	size_t count = 0;
 
-	for (const struct cell *cell = findings->cells; cell; cell = cell->hh.next)
-		entries[count++] = (struct entry){cell->key.rule, cell->key.origin,
-						  blamed_code(cell->key.origin.site), cell->tally};
+	for (const struct cell *cell = findings->cells; cell; cell = cell->next)
+		entries[count++] = entry_of(cell);
 	qsort(entries, count, sizeof(*entries), compare_entries);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && compare_causes(&entries[first], &entries[end]) == 0)

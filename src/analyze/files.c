@@ -33,6 +33,9 @@ static struct file_state *find_state(struct file_states *files, const struct run
 	void **latest = row_attachment(key.row);
 	struct file_state *state = *latest;
 
+	/* The calls that follow will need these, which by now have left the cache. */
+	__builtin_prefetch(key.row->latency.counts);
+	__builtin_prefetch(key.row->sizes.counts);
 	if (state && state->key.run != key.run)
 		HASH_FIND(hh, files->table, &key, sizeof(key), state);
 	if (!state) {
@@ -43,6 +46,7 @@ static struct file_state *find_state(struct file_states *files, const struct run
 				   strncmp(path->data, "/sys/", 5) == 0;
 		HASH_ADD(hh, files->table, key, sizeof(key), state);
 	}
+	__builtin_prefetch(state->cells);
 	*latest = state;
 	return state;
 }

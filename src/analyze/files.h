@@ -34,6 +34,7 @@ struct file_state {
 	struct visitors examiners;
 
 	struct visitors openers;
+	struct cell *cells;
 	pid_t reader, writer; /* the latest threads, of a pipe */
 	pid_t locker;	      /* the latest process to get a lock */
 	UT_hash_handle hh;

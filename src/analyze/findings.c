@@ -6,19 +6,52 @@ const struct rule *const rules[RULE_COUNT] = {
 	&random_access_rule, &busy_poll_rule,	   &lock_wait_rule,  &slow_call_rule,
 };
 
-static struct tally *find_tally(struct findings *findings, const struct cell_key *key)
-{
-	struct cell *cell = findings->latest;
+enum { CELLS_PER_FILE = 8 };
 
-	if (!cell || memcmp(&cell->key, key, sizeof(*key)) != 0)
-		HASH_FIND(hh, findings->cells, key, sizeof(*key), cell);
-	if (!cell) {
-		cell = NEW(struct cell);
-		cell->key = *key;
-		HASH_ADD(hh, findings->cells, key, sizeof(*key), cell);
+struct indexed_cell {
+	struct cell *cell;
+	UT_hash_handle hh;
+};
+
+static struct cell *add_cell(struct findings *findings, const struct cell_key *key)
+{
+	struct cell *cell = NEW(struct cell);
+
+	cell->key = *key;
+	LL_PREPEND(findings->cells, cell);
+	findings->cell_count++;
+	return cell;
+}
+
+static struct cell *indexed_cell(struct findings *findings, struct cell_key key)
+{
+	struct indexed_cell *entry;
+
+	HASH_FIND(hh, findings->index, &key, sizeof(key), entry);
+	if (!entry) {
+		entry = NEW(struct indexed_cell);
+		entry->cell = add_cell(findings, &key);
+		HASH_ADD_KEYPTR(hh, findings->index, &entry->cell->key, sizeof(key), entry);
 	}
-	findings->latest = cell;
-	return &cell->tally;
+	return entry->cell;
+}
+
+static struct cell *find_cell(struct findings *findings, const struct rule *rule,
+			      const struct origin *origin)
+{
+	struct cell **place = origin->state ? &origin->state->cells : NULL;
+
+	for (size_t i = 0; place && i < CELLS_PER_FILE; i++, place = &(*place)->next_of_file) {
+		if (!*place)
+			return *place = add_cell(findings, &(struct cell_key){rule, *origin});
+
+		const struct cell_key *key = &(*place)->key;
+
+		if (key->rule == rule && key->origin.site == origin->site &&
+		    key->origin.program == origin->program)
+			return *place;
+	}
+	return indexed_cell(findings, (struct cell_key){rule, *origin});
 }
 
 static inline void include_measures(struct tally *tally, int64_t least, int64_t most,
@@ -38,7 +71,7 @@ static inline void include_measures(struct tally *tally, int64_t least, int64_t 
 void findings_tally(struct findings *findings, const struct rule *rule, struct origin origin,
 		    const struct suspect *suspect)
 {
-	struct tally *tally = find_tally(findings, &(struct cell_key){rule, origin});
+	struct tally *tally = &find_cell(findings, rule, &origin)->tally;
 
 	include_measures(tally, suspect->measure, suspect->measure, suspect->call);
 	tally->calls++;
@@ -77,16 +110,26 @@ static void watch_blocking(const struct access *access, bool unfinished)
 	blocked->since = access->start;
 }
 
+static const struct rule *const *rules_of(struct findings *findings, enum op op)
+{
+	const struct rule **list = findings->rules_of[op];
+
+	if (!list[0])
+		for (size_t i = 0, count = 0; i < RULE_COUNT; i++)
+			if (rules[i]->ops & OP_BIT(op))
+				list[count++] = rules[i];
+	return list;
+}
+
 void findings_observe(struct findings *findings, const struct access *access)
 {
 	bool unfinished = access->event->type == EVENT_PENDING || access->call->dur < 0;
-	unsigned op = OP_BIT(access->call->op < OP_COUNT ? access->call->op : OP_OTHER);
+	enum op op = access->call->op < OP_COUNT ? access->call->op : OP_OTHER;
 
 	if (!access->call->async)
 		watch_blocking(access, unfinished);
-	for (size_t i = 0; !unfinished && i < RULE_COUNT; i++)
-		if (rules[i]->ops & op)
-			rules[i]->observe(findings, access);
+	for (const struct rule *const *rule = rules_of(findings, op); !unfinished && *rule; rule++)
+		(*rule)->observe(findings, access);
 }
 
 void findings_thread_ends(struct findings *findings, const struct thread *thread, int64_t now)
@@ -127,7 +170,11 @@ void put_transfers(struct buffer *out, const struct tally *sum, const char *noun
 
 void findings_deinit(struct findings *findings)
 {
-	HASH_RELEASE(findings->cells, free);
+	struct cell *cell, *next;
+
+	HASH_RELEASE(findings->index, free);
+	LL_FOREACH_SAFE (findings->cells, cell, next)
+		free(cell);
 	for (size_t i = 0; i < findings->count; i++) {
 		free(findings->list[i].evidence);
 		free(findings->list[i].advice);

@@ -14,11 +14,15 @@ struct cell {
 		struct origin origin;
 	} key;
 	struct tally tally;
-	UT_hash_handle hh;
+	struct cell *next_of_file, *next;
 };
 
 struct findings {
-	struct cell *cells, *latest;
+	struct cell *cells; /* all of them */
+	size_t cell_count;
+	/* A file lists its first few cells itself, which spares most calls a lookup here. */
+	struct indexed_cell *index;
+	const struct rule *rules_of[OP_COUNT][RULE_COUNT + 1]; /* filled on first use */
 	struct finding *list;
 	size_t count, capacity;
 };

@@ -2,27 +2,16 @@
 
 #include <string.h>
 
-/* Values below 8 have a bucket each; above, the top three bits choose it. */
-static unsigned bucket_of(uint64_t value)
-{
-	if (value < 8)
-		return (unsigned)value;
-
-	unsigned shift = 61 - (unsigned)__builtin_clzll(value);
-
-	return 4 * shift + (unsigned)(value >> shift);
-}
-
 uint64_t histogram_floor(unsigned bucket)
 {
 	if (bucket < 8)
 		return bucket;
-	if (bucket > bucket_of(UINT64_MAX))
+	if (bucket > histogram_bucket(UINT64_MAX))
 		return UINT64_MAX;
 	return (uint64_t)(4 + bucket % 4) << (bucket / 4 - 1);
 }
 
-static void widen(struct histogram *histogram, unsigned bucket)
+void histogram_widen(struct histogram *histogram, unsigned bucket)
 {
 	unsigned old_first = histogram->length ? histogram->first : bucket;
 	unsigned first = MIN(bucket, old_first);
@@ -38,32 +27,12 @@ static void widen(struct histogram *histogram, unsigned bucket)
 	histogram->length = (uint16_t)(end - first);
 }
 
-static inline void add_to_bucket(struct histogram *histogram, unsigned bucket, uint64_t count)
-{
-	if (bucket - histogram->first >= histogram->length)
-		widen(histogram, bucket);
-	histogram->counts[bucket - histogram->first] += count;
-	histogram->total += count;
-}
-
-static inline void include_range(struct histogram *histogram, uint64_t min, uint64_t max)
-{
-	histogram->min = histogram->total ? MIN(histogram->min, min) : min;
-	histogram->max = MAX(histogram->max, max);
-}
-
-void histogram_add(struct histogram *histogram, uint64_t value)
-{
-	include_range(histogram, value, value);
-	add_to_bucket(histogram, bucket_of(value), 1);
-}
-
 void histogram_merge(struct histogram *into, const struct histogram *from)
 {
 	if (from->total)
-		include_range(into, from->min, from->max);
+		histogram_cover(into, from->min, from->max);
 	for (unsigned i = 0; i < from->length; i++)
-		add_to_bucket(into, from->first + i, from->counts[i]);
+		histogram_count(into, from->first + i, from->counts[i]);
 }
 
 void histogram_deinit(struct histogram *histogram)

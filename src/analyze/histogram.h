@@ -10,7 +10,37 @@ struct histogram {
 	uint16_t first, length;
 };
 
-void histogram_add(struct histogram *histogram, uint64_t value);
+/* Values below 8 have a bucket each; above, the top three bits choose it. */
+static inline unsigned histogram_bucket(uint64_t value)
+{
+	unsigned shift = 61 - (unsigned)__builtin_clzll(value | 4);
+
+	return 4 * shift + (unsigned)(value >> shift);
+}
+
+/* Makes room for a bucket. */
+void histogram_widen(struct histogram *histogram, unsigned bucket);
+
+static inline void histogram_count(struct histogram *histogram, unsigned bucket, uint64_t count)
+{
+	if (bucket - histogram->first >= histogram->length)
+		histogram_widen(histogram, bucket);
+	histogram->counts[bucket - histogram->first] += count;
+	histogram->total += count;
+}
+
+static inline void histogram_cover(struct histogram *histogram, uint64_t min, uint64_t max)
+{
+	histogram->min = histogram->total ? MIN(histogram->min, min) : min;
+	histogram->max = MAX(histogram->max, max);
+}
+
+static inline void histogram_add(struct histogram *histogram, uint64_t value)
+{
+	histogram_cover(histogram, value, value);
+	histogram_count(histogram, histogram_bucket(value), 1);
+}
+
 void histogram_merge(struct histogram *into, const struct histogram *from);
 void histogram_deinit(struct histogram *histogram);
 

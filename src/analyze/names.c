@@ -190,7 +190,9 @@ struct text *names_generalize(const struct names *own, const struct names *other
 		return text_new(path->data, path->size);
 	if (strcmp(own->cwd, other->cwd) != 0)
 		next = path_from(own->cwd, next);
-	if (next != path->data && strcmp(next, ".") != 0)
+	if (strcmp(next, ".") == 0)
+		return text_from(next);
+	if (next != path->data)
 		buffer_puts(&name, "./");
 	while (*next) {
 		put_component(&name, own, other, path->data, next);

@@ -2,13 +2,17 @@
 
 #include "base/hash.h"
 
+/* With 100,000 files every link of a chain is a cache miss, so the table grows early. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
+
 struct keyed_row {
 	UT_hash_handle hh;
 	void *attachment;
 	struct row row;
 };
 
-void counters_add(struct counters *counters, const struct sample *sample)
+static void counters_add(struct counters *counters, const struct sample *sample)
 {
 	counters->calls++;
 	counters->errors += sample->failed;

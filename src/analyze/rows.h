@@ -19,7 +19,6 @@ struct sample {
 	bool timed, failed, reads, writes, opens, syncs;
 };
 
-void counters_add(struct counters *counters, const struct sample *sample);
 void counters_merge(struct counters *into, const struct counters *from);
 
 void row_init(struct row *row, struct text *key);

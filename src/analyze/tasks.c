@@ -71,6 +71,7 @@ struct thread *tasks_thread(struct tasks *tasks, const struct event *event)
 void tasks_exec(struct tasks *tasks, struct process *process)
 {
 	HASH_RELEASE(process->descriptors, free);
+	memset(process->recent, 0, sizeof(process->recent));
 	process->ordinal = ++tasks->last_ordinal;
 	process->system_calls = process->misses = 0;
 }
@@ -120,9 +121,11 @@ void descriptor_forget(struct descriptor *descriptor)
 struct descriptor *process_descriptor(struct process *process, int fd, const struct file *file)
 {
 	uint64_t opening = file ? file->opening : 0;
-	struct descriptor *descriptor;
+	struct descriptor **recent = &process->recent[(unsigned)fd % RECENT_FDS];
+	struct descriptor *descriptor = *recent;
 
-	HASH_FIND(hh, process->descriptors, &fd, sizeof(fd), descriptor);
+	if (!descriptor || descriptor->fd != fd)
+		HASH_FIND(hh, process->descriptors, &fd, sizeof(fd), descriptor);
 	if (!descriptor) {
 		descriptor = NEW(struct descriptor);
 		descriptor->fd = fd;
@@ -133,7 +136,7 @@ struct descriptor *process_descriptor(struct process *process, int fd, const str
 		descriptor_forget(descriptor);
 		descriptor->opening = opening;
 	}
-	return descriptor;
+	return *recent = descriptor;
 }
 
 void process_close_range(struct process *process, uint32_t first, uint32_t last)

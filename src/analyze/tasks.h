@@ -40,6 +40,8 @@ struct task_key {
 	pid_t id;
 };
 
+enum { RECENT_FDS = 16 };
+
 struct process {
 	struct task_key key;
 	uint32_t ordinal; /* from 1; an exec gives a new one */
@@ -47,6 +49,7 @@ struct process {
 	enum software software;
 	struct row *row;
 	struct descriptor *descriptors;
+	struct descriptor *recent[RECENT_FDS]; /* by the low bits of the fd */
 	int64_t system_calls, misses;
 	int64_t synced_at, unsynced; /* its latest sync, and the bytes that it has written since */
 	UT_hash_handle hh;

@@ -7,18 +7,20 @@ on_terminal() {
 	NO_COLOR=1 script -qec "stty cols $1 rows $2; $3" /dev/null </dev/null | tr -d '\r'
 }
 
-@test "the totals equal the kernel's rchar and wchar" {
-	iotrace report -o report.json -- habits account good >io
-	local size rchar wchar own
-	size=$(stat -c %s io)
-	rchar=$(sed -n 's/^rchar: //p' io)
-	wchar=$(sed -n 's/^wchar: //p' io)
-	# The program reads and prints the counts after the kernel has taken them.
-	same "$(field .totals.bytes_written)" $((wchar + size))
-	# The kernel also counts what exec itself read of the program and its loader.
-	iotrace report -o idle.json -- habits idle good >io
-	own=$(($(sed -n 's/^rchar: //p' io) + $(stat -c %s io) - $(jq .totals.bytes_read idle.json)))
-	same "$(field .totals.bytes_read)" $((rchar + size - own))
+# kernel_count FILE NAME: the program reads and prints the counts after the kernel has taken them.
+kernel_count() {
+	echo $(($(sed -n "s/^$2: //p" "$1") + $(stat -c %s "$1")))
+}
+
+@test "the totals equal the change in the kernel's rchar and wchar" {
+	# The kernel's counts start before the exec, so an idle run gives their level.
+	iotrace report -o idle.json -- habits idle good >idle
+	iotrace report -o report.json -- habits account good >busy
+	same $(($(field .totals.bytes_read) - $(jq .totals.bytes_read idle.json))) \
+		$(($(kernel_count busy rchar) - $(kernel_count idle rchar)))
+	same $(($(field .totals.bytes_written) - $(jq .totals.bytes_written idle.json))) \
+		$(($(kernel_count busy wchar) - $(kernel_count idle wchar)))
+	same "$(field .totals.bytes_written)" $((65536 + 333 + 5100 + 12345 + $(stat -c %s busy)))
 }
 
 @test "a copy counts on both files, and a mapped file is listed as mapped" {
