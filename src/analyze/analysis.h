@@ -42,7 +42,7 @@ struct counters {
 };
 
 struct row {
-	struct text *key; /* any bytes; never NULL */
+	struct text *key; /* never NULL; a reference does not make it outlive the analysis */
 	struct counters counters;
 	struct histogram latency; /* nanoseconds */
 	struct histogram sizes;	  /* the bytes that each transfer moved */

@@ -69,7 +69,7 @@ static void add_change(struct change_list *list, struct change change)
 {
 	if (!differs(&change))
 		return;
-	text_ref(change.key);
+	change.key = text_new(change.key->data, change.key->size);
 	GROW(list->items, list->capacity, list->count + 1);
 	list->items[list->count++] = change;
 }

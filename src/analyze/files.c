@@ -39,7 +39,7 @@ static struct file_state *find_state(struct file_states *files, const struct run
 	if (state && state->key.run != key.run)
 		HASH_FIND(hh, files->table, &key, sizeof(key), state);
 	if (!state) {
-		state = NEW(struct file_state);
+		state = arena_alloc(&files->rows->arena, sizeof(*state));
 		state->key = key;
 		state->runtime = runtime_file_of(run, path);
 		state->generated = strncmp(path->data, "/proc/", 6) == 0 ||
@@ -83,5 +83,5 @@ struct file_state *file_state_of(struct file_states *files, const struct event *
 
 void file_states_deinit(struct file_states *files)
 {
-	HASH_RELEASE(files->table, free);
+	HASH_CLEAR(hh, files->table);
 }

@@ -15,7 +15,7 @@ struct indexed_cell {
 
 static struct cell *add_cell(struct findings *findings, const struct cell_key *key)
 {
-	struct cell *cell = NEW(struct cell);
+	struct cell *cell = arena_alloc(&findings->arena, sizeof(*cell));
 
 	cell->key = *key;
 	LL_PREPEND(findings->cells, cell);
@@ -29,7 +29,7 @@ static struct cell *indexed_cell(struct findings *findings, struct cell_key key)
 
 	HASH_FIND(hh, findings->index, &key, sizeof(key), entry);
 	if (!entry) {
-		entry = NEW(struct indexed_cell);
+		entry = arena_alloc(&findings->arena, sizeof(*entry));
 		entry->cell = add_cell(findings, &key);
 		HASH_ADD_KEYPTR(hh, findings->index, &entry->cell->key, sizeof(key), entry);
 	}
@@ -170,11 +170,8 @@ void put_transfers(struct buffer *out, const struct tally *sum, const char *noun
 
 void findings_deinit(struct findings *findings)
 {
-	struct cell *cell, *next;
-
-	HASH_RELEASE(findings->index, free);
-	LL_FOREACH_SAFE (findings->cells, cell, next)
-		free(cell);
+	HASH_CLEAR(hh, findings->index);
+	arena_deinit(&findings->arena);
 	for (size_t i = 0; i < findings->count; i++) {
 		free(findings->list[i].evidence);
 		free(findings->list[i].advice);

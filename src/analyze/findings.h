@@ -20,6 +20,7 @@ struct cell {
 struct findings {
 	struct cell *cells; /* all of them */
 	size_t cell_count;
+	struct arena arena;
 	/* A file lists its first few cells itself, which spares most calls a lookup here. */
 	struct indexed_cell *index;
 	const struct rule *rules_of[OP_COUNT][RULE_COUNT + 1]; /* filled on first use */

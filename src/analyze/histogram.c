@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Buckets are added this many at a time, so those at either end may be empty. */
+enum { WIDENING = 8 };
+
 uint64_t histogram_floor(unsigned bucket)
 {
 	if (bucket < 8)
@@ -13,9 +16,10 @@ uint64_t histogram_floor(unsigned bucket)
 
 void histogram_widen(struct histogram *histogram, unsigned bucket)
 {
-	unsigned old_first = histogram->length ? histogram->first : bucket;
-	unsigned first = MIN(bucket, old_first);
-	unsigned end = MAX(bucket + 1, old_first + histogram->length);
+	unsigned step = bucket - bucket % WIDENING;
+	unsigned old_first = histogram->length ? histogram->first : step;
+	unsigned first = MIN(step, old_first);
+	unsigned end = MAX(step + WIDENING, old_first + histogram->length);
 	uint64_t *counts = xcalloc(end - first, sizeof(*counts));
 
 	if (histogram->length)
@@ -60,7 +64,7 @@ uint64_t histogram_percentile(const struct histogram *histogram, unsigned percen
 	unsigned bucket = percentile_bucket(histogram, percent);
 	uint64_t low = histogram_floor(bucket);
 
-	if (bucket + 1 == histogram->first + histogram->length &&
+	if (bucket == histogram_bucket(histogram->max) &&
 	    histogram->counts[bucket - histogram->first] == 1)
 		return histogram->max;
 	return MIN(MAX(low + (histogram_floor(bucket + 1) - low) / 2, histogram->min),

@@ -86,12 +86,22 @@ void row_clear(struct row *row)
 
 static struct keyed_row *append(struct row_table *table, struct text *key)
 {
-	struct keyed_row *entry = NEW(struct keyed_row);
+	struct keyed_row *entry = arena_alloc(&table->arena, sizeof(*entry));
 
 	row_init(&entry->row, key);
 	GROW(table->rows, table->capacity, table->count + 1);
 	table->rows[table->count++] = &entry->row;
 	return entry;
+}
+
+/* The copy has a reference that is never released. */
+static struct text *copy_key(struct row_table *table, const struct text *key)
+{
+	size_t size = sizeof(*key) + key->size + 1;
+	struct text *copy = memcpy(arena_alloc(&table->arena, size), key, size);
+
+	copy->references = 1;
+	return copy;
 }
 
 struct row *row_table_get(struct row_table *table, struct text *key)
@@ -100,6 +110,7 @@ struct row *row_table_get(struct row_table *table, struct text *key)
 
 	HASH_FIND_BYHASHVALUE(hh, table->index, key->data, key->size, key->hash, entry);
 	if (!entry) {
+		key = copy_key(table, key);
 		entry = append(table, key);
 		HASH_ADD_KEYPTR_BYHASHVALUE(hh, table->index, key->data, key->size, key->hash,
 					    entry);
@@ -167,10 +178,9 @@ struct row_list row_table_sort(struct row_table *table)
 void row_table_deinit(struct row_table *table)
 {
 	HASH_CLEAR(hh, table->index);
-	for (size_t i = 0; i < table->count; i++) {
+	for (size_t i = 0; i < table->count; i++)
 		row_clear(table->rows[i]);
-		free(container_of(table->rows[i], struct keyed_row, row));
-	}
+	arena_deinit(&table->arena);
 	free(table->rows);
 	*table = (struct row_table){0};
 }

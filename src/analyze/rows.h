@@ -1,7 +1,8 @@
-/* The rows of one dimension. Zero-initialise the table; rows live as long as it does. */
+/* The rows of one dimension. Zero-initialise the table; rows and keys live as long as it does. */
 #pragma once
 
 #include "analyze/analysis.h"
+#include "analyze/arena.h"
 
 static inline void add_saturating(int64_t *sum, int64_t value)
 {
@@ -27,6 +28,7 @@ void row_merge(struct row *into, const struct row *from);
 void row_clear(struct row *row);
 
 struct row_table {
+	struct arena arena;
 	struct keyed_row *index;
 	struct row **rows;
 	size_t count, capacity;
