@@ -2,21 +2,61 @@
 
 #include <obstack.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { CHUNK_SIZE = 256 * 1024 };
+enum { FIRST_CHUNK = 256 * 1024, HUGE_PAGE = 2 * 1024 * 1024 };
+
+/* A large arena is visited at random, and in small pages it would overflow the TLB. */
+static void *allocate_chunk(size_t size)
+{
+	void *chunk;
+
+	if (size < HUGE_PAGE)
+		return xmalloc(size);
+	if (posix_memalign(&chunk, HUGE_PAGE, size) != 0)
+		out_of_memory();
+	(void)madvise(chunk, size, MADV_HUGEPAGE);
+	return chunk;
+}
+
+static void **spare_list(struct arena *arena, size_t size)
+{
+	bool kept = size && size % ARENA_UNIT == 0 && size / ARENA_UNIT <= ARENA_MAX_UNITS;
+
+	return kept ? &arena->spare[size / ARENA_UNIT] : NULL;
+}
 
 void *arena_alloc(struct arena *arena, size_t size)
 {
+	void **spare = spare_list(arena, size);
+	void *block = spare ? *spare : NULL;
+
 	if (!arena->stack) {
 		arena->stack = NEW(struct obstack);
-		obstack_specify_allocation(arena->stack, CHUNK_SIZE, 0, xmalloc, free);
+		obstack_specify_allocation(arena->stack, FIRST_CHUNK, 0, allocate_chunk, free);
+		obstack_chunk_size(arena->stack) = 4 * HUGE_PAGE;
 	}
-	return memset(obstack_alloc(arena->stack, (int)size), 0, size);
+	if (block)
+		*spare = *(void **)block;
+	else
+		block = obstack_alloc(arena->stack, (int)size);
+	return memset(block, 0, size);
+}
+
+void arena_return(struct arena *arena, void *block, size_t size)
+{
+	void **spare = spare_list(arena, size);
+
+	if (spare) {
+		*(void **)block = *spare;
+		*spare = block;
+	}
 }
 
 void arena_deinit(struct arena *arena)
 {
 	if (arena->stack)
 		obstack_free(arena->stack, NULL);
-	free(TAKE(arena->stack));
+	free(arena->stack);
+	*arena = (struct arena){0};
 }

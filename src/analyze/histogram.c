@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Buckets are added this many at a time, so those at either end may be empty. */
-enum { WIDENING = 8 };
+enum { WIDENING = ARENA_UNIT / sizeof(uint64_t) };
 
 uint64_t histogram_floor(unsigned bucket)
 {
@@ -14,18 +14,29 @@ uint64_t histogram_floor(unsigned bucket)
 	return (uint64_t)(4 + bucket % 4) << (bucket / 4 - 1);
 }
 
+static void free_counts(struct histogram *histogram)
+{
+	if (histogram->arena)
+		arena_return(histogram->arena, histogram->counts,
+			     histogram->length * sizeof(uint64_t));
+	else
+		free(histogram->counts);
+}
+
 void histogram_widen(struct histogram *histogram, unsigned bucket)
 {
 	unsigned step = bucket - bucket % WIDENING;
 	unsigned old_first = histogram->length ? histogram->first : step;
 	unsigned first = MIN(step, old_first);
 	unsigned end = MAX(step + WIDENING, old_first + histogram->length);
-	uint64_t *counts = xcalloc(end - first, sizeof(*counts));
+	uint64_t *counts = histogram->arena
+				   ? arena_alloc(histogram->arena, (end - first) * sizeof(*counts))
+				   : xcalloc(end - first, sizeof(*counts));
 
 	if (histogram->length)
 		memcpy(counts + (old_first - first), histogram->counts,
 		       histogram->length * sizeof(*counts));
-	free(histogram->counts);
+	free_counts(histogram);
 	histogram->counts = counts;
 	histogram->first = (uint16_t)first;
 	histogram->length = (uint16_t)(end - first);
@@ -41,7 +52,7 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 
 void histogram_deinit(struct histogram *histogram)
 {
-	free(histogram->counts);
+	free_counts(histogram);
 	*histogram = (struct histogram){0};
 }
 

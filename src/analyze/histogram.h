@@ -1,11 +1,12 @@
 /* Counts of values in four buckets for each power of two. Zero-initialise it. */
 #pragma once
 
-#include "base/util.h"
+#include "analyze/arena.h"
 
 /* Only the span of buckets that was hit is stored, since there is a histogram for each file. */
 struct histogram {
-	uint64_t *counts; /* counts[i] is bucket `first + i` */
+	uint64_t *counts;    /* counts[i] is bucket `first + i` */
+	struct arena *arena; /* where `counts` comes from; NULL for the heap */
 	uint64_t total, min, max;
 	uint16_t first, length;
 };

@@ -89,6 +89,7 @@ static struct keyed_row *append(struct row_table *table, struct text *key)
 	struct keyed_row *entry = arena_alloc(&table->arena, sizeof(*entry));
 
 	row_init(&entry->row, key);
+	entry->row.latency.arena = entry->row.sizes.arena = &table->arena;
 	GROW(table->rows, table->capacity, table->count + 1);
 	table->rows[table->count++] = &entry->row;
 	return entry;
