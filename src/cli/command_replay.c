@@ -27,16 +27,22 @@ static int convert(const struct options *options)
 
 int command_replay(struct options *options)
 {
+	const struct execute_options *execute = &options->execute;
+
 	if (!options->operand_count) {
 		notice("replay needs a trace: a file, a directory or -; record one with iotrace -o "
 		       "trace.bin COMMAND");
 		return STATUS_USAGE;
 	}
-	if (options->info && options->execute.directory) {
+	if (options->info && execute->directory) {
 		notice("--info and --execute are separate jobs; give one of them");
+		return STATUS_USAGE;
+	}
+	if (!execute->directory && (execute->speed || execute->dry_run || execute->cold)) {
+		notice("--speed, --dry-run and --cold go with --execute DIR; add it, or leave them out");
 		return STATUS_USAGE;
 	}
 	if (options->info)
 		return command_info(options);
-	return options->execute.directory ? command_execute(options) : convert(options);
+	return execute->directory ? command_execute(options) : convert(options);
 }

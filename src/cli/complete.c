@@ -26,6 +26,7 @@ static const struct {
 	{"execute", ":directories"},
 	{"arch", "x86_64 i386 aarch64"},
 	{"abbrev", "all none"},
+	{"fail-above", "calls= errors= reads= writes= opens= syncs= bytes= time="},
 	{"speed", "original max"},
 	{"by", "file dir process thread call site fstype tag"},
 	{"fail-on",

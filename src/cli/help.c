@@ -4,7 +4,7 @@
 
 #include "cli/option_table.h"
 
-enum { FLAG_WIDTH = 20 };
+enum { FLAG_WIDTH = 21 };
 
 static const char *const introductions[COMMAND_COUNT] = {
 	[COMMAND_TRACE] =

@@ -40,21 +40,33 @@ static int64_t moment_to_ts(const struct moment *moment, const struct run *run, 
 	if (moment->kind == MOMENT_LOCAL || moment->kind == MOMENT_TIME_OF_DAY)
 		ts -= (__int128)run->utc_offset * SECOND;
 	if (moment->kind == MOMENT_TIME_OF_DAY) {
-		/* The next such time, unless it had only just passed at the start. */
+		/* On the day that brings it nearest to the start. */
 		ts = (ts % DAY + DAY) % DAY;
-		if (ts > DAY - 4 * 3600 * SECOND)
+		if (ts > DAY / 2)
 			ts -= DAY;
 	}
 	return (int64_t)MAX(MIN(ts, INT64_MAX), INT64_MIN);
 }
 
+static void place_window(struct filter *filter, const struct run *run)
+{
+	const struct filter_options *options = &filter->options;
+
+	filter->has_window = true;
+	filter->since = moment_to_ts(&options->since, run, INT64_MIN);
+	filter->until = moment_to_ts(&options->until, run, INT64_MAX);
+	if (options->since.kind != MOMENT_TIME_OF_DAY || options->until.kind != MOMENT_TIME_OF_DAY)
+		return;
+	/* Two times of day mean the first such span that is not over at the start. */
+	if (filter->until < 0)
+		filter->until += DAY;
+	filter->since = filter->until - (filter->until - filter->since + DAY) % DAY;
+}
+
 static void begin_run(struct filter *filter, const struct run *run)
 {
-	if (!filter->has_window) {
-		filter->since = moment_to_ts(&filter->options.since, run, INT64_MIN);
-		filter->until = moment_to_ts(&filter->options.until, run, INT64_MAX);
-		filter->has_window = true;
-	}
+	if (!filter->has_window)
+		place_window(filter, run);
 	if (filter->options.paths && run->cwd && run->cwd[0] == '/')
 		path_filter_add_start(filter->options.paths, run->cwd);
 	if (!filter->drops_io || run->flags & RUN_FILTERED)

@@ -86,7 +86,7 @@ static void add_path(struct path_filter *filter, const char *directory, const ch
 	AUTO_FREE char *whole = xasprintf("%s/%s", path[0] == '/' ? "" : directory, path);
 
 	add_rule(filter, tidy, glob);
-	/* Here /proc/self would be iotrace, and /dev/stdout its own. */
+	/* Resolved here, /proc/self and /dev/fd would be iotrace's own. */
 	if (!resolve || strncmp(tidy, "/proc/", 6) == 0 || strncmp(tidy, "/dev/fd/", 8) == 0)
 		return;
 	add_resolved(filter, whole, strlen(whole), glob);

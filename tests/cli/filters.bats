@@ -145,6 +145,12 @@ names() {
 		"$(TZ=XXX-5:30 date -d "@$when" '+%F %T.%N')" "$(TZ=XXX-5:30 date -d "@$when" +%T.%N)"; do
 		cut_is ".ts >= $ts" --since "$moment"
 	done
+
+	hours_on() { TZ=XXX-5:30 date -d "@$((${when%.*} + $1 * 3600))" +%T; }
+	cut_is true --since "$(hours_on -9)"
+	cut_is true --since "$(hours_on -14)" --until "$(hours_on 1)"
+	cut_is true --since "$(hours_on -1)" --until "$(hours_on 14)"
+	cut_is false --since "$(hours_on -2)" --until "$(hours_on -1)"
 }
 
 @test "a trace says that it was filtered, live or by a replay" {

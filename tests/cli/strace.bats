@@ -94,3 +94,25 @@ table() {
 	iotrace replay -c t.bin | cmp - table
 	contains "$(iotrace replay t.bin)" execve
 }
+
+@test "-s 999 -p shows a long buffer of a running process" {
+	mkfifo fifo
+	start cat fifo >out
+	reader=$!
+	exec 5>fifo
+	start iotrace -s 999 -o t.txt -p "$reader" 5>&-
+	wait_until grep -q -s 'read(' t.txt
+	printf '%0500d' 7 >&5
+	exec 5>&-
+	wait $!
+	contains "$(cat t.txt)" "\"$(cat out)\""
+	same "$(wc -c <out)" 500
+}
+
+@test "-yy shows endpoints, also from a trace that was recorded without it" {
+	server='import socket; s = socket.create_server(("127.0.0.1", 0)); print(s.getsockname()[1]); s.close()'
+	port=$(iotrace -yy -e close -o t.txt /usr/bin/python3 -I -S -c "$server")
+	contains "$(cat t.txt)" "TCP:[127.0.0.1:$port]"
+	port=$(iotrace -o t.bin /usr/bin/python3 -I -S -c "$server")
+	contains "$(iotrace replay -yy -e close t.bin)" "TCP:[127.0.0.1:$port]"
+}

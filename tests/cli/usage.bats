@@ -78,6 +78,7 @@ refused() {
 	refused "for folded stacks" --weight bytes touch ran
 	refused "report --by call --json" -c --json touch ran
 	refused "swap them" replay --since 2s --until 1s t.bin
+	refused "go with --execute" replay --dry-run -o t.txt t.bin
 	refused "goes with --list" --arch i386
 	same "$(ls)" ""
 }
