@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "capture/lifecycle.h"
 #include "capture/loop.h"
 #include "capture/proc/proc.h"
 #include "capture/seize.h"
@@ -18,6 +19,9 @@
 /* By then every thread that can stop has done so. */
 #define GREETING_DELAY (50 * MILLISECOND)
 
+/* A seize also fails if it meets an exec or a change of credentials. */
+enum { MAX_ATTEMPTS = 10 };
+
 struct attach_session {
 	struct session session;
 	struct tracer *tracer;
@@ -25,6 +29,7 @@ struct attach_session {
 	struct buffer command_line;
 	const char **command;
 	struct timer greeting;
+	unsigned attempts;
 };
 
 static void on_signalled(struct session *base, const siginfo_t *info)
@@ -47,6 +52,7 @@ static bool shares(pid_t a, pid_t b, int what)
 /* `first` is the process's first seized thread, which is not the leader if that has exited. */
 static void add_task(struct tracer *tracer, struct task **first, pid_t pid, pid_t tid)
 {
+	struct proc_status status;
 	struct task *task;
 
 	if (*first) {
@@ -60,7 +66,7 @@ static void add_task(struct tracer *tracer, struct task **first, pid_t pid, pid_
 		task = *first = task_adopt(tracer, tid, pid);
 	}
 	task->reported = task->modelled = task->is_attached = true;
-	task_interrupt(task);
+	task->own_filter = proc_status(tid, &status) && status.seccomp_mode;
 }
 
 /* A thread that has exited, or that the kernel attached when a seized one started it. */
@@ -75,7 +81,8 @@ static bool is_no_loss(pid_t tid)
 	return harmless;
 }
 
-static int attach_process(struct tracer *tracer, pid_t pid)
+/* Returns 0, or the task that could not be seized, with errno set. */
+static pid_t seize_process(struct tracer *tracer, pid_t pid)
 {
 	struct task *first = NULL;
 	char directory[32];
@@ -90,18 +97,18 @@ static int attach_process(struct tracer *tracer, pid_t pid)
 		for (size_t i = 0; i < count; i++) {
 			if (task_find(tracer, tids[i]))
 				continue;
-			if (seize(tracer, tids[i])) {
+			if (seize_without_blocking(tracer, tids[i])) {
 				add_task(tracer, &first, pid, tids[i]);
 				found_new = true;
-			} else if (!is_no_loss(tids[i])) {
-				return seize_explain("attach to", tids[i]);
+			} else if (errno == EDEADLK || !is_no_loss(tids[i])) {
+				return tids[i];
 			} else {
 				error = errno;
 			}
 		}
 	}
 	errno = error;
-	return first ? 0 : seize_explain("attach to", pid);
+	return first ? 0 : pid;
 }
 
 static const char *const *read_command(struct attach_session *session, pid_t pid)
@@ -170,22 +177,37 @@ static void greet(struct timer *timer)
 	}
 }
 
+/* It disturbs no task, so after a failure the end of the thread leaves all as it was. */
+static bool seize_all(struct attach_session *session)
+{
+	for (size_t i = 0; i < session->targets.count; i++) {
+		pid_t refused = seize_process(session->tracer, session->targets.pids[i]);
+
+		if (refused && ++session->attempts == MAX_ATTEMPTS)
+			session->tracer->failed = seize_explain("attach to", refused) < 0;
+		if (refused)
+			return false;
+	}
+	return true;
+}
+
 static void trace(void *context)
 {
 	struct attach_session *session = context;
 	struct tracer *tracer = session->tracer;
 	pid_t first = session->targets.pids[0];
 
-	for (size_t i = 0; !tracer->failed && i < session->targets.count; i++)
-		tracer->failed = attach_process(tracer, session->targets.pids[i]) < 0;
-	if (!tracer->failed) {
-		tracer_start(tracer, first, read_command(session, first));
-		if (!tracer->options->quiet)
-			timer_set(&tracer->timers, &session->greeting, clock_now() + GREETING_DELAY,
-				  greet);
-		loop_run(tracer);
-		timer_cancel(&tracer->timers, &session->greeting);
+	if (!seize_all(session)) {
+		lifecycle_forget_all(tracer);
+		return;
 	}
+	for (struct task *task = tracer->tasks; task; task = task->hh.next)
+		task_interrupt(task);
+	tracer_start(tracer, first, read_command(session, first));
+	if (!tracer->options->quiet)
+		timer_set(&tracer->timers, &session->greeting, clock_now() + GREETING_DELAY, greet);
+	loop_run(tracer);
+	timer_cancel(&tracer->timers, &session->greeting);
 	loop_detach(tracer);
 }
 
@@ -198,8 +220,9 @@ int attach_run(struct tracer *tracer)
 	if (!status && tracer_open(tracer) < 0)
 		status = STATUS_TRACER_FAILED;
 	if (!status) {
-		if (loop_in_thread(trace, &session) < 0)
-			tracer->failed = true;
+		while (!tracer->started && !tracer->failed)
+			if (loop_in_thread(trace, &session) < 0)
+				tracer->failed = true;
 		tracer_finish(tracer);
 		status = tracer->failed ? STATUS_TRACER_FAILED : tracer->verdict;
 	}

@@ -143,10 +143,17 @@ static bool same_call(const struct raw_call *a, const struct raw_call *b)
 	       memcmp(a->args, b->args, sizeof(a->args)) == 0;
 }
 
+/* The handler may have put another file behind the fd. */
+static bool same_file(const struct open_call *call)
+{
+	return !call->model.held[0] ||
+	       call->model.held[0] == files_get(&call->task->files, call->model.event.source.fd);
+}
+
 bool call_take_up(struct task *task, const struct raw_call *raw)
 {
 	for (struct open_call **link = &task->suspended; *link; link = &(*link)->outer) {
-		if (same_call(&(*link)->raw, raw)) {
+		if (same_call(&(*link)->raw, raw) && same_file(*link)) {
 			task->call = *link;
 			task->call->interrupted = false;
 			*link = task->call->outer;
@@ -156,10 +163,15 @@ bool call_take_up(struct task *task, const struct raw_call *raw)
 	return false;
 }
 
-void calls_abandon(struct task *task)
+void call_abandon(struct task *task)
 {
 	if (task->call)
 		abandon(TAKE(task->call));
+}
+
+void calls_abandon(struct task *task)
+{
+	call_abandon(task);
 	while (task->suspended) {
 		struct open_call *call = task->suspended;
 

@@ -35,7 +35,8 @@ void call_suspend(struct task *task);
 /* If `raw` restarts a suspended call, makes that the one in flight again. */
 bool call_take_up(struct task *task, const struct raw_call *raw);
 
-/* Reports each call of the task as never having returned. */
+/* These report the call in flight, or each call of the task, as never having returned. */
+void call_abandon(struct task *task);
 void calls_abandon(struct task *task);
 /* Sends a pending event for each call that has by now blocked for a noticeable time. */
 void calls_announce(struct tracer *tracer);

@@ -36,12 +36,14 @@ static bool enter_clone(struct task *task)
 	const struct fd_table *table = task->files.table;
 
 	task->clone_flags = 0;
+	task->cloning = true;
 	if (task->row->id == CALL_vfork)
 		task->clone_flags = CLONE_VM | CLONE_VFORK;
 	else if (task->row->id == CALL_clone)
 		task->clone_flags = task->raw.args[0];
 	else if (task->row->id == CALL_clone3)
-		memory_read(task->tid, task->raw.args[0], &task->clone_flags, sizeof(uint64_t));
+		task->cloning = memory_read(task->tid, task->raw.args[0], &task->clone_flags,
+					    sizeof(uint64_t)) == sizeof(uint64_t);
 	task->table_changes = table->changers ? UINT64_MAX : table->changes;
 
 	/* Such a child would have the filter and no tracer, and so fail all its I/O. */
@@ -127,6 +129,16 @@ static void leave_ptrace(struct task *task, int64_t result)
 		       task->process->pid);
 }
 
+/* The fd model shows that a task opens /dev/fuse, but it does not follow every task. */
+static void leave_mount(struct task *task)
+{
+	char type[4];
+
+	if (memory_read(task->tid, task->raw.args[2], type, sizeof(type)) == sizeof(type) &&
+	    memcmp(type, "fuse", sizeof(type)) == 0)
+		task->tracer->serves_fuse = true;
+}
+
 void guard_exit(struct task *task, int64_t result)
 {
 	enum call_id id = task->row->id;
@@ -140,6 +152,8 @@ void guard_exit(struct task *task, int64_t result)
 		leave_seccomp(task, result);
 	else if (id == CALL_ptrace)
 		leave_ptrace(task, result);
+	else if (id == CALL_mount && result == 0)
+		leave_mount(task);
 	if (effect == EFFECT_MOUNT || effect == EFFECT_ROOT)
 		mounts_clear(&task->tracer->mounts);
 	if (!task->modelled && (effect == EFFECT_NAME || effect == EFFECT_MOUNT))

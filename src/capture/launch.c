@@ -208,7 +208,7 @@ static void tell_front(struct launch_session *session)
 
 	memset(&outcome, 0, sizeof(outcome));
 	outcome.status = tracer->failed ? STATUS_TRACER_FAILED : tracer->verdict;
-	outcome.lingers = tracer->has_filter && (tracer->tasks || tracer->early_stops);
+	outcome.lingers = tracer->has_filter && waiter_has_tracees();
 	if (outcome.lingers)
 		point_at_null(STDERR_FILENO);
 	/* If this fails the front is gone, and nobody is waiting for the news. */

@@ -1,6 +1,7 @@
 #include "capture/lifecycle.h"
 
 #include <sched.h>
+#include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -11,6 +12,8 @@
 
 /* A parent that was killed inside clone never reports its child, which waits this long at most. */
 #define PARENT_PATIENCE (250 * MILLISECOND)
+/* While a task is still inside clone, it is more likely to be short of CPU time than dead. */
+#define LIVE_PARENT_PATIENCE (5 * SECOND)
 
 struct early_stop {
 	struct stop stop;
@@ -30,6 +33,14 @@ void lifecycle_defer(struct tracer *tracer, struct stop stop)
 {
 	struct early_stop *early = find_early_stop(tracer, stop.tid);
 
+	/* It was killed before it ran, and an exit or exec of its process waits for its end. */
+	if (stop.status >> 16 == PTRACE_EVENT_EXIT) {
+		ptrace(PTRACE_CONT, stop.tid, NULL, NULL);
+		if (early)
+			DL_DELETE(tracer->early_stops, early);
+		free(early);
+		return;
+	}
 	if (!early) {
 		early = NEW(struct early_stop);
 		early->since = tracer->now;
@@ -76,6 +87,18 @@ static void adopt_orphan(struct tracer *tracer, pid_t tid)
 	report_spawn(NULL, child, status.pid == tid ? 0 : CLONE_THREAD | CLONE_FILES | CLONE_FS);
 }
 
+static bool parent_may_report(const struct tracer *tracer, const struct early_stop *early)
+{
+	int64_t waited = tracer->now - early->since;
+
+	if (waited < PARENT_PATIENCE)
+		return tracer->tasks;
+	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
+		if (task->cloning && !task->exiting)
+			return waited < LIVE_PARENT_PATIENCE && !tracer->detaching;
+	return false;
+}
+
 bool lifecycle_take_deferred(struct tracer *tracer, struct stop *stop)
 {
 	struct early_stop *early;
@@ -84,7 +107,7 @@ bool lifecycle_take_deferred(struct tracer *tracer, struct stop *stop)
 	DL_FOREACH_SAFE (tracer->early_stops, early, next) {
 		bool known = task_find(tracer, early->stop.tid);
 
-		if (!known && tracer->tasks && tracer->now - early->since < PARENT_PATIENCE)
+		if (!known && parent_may_report(tracer, early))
 			continue;
 		*stop = early->stop;
 		DL_DELETE(tracer->early_stops, early);
@@ -97,12 +120,12 @@ bool lifecycle_take_deferred(struct tracer *tracer, struct stop *stop)
 	return false;
 }
 
-/* Under -p, a clone may have been under way when we attached. */
+/* The clone may have been under way when we attached, or have its flags in unreadable memory. */
 static uint64_t clone_flags_of(const struct task *parent, pid_t child)
 {
 	struct proc_status status;
 
-	if (parent->row && parent->row->classes & CLASS_PROCESS)
+	if (parent->cloning)
 		return parent->clone_flags;
 	return proc_status(child, &status) && status.pid != child
 		       ? CLONE_THREAD | CLONE_VM | CLONE_FILES | CLONE_FS
@@ -127,12 +150,20 @@ static void spawn(struct task *parent, pid_t tid)
 	report_spawn(parent, child, flags);
 }
 
+/* False if the task was killed since it stopped: it may be at its exit stop, with that message. */
+static bool get_event_message(pid_t tid, unsigned long *message)
+{
+	siginfo_t info;
+
+	return ptrace(PTRACE_GETEVENTMSG, tid, NULL, message) == 0 && task_get_siginfo(tid, &info);
+}
+
 void on_spawn_stop(struct task *parent)
 {
 	struct tracer *tracer = parent->tracer;
 	unsigned long message;
 
-	if (ptrace(PTRACE_GETEVENTMSG, parent->tid, NULL, &message) < 0)
+	if (!get_event_message(parent->tid, &message))
 		return;
 
 	pid_t tid = (pid_t)message;
@@ -141,6 +172,7 @@ void on_spawn_stop(struct task *parent)
 	if (!task_find(tracer, tid) &&
 	    (find_early_stop(tracer, tid) || waiter_will_report(&tracer->waiter, tid)))
 		spawn(parent, tid);
+	parent->cloning = false;
 	task_resume(parent, 0);
 }
 
@@ -162,6 +194,21 @@ void lifecycle_forget_all(struct tracer *tracer)
 	tracer->early_stops = NULL;
 }
 
+/* One listing settles most fds, where a look at each would take long if there are many. */
+static void close_on_exec(struct task *task)
+{
+	struct scene scene = task_scene(task);
+	AUTO_FREE int *fds = NULL;
+	char directory[32];
+
+	snprintf(directory, sizeof(directory), "/proc/%d/fd", task->tid);
+
+	size_t count = proc_list(directory, &fds);
+
+	files_keep_only(&task->files, fds, count);
+	model_verify(&scene);
+}
+
 static void report_exec(struct task *task, pid_t former_tid)
 {
 	const struct file *file = task->call ? task->call->model.event.source.file : NULL;
@@ -172,6 +219,24 @@ static void report_exec(struct task *task, pid_t former_tid)
 	tracer_emit(task->tracer, &event);
 }
 
+/* By the time of an exec every thread is reaped, but the leader and the one that takes its id. */
+static struct task *any_other_thread(const struct task *leader)
+{
+	return leader->next ? leader->next : leader->process->threads;
+}
+
+struct task *lifecycle_find_heir(struct tracer *tracer, struct stop stop)
+{
+	for (struct task *task = tracer->tasks; stop.status >> 16 == PTRACE_EVENT_EXEC && task;
+	     task = task->hh.next) {
+		if (task->process->pid == stop.tid) {
+			task_change_tid(task, stop.tid);
+			return task;
+		}
+	}
+	return NULL;
+}
+
 /* The kernel reports the exec under the leader's id, whichever thread it was. */
 void on_exec_stop(struct task *leader)
 {
@@ -179,13 +244,14 @@ void on_exec_stop(struct task *leader)
 	pid_t pid = leader->tid;
 	unsigned long former;
 
-	if (ptrace(PTRACE_GETEVENTMSG, pid, NULL, &former) < 0)
-		return;
-
-	struct task *task = task_find(tracer, (pid_t)former);
+	/* If it was killed meanwhile, the exec has happened all the same. */
+	bool alive = get_event_message(pid, &former);
+	struct task *task = alive ? task_find(tracer, (pid_t)former) : any_other_thread(leader);
 
 	if (!task || task->process != leader->process)
 		task = leader;
+	if (!alive)
+		former = (unsigned long)task->tid;
 	if (task != leader) {
 		lifecycle_forget(leader);
 		task_change_tid(task, pid);
@@ -199,16 +265,14 @@ void on_exec_stop(struct task *leader)
 	task_renew(task);
 	if (!tracer->started && tracer->sink)
 		tracer_start(tracer, pid, (const char *const *)tracer->options->command);
-	if (task->modelled) {
-		struct scene scene = task_scene(task);
-
-		model_verify(&scene); /* close-on-exec */
-	}
+	if (task->modelled)
+		close_on_exec(task);
 	guard_exec(task);
 	EACH_EXTENSION(tracer, executed, task);
 	if (task->reported)
 		report_exec(task, (pid_t)former);
-	task_resume(task, 0);
+	if (alive)
+		task_resume(task, 0);
 }
 
 void on_exiting_stop(struct task *task)

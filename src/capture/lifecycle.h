@@ -11,6 +11,9 @@ void on_exiting_stop(struct task *task);
 /* `status` is waitpid's. Frees the task. */
 void on_task_gone(struct task *task, int status);
 
+/* For the exec stop of a process whose leader had exited before -p: the thread that has its id. */
+struct task *lifecycle_find_heir(struct tracer *tracer, struct stop stop);
+
 /* A stop of a child whose parent has not yet reported it. */
 void lifecycle_defer(struct tracer *tracer, struct stop stop);
 /* Hands back such a stop once its task exists, adopting children whose parent never will report. */

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -120,12 +121,34 @@ static void dispatch(struct task *task, int status)
 	}
 }
 
-/* A rerun that has been entered with other registers than the program's must return first. */
-static bool can_leave_at(const struct task *task, int status)
+/* An interrupt could cut a blocked call short, so a task inside one is left alone if it may be. */
+static bool must_stop_to_leave(const struct task *task)
 {
-	bool is_entry = WSTOPSIG(status) == (SIGTRAP | 0x80) && !task->in_syscall;
+	return !task->exiting && (!task->in_syscall || shield_holds_registers(task) ||
+				  task->tracer->extensions[EXTENSION_PROBES]);
+}
 
-	return !(is_entry && shield_holds_registers(task)) && status >> 16 != PTRACE_EVENT_EXEC;
+/* The stop is handled as ever, but ends in a detach in place of the resume. */
+static void dispatch_last(struct task *task, struct stop stop)
+{
+	struct tracer *tracer = task->tracer;
+	bool is_entry = WSTOPSIG(stop.status) == (SIGTRAP | 0x80) && !task->in_syscall;
+
+	/*
+	 * A detach wakes the task as a signal would, which can spoil a call that it is
+	 * about to make. It is sent back to make the call afresh, or stays to the exit stop.
+	 */
+	if (is_entry && syscall_put_off(task)) {
+		task->deferred_signal = 0;
+		return detach(task);
+	}
+	task->held = !is_entry && stop.status >> 16 != PTRACE_EVENT_EXEC;
+	dispatch(task, stop.status);
+	task = task_find(tracer, stop.tid);
+	if (task && task->stop_deferred)
+		detach(task);
+	else if (task && (!is_entry || must_stop_to_leave(task)))
+		task_interrupt(task);
 }
 
 static void on_stop(struct tracer *tracer, struct stop stop)
@@ -133,7 +156,7 @@ static void on_stop(struct tracer *tracer, struct stop stop)
 	struct task *task = task_find(tracer, stop.tid);
 
 	note_activity(tracer);
-	if (!task)
+	if (!task && !(task = lifecycle_find_heir(tracer, stop)))
 		return lifecycle_defer(tracer, stop);
 	EACH_EXTENSION(tracer, stopped, task);
 	if (!WIFSTOPPED(stop.status))
@@ -142,16 +165,9 @@ static void on_stop(struct tracer *tracer, struct stop stop)
 	if (task->is_new)
 		on_first_stop(task);
 	if (is_needed(task))
-		return dispatch(task, stop.status);
-
-	/* The stop is handled as ever, but ends in a detach in place of the resume. */
-	task->held = can_leave_at(task, stop.status);
-	dispatch(task, stop.status);
-	task = task_find(tracer, stop.tid);
-	if (task && task->stop_deferred)
-		detach(task);
-	else if (task)
-		task_interrupt(task);
+		dispatch(task, stop.status);
+	else
+		dispatch_last(task, stop);
 }
 
 /* False if no tracee is left. */
@@ -197,13 +213,6 @@ void loop_run(struct tracer *tracer)
 	tracer->ending = false;
 }
 
-/* An interrupt could cut a blocked call short, so a task inside one is left alone if it may be. */
-static bool must_stop_to_leave(const struct task *task)
-{
-	return !task->exiting && (!task->in_syscall || shield_holds_registers(task) ||
-				  task->tracer->extensions[EXTENSION_PROBES]);
-}
-
 static bool any_must_stop(const struct tracer *tracer)
 {
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
@@ -235,19 +244,21 @@ void loop_detach(struct tracer *tracer)
 struct job {
 	void (*trace)(void *context);
 	void *context;
+	pid_t tid;
 };
 
 static void *run_job(void *pointer)
 {
-	const struct job *job = pointer;
+	struct job *job = pointer;
 
+	job->tid = gettid();
 	job->trace(job->context);
 	return NULL;
 }
 
 int loop_in_thread(void (*trace)(void *context), void *context)
 {
-	struct job job = {trace, context};
+	struct job job = {.trace = trace, .context = context};
 	pthread_t thread;
 	int error = pthread_create(&thread, NULL, run_job, &job);
 
@@ -255,5 +266,8 @@ int loop_in_thread(void (*trace)(void *context), void *context)
 		return fail("cannot start a thread: %s; raise the limit on processes (ulimit -u)",
 			    strerror(error));
 	pthread_join(thread, NULL);
+	/* The kernel lets the joiner go on before it lets the tracees go. */
+	while (tgkill(getpid(), job.tid, 0) == 0)
+		usleep(100);
 	return 0;
 }

@@ -1,8 +1,10 @@
 #include "capture/seize.h"
 
 #include <errno.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -12,6 +14,36 @@
 bool seize(const struct tracer *tracer, pid_t tid)
 {
 	return ptrace(PTRACE_SEIZE, tid, NULL, loop_ptrace_options(tracer)) == 0;
+}
+
+static sigjmp_buf gave_up;
+
+static void give_up(int signal UNUSED)
+{
+	siglongjmp(gave_up, 1);
+}
+
+/* The kernel restarts this call after any handler, so only a jump gets us out of it. */
+bool seize_without_blocking(const struct tracer *tracer, pid_t tid)
+{
+	static const struct itimerval patience = {.it_value.tv_usec = 200000};
+	static const struct itimerval never;
+	static const struct sigaction on_alarm = {.sa_handler = give_up};
+	volatile int error = EDEADLK;
+	sigset_t alarm;
+
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGALRM);
+	sigaction(SIGALRM, &on_alarm, NULL);
+	if (!sigsetjmp(gave_up, 1)) {
+		setitimer(ITIMER_REAL, &patience, NULL);
+		pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
+		error = seize(tracer, tid) ? 0 : errno;
+		pthread_sigmask(SIG_BLOCK, &alarm, NULL);
+	}
+	setitimer(ITIMER_REAL, &never, NULL);
+	errno = error;
+	return !error;
 }
 
 static int yama_scope(void)
@@ -61,6 +93,8 @@ int seize_explain(const char *verb, pid_t tid)
 {
 	struct proc_status status;
 
+	if (errno == EDEADLK)
+		return fail("cannot %s %d: it is stuck in an exec; try again later", verb, tid);
 	if (errno == ESRCH || !proc_status(tid, &status))
 		return fail("cannot %s %d: no such process; see ps for the right id", verb, tid);
 

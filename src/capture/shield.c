@@ -92,8 +92,7 @@ static bool try_shield(struct task *task, const struct raw_call *call, int64_t r
 		rerun(task, call);
 		return true;
 	}
-	if (result > 0 && transfer_was_cut(task, call, (uint64_t)result) &&
-	    transfer_rest(task, call, (uint64_t)result, &rest)) {
+	if (result > 0 && transfer_was_cut(task, call, (uint64_t)result, &rest)) {
 		raise_shield(task, call)->done = (uint64_t)result;
 		rerun(task, &rest);
 		return true;
@@ -121,7 +120,7 @@ static bool leave_transfer(struct task *task, int64_t *result)
 	if (*result > 0)
 		shield->done += (uint64_t)*result;
 	if ((*result > 0 || is_restart(*result)) &&
-	    transfer_rest(task, &shield->original, shield->done, &rest)) {
+	    transfer_was_cut(task, &shield->original, shield->done, &rest)) {
 		rerun(task, &rest);
 		return true;
 	}
@@ -185,11 +184,15 @@ static bool is_ignored(const struct task *task, int signal)
 {
 	struct proc_status status;
 	uint64_t bit = UINT64_C(1) << (signal - 1);
-	bool by_default =
-		signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT;
 
-	return proc_status(task->tid, &status) &&
-	       (status.ignored & bit || (by_default && !(status.caught & bit)));
+	if (!proc_status(task->tid, &status))
+		return false;
+
+	/* The first process of a pid namespace gets only the signals that it catches. */
+	bool by_default = signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH ||
+			  signal == SIGCONT || (status.own_pid == 1 && signal != SIGSTOP);
+
+	return status.ignored & bit || (by_default && !(status.caught & bit));
 }
 
 bool shield_yield(struct task *task, int64_t *result)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <seccomp.h>
 #include <sys/socket.h>
 #include <sys/sysmacros.h>
@@ -86,20 +87,40 @@ static int64_t timespec_at(const struct task *task, uint64_t address, size_t wid
 			  (uint32_t)read_word(task, address + width, width));
 }
 
-/* NONE if it has none or is no socket. */
-static int64_t socket_timeout(const struct task *task, int fd, int option)
+/* -1 for any other file, since closing our copy could call a file system that a tracee serves. */
+static int borrow_socket(struct task *task, int fd)
 {
-	AUTO_CLOSE int socket_fd = proc_borrow_fd(task->process->pid, fd);
+	struct fd_facts facts;
+
+	if (!fd_facts_read(&facts, &task->tracer->mounts, task->tid, fd))
+		return -1;
+
+	bool is_socket = facts.file->kind == KIND_SOCKET;
+
+	file_unref(facts.file);
+	return is_socket ? proc_borrow_fd(task->process->pid, fd) : -1;
+}
+
+/* NONE if it has none. */
+static int64_t socket_timeout(int socket_fd, int option)
+{
 	struct timeval time;
 	socklen_t size = sizeof(time);
 
-	if (socket_fd < 0 || getsockopt(socket_fd, SOL_SOCKET, option, &time, &size) < 0 ||
+	if (getsockopt(socket_fd, SOL_SOCKET, option, &time, &size) < 0 ||
 	    (!time.tv_sec && !time.tv_usec))
 		return NONE;
 	return to_timeout(time.tv_sec, time.tv_usec * MICROSECOND);
 }
 
-static int64_t timeout_of(const struct task *task, const struct raw_call *call,
+static int64_t timeout_behind(struct task *task, int fd, int option)
+{
+	AUTO_CLOSE int socket_fd = borrow_socket(task, fd);
+
+	return socket_fd < 0 ? NONE : socket_timeout(socket_fd, option);
+}
+
+static int64_t timeout_of(struct task *task, const struct raw_call *call,
 			  const struct wait_call *kind)
 {
 	uint64_t value = call->args[kind->arg];
@@ -116,9 +137,9 @@ static int64_t timeout_of(const struct task *task, const struct raw_call *call,
 			return NONE;
 		return timespec_at(task, read_word(task, value + 16, 8), sizeof(int64_t));
 	case RECEIVE_OPTION:
-		return socket_timeout(task, (int)value, SO_RCVTIMEO);
+		return timeout_behind(task, (int)value, SO_RCVTIMEO);
 	case SEND_OPTION:
-		return socket_timeout(task, (int)value, SO_SNDTIMEO);
+		return timeout_behind(task, (int)value, SO_SNDTIMEO);
 	default:
 		return NONE;
 	}
@@ -214,18 +235,6 @@ static const struct call *rest_of(struct task *task, uint64_t done, struct raw_c
 	}
 }
 
-bool transfer_rest(struct task *task, const struct raw_call *call, uint64_t done,
-		   struct raw_call *rest)
-{
-	*rest = *call;
-
-	const struct call *row = rest_of(task, done, rest);
-
-	if (row)
-		rest->number = (uint64_t)call_number(row, call->arch);
-	return row;
-}
-
 /* With a reference. The fd model is right only for a call that it has followed. */
 static struct file *file_behind(struct task *task, int fd)
 {
@@ -245,14 +254,17 @@ static bool is_endless(const struct file *file)
 	       (minor == 5 || (minor >= 7 && minor <= 9));
 }
 
-static bool is_stream_socket(const struct task *task, int fd)
+/* An error ends a transfer early too, and is the next call's to report: a rerun would use it up. */
+static bool socket_moves_everything(const struct task *task, int fd, bool receives)
 {
 	AUTO_CLOSE int socket_fd = proc_borrow_fd(task->process->pid, fd);
+	struct pollfd trouble = {.fd = socket_fd, .events = receives ? POLLPRI : 0};
 	int type;
 	socklen_t size = sizeof(type);
 
 	return socket_fd >= 0 && getsockopt(socket_fd, SOL_SOCKET, SO_TYPE, &type, &size) == 0 &&
-	       type == SOCK_STREAM;
+	       type == SOCK_STREAM && poll(&trouble, 1, 0) == 0 &&
+	       socket_timeout(socket_fd, receives ? SO_RCVTIMEO : SO_SNDTIMEO) == NONE;
 }
 
 static bool moves_everything(struct task *task, enum call_id id, const struct raw_call *rest,
@@ -271,22 +283,39 @@ static bool moves_everything(struct task *task, enum call_id id, const struct ra
 	if ((file->kind != KIND_PIPE && file->kind != KIND_SOCKET && file->kind != KIND_TTY) ||
 	    !proc_fd_info(task->tid, fd, &position, &open_flags) || open_flags & O_NONBLOCK)
 		return false;
-	return file->kind != KIND_SOCKET ||
-	       (is_stream_socket(task, fd) &&
-		socket_timeout(task, fd, id == CALL_recvfrom ? SO_RCVTIMEO : SO_SNDTIMEO) == NONE);
+	return file->kind != KIND_SOCKET || socket_moves_everything(task, fd, id == CALL_recvfrom);
 }
 
-bool transfer_was_cut(struct task *task, const struct raw_call *call, uint64_t done)
+/* A write to a socket raises SIGPIPE only if it has sent nothing, and the program's has sent some.
+ */
+static const struct call *without_sigpipe(const struct call *row, struct raw_call *rest)
+{
+	if (row->id == CALL_recvfrom)
+		return row;
+	rest->args[3] = (row->id == CALL_write ? 0 : rest->args[3] & ~(uint64_t)MSG_FASTOPEN) |
+			MSG_NOSIGNAL;
+	rest->args[4] = rest->args[5] = 0;
+	return call_by_id(CALL_sendto);
+}
+
+bool transfer_was_cut(struct task *task, const struct raw_call *call, uint64_t done,
+		      struct raw_call *rest)
 {
 	/* Spares the usual call the look at its arguments. */
 	if (task->call && task->call->model.held[0] && task->call->model.held[0]->seekable)
 		return false;
+	*rest = *call;
 
-	struct raw_call rest = *call;
-	const struct call *row = rest_of(task, done, &rest);
-	struct file *file = row ? file_behind(task, (int)rest.args[0]) : NULL;
-	bool cut = file && moves_everything(task, row->id, &rest, file);
+	const struct call *row = rest_of(task, done, rest);
+	struct file *file = row ? file_behind(task, (int)rest->args[0]) : NULL;
+	bool cut = file && moves_everything(task, row->id, rest, file);
 
+	if (cut && file->kind == KIND_SOCKET)
+		row = without_sigpipe(row, rest);
 	file_unref(file);
-	return cut;
+	if (!cut)
+		return false;
+	rest->number = (uint64_t)call_number(row, call->arch);
+	/* The program's own filter may kill it for a call that it never makes itself. */
+	return !task->own_filter || rest->number == call->number;
 }

@@ -11,9 +11,9 @@ struct wait_terms {
 /* For a call that failed with EINTR: true if it can simply run again. */
 bool wait_terms_of(struct task *task, const struct raw_call *call, struct wait_terms *terms);
 
-/* For a call that moved `done` bytes: true if only a signal can have kept it from moving more. */
-bool transfer_was_cut(struct task *task, const struct raw_call *call, uint64_t done);
-
-/* The call that goes on after `done` bytes. False if none are left. */
-bool transfer_rest(struct task *task, const struct raw_call *call, uint64_t done,
-		   struct raw_call *rest);
+/*
+ * For a call that moved `done` bytes: true if only a signal can have kept it from
+ * moving more. `rest` is then the call that goes on.
+ */
+bool transfer_was_cut(struct task *task, const struct raw_call *call, uint64_t done,
+		      struct raw_call *rest);

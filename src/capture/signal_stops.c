@@ -53,7 +53,7 @@ void on_signal_stop(struct task *task, int signal)
 	siginfo_t info;
 	int64_t result;
 
-	if (ptrace(PTRACE_GETSIGINFO, task->tid, NULL, &info) < 0)
+	if (!task_get_siginfo(task->tid, &info))
 		return;
 	if (taken_by_extension(task, &info)) {
 		task_resume(task, 0);

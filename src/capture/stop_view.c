@@ -1,14 +1,18 @@
 #include "capture/stop_view.h"
 
 #include <errno.h>
+#include <sys/sysmacros.h>
 
 #include "base/error.h"
 #include "capture/memory.h"
 #include "capture/proc/endpoint.h"
 #include "capture/proc/fd_facts.h"
+#include "capture/proc/pages.h"
 #include "capture/proc/proc.h"
 #include "capture/tracer.h"
 #include "event/arguments.h"
+
+#define FUSE_DEVICE makedev(10, 229)
 
 static struct task *task_of(struct view *view)
 {
@@ -27,6 +31,11 @@ static void explain_denial(struct task *task)
 static size_t read_memory(struct memory *memory, uint64_t address, void *into, size_t size)
 {
 	struct task *task = task_of(container_of(memory, struct view, memory));
+
+	if (task->tracer->serves_fuse)
+		size = pages_before_fuse(&task->tracer->mounts, task->tid,
+					 untagged_address(address), size);
+
 	size_t done = size ? memory_read(task->tid, address, into, size) : 0;
 	char byte;
 
@@ -44,6 +53,8 @@ static bool describe(struct view *view, int fd, bool with_flags, struct fd_facts
 
 	if (!fd_facts_read(facts, &task->tracer->mounts, task->tid, fd))
 		return false;
+	if (S_ISCHR(facts->file->mode) && facts->file->rdev == FUSE_DEVICE)
+		task->tracer->serves_fuse = true;
 	if (with_flags && proc_fd_info(task->tid, fd, &position, &flags))
 		facts->file->open_flags = open_flags_from_arch(ARCH_NATIVE, flags);
 	return true;

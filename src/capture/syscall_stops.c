@@ -8,6 +8,7 @@
 #include "capture/calls.h"
 #include "capture/filter.h"
 #include "capture/guard.h"
+#include "capture/proc/proc.h"
 #include "capture/shield.h"
 #include "capture/tracer.h"
 
@@ -121,6 +122,7 @@ static void on_entry(struct task *task, const struct __ptrace_syscall_info *info
 	/* After a plain entry stop the seccomp stop of the same call may follow. */
 	task->in_syscall = info->op == PTRACE_SYSCALL_INFO_ENTRY;
 	task->row = NULL;
+	task->cloning = false;
 	task->entered_at = task->tracer->now;
 	if (!read_raw_call(info, raw)) {
 		raw->number = UINT64_MAX;
@@ -142,6 +144,21 @@ static void on_entry(struct task *task, const struct __ptrace_syscall_info *info
 		task->in_syscall = true;
 }
 
+/* A filter's SECCOMP_RET_TRAP or _KILL leaves what was in the result's register at the entry. */
+static bool was_trapped(const struct task *task, int64_t result)
+{
+	struct __ptrace_peeksiginfo_args range = {.nr = 8};
+	siginfo_t pending[8];
+	uint64_t at_entry = task->raw.arch == ARCH_AARCH64 ? task->raw.args[0] : task->raw.number;
+
+	if (!task->own_filter || (uint64_t)result != at_entry)
+		return false;
+	for (long i = ptrace(PTRACE_PEEKSIGINFO, task->tid, &range, pending); i > 0; i--)
+		if (pending[i - 1].si_signo == SIGSYS && pending[i - 1].si_code > 0)
+			return true;
+	return false;
+}
+
 static struct open_call *on_exit_stop(struct task *task, int64_t result)
 {
 	bool entered = task->in_syscall;
@@ -151,6 +168,10 @@ static struct open_call *on_exit_stop(struct task *task, int64_t result)
 		return NULL;
 	if (task->raw.arch == ARCH_I386)
 		result = (int32_t)result;
+	if (task->row && was_trapped(task, result)) {
+		call_abandon(task);
+		return NULL;
+	}
 	if (task->row)
 		guard_exit(task, result);
 	if (shield_exit(task, &result))
@@ -181,6 +202,24 @@ void on_syscall_stop(struct task *task)
 	task_resume(task, 0);
 	if (ended)
 		call_emit(ended);
+}
+
+bool syscall_put_off(struct task *task)
+{
+	struct __ptrace_syscall_info info;
+	struct proc_status status;
+	struct registers registers;
+	struct raw_call raw;
+
+	if (!get_info(task, &info) || info.op != PTRACE_SYSCALL_INFO_ENTRY ||
+	    !read_raw_call(&info, &raw))
+		return false;
+	/* A filter would judge the skipped call, as number -1, and might kill the task for it. */
+	if (shield_holds_registers(task) || !proc_status(task->tid, &status) ||
+	    status.seccomp_mode || !registers_get(&registers, task->tid, raw.arch))
+		return false;
+	registers_rerun(&registers, &raw);
+	return registers_set(&registers, task->tid);
 }
 
 bool syscall_check_handler(struct task *task)

@@ -17,3 +17,6 @@ void syscall_adopt(struct task *task);
 
 /* The registers at a stop outside a call's entry and exit. False if the task is gone. */
 bool syscall_get_registers(struct task *task, struct registers *registers);
+
+/* At an entry stop: makes the task come back to its call from user mode. False if it cannot. */
+bool syscall_put_off(struct task *task);

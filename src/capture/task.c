@@ -147,6 +147,12 @@ void task_resume(struct task *task, int signal)
 	       (long)signal);
 }
 
+bool task_get_siginfo(pid_t tid, siginfo_t *info)
+{
+	return ptrace(PTRACE_GETSIGINFO, tid, NULL, info) == 0 &&
+	       (info->si_signo != SIGTRAP || info->si_code != (SIGTRAP | PTRACE_EVENT_EXIT << 8));
+}
+
 void task_interrupt(struct task *task)
 {
 	ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);

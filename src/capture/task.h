@@ -34,7 +34,9 @@ struct task {
 	bool is_new;	  /* has not stopped yet */
 	bool is_attached; /* found running by -p */
 	bool exiting;
-	bool listening;	    /* in a group stop */
+	bool cloning;	/* has entered a clone, whose `clone_flags` are known, and not stopped since
+			 */
+	bool listening; /* in a group stop */
 	bool in_syscall;    /* entered, and to be stopped at the exit */
 	bool awaits_frame;  /* resumed with a signal, to stop again before any handler runs */
 	bool held;	    /* see task_hold() */
@@ -70,6 +72,8 @@ void task_free(struct task *task);
 
 /* Lets a stopped task run, with a signal or 0, until the next stop that its state calls for. */
 void task_resume(struct task *task, int signal);
+/* False if the task was killed since it stopped, and is gone or at its exit stop. */
+bool task_get_siginfo(pid_t tid, siginfo_t *info);
 /* Asks a running task for a stop. */
 void task_interrupt(struct task *task);
 /* Keeps the task at its present stop, though the loop is done with it, until task_release(). */

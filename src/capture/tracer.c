@@ -241,6 +241,8 @@ void tracer_finish(struct tracer *tracer)
 	if (tracer->sink && tracer->sink->finish(tracer->sink) < 0)
 		tracer->failed = true;
 	tracer->sink = NULL;
+	/* An output that has failed only now must not end the care of the tasks that linger. */
+	tracer->ending = false;
 	if (!tracer->started)
 		return;
 	if (!tracer->failed && tracer->client->verdict)

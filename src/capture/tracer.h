@@ -56,6 +56,7 @@ struct tracer {
 
 	struct model model;
 	struct mounts mounts;
+	bool serves_fuse;	       /* a tracee may be a FUSE server */
 	struct open_call *unannounced; /* calls in flight without a pending event, oldest first */
 	struct open_call *spare_calls;
 

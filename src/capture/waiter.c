@@ -205,6 +205,13 @@ enum wait_result waiter_next(struct waiter *waiter, const struct task *tasks, in
 	return WAIT_STOP;
 }
 
+bool waiter_has_tracees(void)
+{
+	siginfo_t info;
+
+	return waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | TRACEES) == 0;
+}
+
 bool waiter_will_report(const struct waiter *waiter, pid_t tid)
 {
 	siginfo_t info;

@@ -44,5 +44,7 @@ enum wait_result waiter_next(struct waiter *waiter, const struct task *tasks, in
 /* Takes a waiting signal other than SIGCHLD. A busy tracer never blocks, so it must ask. */
 bool waiter_take_signal(siginfo_t *signal);
 
+/* Also those that have not been heard of yet. */
+bool waiter_has_tracees(void);
 /* Whether a stop or an exit of this task is still to be handed out. */
 bool waiter_will_report(const struct waiter *waiter, pid_t tid);

@@ -95,7 +95,10 @@ static bool describe(struct scene *scene, int fd, bool with_flags, struct fd_fac
 
 static bool same_inode(const struct file *a, const struct file *b)
 {
-	return a->device == b->device && a->inode == b->inode;
+	/* Eventfds, timerfds and their like all share one. */
+	return a->device == b->device && a->inode == b->inode &&
+	       (a->kind != KIND_OTHER || !a->path || a->path->data[0] == '/' ||
+		text_equal(a->path, b->path));
 }
 
 static struct description *install(struct scene *scene, int fd, struct file *file)

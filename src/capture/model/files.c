@@ -146,6 +146,16 @@ void files_forget(struct files *files, int fd)
 	files_set(files, fd, NULL);
 }
 
+void files_keep_only(struct files *files, const int *fds, size_t count)
+{
+	for (size_t fd = 0, next = 0; fd < files->table->capacity; fd++) {
+		if (next < count && (size_t)fds[next] == fd)
+			next++;
+		else
+			description_unref(TAKE(files->table->slots[fd]));
+	}
+}
+
 void files_expose(struct files *files)
 {
 	for (size_t fd = 0; fd < files->table->capacity; fd++)

@@ -70,5 +70,7 @@ struct description *files_get(const struct files *files, int fd);
 void files_set(struct files *files, int fd, struct description *description);
 /* Empties a slot whose fd may still be open, and so may be found again as a stranger. */
 void files_forget(struct files *files, int fd);
+/* Empties every slot but those of `fds`, which ascend. */
+void files_keep_only(struct files *files, const int *fds, size_t count);
 /* Every description is now also held by a process that is not followed. */
 void files_expose(struct files *files);

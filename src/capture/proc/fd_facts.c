@@ -1,5 +1,6 @@
 #include "capture/proc/fd_facts.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -41,7 +42,7 @@ static bool is_deleted(const struct file *file, pid_t tid, const struct statx *s
 		return false;
 	if (!status->stx_nlink)
 		return true;
-	if (file->fstype && starts_with(file->fstype->data, file->fstype->size, "fuse"))
+	if (fstype_is_fuse(file->fstype))
 		return false;
 
 	AUTO_FREE char *inside = xasprintf("/proc/%d/root%.*s", tid, (int)size, link);
@@ -94,11 +95,19 @@ bool fd_facts_read(struct fd_facts *facts, struct mounts *mounts, pid_t tid, int
 	else
 		snprintf(path, sizeof(path), "/proc/%d/%s", tid, fd == ROOT_FD ? "root" : "cwd");
 	/* Without DONT_SYNC, FUSE and NFS would ask their server, which may be the tracee. */
-	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, FD_FACTS_MASK, &status) < 0)
+	bool has_status = statx(AT_FDCWD, path, AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, FD_FACTS_MASK,
+				&status) == 0;
+
+	if (!has_status && errno == ENOENT)
 		return false;
 
+	/* Another user's FUSE mount or a stale NFS file tells nothing, but still has its name. */
 	ssize_t size = readlink(path, link, sizeof(link));
 
+	if (!has_status && size < 0)
+		return false;
+	if (!has_status)
+		status = (struct statx){0};
 	fd_facts_from(facts, mounts, tid, &status, link,
 		      size > 0 && (size_t)size < sizeof(link) ? (size_t)size : 0);
 	return true;

@@ -16,5 +16,10 @@ struct mounts {
 /* `mount_id` is statx's, or 0 to go by the device alone. Returns a reference, or NULL. */
 struct text *mounts_fstype(struct mounts *mounts, pid_t tid, uint64_t mount_id, uint64_t device);
 
+static inline bool fstype_is_fuse(const struct text *fstype)
+{
+	return fstype && strncmp(fstype->data, "fuse", strlen("fuse")) == 0;
+}
+
 /* Call it after a mount or unmount, since ids and device numbers are reused, and at the end. */
 void mounts_clear(struct mounts *mounts);
