@@ -19,7 +19,7 @@ const checks = {
     assert.match(finding, /2,000.*journal\.log.*log_bytes \(.*journal\.c:\d+\).*Fix./s);
     await page.activate(".finding button", "journal.log");
     assert.deepEqual(await page.texts(KEYS), [`${here}/journal.log`]);
-    assert.match(await page.text("#size-chart .readout"), /Median 1 B/);
+    assert.match(await page.text("#size-chart .readout"), /Median about 1 B/);
     assert.match(await page.text("#offsets-chart .readout"), /sample of 1,024 of 2,000 transfers/);
   },
 

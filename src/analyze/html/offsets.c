@@ -161,7 +161,7 @@ static int64_t rank_files(struct offsets *offsets, const struct analysis_result 
 		struct sampled_file *file = path ? find_file(offsets, path) : NULL;
 
 		if (file)
-			file->heat |= UINT64_C(1) << 63;
+			file->heat = MAX(file->heat, UINT64_MAX - i);
 	}
 	HASH_SORT(offsets->files, compare_heat);
 	return total;

@@ -55,7 +55,7 @@ function histogramPlot(histogram, measure) {
 
   return !total ? measure.none : {
     title: measure.title,
-    summary: `Median ${format(p50)}, p99 ${format(p99)}, max ${format(max)}.`,
+    summary: `Median about ${format(p50)}, p99 about ${format(p99)}, max ${format(max)}.`,
     series: [],
     x: binAxis(histogram, measure),
     y: linearAxis("Calls", Math.max(...bins), showBrief),

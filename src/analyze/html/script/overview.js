@@ -54,7 +54,7 @@ function showOverview({ run, totals, warnings, warningCount }) {
     `and calls on no known file ${showTime(run.timeIn.other)}. ` +
     `Tracing adds about ${showTime(run.stopCost)} to a call that it stops; ` +
     `${showTime(run.removed)} in all was taken out of the calls' times, but not out of the wall time. ` +
-    "I/O through a memory mapping is not seen.";
+    "Medians and p99 are within an eighth of the true value. I/O through a memory mapping is not seen.";
 }
 
 /**

@@ -48,7 +48,7 @@ class Breakdown {
    */
   constructor({ tables, by: first }, onSelect) {
     /** @type {Grouping[]} */
-    this.groupings = tables.filter(({ by, total }) => total || by === "file")
+    this.groupings = tables.filter(({ by, total }) => by !== "tag" || by === first || total > 1)
       .map(({ by, total, rows }) => ({ by, label: GROUPING_LABELS[by] ?? by, total, rows: rows.map(toRow) }));
     this.grouping = this.groupings.find(({ by }) => by === first) ?? this.groupings[0];
     this.onSelect = onSelect;
@@ -122,7 +122,7 @@ class Breakdown {
 
   /**
    * @param {Row} row
-   * @param {number} longest the most time of any row
+   * @param {number} longest the most time of any row shown
    */
   drawRow(row, longest) {
     const key = button(row.key, { class: "link", "aria-pressed": String(row === this.selected) },
@@ -141,7 +141,7 @@ class Breakdown {
     const wanted = this.search.value.toLowerCase();
     const matches = rows.filter(({ key }) => key.toLowerCase().includes(wanted)).sort((a, b) => this.compare(a, b));
     const visible = matches.slice(0, this.shown);
-    const longest = matches.reduce((most, { time }) => Math.max(most, time), 1);
+    const longest = visible.reduce((most, { time }) => Math.max(most, time), 1);
     const leftOut = total > rows.length
       ? ` The ${counted(total - rows.length, "smallest row")} of ${showCount(total)} are not in this page; ` +
         "narrow the report with -P, or use --format json."
