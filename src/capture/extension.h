@@ -29,7 +29,9 @@ enum extension_id {
 
 struct extension {
 	/* Before anything else is done about a stop or, with the task gone, about its exit. */
-	void (*stopped)(struct extension *extension, struct task *task);
+	void (*stopped)(struct extension *extension, struct task *task, int wait_status);
+	/* At any task's entry stop, with task->raw read. True if the call will not run now. */
+	bool (*intercept)(struct extension *extension, struct task *task);
 	/* The first stop of each task that -p found running. */
 	void (*attached)(struct extension *extension, struct task *task);
 	/* The child may not have stopped yet. `parent` is NULL if it died before saying so. */

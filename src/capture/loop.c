@@ -158,7 +158,7 @@ static void on_stop(struct tracer *tracer, struct stop stop)
 	note_activity(tracer);
 	if (!task && !(task = lifecycle_find_heir(tracer, stop)))
 		return lifecycle_defer(tracer, stop);
-	EACH_EXTENSION(tracer, stopped, task);
+	EACH_EXTENSION(tracer, stopped, task, stop.status);
 	if (!WIFSTOPPED(stop.status))
 		return on_task_gone(task, stop.status);
 	tracer->statistics.stops++;

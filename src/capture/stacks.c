@@ -19,17 +19,23 @@ static struct stacks *stacks_of(struct extension *extension)
 	return container_of(extension, struct stacks, extension);
 }
 
+static struct unwind_space *space_of(struct extension *extension, const struct task *task)
+{
+	void **slot = &task->process->space->slots[EXTENSION_STACKS];
+
+	if (!*slot)
+		*slot = unwind_space_new(stacks_of(extension)->unwinder, task->process->pid);
+	return *slot;
+}
+
 struct stack *stacks_unwind(struct task *task, const struct unwind_start *start,
 			    struct unwind_proof *proof)
 {
 	struct extension *extension = task->tracer->extensions[EXTENSION_STACKS];
-	void **slot = &task->process->space->slots[EXTENSION_STACKS];
 
 	if (!extension || !tracer_is_recording(task->tracer))
 		return NULL;
-	if (!*slot)
-		*slot = unwind_space_new(stacks_of(extension)->unwinder, task->process->pid);
-	return unwind_stack(*slot, task->tid, start, proof);
+	return unwind_stack(space_of(extension, task), task->tid, start, proof);
 }
 
 struct stack *task_stack(struct task *task)
@@ -44,16 +50,15 @@ static void call_entered(struct extension *extension UNUSED, struct task *task,
 		call->stack = task_stack(task);
 }
 
-static void call_returned(struct extension *extension UNUSED, struct task *task,
-			  struct open_call *call)
+static void call_returned(struct extension *extension, struct task *task, struct open_call *call)
 {
 	const struct call_event *event = &call->model.event;
-	struct unwind_space *space = task->process->space->slots[EXTENSION_STACKS];
 	const struct file *file = event->source.file;
 	uint64_t start;
 
-	if (space && call_maps_code(event, &start))
-		unwind_space_mapped(space, task->tid, start, event->args[1].value,
+	if (task->reported && call_maps_code(event, &start))
+		unwind_space_mapped(space_of(extension, task), task->tid, start,
+				    event->args[1].value,
 				    file && file->path ? file->path->data : NULL);
 }
 

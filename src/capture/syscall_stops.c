@@ -115,6 +115,17 @@ static bool read_raw_call(const struct __ptrace_syscall_info *info, struct raw_c
 	return true;
 }
 
+static bool is_intercepted(struct task *task)
+{
+	for (size_t id = 0; id < EXTENSION_COUNT; id++) {
+		struct extension *extension = task->tracer->extensions[id];
+
+		if (extension && extension->intercept && extension->intercept(extension, task))
+			return true;
+	}
+	return false;
+}
+
 static void on_entry(struct task *task, const struct __ptrace_syscall_info *info)
 {
 	struct raw_call *raw = &task->raw;
@@ -129,6 +140,8 @@ static void on_entry(struct task *task, const struct __ptrace_syscall_info *info
 		explain_foreign_arch(task);
 		return;
 	}
+	if (is_intercepted(task))
+		return;
 	if (shield_entry(task)) {
 		task->in_syscall = true;
 		return;
@@ -181,6 +194,17 @@ static struct open_call *on_exit_stop(struct task *task, int64_t result)
 		return NULL;
 	}
 	return end(task, result);
+}
+
+void syscall_returned(struct task *task, int64_t result)
+{
+	task->in_syscall = true;
+	task->row = NULL;
+
+	struct open_call *ended = on_exit_stop(task, result);
+
+	if (ended)
+		call_emit(ended);
 }
 
 void on_syscall_stop(struct task *task)

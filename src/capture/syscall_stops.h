@@ -6,6 +6,9 @@
 /* A seccomp, entry or exit stop. Resumes the task. */
 void on_syscall_stop(struct task *task);
 
+/* Does what the exit stop would have done for task->raw, at another stop. */
+void syscall_returned(struct task *task, int64_t result);
+
 /* Ends the task's call in flight, if any, with a result that is known outside an exit stop. */
 void syscall_complete(struct task *task, int64_t result);
 

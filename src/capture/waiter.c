@@ -173,7 +173,7 @@ static enum wait_result fill_queue(struct waiter *waiter, const struct task *tas
 			break;
 		if (now >= deadline)
 			return WAIT_TIMEOUT;
-		if ((waiter->busy && waiter->busy(waiter->busy_context)) || now < poll_end)
+		if (now < poll_end)
 			continue;
 		if (polling)
 			judge_poll(waiter, false);
@@ -212,16 +212,30 @@ bool waiter_has_tracees(void)
 	return waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | TRACEES) == 0;
 }
 
-bool waiter_will_report(const struct waiter *waiter, pid_t tid)
+static bool is_queued(const struct waiter *waiter, pid_t tid)
 {
-	siginfo_t info;
-
-	if (tid <= 0)
-		return false;
-	if (waitid(P_PID, (id_t)tid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | TRACEES) == 0)
-		return true;
 	for (size_t i = waiter->queue_head; i < waiter->queue_tail; i++)
 		if (waiter->queue[i].tid == tid)
 			return true;
 	return false;
+}
+
+/* 1 if the task has something to report, 0 if it is running, -1 if it is no tracee. */
+static int peek(pid_t tid)
+{
+	siginfo_t info = {0};
+
+	if (waitid(P_PID, (id_t)tid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | TRACEES) < 0)
+		return -1;
+	return info.si_pid != 0;
+}
+
+bool waiter_has_stop(const struct waiter *waiter, pid_t tid)
+{
+	return peek(tid) != 0 || is_queued(waiter, tid);
+}
+
+bool waiter_will_report(const struct waiter *waiter, pid_t tid)
+{
+	return tid > 0 && (peek(tid) >= 0 || is_queued(waiter, tid));
 }

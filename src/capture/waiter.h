@@ -27,9 +27,6 @@ struct waiter {
 	bool may_poll;
 	unsigned poll_misses;
 	unsigned poll_pause; /* waits to go before the next try */
-	/* Called while polling; true if it found work, which counts as a stop does. */
-	bool (*busy)(void *context);
-	void *busy_context;
 };
 
 enum wait_result { WAIT_STOP, WAIT_SIGNAL, WAIT_TIMEOUT, WAIT_NO_TRACEES };
@@ -46,5 +43,7 @@ bool waiter_take_signal(siginfo_t *signal);
 
 /* Also those that have not been heard of yet. */
 bool waiter_has_tracees(void);
+/* Whether the task is at a stop that has not been handed out. */
+bool waiter_has_stop(const struct waiter *waiter, pid_t tid);
 /* Whether a stop or an exit of this task is still to be handed out. */
 bool waiter_will_report(const struct waiter *waiter, pid_t tid);

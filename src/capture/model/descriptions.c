@@ -163,6 +163,25 @@ struct description *model_find(struct scene *scene, int fd)
 	return discover(scene, fd);
 }
 
+static void refresh_name(struct scene *scene, int fd)
+{
+	struct description *description = files_get(scene->files, fd);
+	struct fd_facts facts;
+
+	if (description && name_in_doubt(scene, description) &&
+	    describe(scene, fd, false, &facts)) {
+		update_name(scene, description, facts.file);
+		file_unref(facts.file);
+	}
+}
+
+void model_refresh_names(struct scene *scene)
+{
+	refresh_name(scene, AT_FDCWD);
+	for (int fd = 0; (size_t)fd < scene->files->table->capacity; fd++)
+		refresh_name(scene, fd);
+}
+
 void model_verify(struct scene *scene)
 {
 	for (int fd = 0; (size_t)fd < scene->files->table->capacity; fd++) {

@@ -42,8 +42,7 @@ enum effect effect_of(const struct call *row)
 	return row->result == RET_FD ? EFFECT_OPEN : EFFECT_NONE;
 }
 
-/* An fcntl, ioctl or bpf is whatever its command makes it. */
-static enum effect effect_of_use(const struct call_event *event)
+enum effect effect_of_use(const struct call_event *event)
 {
 	enum effect effect = effect_of(event->row);
 

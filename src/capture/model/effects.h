@@ -1,7 +1,7 @@
 /* What calls do to the fd model, which is also why the filter must stop them. */
 #pragma once
 
-#include "event/call.h"
+#include "event/event.h"
 
 enum effect {
 	EFFECT_NONE,
@@ -24,3 +24,5 @@ enum effect {
 };
 
 enum effect effect_of(const struct call *row);
+/* An fcntl, ioctl or bpf is whatever its command makes it. */
+enum effect effect_of_use(const struct call_event *event);

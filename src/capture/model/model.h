@@ -79,6 +79,9 @@ struct description *model_add(struct scene *scene, int fd, const struct call_eve
 /* Drops each fd that is closed or is another file by now: after exec, or a racing fork. */
 void model_verify(struct scene *scene);
 
+/* Asks now for each name that is in doubt, in place of at its next use. */
+void model_refresh_names(struct scene *scene);
+
 /* A directory entry with this path's last component was renamed or removed. */
 void model_name_changed(struct model *model, const struct text *path);
 void model_all_names_changed(struct model *model);

@@ -1,16 +1,9 @@
 /* The file behind a task's fd, learnt without opening it or calling into its file system. */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "capture/model/view.h"
 #include "capture/proc/mounts.h"
-
-/* What to ask statx for, so that fd_facts_from() has all that it uses. */
-enum {
-	FD_FACTS_MASK = STATX_TYPE | STATX_MODE | STATX_NLINK | STATX_INO | STATX_SIZE |
-			STATX_BTIME | STATX_MNT_ID
-};
+#include "capture/proc/statx_mask.h"
 
 /* `link` is what readlink gave for the fd; `link_size` is 0 if that failed. */
 void fd_facts_from(struct fd_facts *facts, struct mounts *mounts, pid_t tid,

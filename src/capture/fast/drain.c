@@ -1,0 +1,195 @@
+/*
+ * Merges all rings by the processor's cycle counter, up to a horizon read first.
+ * A record that one thread's action caused in another is stamped after the first
+ * was published, so it can never be taken before it.
+ */
+#include "base/clock.h"
+#include "capture/fast/record_view.h"
+#include "capture/guard.h"
+#include "capture/model/effects.h"
+
+/* How often a long drain makes room in the ring. */
+enum { RELEASE_BYTES = 32 * 1024 };
+
+struct drain {
+	struct fast *fast;
+	struct record_view view;
+	uint64_t horizon;
+	double cycle_time;
+	int64_t last_time, end_time;
+};
+
+static void report_damage(struct reader *reader)
+{
+	reader->damaged = true;
+	reader->lane->enabled = 0;
+	calls_abandon(reader->task);
+	tracer_emit_gap(reader->task->tracer, reader->task,
+			(struct gap_event){GAP_OTHER, "the program overwrote the buffer of --fast",
+					   NONE, NONE});
+}
+
+/* Copies the next record's head. False if there is none to take now. */
+static bool peek(struct reader *reader, uint64_t horizon)
+{
+	struct record_head *head = &reader->upcoming;
+	uint64_t waiting = reader->head - reader->tail;
+
+	if (!waiting || reader->damaged)
+		return false;
+	memcpy(head, &reader->lane->ring[reader->tail % RING_SIZE], sizeof(*head));
+
+	size_t least = head->kind == RECORD_ENTRY ? sizeof(struct entry_record)
+						  : sizeof(struct exit_record);
+
+	if (waiting > RING_SIZE || (head->kind != RECORD_ENTRY && head->kind != RECORD_EXIT) ||
+	    head->size < least || head->size > MIN(waiting, (uint64_t)CALL_ROOM) ||
+	    head->size % 8) {
+		report_damage(reader);
+		return false;
+	}
+	return head->cycles <= horizon;
+}
+
+static void take_entry(const struct fast *fast, struct reader *reader, struct scene *scene,
+		       const struct entry_record *record, int64_t time)
+{
+	struct task *task = reader->task;
+	struct raw_call raw = {ARCH_X86_64, record->number, {0}, record->ip, record->sp};
+	uint32_t stack = record->stack - 1;
+
+	memcpy(raw.args, record->args, sizeof(raw.args));
+	if (task->call || !plans_cover(fast, &raw)) {
+		report_damage(reader);
+		return;
+	}
+	if (task->suspended && call_take_up(task, &raw))
+		return;
+
+	struct open_call *call = call_prepare(task, scene, &raw);
+
+	if (!call)
+		return;
+	call->model.event.flags |= CALL_NO_STOP;
+	if (stack < reader->share->stack_count)
+		call->stack = stack_ref(reader->share->stacks[stack]);
+	call_begin(call, scene, time);
+}
+
+/* The descriptions that lose their name must learn it now, in the order of the records. */
+static void spread_removal(struct drain *drain, const struct file *file)
+{
+	struct record_view *view = &drain->view;
+
+	view->removed = file ? file->path : NULL;
+	for (view->share = drain->fast->shares; view->share; view->share = view->share->next) {
+		view->task = share_task(view->share);
+		if (view->task)
+			model_refresh_names(&(struct scene){&view->task->tracer->model,
+							    &view->task->files, &view->view});
+	}
+	view->removed = NULL;
+}
+
+static void take_exit(struct drain *drain, struct task *task, struct scene *scene, int64_t result,
+		      int64_t time)
+{
+	struct open_call *call = task->call;
+
+	if (!call)
+		return;
+
+	const struct call_event *event = &call->model.event;
+
+	drain->view.opened = event;
+	call_end(call, scene, result, time);
+	drain->view.opened = NULL;
+	guard_call_ended(task, event);
+	if (!event->error && effect_of(event->row) == EFFECT_NAME)
+		spread_removal(drain, event->source.file);
+	task->tracer->statistics.calls_without_stop +=
+		call->selected && tracer_is_recording(task->tracer);
+	call_emit(call);
+}
+
+static void take_record(struct drain *drain, struct reader *reader)
+{
+	const struct record_head *head = &reader->upcoming;
+	const uint8_t *record = &reader->lane->ring[reader->tail % RING_SIZE];
+	size_t fixed = head->kind == RECORD_ENTRY ? sizeof(struct entry_record)
+						  : sizeof(struct exit_record);
+	struct task *task = reader->task;
+	struct scene scene = {&task->tracer->model, &task->files, &drain->view.view};
+	/* A thread can be preempted between stamping a record and publishing it. */
+	bool late = head->cycles < drain->fast->cycles;
+	int64_t time = drain->fast->time +
+		       (late ? 0
+			     : (int64_t)((double)(int64_t)(head->cycles - drain->fast->cycles) *
+					 drain->cycle_time));
+
+	time = drain->last_time = MIN(MAX(time, drain->last_time), drain->end_time);
+	drain->view.task = task;
+	drain->view.share = reader->share;
+	drain->view.chunks = cursor_over(record + fixed, head->size - fixed);
+	drain->view.position = late && head->kind == RECORD_ENTRY && drain->fast->readers->next
+				       ? NONE
+				       : head->position;
+	drain->view.view.now = tracer_wall_time(task->tracer, time);
+	if (head->kind == RECORD_ENTRY)
+		take_entry(drain->fast, reader, &scene, (const struct entry_record *)record, time);
+	else
+		take_exit(drain, task, &scene, ((const struct exit_record *)record)->result, time);
+
+	uint64_t before = reader->tail;
+
+	reader->tail += head->size;
+	if (before / RELEASE_BYTES != reader->tail / RELEASE_BYTES)
+		__atomic_store_n(&reader->lane->tail, reader->tail, __ATOMIC_RELEASE);
+}
+
+static struct reader **earliest(struct reader **ready)
+{
+	struct reader **best = ready;
+
+	for (struct reader **link = &(*ready)->next_ready; *link; link = &(*link)->next_ready)
+		if ((*link)->upcoming.cycles < (*best)->upcoming.cycles)
+			best = link;
+	return best;
+}
+
+uint64_t drain(struct fast *fast)
+{
+	struct drain drain = {.fast = fast, .horizon = read_cycles(), .last_time = fast->time};
+	struct reader *ready = NULL;
+	uint64_t bytes = 0;
+
+	drain.end_time = fast->tracer->now = clock_now();
+	drain.cycle_time = (double)(drain.end_time - fast->time) /
+			   (double)MAX(drain.horizon - fast->cycles, UINT64_C(1));
+	for (struct reader *reader = fast->readers; reader; reader = reader->next) {
+		reader->head = __atomic_load_n(&reader->lane->head, __ATOMIC_ACQUIRE);
+		if (peek(reader, drain.horizon)) {
+			reader->next_ready = ready;
+			ready = reader;
+		}
+	}
+	if (ready)
+		record_view_init(&drain.view);
+	while (ready) {
+		struct reader **link = earliest(&ready);
+
+		bytes += (*link)->upcoming.size;
+		take_record(&drain, *link);
+		if (!peek(*link, drain.horizon))
+			*link = (*link)->next_ready;
+	}
+	fast->cycles = drain.horizon;
+	fast->time = drain.end_time;
+	return bytes;
+}
+
+void drain_check_empty(struct reader *reader)
+{
+	if (!reader->damaged && reader->lane->head != reader->tail)
+		report_damage(reader);
+}

@@ -1,0 +1,148 @@
+/*
+ * Takes a stopped thread out of the recorder or a stub: back to its system call
+ * instruction if the call has not run, or else past it. The rest of the tracer,
+ * and any signal handler, then see only the program's own code and stack. That is
+ * why the recorder needs no unwind information and need not be reentrant.
+ */
+#include "capture/fast/fast.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "capture/syscall_stops.h"
+
+static bool is_in_recorder(uint64_t ip)
+{
+	return ip - RECORDER_BASE < RECORDER_SIZE;
+}
+
+static void leave_stub(const struct task *task, struct user_regs_struct *user)
+{
+	struct place place;
+
+	if (!patches_locate(&fast_space_of(task)->patches, user->rip, &place))
+		return;
+	/* As after a real system call, which lets the kernel return the quick way. */
+	if (user->rcx == user->rip)
+		user->rcx = place.ip;
+	user->rip = place.ip;
+	if (place.number >= 0)
+		user->rax = (uint64_t)place.number;
+}
+
+static void load_saved(struct user_regs_struct *user, const struct lane *lane)
+{
+	user->rdi = lane->args[0];
+	user->rsi = lane->args[1];
+	user->rdx = lane->args[2];
+	user->r10 = lane->args[3];
+	user->r8 = lane->args[4];
+	user->r9 = lane->args[5];
+	user->rsp = lane->sp;
+	user->rbp = lane->callee_saved[0];
+	user->rbx = lane->callee_saved[1];
+	user->r12 = lane->callee_saved[2];
+	user->r13 = lane->callee_saved[3];
+	user->r14 = lane->callee_saved[4];
+	user->r15 = lane->callee_saved[5];
+}
+
+/* Moves the thread to its stub. True if the call has run, and %rax has its result. */
+static bool leave_recorder(struct reader *reader, struct user_regs_struct *user)
+{
+	struct lane *lane = reader ? reader->lane : NULL;
+	uint64_t phase = lane ? lane->phase : PHASE_OUTSIDE;
+	bool has_run = phase == PHASE_AFTER ||
+		       (phase == PHASE_CALL && user->rip >= RECORDER_BASE + RECORDER_AFTER_CALL);
+
+	if (!lane || phase == PHASE_OUTSIDE) {
+		user->rip = user->rcx;
+		return false;
+	}
+	load_saved(user, lane);
+	if (phase != PHASE_CALL || !has_run)
+		user->rax = has_run ? (uint64_t)lane->result : lane->number;
+	/* With its number left in place, the kernel restarts an interrupted call at the site. */
+	if (!has_run || !is_restart((int64_t)user->rax))
+		user->orig_rax = UINT64_MAX;
+	user->rip = user->rcx = lane->fallback + (has_run ? STUB_DONE - STUB_FALLBACK : 0);
+	if (!has_run && reader->tail == lane->entry_at)
+		lane->head = lane->entry_at;
+	lane->phase = PHASE_OUTSIDE;
+	return has_run;
+}
+
+/* A call whose entry the model has seen, and whose exit record is missing, goes on by stops. */
+static void hand_over(struct task *task, bool has_run, int64_t result, bool dying)
+{
+	struct open_call *call = task->call;
+
+	if (!call || (dying && (!has_run || result == -EINTR)))
+		return;
+	if (has_run) {
+		task->raw = call->raw;
+		task->entered_at = call->began;
+		syscall_returned(task, result);
+	} else {
+		call->interrupted = true;
+	}
+}
+
+static void extract(struct fast *fast, struct task *task, struct registers *registers, bool dying)
+{
+	struct user_regs_struct *user = &registers->user;
+	struct reader *reader = reader_of(task);
+	bool was_recording =
+		is_in_recorder(user->rip) && reader && reader->lane->phase != PHASE_OUTSIDE;
+	uint64_t ip = user->rip;
+
+	bool has_run = is_in_recorder(ip) && leave_recorder(reader, user);
+
+	/* After a fault the site would only lead to the same fault again. */
+	if (fast->faulted != task || has_run)
+		leave_stub(task, user);
+	if (user->rip != ip)
+		registers_set(registers, task->tid);
+	drain(fast);
+	if (was_recording)
+		hand_over(task, has_run, (int64_t)user->rax, dying);
+}
+
+static bool is_fault(const struct task *task, int status)
+{
+	siginfo_t info;
+
+	return status >> 16 == 0 && (WSTOPSIG(status) == SIGSEGV || WSTOPSIG(status) == SIGBUS) &&
+	       ptrace(PTRACE_GETSIGINFO, task->tid, NULL, &info) == 0 && info.si_code > 0;
+}
+
+void extract_at_stop(struct fast *fast, struct task *task, int status)
+{
+	struct registers registers;
+
+	if (!registers_get(&registers, task->tid, ARCH_X86_64))
+		return;
+	if (is_in_recorder(registers.user.rip) && is_fault(task, status))
+		fast->faulted = task;
+	extract(fast, task, &registers, status >> 16 == PTRACE_EVENT_EXIT);
+}
+
+bool extract_at_entry(struct fast *fast, struct task *task)
+{
+	struct registers registers;
+	struct place place;
+
+	if (is_in_recorder(task->raw.ip)) {
+		if (registers_get(&registers, task->tid, ARCH_X86_64))
+			extract(fast, task, &registers, false);
+		return true;
+	}
+	if (patches_locate(&fast_space_of(task)->patches, task->raw.ip, &place) &&
+	    place.ip != task->raw.ip && registers_get(&registers, task->tid, ARCH_X86_64)) {
+		leave_stub(task, &registers.user);
+		registers_set(&registers, task->tid);
+		task->raw.ip = place.ip;
+	}
+	return false;
+}

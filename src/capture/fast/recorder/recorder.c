@@ -1,0 +1,353 @@
+/*
+ * Runs inside the tracee, on its lane's own stack, without libc. It copies what
+ * the tracer would have read at the two stops of a call.
+ *
+ * No signal handler ever runs while a thread is in here, and a fault does no
+ * harm: the tracer sees each signal first, and takes the thread out (extract.c).
+ */
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <asm/errno.h>
+
+#include "capture/fast/recorder/shared.h"
+#include "capture/proc/statx_mask.h"
+
+#define REGION ((struct region *)REGION_BASE)
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+
+enum { PAGE = 4096, MAX_ERRNO = 4095 };
+
+typedef uint64_t loose_word __attribute__((aligned(1), may_alias));
+
+long own_call(long a, long b, long c, long d, long e, long number);
+bool record_entry(struct lane *lane);
+bool record_exit(struct lane *lane);
+
+/* A record in the making. */
+struct writer {
+	struct lane *lane;
+	uint8_t *next;
+	uint64_t data_left;
+	bool at_exit;
+};
+
+static uint8_t *chunk_data(const struct writer *writer)
+{
+	return writer->next + sizeof(struct chunk);
+}
+
+static void end_chunk(struct writer *writer, uint64_t address, uint64_t size)
+{
+	*(struct chunk *)writer->next = (struct chunk){address, size};
+	writer->next += sizeof(struct chunk) + (size + 7) / 8 * 8;
+}
+
+static bool put_bytes(struct writer *writer, uint64_t address, uint64_t size)
+{
+	const uint8_t *from = (const uint8_t *)address;
+	uint8_t *to = chunk_data(writer);
+	uint64_t done = 0;
+
+	if (!size || !address)
+		return true;
+	if (address < PAGE || size > writer->data_left)
+		return false;
+	writer->data_left -= size;
+	for (; done + 8 <= size; done += 8)
+		*(loose_word *)(to + done) = *(const loose_word *)(from + done);
+	for (; done < size; done++)
+		to[done] = from[done];
+	end_chunk(writer, address, size);
+	return true;
+}
+
+static bool put_string(struct writer *writer, uint64_t address)
+{
+	const uint8_t *from = (const uint8_t *)address;
+	uint8_t *to = chunk_data(writer);
+
+	if (address < PAGE)
+		return !address;
+	for (uint64_t size = 0; size < PATH_MAX; size++) {
+		to[size] = from[size];
+		if (!to[size]) {
+			end_chunk(writer, address, size + 1);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* How much of a buffer of `size` bytes holds data in this pass. */
+static uint64_t filled(const struct writer *writer, const struct step *step, uint64_t size)
+{
+	if (writer->at_exit)
+		return LESSER(size, (uint64_t)writer->lane->result);
+	return step->at_exit ? 0 : size;
+}
+
+static bool put_vector(struct writer *writer, const struct step *step, uint64_t address,
+		       uint64_t count)
+{
+	const struct iovec *vector = (const struct iovec *)address;
+	uint64_t left = filled(writer, step, UINT64_MAX);
+
+	if (count > MAX_IOVECS || !address || !put_bytes(writer, address, count * sizeof(*vector)))
+		return false;
+	for (uint64_t i = 0; i < count; i++) {
+		uint64_t used = LESSER(vector[i].iov_len, left);
+
+		if (!put_bytes(writer, (uint64_t)vector[i].iov_base,
+			       LESSER(used, REGION->string_limit)))
+			return false;
+		left -= used;
+		writer->lane->requested += writer->at_exit ? 0 : vector[i].iov_len;
+	}
+	return true;
+}
+
+/* Control messages can carry fds, which only a stop can follow. */
+static bool put_message(struct writer *writer, const struct step *step, uint64_t address)
+{
+	const struct msghdr *message = (const struct msghdr *)address;
+
+	if (address < PAGE || message->msg_controllen)
+		return false;
+	if (!writer->at_exit)
+		writer->lane->address_room = message->msg_namelen;
+	return put_bytes(writer, address, sizeof(*message)) &&
+	       put_bytes(writer, (uint64_t)message->msg_name,
+			 LESSER(writer->lane->address_room, sizeof(struct sockaddr_storage))) &&
+	       put_vector(writer, step, (uint64_t)message->msg_iov, message->msg_iovlen);
+}
+
+static bool put_address_out(struct writer *writer, uint64_t address, uint64_t room_at)
+{
+	if (writer->at_exit)
+		return put_bytes(
+			writer, address,
+			LESSER(writer->lane->address_room, sizeof(struct sockaddr_storage)));
+	writer->lane->address_room = address && room_at >= PAGE ? *(const socklen_t *)room_at : 0;
+	return true;
+}
+
+static bool is_known(int fd)
+{
+	return fd < 0 || (fd < FD_STATES && REGION->fd_states[fd] != FD_UNKNOWN);
+}
+
+/* False if the recorder cannot do justice to the argument. */
+static inline bool take_step(struct writer *writer, const struct step *step)
+{
+	uint64_t value = writer->lane->args[step->arg];
+	uint64_t length = writer->lane->args[step->length];
+
+	switch (step->kind) {
+	case STEP_FD:
+		return is_known((int)value);
+	case STEP_STRING:
+		return put_string(writer, value);
+	case STEP_FIXED:
+		return put_bytes(writer, value, step->size);
+	case STEP_DATA:
+		writer->lane->requested = length;
+		return put_bytes(writer, value,
+				 LESSER(filled(writer, step, length), REGION->string_limit));
+	case STEP_WHOLE:
+		return put_bytes(writer, value, filled(writer, step, length));
+	case STEP_ADDRESS_OUT:
+		return put_address_out(writer, value, length);
+	case STEP_VECTOR:
+		return put_vector(writer, step, value, length);
+	default:
+		return put_message(writer, step, value);
+	}
+}
+
+static inline bool take_steps(struct writer *writer, const struct plan *plan)
+{
+	for (const struct step *step = plan->steps; step->kind != STEP_END; step++)
+		if ((writer->at_exit ? step->at_exit : step->at_entry) && !take_step(writer, step))
+			return false;
+	return true;
+}
+
+static uint64_t return_ip(const struct lane *lane)
+{
+	return *(const uint64_t *)(lane->fallback - STUB_FALLBACK + STUB_RETURN_IP);
+}
+
+static bool is_in_chain(const struct lane *lane, const struct chain *chain)
+{
+	if (chain->ip != return_ip(lane) || chain->sp != lane->sp ||
+	    (chain->uses_fp && chain->fp != lane->callee_saved[0]))
+		return false;
+	for (uint32_t i = 0; i < chain->count; i++)
+		if (*(const loose_word *)chain->words[i].address != chain->words[i].value)
+			return false;
+	return true;
+}
+
+static uint32_t find_stack(const struct lane *lane)
+{
+	uint32_t at = __atomic_load_n(&REGION->buckets[chain_bucket(return_ip(lane), lane->sp)],
+				      __ATOMIC_ACQUIRE);
+
+	/* Each chain lies before the one that names it, so even a damaged list ends. */
+	for (uint32_t limit = CHAIN_WORDS; at && at < limit;) {
+		const struct chain *chain = (const struct chain *)&REGION->chains[at];
+
+		if (is_in_chain(lane, chain))
+			return chain->stack;
+		limit = at;
+		at = chain->next;
+	}
+	return 0;
+}
+
+static uint8_t state_of(uint64_t fd)
+{
+	return (uint32_t)fd < FD_STATES ? REGION->fd_states[(uint32_t)fd] : FD_UNKNOWN;
+}
+
+static void set_state(uint64_t fd, uint8_t state)
+{
+	if ((uint32_t)fd < FD_STATES)
+		REGION->fd_states[(uint32_t)fd] = state;
+}
+
+static int64_t position_of(const struct lane *lane)
+{
+	long position = lane->wants_position
+				? own_call((long)lane->args[0], 0, SEEK_CUR, 0, 0, SYS_lseek)
+				: -1;
+
+	return position < 0 ? -1 : position;
+}
+
+static void publish(struct lane *lane, struct record_head *head, const struct writer *writer)
+{
+	head->size = (uint32_t)(writer->next - (uint8_t *)head);
+	__atomic_store_n(&lane->head, lane->head + head->size, __ATOMIC_RELEASE);
+}
+
+/* False if the call has to be made in the ordinary way, with its stops. */
+bool record_entry(struct lane *lane)
+{
+	struct entry_record *record = (struct entry_record *)&lane->ring[lane->head % RING_SIZE];
+	struct writer writer = {lane, (uint8_t *)(record + 1), MAX_DATA, false};
+	const struct plan *plan =
+		plan_for(REGION->plans, REGION->commands, lane->number, lane->args[1]);
+
+	if (!plan ||
+	    lane->head - __atomic_load_n(&lane->tail, __ATOMIC_ACQUIRE) > RING_SIZE - 2 * CALL_ROOM)
+		return false;
+	lane->requested = 0;
+	record->stack = plan->flags & PLAN_STACK ? find_stack(lane) : 0;
+	if ((plan->flags & PLAN_STACK && !record->stack) || !take_steps(&writer, plan))
+		return false;
+
+	lane->plan = (uint64_t)plan;
+	lane->wants_position = plan->flags & PLAN_MOVES && state_of(lane->args[0]) == FD_POSITION;
+	if (plan->flags & PLAN_CLOSES)
+		set_state(lane->args[0], FD_UNKNOWN);
+	record->number = (uint32_t)lane->number;
+	record->ip = return_ip(lane);
+	record->sp = lane->sp;
+	for (size_t i = 0; i < 6; i++)
+		record->args[i] = lane->args[i];
+	record->head.kind = RECORD_ENTRY;
+	record->head.cycles = read_cycles();
+	record->head.position = position_of(lane);
+	publish(lane, &record->head, &writer);
+	return true;
+}
+
+/* Whether the open's path is surely its directory's, a slash and the name that it was given. */
+static bool is_plain_name(const char *name, uint64_t flags)
+{
+	if (flags & O_TMPFILE & ~O_DIRECTORY ||
+	    !(flags & O_NOFOLLOW || (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL)))
+		return false;
+	while (*name && *name != '/')
+		name++;
+	return !*name;
+}
+
+static bool put_link(struct writer *writer, long fd)
+{
+	static const char directory[] = "/proc/thread-self/fd/";
+	char path[sizeof(directory) + 12];
+	char *start = path + sizeof(path);
+
+	*--start = '\0';
+	do
+		*--start = (char)('0' + fd % 10);
+	while (fd /= 10);
+	for (size_t i = sizeof(directory) - 1; i--;)
+		*--start = directory[i];
+
+	long size = own_call((long)start, (long)chunk_data(writer), PATH_MAX, 0, 0, SYS_readlink);
+
+	if (size <= 0 || size >= PATH_MAX)
+		return false;
+	end_chunk(writer, CHUNK_LINK, (uint64_t)size);
+	return true;
+}
+
+/* The fd may be closed again before the tracer looks, so its facts are taken now. */
+static bool put_opened(struct writer *writer, const struct plan *plan)
+{
+	const struct lane *lane = writer->lane;
+	uint64_t flags = plan->flags & PLAN_CREATS ? O_CREAT : lane->args[plan->path + 1];
+
+	if (own_call(lane->result, (long)"", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, FD_FACTS_MASK,
+		     (long)chunk_data(writer), SYS_statx) < 0)
+		return false;
+	end_chunk(writer, CHUNK_STATX, sizeof(struct statx));
+
+	/* An anonymous device may belong to /proc or /sys, whose offsets have to be asked for. */
+	bool is_pseudo =
+		!((const struct statx *)(writer->next - sizeof(struct statx)))->stx_dev_major;
+
+	if (!is_plain_name((const char *)lane->args[plan->path], flags) &&
+	    !put_link(writer, lane->result))
+		return false;
+	set_state((uint64_t)lane->result, flags & O_APPEND || is_pseudo ? FD_POSITION : FD_PLAIN);
+	return true;
+}
+
+static bool put_results(struct writer *writer, const struct plan *plan)
+{
+	const struct lane *lane = writer->lane;
+
+	if (lane->result < 0 && lane->result >= -MAX_ERRNO)
+		return lane->result != -EINTR;
+	if (plan->flags & PLAN_SENDS && (uint64_t)lane->result < lane->requested)
+		return false;
+	if (plan->flags & PLAN_DUPS)
+		set_state((uint64_t)lane->result, state_of(lane->args[0]));
+	return take_steps(writer, plan) &&
+	       (!(plan->flags & PLAN_OPENS) || put_opened(writer, plan));
+}
+
+/* False if the tracer has to complete the call, at a stop. */
+bool record_exit(struct lane *lane)
+{
+	struct exit_record *record = (struct exit_record *)&lane->ring[lane->head % RING_SIZE];
+	struct writer writer = {lane, (uint8_t *)(record + 1), MAX_DATA, true};
+
+	record->head.position = position_of(lane);
+	record->head.cycles = read_cycles();
+	record->head.kind = RECORD_EXIT;
+	record->result = lane->result;
+	if (!put_results(&writer, (const struct plan *)lane->plan))
+		return false;
+	publish(lane, &record->head, &writer);
+	return true;
+}
