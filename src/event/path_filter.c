@@ -12,7 +12,7 @@
 struct rule {
 	char *prefix; /* without a final slash, so the root is ""; NULL for any directory */
 	size_t prefix_size;
-	const char *glob; /* or NULL */
+	char *glob; /* or NULL */
 };
 
 struct path_filter {
@@ -23,21 +23,24 @@ struct path_filter {
 	size_t capacity;
 };
 
+static bool same_string(const char *a, const char *b)
+{
+	return a == b || (a && b && strcmp(a, b) == 0);
+}
+
 static void add_rule(struct path_filter *filter, const char *prefix, const char *glob)
 {
 	if (prefix && strcmp(prefix, "/") == 0)
 		prefix = "";
-	for (size_t i = 0; prefix && i < filter->count; i++) {
-		const struct rule *rule = &filter->rules[i];
-
-		if (rule->glob == glob && rule->prefix && strcmp(rule->prefix, prefix) == 0)
+	for (size_t i = 0; i < filter->count; i++)
+		if (same_string(filter->rules[i].prefix, prefix) &&
+		    same_string(filter->rules[i].glob, glob))
 			return;
-	}
 	GROW(filter->rules, filter->capacity, filter->count + 1);
 	filter->rules[filter->count++] = (struct rule){
 		.prefix = prefix ? xstrdup(prefix) : NULL,
 		.prefix_size = prefix ? strlen(prefix) : 0,
-		.glob = glob,
+		.glob = glob ? xstrdup(glob) : NULL,
 	};
 }
 
@@ -111,6 +114,20 @@ static void add_pattern(struct path_filter *filter, const char *directory, const
 	add_path(filter, directory, start, glob, resolve);
 }
 
+/* Events carry /proc/self resolved, and each traced process has its own. */
+static void add_any_process(struct path_filter *filter, const char *pattern)
+{
+	static const char self[] = "/proc/self/";
+
+	if (strncmp(pattern, self, strlen(self)) != 0)
+		return;
+
+	const char *rest = pattern + strlen(self);
+	AUTO_FREE char *glob = xasprintf("[0-9]*%s%s", *rest ? "/" : "", rest);
+
+	add_rule(filter, "/proc", glob);
+}
+
 struct path_filter *path_filter_new(const char *const *patterns, size_t count)
 {
 	AUTO_FREE char *directory = getcwd(NULL, 0);
@@ -134,6 +151,7 @@ struct path_filter *path_filter_new(const char *const *patterns, size_t count)
 	filter->pattern_count = count;
 	for (size_t i = 0; i < count; i++) {
 		add_pattern(filter, directory ? directory : "", patterns[i], true);
+		add_any_process(filter, patterns[i]);
 		if (strchr(patterns[i], '/'))
 			continue;
 		if (strchr(patterns[i], ':'))
@@ -154,8 +172,10 @@ void path_filter_free(struct path_filter *filter)
 {
 	if (!filter)
 		return;
-	for (size_t i = 0; i < filter->count; i++)
+	for (size_t i = 0; i < filter->count; i++) {
 		free(filter->rules[i].prefix);
+		free(filter->rules[i].glob);
+	}
 	free(filter->rules);
 	free(filter);
 }

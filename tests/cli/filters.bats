@@ -56,6 +56,11 @@ names() {
 	same "$(calls t.json 'map(.path2) | unique[]')" "$PWD/x[1]"
 }
 
+@test "-P /proc/self means the traced process" {
+	iotrace -o t.json -P /proc/self/stat -e read cat /proc/self/stat >copy
+	same "$(calls t.json 'map(.path) | unique[]')" "/proc/$(cut -d ' ' -f 1 copy)/stat"
+}
+
 @test "a relative -P also works on a replay from another directory" {
 	iotrace -o t.bin cat data/a.log
 	(cd database && iotrace replay -o ../t.json -P data/a.log ../t.bin)
