@@ -270,15 +270,27 @@ static void end_process(struct analysis *analysis, struct process *process)
 	tasks_remove_process(&analysis->tasks, process);
 }
 
+static void note_time(const struct analysis *analysis, struct run_state *run,
+		      const struct event *event)
+{
+	int64_t start = bounded(event->ts);
+
+	if (analysis->options.windowed) {
+		if (!event->tid)
+			return;
+		run->first = run->last ? MIN(run->first, start) : start;
+	}
+	run->last = MAX(run->last, start + (event_is_call(event) ? bounded(event->call.dur) : 0));
+}
+
 void analysis_add(struct analysis *analysis, const struct event *event)
 {
 	if (event->run->index >= analysis->run_capacity)
 		GROW(analysis->runs, analysis->run_capacity, (size_t)event->run->index + 1);
 
 	struct run_state *run = &analysis->runs[event->run->index];
-	int64_t time = bounded(event->ts) + (event_is_call(event) ? bounded(event->call.dur) : 0);
 
-	run->last = MAX(run->last, time);
+	note_time(analysis, run, event);
 	switch (event->type) {
 	case EVENT_HEADER:
 		add_run(analysis, event->run, run);
@@ -323,6 +335,22 @@ static void gather_sites(struct analysis *analysis)
 	}
 }
 
+static void measure_wall(struct analysis *analysis)
+{
+	int64_t first = INT64_MAX, last = 0;
+
+	for (size_t i = 0; i < analysis->run_capacity; i++) {
+		const struct run_state *run = &analysis->runs[i];
+
+		if (run->last <= run->first)
+			continue;
+		first = MIN(first, run->first);
+		last = MAX(last, run->last);
+		add_saturating(&analysis->result.run_time, run->last - run->first);
+	}
+	analysis->result.wall = MAX(last - first, 0);
+}
+
 void analysis_finish(struct analysis *analysis)
 {
 	struct analysis_result *result = &analysis->result;
@@ -333,12 +361,7 @@ void analysis_finish(struct analysis *analysis)
 		end_process(analysis, analysis->tasks.processes);
 	result->processes = analysis->tasks.process_count;
 	result->threads = analysis->tasks.thread_count;
-	for (size_t i = 0; i < analysis->run_capacity; i++) {
-		const struct run_state *run = &analysis->runs[i];
-
-		result->wall = MAX(result->wall, run->last);
-		add_saturating(&result->run_time, MAX(run->last - run->first, 0));
-	}
+	measure_wall(analysis);
 	for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
 		result->activities[i] = analysis->activities[i].counters;
 		row_merge(&result->totals, &analysis->activities[i]);

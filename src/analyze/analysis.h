@@ -114,6 +114,7 @@ struct analysis_result {
 struct analysis_options {
 	unsigned dimensions; /* a bit for each enum dimension; BY_FILE is always kept */
 	bool no_findings;
+	bool windowed; /* only a stretch of time comes: the wall time is that of its events */
 };
 
 struct analysis;

@@ -29,18 +29,23 @@ static bool is_vague(const struct site *site)
 		!(frame->flags & FRAME_JIT));
 }
 
-static const char *blamed_code(const struct site *site)
+static const char *blamed_code(const struct origin *origin)
 {
-	if (!is_vague(site) || !site->culprit)
+	const struct site *site = origin->site;
+
+	if (!is_vague(site) || site->in_loader)
 		return site->culprit_label->data;
-	return site->culprit->module ? site->culprit->module->data : "";
+	/* An interpreter is one whole with its JIT code and its runtime, but not with SQLite. */
+	if (!site->culprit || !site->culprit->module || site->software > SOFTWARE_SQLITE)
+		return "";
+	return site->culprit->module->data;
 }
 
 static struct entry entry_of(const struct cell *cell)
 {
 	const struct origin *origin = &cell->key.origin;
 
-	return (struct entry){cell->key.rule, *origin, blamed_code(origin->site),
+	return (struct entry){cell->key.rule, *origin, blamed_code(origin),
 			      origin->state ? origin->state->key.row->key : NULL, cell->tally};
 }
 
@@ -61,6 +66,15 @@ static int compare_causes(const struct entry *a, const struct entry *b)
 	return order ? order : compare_texts(a->origin.program, b->origin.program);
 }
 
+static int compare_sites(const struct site *a, const struct site *b)
+{
+	int order = compare_texts(a->row.key, b->row.key);
+
+	return order ? order
+		     : compare_texts(a->stack ? a->stack->via : NULL,
+				     b->stack ? b->stack->via : NULL);
+}
+
 /* Within one file of one cause, the site with the most calls comes first. */
 static int compare_entries(const void *left, const void *right)
 {
@@ -71,7 +85,7 @@ static int compare_entries(const void *left, const void *right)
 		order = (uintptr_t)a->path < (uintptr_t)b->path ? -1 : 1;
 	if (!order && a->tally.calls != b->tally.calls)
 		order = a->tally.calls > b->tally.calls ? -1 : 1;
-	return order ? order : compare_texts(a->origin.site->row.key, b->origin.site->row.key);
+	return order ? order : compare_sites(a->origin.site, b->origin.site);
 }
 
 /* A database that syncs each change also reopens, rewrites and looks for its "-journal". */

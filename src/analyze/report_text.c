@@ -10,9 +10,8 @@ enum {
 	DEFAULT_ROWS = 15,
 	DEFAULT_FINDINGS = 10,
 	INTERVAL_ROWS = 5,
-	ROWS_MIN = 3,
-	/* Around a table's rows: a blank line, its heading, its notes, and the shell's prompt. */
-	TABLE_EXTRA_LINES = 6,
+	/* A blank line, a heading, three rows, two notes, and the shell's prompt. */
+	TABLE_LINES_MIN = 8,
 };
 
 static void put_traffic(struct buffer *out, const struct counters *counters)
@@ -39,7 +38,7 @@ static void put_activity(struct page *page, const struct analysis_result *result
 		put_traffic(&traffic, counters);
 	else
 		buffer_puts(&traffic, counted(counters->calls, "call").text);
-	page_say(page, PLAIN, lead, "%-7s %4s  %s%s", show_time(counters->time).text,
+	page_say(page, PLAIN, lead, "%6s %4s  %s%s", show_time(counters->time).text,
 		 show_share(counters->time, result->run_time).text, buffer_string(&traffic), what);
 }
 
@@ -56,7 +55,7 @@ static void put_wall_time(struct page *page, const struct analysis_result *resul
 		buffer_printf(&line, ", %s", counted((int64_t)result->threads, "thread").text);
 	if (result->removed > result->run_time / 10)
 		buffer_puts(&line, "; much of this time is tracing's own");
-	page_say(page, PLAIN, "Wall time  ", "%-7s %4s  %s", show_time(result->wall).text, "",
+	page_say(page, PLAIN, "Wall time ", "%6s %4s  %s", show_time(result->wall).text, "",
 		 buffer_string(&line));
 }
 
@@ -79,32 +78,31 @@ static void put_queue(struct page *page, const struct queue_depth *queue)
 			depth = MAX(depth, queue->slices[j].max);
 		buffer_putc(&chart, depth ? levels[(depth * 10 - 1) / most] : '.');
 	}
-	page_say(page, PLAIN, "Queue      ",
+	page_say(page, PLAIN, "Queue     ",
 		 "%s, depth %.1f on average; peak in each %s, in tenths of # = %u:",
 		 counted(queue->requests, "async request").text,
 		 (double)sum / (double)queue->requests,
 		 show_time(queue->step * (int64_t)group).text, most);
-	page_say(page, PLAIN, "           ", "%s", buffer_string(&chart));
+	page_say(page, PLAIN, "          ", "%s", buffer_string(&chart));
 }
 
 static void put_summary(struct page *page, const struct analysis_result *result)
 {
 	page_title(page, result->command ? result->command : "");
 	put_wall_time(page, result);
-	put_activity(page, result, ACTIVITY_FILE, "File I/O   ", "");
-	put_activity(page, result, ACTIVITY_WAIT, "Waiting    ",
-		     " on pipes, sockets and terminals");
-	put_activity(page, result, ACTIVITY_STARTUP, "Start-up   ",
+	put_activity(page, result, ACTIVITY_FILE, "File I/O  ", "");
+	put_activity(page, result, ACTIVITY_WAIT, "Waiting   ", " on pipes, sockets and terminals");
+	put_activity(page, result, ACTIVITY_STARTUP, "Start-up  ",
 		     " of the loader and the runtime");
 	if (result->activities[ACTIVITY_OTHER].time > result->run_time / 100)
-		put_activity(page, result, ACTIVITY_OTHER, "Other      ", " on no known file");
+		put_activity(page, result, ACTIVITY_OTHER, "Other     ", " on no known file");
 	if (result->activities[ACTIVITY_FILE].time > result->run_time ||
 	    result->activities[ACTIVITY_WAIT].time > result->run_time)
-		page_say(page, FAINT, "           ", "calls overlap, so they add up to over 100%%");
+		page_say(page, FAINT, "          ", "calls overlap, so they add up to over 100%%");
 	if (result->queue.requests)
 		put_queue(page, &result->queue);
 	for (size_t i = 0; i < result->warning_count; i++)
-		page_say(page, ALERT, "Warning    ", "%s", result->warnings[i]);
+		page_say(page, ALERT, "Warning   ", "%s", result->warnings[i]);
 }
 
 void put_finding(struct page *page, const char *lead, const struct finding *finding, bool advice)
@@ -185,12 +183,22 @@ static void put_findings(struct page *page, const struct analysis_result *result
 			 "To name JIT code, see iotrace-stacks(7): node --perf-basic-prof.");
 }
 
-/* What is left of the terminal, once `kept` lines are set aside. */
-static size_t lines_left(const struct page *page, size_t start, size_t kept)
+/* The table of a report, with what follows it. */
+static void put_body(struct page *page, const struct analysis_result *result,
+		     const struct report_style *style, size_t rows)
 {
-	size_t used = page_lines_since(page, start) + kept;
-
-	return page->height > used ? page->height - used : 0;
+	put_rows(page, result, style, rows);
+	if (style->by == BY_SITE && !result->has_stacks)
+		page_say(page, FAINT, "", "The trace has no stacks: record with -k.");
+	if (style->overview || !result->finding_count)
+		return;
+	buffer_putc(page->out, '\n');
+	if (page->height)
+		page_say(page, ALERT, "", "%s, the first %s: see the report without --by",
+			 counted((int64_t)result->finding_count, "finding").text,
+			 result->findings[0].id);
+	else
+		put_findings(page, result, style->limit, SIZE_MAX);
 }
 
 void put_report(struct page *page, const struct analysis_result *result,
@@ -203,21 +211,21 @@ void put_report(struct page *page, const struct analysis_result *result,
 	put_summary(page, result);
 	buffer_putc(page->out, '\n');
 	if (style->overview) {
+		size_t taken = page_lines_since(page, start) + TABLE_LINES_MIN;
+
 		put_findings(page, result, style->limit,
-			     fits ? lines_left(page, start, ROWS_MIN + TABLE_EXTRA_LINES - 1)
-				  : SIZE_MAX);
+			     fits ? MAX(page->height, taken) - taken : SIZE_MAX);
 		buffer_putc(page->out, '\n');
 	}
-	if (fits)
-		rows = MIN(rows, MAX(lines_left(page, start, TABLE_EXTRA_LINES - 1), ROWS_MIN));
-	put_rows(page, result, style, rows);
-	if (style->overview)
-		return;
-	if (style->by == BY_SITE && !result->has_stacks)
-		page_say(page, FAINT, "", "The trace has no stacks: record with -k.");
-	if (result->finding_count) {
-		buffer_putc(page->out, '\n');
-		put_findings(page, result, style->limit, fits ? 0 : SIZE_MAX);
+
+	size_t body = page->out->size;
+
+	/* How many lines a row takes shows only when the table is laid out. */
+	for (rows = fits ? MIN(rows, page->height) : rows;; rows--) {
+		put_body(page, result, style, rows);
+		if (!fits || rows == 1 || page_lines_since(page, start) < page->height)
+			return;
+		page->out->size = body;
 	}
 }
 

@@ -62,6 +62,8 @@ static struct text *identify(const struct stack *stack)
 	buffer_putc(&identity, in_loader(stack));
 	put_label(&identity, stack, frame);
 	put_label(&identity, stack, find_culprit(stack, frame));
+	if (stack && stack->via)
+		buffer_puts(&identity, stack->via->data);
 	if (frame && frame->late_id) {
 		for (const struct frame *end = stack->frames + stack->depth; frame < end; frame++) {
 			buffer_put_le(&identity, frame->late_id, sizeof(uint64_t));

@@ -5,6 +5,7 @@ static const struct {
 	enum software software;
 } known[] = {
 	{"dd", SOFTWARE_DD},
+	{"make", SOFTWARE_MAKE},
 	{"cc1", SOFTWARE_COMPILER},
 	{"cc1plus", SOFTWARE_COMPILER},
 	{"clang", SOFTWARE_COMPILER},

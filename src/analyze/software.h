@@ -6,6 +6,7 @@
 enum software {
 	SOFTWARE_UNKNOWN,
 	SOFTWARE_DD,
+	SOFTWARE_MAKE,
 	SOFTWARE_POSTGRES,
 	/* From here on, one piece of native code does the I/O of many scripts or statements. */
 	SOFTWARE_COMPILER,

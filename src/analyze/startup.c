@@ -1,5 +1,7 @@
 #include "analyze/startup.h"
 
+#include <fnmatch.h>
+
 #include "analyze/access.h"
 
 enum {
@@ -60,10 +62,20 @@ static bool is_system_file(const struct text *path)
 	return strstr(path->data, "/gconv/") != NULL;
 }
 
+static bool is_jit_file(const char *name)
+{
+	return strchr(name, '-') && strchr("pji", name[0]) &&
+	       (fnmatch("perf-[0-9]*.map", name, 0) == 0 ||
+		fnmatch("jit-[0-9]*.dump", name, 0) == 0 ||
+		fnmatch("isolate-*-v8.log", name, 0) == 0);
+}
+
 static enum runtime_file classify(const struct text *path)
 {
 	const char *suffix = strstr(last_component(path), ".so");
 
+	if (is_jit_file(last_component(path)))
+		return RUNTIME_JIT;
 	if (is_system_file(path))
 		return RUNTIME_SYSTEM;
 
@@ -85,6 +97,8 @@ bool is_startup(const struct access *access)
 	const struct call_event *call = access->call;
 	struct process *process = access->process;
 
+	if (access->state && access->state->runtime == RUNTIME_JIT)
+		return true;
 	if (call->op == OP_WRITE || call->op == OP_COPY || call->op == OP_SYNC)
 		return false;
 	if (access->site->in_loader || call->row->classes & CLASS_PROCESS)

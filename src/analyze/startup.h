@@ -8,6 +8,7 @@ enum runtime_file {
 	RUNTIME_SYSTEM,	  /* libc and runtimes read it to set themselves up */
 	RUNTIME_LIBRARY,  /* a shared object */
 	RUNTIME_LANGUAGE, /* part of an interpreter's own library */
+	RUNTIME_JIT,	  /* where a JIT names its code for profilers */
 };
 
 /* By the path alone. What the command line names is always the program's own. */

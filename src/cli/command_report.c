@@ -143,6 +143,8 @@ static struct sink *open_sinks(struct report_command *command)
 	command->analysis = analysis_new(&(struct analysis_options){
 		.dimensions =
 			has_form(command, FORM_HTML) ? ALL_DIMENSIONS : 1U << command->style.by,
+		.windowed =
+			command->options->filter.since.kind || command->options->filter.until.kind,
 	});
 	sinks[0] = analysis_sink_new(command->analysis);
 	for (size_t i = 0; i < wanted; i++) {

@@ -75,7 +75,8 @@ static struct event transfer(const struct run *run, const char *call, struct fil
 
 static struct analysis *start(const struct run *run)
 {
-	struct analysis *analysis = analysis_new(&(struct analysis_options){ALL_DIMENSIONS, false});
+	struct analysis *analysis =
+		analysis_new(&(struct analysis_options){.dimensions = ALL_DIMENSIONS});
 
 	analysis_add(analysis, &(struct event){.type = EVENT_HEADER, .run = run});
 	return analysis;

@@ -50,6 +50,30 @@ finds() {
 	contains "$output" "64 KiB writes would need 1 call"
 }
 
+@test "a finding names the libc function of its own calls, not another on the line" {
+	report -- habits sync-storm bad
+	same "$(field '.findings[] | select(.id == "sync-storm") | .via')" fsync
+}
+
+@test "the line that calls into a library without sources gets the blame" {
+	need gcc
+	cat >app.c <<-'EOF'
+		#include <sqlite3.h>
+		static void save(sqlite3 *db) { sqlite3_exec(db, "insert into t values(1)", 0, 0, 0); }
+		int main(void)
+		{
+			sqlite3 *db;
+			sqlite3_open("a.db", &db);
+			sqlite3_exec(db, "create table t(x)", 0, 0, 0);
+			for (int i = 0; i < 20; i++)
+				save(db);
+		}
+	EOF
+	gcc -g -o app app.c -lsqlite3
+	report -- ./app
+	same "$(field '.findings[] | select(.id == "sync-storm") | .site | [.func, .line]')" '["save",2]'
+}
+
 @test "many failed names from one site are one finding" {
 	report -- habits failed-lookups bad
 	same "$(field '[.findings[] | select(.id == "failed-lookups") | .files]')" "[400]"

@@ -120,6 +120,23 @@ kernel_count() {
 	same "$(field '[(.rows | length), .row_count > 100]')" "[2,true]"
 }
 
+@test "the wall time is that of the stretch that --since and --until leave" {
+	report -o t.bin -- sh -c 'sleep 0.3; cat /dev/null'
+	local whole
+	whole=$(field .totals.wall)
+	iotrace report --since 250ms -o report.json t.bin
+	[ "$(field .totals.wall)" -le $((whole - 250000000)) ]
+	iotrace report --until 250ms -o report.json t.bin
+	[ "$(field .totals.wall)" -lt "$whole" ]
+}
+
+@test "a symbolic link or FIFO that is only looked at is not waited on" {
+	mkfifo fifo
+	ln -s fifo link
+	report -- stat fifo link
+	same "$(row "$PWD/fifo" .activity) $(row "$PWD/link" .activity)" "file file"
+}
+
 @test "JSON on stdout is not mixed with the command's output" {
 	iotrace report --json -- echo hello >report.json 2>errors
 	same "$(field .totals.bytes_written)" 6

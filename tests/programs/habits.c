@@ -102,9 +102,7 @@ static void sync_storm(bool bad)
 	int fd = create("data", 0);
 
 	for (int i = 1; i <= 80; i++) {
-		MUST(write(fd, block, PAGE));
-		if (bad || i == 80)
-			MUST(fdatasync(fd));
+		MUST(write(fd, block, PAGE) < 0 ? -1 : bad || i == 80 ? fsync(fd) : 0);
 	}
 }
 

@@ -53,6 +53,8 @@ static const char *remedy(const struct cause *cause)
 	if (cause->software == SOFTWARE_COMPILER)
 		return "each #include tries every -I directory in turn: drop the unused ones, and "
 		       "put the busiest first";
+	if (cause->software == SOFTWARE_MAKE)
+		return "make looks for the sources of its implicit rules: run make -r, and shorten VPATH";
 	if (cause->software == SOFTWARE_PYTHON)
 		return "if these are imports, shorten PYTHONPATH and sys.path; else list each "
 		       "directory once, and look names up in the list";
