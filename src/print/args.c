@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "base/escape.h"
 #include "event/arguments.h"
 #include "print/printer.h"
 
@@ -290,20 +289,21 @@ void put_json_args(struct printer *printer)
 	const struct call_event *call = &printer->event->call;
 
 	put(printer, "{");
-	for (size_t i = 0; i < call->row->arg_count; i++) {
+	for (size_t i = 0, shown = 0; i < call->row->arg_count; i++) {
 		const char *name = call->row->args[i].name;
 
 		if (!arg_is_shown(call, i))
 			continue;
 		if (call->row->id == CALL_FOREIGN) {
 			/* Its names come from the trace. */
-			put_item(printer, i);
-			escape_json(printer->out, name, strlen(name));
+			put_item(printer, shown);
+			put_json_text(printer, name, strlen(name));
 			put(printer, ":");
 		} else {
 			put_key(printer, name);
 		}
 		put_arg(printer, i);
+		shown++;
 	}
 	put(printer, "}");
 }

@@ -1,15 +1,14 @@
 /* The JSON sink: one object per line. A key that does not apply is left out. */
 #include "base/clock.h"
-#include "base/escape.h"
 #include "print/lines.h"
 
-static inline void put_known(struct printer *printer, const char *key, int64_t value)
+static ALWAYS_INLINE void put_known(struct printer *printer, const char *key, int64_t value)
 {
 	if (value != NONE)
 		put_int_member(printer, key, value);
 }
 
-static inline void put_true(struct printer *printer, const char *key, bool value)
+static ALWAYS_INLINE void put_true(struct printer *printer, const char *key, bool value)
 {
 	if (value) {
 		put_key(printer, key);
@@ -18,7 +17,7 @@ static inline void put_true(struct printer *printer, const char *key, bool value
 }
 
 /* For the program's own vocabulary, which needs no escaping. */
-static inline void put_name(struct printer *printer, const char *key, const char *name)
+static ALWAYS_INLINE void put_name(struct printer *printer, const char *key, const char *name)
 {
 	if (name) {
 		put_key(printer, key);
@@ -26,24 +25,26 @@ static inline void put_name(struct printer *printer, const char *key, const char
 	}
 }
 
-static inline void put_c_string(struct printer *printer, const char *key, const char *string)
+static ALWAYS_INLINE void put_c_string(struct printer *printer, const char *key, const char *string)
 {
 	if (string) {
 		put_key(printer, key);
-		escape_json(printer->out, string, strlen(string));
+		put_json_text(printer, string, strlen(string));
 	}
 }
 
-static inline void put_text(struct printer *printer, const char *key, const struct text *text)
+static ALWAYS_INLINE void put_text(struct printer *printer, const char *key,
+				   const struct text *text)
 {
 	if (text) {
 		put_key(printer, key);
-		escape_json(printer->out, text->data, text->size);
+		put_json_text(printer, text->data, text->size);
 	}
 }
 
 /* With KEY_hex where it is not UTF-8. */
-static inline void put_path(struct printer *printer, const char *key, const struct text *path)
+static ALWAYS_INLINE void put_path(struct printer *printer, const char *key,
+				   const struct text *path)
 {
 	if (path) {
 		put_key(printer, key);
@@ -57,7 +58,7 @@ static void put_words(struct printer *printer, const char *key, const char *cons
 	put(printer, "[");
 	for (size_t i = 0; words && words[i]; i++) {
 		put_item(printer, i);
-		escape_json(printer->out, words[i], strlen(words[i]));
+		put_json_text(printer, words[i], strlen(words[i]));
 	}
 	put(printer, "]");
 }

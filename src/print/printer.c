@@ -23,7 +23,8 @@ struct printer printer_for(struct buffer *out, const struct event *event,
 
 bool put_item(struct printer *printer, size_t index)
 {
-	put_comma(printer);
+	if (index)
+		put(printer, printer->json ? "," : ", ");
 	printer->key = NULL;
 	if (printer->verbose || index < element_limit(printer->limit))
 		return true;
@@ -126,14 +127,50 @@ static char *write_octal(char *next, uint8_t byte, bool before_digit)
 	return next;
 }
 
+/* Whether eight bytes are all printable ASCII other than " \ < and >. */
+static inline bool is_plain_word(const uint8_t *data)
+{
+	const uint64_t ones = UINT64_MAX / 0xff;
+	uint64_t word;
+
+	memcpy(&word, data, sizeof(word));
+
+	/* Each term sets a top bit if some byte is of its sort. < and > differ in one bit. */
+	uint64_t odd = (word - ones * ' ') | word | (word + ones) | ((word ^ ones * '"') - ones) |
+		       ((word ^ ones * '\\') - ones) | (((word | ones * 2) ^ ones * '>') - ones);
+
+	return !(odd & ones * 0x80);
+}
+
+/* How many bytes at the start surely need no escape, in text or in JSON. */
+static size_t plain_length(const uint8_t *data, size_t size)
+{
+	const size_t step = sizeof(uint64_t);
+	uint8_t padded[sizeof(uint64_t)] = "        ";
+	size_t length = 0;
+
+	if (size < step) {
+		for (size_t i = 0; i < size; i++)
+			padded[i] = data[i];
+		return is_plain_word(padded) ? size : 0;
+	}
+	while (length + step <= size && is_plain_word(data + length))
+		length += step;
+	return length + step > size && is_plain_word(data + size - step) ? size : length;
+}
+
 /* C's escapes, as strace writes them. `in_angles` escapes < and > too. */
 static void put_escaped(struct printer *printer, const uint8_t *data, size_t size, bool in_angles)
 {
-	char *start = buffer_reserve(printer->out, 4 * size);
-	char *next = start;
 	bool hex = wants_hex(printer, data, size);
+	size_t plain = hex ? 0 : plain_length(data, size);
 
-	for (size_t i = 0; i < size; i++) {
+	buffer_put(printer->out, data, plain);
+
+	char *start = buffer_reserve(printer->out, 4 * (size - plain));
+	char *next = start;
+
+	for (size_t i = plain; i < size; i++) {
 		uint8_t byte = data[i];
 		bool is_quoting = byte == '"' || byte == '\\';
 
@@ -160,12 +197,23 @@ static void put_escaped(struct printer *printer, const uint8_t *data, size_t siz
 	printer->out->size += (size_t)(next - start);
 }
 
+bool put_json_text(struct printer *printer, const char *data, size_t size)
+{
+	if (plain_length((const uint8_t *)data, size) < size) {
+		escape_json(printer->out, data, size);
+		return false;
+	}
+	buffer_putc(printer->out, '"');
+	buffer_put(printer->out, data, size);
+	buffer_putc(printer->out, '"');
+	return true;
+}
+
 static void put_json_string(struct printer *printer, const char *data, size_t size)
 {
 	const char *key = printer->key;
 
-	escape_json(printer->out, data, size);
-	if (!key || utf8_valid(data, size))
+	if (put_json_text(printer, data, size) || !key || utf8_valid(data, size))
 		return;
 	put(printer, ",\"");
 	put(printer, key);

@@ -9,6 +9,9 @@
 #include "event/layout.h"
 #include "print/print.h"
 
+/* For functions that take a key: when it is a constant, copying it is a store or two. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 enum color { COLOR_OFF, COLOR_CALL, COLOR_PATH, COLOR_ERROR, COLOR_NOTE, COLOR_FAINT };
 
 struct printer {
@@ -46,36 +49,40 @@ static inline void put_quote(struct printer *printer)
 		buffer_putc(printer->out, '"');
 }
 
-static inline void put_comma(struct printer *printer)
+static ALWAYS_INLINE void put_sized_key(struct printer *printer, const char *key, size_t size)
 {
-	char last = printer->out->data[printer->out->size - 1];
+	struct buffer *out = printer->out;
+	char *next = buffer_reserve(out, size + sizeof(", \"\":"));
+	bool json = printer->json;
 
-	if (last != '{' && last != '[')
-		buffer_put(printer->out, ", ", printer->json ? 1 : 2);
-}
-
-static inline void put_sized_key(struct printer *printer, const char *key, size_t size)
-{
-	put_comma(printer);
-	put_quote(printer);
-	buffer_put(printer->out, key, size);
-	put_quote(printer);
-	buffer_putc(printer->out, printer->json ? ':' : '=');
+	if (next[-1] != '{' && next[-1] != '[') {
+		*next++ = ',';
+		if (!json)
+			*next++ = ' ';
+	}
+	if (json)
+		*next++ = '"';
+	memcpy(next, key, size);
+	next += size;
+	if (json)
+		*next++ = '"';
+	*next++ = json ? ':' : '=';
+	out->size = (size_t)(next - out->data);
 	printer->key = key;
 }
 
-static inline void put_key(struct printer *printer, const char *key)
+static ALWAYS_INLINE void put_key(struct printer *printer, const char *key)
 {
 	put_sized_key(printer, key, strlen(key));
 }
 
-static inline void put_int_member(struct printer *printer, const char *key, int64_t value)
+static ALWAYS_INLINE void put_int_member(struct printer *printer, const char *key, int64_t value)
 {
 	put_key(printer, key);
 	buffer_put_int(printer->out, value);
 }
 
-static inline void put_uint_member(struct printer *printer, const char *key, uint64_t value)
+static ALWAYS_INLINE void put_uint_member(struct printer *printer, const char *key, uint64_t value)
 {
 	put_key(printer, key);
 	buffer_put_uint(printer->out, value);
@@ -93,6 +100,8 @@ void put_address(struct printer *printer, uint64_t address);
 void put_pointer(struct printer *printer, uint64_t address);
 /* At most `limit` of the bytes. `cut` says that the real thing is longer than `size`. */
 void put_string(struct printer *printer, const void *data, size_t size, size_t limit, bool cut);
+/* A JSON string, without a KEY_hex. Returns true if it is known to be ASCII. */
+bool put_json_text(struct printer *printer, const char *data, size_t size);
 /* Text only: the "<path>" after an fd, if it is known. */
 void put_file(struct printer *printer, const struct file *file);
 /* Text only: untrusted words outside quotes. Takes NULL. */
@@ -101,7 +110,7 @@ void put_plain(struct printer *printer, const struct text *text);
 bool put_date(struct printer *printer, int64_t seconds);
 
 /* value.c */
-void put_named(struct printer *printer, enum set_id set, uint64_t value);
+void put_named(struct printer *printer, enum set_id id, uint64_t value);
 void put_signal(struct printer *printer, int signal);
 void put_inner_fd(struct printer *printer, int fd);
 void put_scalar(struct printer *printer, enum arg_kind kind, enum set_id set, uint64_t value);

@@ -111,7 +111,7 @@ static void tell_story(void)
 
 	tell_calls(word);
 	EMIT(EXEC, 7, .exec = {word, 101});
-	EMIT(SIGNAL, 8, .signal = {SIGCHLD, CLD_KILLED, 102, 5, SIGTERM});
+	EMIT(SIGNAL, 8, .signal = {SIGCHLD, CLD_KILLED, 102, 5, .status = SIGTERM});
 	EMIT(SIGNAL, 9, .signal = {SIGSEGV, SEGV_MAPERR, .addr = 0x10});
 	EMIT(SIGNAL, 10, .signal = {SIGTSTP, .stopped = true});
 	EMIT(PROBE, 11,

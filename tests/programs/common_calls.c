@@ -32,6 +32,7 @@
 
 /* The trace is the result. */
 #pragma GCC diagnostic ignored "-Wunused-result"
+/* NOLINTBEGIN(bugprone-unused-return-value) */
 
 #define BEYOND_4_GIB 0x123456789LL
 #define UNMAPPED 0x1000L
@@ -270,6 +271,29 @@ static void bad_arguments(void)
 	close(fd);
 }
 
+#ifdef __i386__
+/* Calls that the C library no longer makes. */
+static void old_calls(void)
+{
+	enum { SEND = 9 };
+	long fd = syscall(SYS_open, "data", O_RDWR);
+
+	syscall(SYS_lseek, fd, -2, SEEK_END);
+	syscall(SYS_fstat, fd, buffer);
+	syscall(SYS_fstat64, fd, buffer);
+	syscall(SYS_lstat64, "/dev/null", buffer);
+	syscall(SYS_fstatfs, fd, buffer);
+	syscall(SYS_fchown, fd, 0xffff, 0xffff);
+	syscall(SYS_utime, "data", (long[]){1, 1700000000});
+	syscall(SYS_fcntl, fd, 6, (long[]){F_RDLCK, 1, 2, 0});
+	syscall(SYS_mmap, (long[]){0, 10, PROT_READ, MAP_SHARED, fd, 4096});
+	syscall(SYS_select, (long[]){0, 0, 0, 0, (long)(long[]){0, 1}});
+	syscall(SYS_socketcall, SEND, (long[]){fd, (long)"abc", 3, MSG_MORE});
+	syscall(SYS_getdents, open(".", O_RDONLY), buffer, sizeof(buffer));
+	close_range(3, ~0U, 0);
+}
+#endif
+
 int main(void)
 {
 	close_range(3, ~0U, 0);
@@ -281,8 +305,12 @@ int main(void)
 	sockets();
 	waits();
 	bad_arguments();
+#ifdef __i386__
+	old_calls();
+#endif
 	execve("missing", (char *[]){"one", "an argument of more than thirty-two bytes", NULL},
 	       (char *[]){"A=1", NULL});
 	/* Not through exit(): a leak checker cannot run under a tracer. */
 	_exit(0);
 }
+/* NOLINTEND(bugprone-unused-return-value) */
