@@ -65,6 +65,20 @@ bool access_examines(const struct access *access)
 	}
 }
 
+bool access_is_instant(const struct access *access)
+{
+	const struct call_event *call = access->call;
+
+	if (call->async || call->flags & CALL_INJECTED || !access->sample.timed)
+		return false;
+	if (call->op == OP_SEEK || (call->row->id == CALL_fcntl && call->op == OP_OTHER))
+		return true;
+	/* A file that was only read has nothing to write back, or to free. */
+	return call->op == OP_CLOSE && access->file && access->file->opening &&
+	       (access->file->open_flags & O_ACCMODE) == O_RDONLY &&
+	       !(access->file->flags & FILE_DELETED);
+}
+
 static enum use use_of(const struct access *access)
 {
 	const struct call_event *call = access->call;
@@ -266,8 +280,10 @@ static void remember_use(const struct access *access, struct descriptor *descrip
 {
 	enum op op = access->call->op;
 
-	if (descriptor->opener.site && descriptor->opener.site->opens != descriptor->site_opens)
+	if (descriptor->opener.site && descriptor->opener.site->opens != descriptor->site_opens) {
+		descriptor->opener.site->revisits += op != OP_CLOSE;
 		descriptor->opener.site = NULL;
+	}
 	if (op == OP_CLOSE) {
 		descriptor_forget(descriptor);
 	} else if (op != OP_SEEK && (op != OP_META || descriptor->use == USE_OTHER)) {

@@ -45,6 +45,9 @@ static inline struct origin access_origin(const struct access *access)
 /* Whether it only asks about a file: stat, access, readlink. */
 bool access_examines(const struct access *access);
 
+/* Whether the kernel answers it from memory, so that its time shows only the wait for a CPU. */
+bool access_is_instant(const struct access *access);
+
 /* The time since the previous call on its descriptor, which it must have. */
 static inline int64_t access_pause(const struct access *access)
 {

@@ -4,6 +4,10 @@
 #include "analyze/warnings.h"
 #include "base/clock.h"
 
+/* Calls that do no I/O and still take this long were waiting for a CPU. */
+#define NOISE_MIN (25 * MICROSECOND)
+enum { NOISE_MIN_CALLS = 20 };
+
 struct run_state {
 	int64_t first, last;
 	bool lost_calls;
@@ -20,6 +24,7 @@ struct analysis {
 	struct tasks tasks;
 	struct findings findings;
 	struct warnings warnings;
+	struct counters instant; /* the calls that cannot block */
 	struct run_state *runs;
 	size_t run_capacity;
 };
@@ -219,6 +224,10 @@ static void add_call(struct analysis *analysis, const struct event *event)
 	if (event->type == EVENT_PENDING)
 		return;
 	count_call(analysis, &access);
+	if (access_is_instant(&access)) {
+		analysis->instant.calls++;
+		add_saturating(&analysis->instant.time, access.sample.time);
+	}
 	if (event->call.async)
 		count_request(&analysis->result.queue, access.start, event->call.depth);
 	if (event->call.flags & CALL_DUR_IS_BOUND)
@@ -233,7 +242,10 @@ static char *join_words(const char *const *words)
 	AUTO_BUFFER struct buffer line = {0};
 
 	for (size_t i = 0; words && words[i]; i++) {
-		const char *quote = !words[i][0] || strpbrk(words[i], " \t\n") ? "'" : "";
+		const char *quote = !words[i][0] || strpbrk(words[i], " \t\n*") ? "'" : "";
+
+		if (strchr(words[i], '\''))
+			quote = "\"";
 
 		buffer_printf(&line, "%s%s%s%s", i ? " " : "", quote, words[i], quote);
 	}
@@ -362,6 +374,9 @@ void analysis_finish(struct analysis *analysis)
 	result->processes = analysis->tasks.process_count;
 	result->threads = analysis->tasks.thread_count;
 	measure_wall(analysis);
+	if (analysis->instant.calls >= NOISE_MIN_CALLS &&
+	    analysis->instant.time / analysis->instant.calls >= NOISE_MIN)
+		result->noise = analysis->instant.time / analysis->instant.calls;
 	for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
 		result->activities[i] = analysis->activities[i].counters;
 		row_merge(&result->totals, &analysis->activities[i]);

@@ -35,6 +35,7 @@ enum activity {
 
 struct counters {
 	int64_t calls, errors, time;
+	int64_t wait_time; /* the part of `time` that is ACTIVITY_WAIT */
 	int64_t reads, writes, bytes_read, bytes_written; /* a copy is a read and a write */
 	int64_t opens, syncs;
 	int64_t maps, bytes_mapped; /* the I/O through a mapping is not seen */
@@ -94,12 +95,14 @@ struct analysis_result {
 
 	size_t runs, processes, threads;
 	bool has_stacks;
-	int64_t wall;	  /* from the start to the last event */
-	int64_t removed;  /* the stop cost that was taken out of the times */
+	int64_t wall;	 /* from the start to the last event */
+	int64_t removed; /* the stop cost that was taken out of the times */
+	int64_t noise; /* the mean time of calls that do no I/O, if it shows a busy machine; or 0 */
 	int64_t run_time; /* the sum of every run's own wall time */
 	struct row totals;
 	struct counters activities[ACTIVITY_COUNT];
-	/* By activity, then by falling time. Empty for a dimension that was not asked for. */
+	/* By activity, then by falling time, waiting aside. Empty for a dimension that was not
+	 * asked for. */
 	struct row_list {
 		struct row **items;
 		size_t count;

@@ -149,12 +149,19 @@ void findings_thread_ends(struct findings *findings, const struct thread *thread
 					 .call = thread->blocked.call});
 }
 
+/* A site whose files are often come back to keeps them open on purpose. */
+static bool is_cached(const struct origin *opener)
+{
+	return opener->site->revisits >= FD_LEAK_SPARE && opener->state &&
+	       opener->state->key.row->kind == KIND_FILE;
+}
+
 void findings_process_ends(struct findings *findings, const struct process *process)
 {
 	int fd_count = 0;
 
 	for (const struct descriptor *each = process->descriptors; each; each = each->hh.next)
-		if (each->opener.site)
+		if (each->opener.site && !is_cached(&each->opener))
 			findings_tally(findings, &fd_leak_rule, each->opener,
 				       &(struct suspect){.time = each->open_time,
 							 .needless = ++fd_count > FD_LEAK_SPARE,

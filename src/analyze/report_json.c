@@ -46,6 +46,7 @@ void json_put_counters(struct buffer *out, const struct counters *counters)
 	buffer_put_int(out, counters->calls);
 	json_put_number(out, "errors", counters->errors);
 	json_put_number(out, "time", counters->time);
+	json_put_number(out, "wait_time", counters->wait_time);
 	json_put_number(out, "reads", counters->reads);
 	json_put_number(out, "writes", counters->writes);
 	json_put_number(out, "bytes_read", counters->bytes_read);
@@ -183,6 +184,8 @@ void report_put_json(struct buffer *out, const struct analysis_result *result, e
 	json_put_number(out, "processes", (int64_t)result->processes);
 	json_put_number(out, "threads", (int64_t)result->threads);
 	json_put_number(out, "stop_cost", result->stop_cost);
+	if (result->noise)
+		json_put_number(out, "noise", result->noise);
 	json_put_string(out, "by", dimension_name(by));
 	json_put_number(out, "row_count", (int64_t)rows->count);
 	buffer_puts(out, ",\n\"totals\":");

@@ -6,7 +6,7 @@
 #include "analyze/software.h"
 #include "analyze/wording.h"
 
-enum column { TIME, CALLS, ERRORS, READ, WRITTEN, SIZE, SEQUENTIAL, P50, P99, LONGEST };
+enum column { TIME, WAIT, CALLS, ERRORS, READ, WRITTEN, SIZE, SEQUENTIAL, P50, P99, LONGEST };
 
 /* From this width on, the overview has room for every column. */
 enum { WIDE = 130, WAIT_ROWS = 2, ROWS_KEPT = 5 };
@@ -53,7 +53,12 @@ static void add_row(struct listing *listing, const struct row *row)
 	AUTO_FREE char *name = name_of(listing, row);
 	struct table_line *line = table_add(&listing->table, name);
 
-	table_set(line, TIME, show_time(counters->time).text);
+	/* A file is waited on or it is not; any other row may hold both kinds of time. */
+	bool splits = listing->by != BY_FILE && counters->wait_time;
+
+	table_set(line, TIME, show_time(splits ? busy_time(counters) : counters->time).text);
+	if (splits)
+		table_set(line, WAIT, show_time(counters->wait_time).text);
 	table_set(line, CALLS, show_count((uint64_t)counters->calls).text);
 	if (counters->errors)
 		table_set(line, ERRORS, show_count((uint64_t)counters->errors).text);
@@ -123,7 +128,7 @@ static void add_sections(struct listing *listing, struct row_list rows, size_t l
 
 	size_t wait_limit = MIN(notable, limit - MIN(own.count, limit));
 
-	if (limit > WAIT_ROWS)
+	if (overview && limit > WAIT_ROWS)
 		wait_limit = MAX(wait_limit, MIN(notable, MIN(limit / 3, WAIT_ROWS)));
 	add_rows(listing, own, limit - wait_limit);
 	if (wait_limit) {
@@ -142,8 +147,8 @@ void put_rows(struct page *page, const struct analysis_result *result,
 {
 	AUTO_FREE char *heading = xstrdup(dimension_name(style->by));
 	struct listing listing = {
-		.table = {.headings = {"TIME", "CALLS", "ERRORS", "READ", "WRITTEN", "SIZE", "SEQ",
-				       "P50", "P99", "MAX"},
+		.table = {.headings = {"TIME", "WAIT", "CALLS", "ERRORS", "READ", "WRITTEN", "SIZE",
+				       "SEQ", "P50", "P99", "MAX"},
 			  .name_heading = heading},
 		.page = page,
 		.by = style->by,
@@ -153,7 +158,7 @@ void put_rows(struct page *page, const struct analysis_result *result,
 	if (style->overview && !style->limit) {
 		const struct counters *all = &result->totals.counters;
 
-		listing.least_time = (all->time - result->activities[ACTIVITY_WAIT].time) / 50;
+		listing.least_time = busy_time(all) / 50;
 		listing.least_calls = all->calls / 20;
 	}
 	for (char *letter = heading; *letter; letter++)

@@ -99,6 +99,10 @@ static void put_summary(struct page *page, const struct analysis_result *result)
 	if (result->activities[ACTIVITY_FILE].time > result->run_time ||
 	    result->activities[ACTIVITY_WAIT].time > result->run_time)
 		page_say(page, FAINT, "          ", "calls overlap, so they add up to over 100%%");
+	if (result->noise)
+		page_say(page, FAINT, "          ",
+			 "busy machine: times are too high, by about %s a call",
+			 show_time(result->noise).text);
 	if (result->queue.requests)
 		put_queue(page, &result->queue);
 	for (size_t i = 0; i < result->warning_count; i++)

@@ -17,6 +17,8 @@ static void counters_add(struct counters *counters, const struct sample *sample)
 	counters->calls++;
 	counters->errors += sample->failed;
 	add_saturating(&counters->time, sample->time);
+	if (sample->activity == ACTIVITY_WAIT)
+		add_saturating(&counters->wait_time, sample->time);
 	counters->reads += sample->reads;
 	counters->writes += sample->writes;
 	counters->opens += sample->opens;
@@ -45,6 +47,7 @@ void counters_merge(struct counters *into, const struct counters *from)
 	into->placed += from->placed;
 	into->sequential += from->sequential;
 	add_saturating(&into->time, from->time);
+	add_saturating(&into->wait_time, from->wait_time);
 	add_saturating(&into->bytes_read, from->bytes_read);
 	add_saturating(&into->bytes_written, from->bytes_written);
 	add_saturating(&into->bytes_mapped, from->bytes_mapped);
@@ -158,6 +161,8 @@ static int compare_rows(const void *left, const void *right)
 		return a->counters.calls ? -1 : 1;
 	if (a->activity != b->activity)
 		return a->activity < b->activity ? -1 : 1;
+	if (busy_time(&a->counters) != busy_time(&b->counters))
+		return busy_time(&a->counters) > busy_time(&b->counters) ? -1 : 1;
 	if (a->counters.time != b->counters.time)
 		return a->counters.time > b->counters.time ? -1 : 1;
 	if (a->counters.calls != b->counters.calls)

@@ -10,6 +10,11 @@ static inline void add_saturating(int64_t *sum, int64_t value)
 		*sum = INT64_MAX;
 }
 
+static inline int64_t busy_time(const struct counters *counters)
+{
+	return counters->time - counters->wait_time;
+}
+
 /* What one call adds to a row. */
 struct sample {
 	int64_t time;

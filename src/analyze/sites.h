@@ -15,7 +15,8 @@ struct site {
 	struct text *culprit_label;
 	enum software software; /* of the frame's module */
 	bool in_loader;
-	uint64_t opens; /* the descriptors that it has made */
+	uint64_t opens;	   /* the descriptors that it has made */
+	uint64_t revisits; /* those that were used again after it had made others */
 	struct text *identity;
 	UT_hash_handle hh;
 };

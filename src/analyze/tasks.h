@@ -51,7 +51,8 @@ struct process {
 	struct descriptor *descriptors;
 	struct descriptor *recent[RECENT_FDS]; /* by the low bits of the fd */
 	int64_t system_calls, misses;
-	int64_t synced_at, unsynced; /* its latest sync, and the bytes that it has written since */
+	struct file_state *synced;   /* by its latest sync */
+	int64_t synced_at, unsynced; /* when that was, and the bytes that it has written since */
 	UT_hash_handle hh;
 };
 

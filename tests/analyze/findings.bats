@@ -98,6 +98,18 @@ finds() {
 	contains "$(field .warnings)" filter
 }
 
+@test "a cache of descriptors is no leak, and one pass of syncs no storm" {
+	report -- habits cache good
+	same "$(ids)" ""
+}
+
+@test "requests and replies over pipes cannot be buffered" {
+	# shellcheck disable=SC2016
+	report -- bash -c 'coproc cat; for i in {1..400}; do
+		echo >&"${COPROC[1]}"; read -r <&"${COPROC[0]}"; done'
+	same "$(ids)" ""
+}
+
 @test "findings need no stacks" {
 	report --no-stacks -- habits small-writes bad
 	same "$(field '.findings[] | select(.id == "small-writes") | [.calls, .site]')" "[400,null]"

@@ -76,6 +76,8 @@ kernel_count() {
 	same "$(row "$PWD/own" .activity)" file
 	same "$(row /etc/ld.so.cache .activity)" startup
 	same "$(field '[.rows[] | select(.kind == "pipe") | .activity] | unique')" '["wait"]'
+	iotrace report --by call -o report.json t.bin
+	same "$(row read '.wait_time > 0 and .wait_time <= .time')" true
 	run -0 iotrace report t.bin
 	lacks "$output" libc.so
 	run -0 iotrace report --by file t.bin

@@ -106,6 +106,21 @@ static void sync_storm(bool bad)
 	}
 }
 
+/* Keeps many files open and comes back to some, then syncs them all in one pass. */
+static void cache(bool bad __attribute__((unused)))
+{
+	char name[32];
+	int fds[100];
+
+	for (int i = 0; i < 100; i++) {
+		snprintf(name, sizeof(name), "name%d", i);
+		fds[i] = create(name, 0);
+		MUST(write(fds[i / 3], block, PAGE));
+	}
+	for (int i = 0; i < 40; i++)
+		MUST(fdatasync(fds[i]));
+}
+
 static void fd_leak(bool bad)
 {
 	char name[32];
@@ -242,6 +257,7 @@ int main(int argc, char **argv)
 		{"busy-poll", busy_poll},
 		{"lock-wait", lock_wait},
 		{"slow-call", slow_call},
+		{"cache", cache},
 		{"idle", idle},
 		{"account", account},
 	};

@@ -22,16 +22,22 @@ static void observe(struct findings *findings, const struct access *access)
 	/* It only starts writeback, as a way to avoid long syncs. */
 	if (!access->succeeded || access->call->row->id == CALL_sync_file_range)
 		return;
+
+	/* To go through many files once, with no write between them, is already a batch. */
+	bool batch = !process->unsynced && access->state && access->state != process->synced;
+
 	findings_tally(findings, &sync_storm_rule, access_origin(access),
 		       &(struct suspect){
 			       .time = access->sample.time,
 			       .bytes = process->unsynced,
 			       .measure = access->sample.time,
-			       .needless = process->synced_at && process->unsynced < BATCH_MIN &&
+			       .needless = !batch && process->synced_at &&
+					   process->unsynced < BATCH_MIN &&
 					   access->start - process->synced_at <= PAUSE_MAX,
 			       .call = access->call->row->name,
 		       });
 	process->unsynced = 0;
+	process->synced = access->state;
 	process->synced_at = access->end;
 }
 
