@@ -44,7 +44,11 @@ static bool explain_not_directory(const struct draft *draft)
 		return true;
 	if (!wants_directory || !S_ISDIR(name_dir(step->source.name)->mode))
 		return false;
-	return !S_ISDIR(tree_confirm(step->source.name, 0)->mode);
+
+	struct node *node = tree_confirm(step->source.name, 0);
+
+	node->likely_directory = false;
+	return !S_ISDIR(node->mode);
 }
 
 static bool explain_by_name(struct plan *plan, struct draft *draft, int error)

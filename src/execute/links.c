@@ -157,31 +157,36 @@ static void mark_certain(struct name *name)
 /* Blames the difference on the highest name that can explain it: /lib, not /lib/x/libc.so. */
 static bool infer_link(struct tree *tree, struct name *given, struct name *real)
 {
-	for (size_t i = 0; i < MAX_TREE_DEPTH && strcmp(given->text, real->text) == 0; i++) {
-		struct name *given_dir = name_resolve(name_dir(given)->at);
-		struct name *real_dir = name_resolve(name_dir(real)->at);
+	struct name *link = NULL, *end = NULL;
 
-		if (real_dir == tree->root || !may_be_link(given_dir))
+	for (size_t i = 0; i < MAX_TREE_DEPTH && given != real && real != tree->root; i++) {
+		if (may_be_link(given) && !tree_is_below(real, name_node(given))) {
+			link = given;
+			end = real;
+		}
+		if (strcmp(given->text, real->text) != 0)
 			break;
-		given = given_dir;
-		real = real_dir;
+		given = name_resolve(name_dir(given)->at);
+		real = name_resolve(name_dir(real)->at);
 	}
-	if (!may_be_link(given) || tree_is_below(real, name_node(given)))
-		return false;
-	if (is_hidden(tree, given))
-		reveal(tree, given, real);
-	else
-		replace_by_link(tree, given, real);
-	return true;
+	if (link && is_hidden(tree, link))
+		reveal(tree, link, end);
+	else if (link)
+		replace_by_link(tree, link, end);
+	return link;
 }
 
-struct name *tree_reconcile(struct tree *tree, struct name *given, struct name *real)
+struct name *tree_reconcile(struct tree *tree, struct name *given, const char *path, bool follow)
 {
-	/* Where no link explains it, the file was renamed before the tracer could look. */
-	if (given && given != real && !infer_link(tree, given, real) &&
-	    node_exists(name_node(given)))
-		return given;
-	real = name_resolve(real);
-	mark_certain(real);
+	struct name *real = tree_walk(tree, tree->root->node, path, follow, &(struct walk){0});
+
+	if (real && given && given != real) {
+		if (infer_link(tree, given, real))
+			real = tree_walk(tree, tree->root->node, path, follow, &(struct walk){0});
+		else if (node_exists(name_node(given)))
+			return given; /* It was renamed before the tracer could look. */
+	}
+	if (real)
+		mark_certain(real);
 	return real;
 }

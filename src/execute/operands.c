@@ -231,17 +231,11 @@ static struct name *walk_argument(struct plan *plan, const struct draft *draft, 
 static struct name *check_open(struct plan *plan, const struct draft *draft, struct name *given)
 {
 	const struct file *result = draft->event->call.result;
-	struct tree *tree = &plan->tree;
-	struct walk walk = {0};
 
 	if (!result || draft->event->call.error || result->flags & FILE_DELETED ||
 	    (draft->step.flags & O_TMPFILE) == O_TMPFILE)
 		return given;
-
-	struct name *real =
-		tree_walk(tree, tree->root->node, result->path->data, draft->follow, &walk);
-
-	return real ? tree_reconcile(tree, given, real) : NULL;
+	return tree_reconcile(&plan->tree, given, result->path->data, draft->follow);
 }
 
 static enum skip find_name(struct plan *plan, struct draft *draft, int index,

@@ -156,5 +156,8 @@ struct node *tree_describe(struct tree *tree, struct name *name, const struct st
 
 /* `name` is a symbolic link; `target` may be NULL. Returns the name that the link itself has. */
 struct name *tree_found_link(struct tree *tree, struct name *name, const char *target);
-/* The kernel reached `real` by a path that the tree took to `given`. Returns the one to use. */
-struct name *tree_reconcile(struct tree *tree, struct name *given, struct name *real);
+/*
+ * The kernel reached `path` where the tree went to `given`, which may be NULL.
+ * Returns the name to use; NULL if there is none.
+ */
+struct name *tree_reconcile(struct tree *tree, struct name *given, const char *path, bool follow);

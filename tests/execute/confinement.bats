@@ -27,7 +27,7 @@ untouched() {
 		ln -s "$out" absolute; ln -s ../outside relative; ln -s "$out/c" last
 		echo >>absolute/c; chmod 600 last; touch last; truncate -s 1 last; mkdir relative/new
 		ln "$out/d" hard; echo >hard
-		mv "$out/e" taken; mv absolute/directory relative/moved' - "$PWD"
+		mv "$out/e" taken; test -d "$out/directory"; mv absolute/directory relative/moved' - "$PWD"
 	tree outside >expected
 	fill_outside
 	untouched execute

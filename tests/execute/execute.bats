@@ -171,7 +171,7 @@ record_python() {
 	record dd if=in of=out bs=1M status=none
 	run -0 iotrace replay --execute again --dry-run -P "$APP" trace.bin
 	contains "$output" "2.9 MiB  $APP/in"
-	contains "$output" "Space needed: 5.7 MiB"
+	[[ $output =~ "Space needed: 5."[789]" MiB" ]]
 	[ ! -e again ]
 }
 

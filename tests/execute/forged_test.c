@@ -172,8 +172,14 @@ static int remove_harmless(const char *path, const struct stat *status, int type
 	return remove(path);
 }
 
+static int unlock(const char *path, const struct stat *status, int type, struct FTW *where UNUSED)
+{
+	return type == FTW_D ? chmod(path, (status->st_mode & ALLPERMS) | S_IRWXU) : 0;
+}
+
 static void remove_tree(const char *path)
 {
+	assert_int_equal(nftw(path, unlock, 8, FTW_PHYS), 0);
 	assert_int_equal(nftw(path, remove_harmless, 8, FTW_PHYS | FTW_DEPTH), 0);
 }
 
