@@ -153,7 +153,8 @@ static int build_entries(struct builder *builder, struct node *dir, unsigned dep
 		if (name->alias || node->presence != PRESENCE_FOUND)
 			continue;
 		if (node->built) {
-			if (build_hard_link(builder, name, node) < 0)
+			if (!node_builds_as_directory(node) &&
+			    build_hard_link(builder, name, node) < 0)
 				return report_failure(builder, name);
 			continue;
 		}

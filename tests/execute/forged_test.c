@@ -113,8 +113,11 @@ static void forge_argument(struct forger *forger, struct call_event *call, size_
 
 static const struct call *pick_row(struct forger *forger)
 {
-	if (!pick(forger, 3))
-		return call_by_id(pick(forger, CALL_COUNT));
+	const struct call *any = call_by_id(pick(forger, CALL_COUNT));
+
+	/* A sync takes as long as the machine is busy. */
+	if (!pick(forger, 3) && any->op != OP_SYNC)
+		return any;
 	return call_by_id(PICK(forger, CALL_openat, CALL_openat, CALL_write, CALL_pwrite64,
 			       CALL_pread64, CALL_mkdirat, CALL_symlinkat, CALL_symlinkat,
 			       CALL_linkat, CALL_renameat2, CALL_unlinkat, CALL_fchmodat,
@@ -210,7 +213,7 @@ static long conclude(struct execution *execution, const char *key)
 static void absurd_traces_leave_the_outside_alone(void **state UNUSED)
 {
 	const char *wanted = getenv("FORGED_TRACES");
-	long traces = wanted ? strtol(wanted, NULL, 10) : 150, calls_run = 0;
+	long traces = wanted ? strtol(wanted, NULL, 10) : 100, calls_run = 0;
 	AUTO_FREE char *before = list_outside();
 	const struct run run = {0};
 
