@@ -386,6 +386,7 @@ void analysis_finish(struct analysis *analysis)
 		result->rows[i] = row_table_sort(&analysis->tables[i]);
 	if (!analysis->options.no_findings)
 		findings_conclude(&analysis->findings, result);
+	analysis->warnings.unjudged_calls = analysis->findings.dropped_calls;
 	warnings_conclude(&analysis->warnings, result);
 }
 

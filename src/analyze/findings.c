@@ -6,7 +6,8 @@ const struct rule *const rules[RULE_COUNT] = {
 	&random_access_rule, &busy_poll_rule,	   &lock_wait_rule,  &slow_call_rule,
 };
 
-enum { CELLS_PER_FILE = 8 };
+/* These bound the cells, which would else grow with the product of files and sites. */
+enum { CELLS_PER_FILE = 4, INDEX_MAX = 65536 };
 
 struct indexed_cell {
 	struct cell *cell;
@@ -23,11 +24,14 @@ static struct cell *add_cell(struct findings *findings, const struct cell_key *k
 	return cell;
 }
 
+/* NULL if the index is full. Calls on no file have one cell for each site, and always fit. */
 static struct cell *indexed_cell(struct findings *findings, struct cell_key key)
 {
 	struct indexed_cell *entry;
 
 	HASH_FIND(hh, findings->index, &key, sizeof(key), entry);
+	if (!entry && key.origin.state && HASH_COUNT(findings->index) >= INDEX_MAX)
+		return NULL;
 	if (!entry) {
 		entry = arena_alloc(&findings->arena, sizeof(*entry));
 		entry->cell = add_cell(findings, &key);
@@ -40,18 +44,27 @@ static struct cell *find_cell(struct findings *findings, const struct rule *rule
 			      const struct origin *origin)
 {
 	struct cell **place = origin->state ? &origin->state->cells : NULL;
+	struct cell_key key = {rule, *origin};
+	struct cell *weakest = NULL, *cell;
 
-	for (size_t i = 0; place && i < CELLS_PER_FILE; i++, place = &(*place)->next_of_file) {
-		if (!*place)
-			return *place = add_cell(findings, &(struct cell_key){rule, *origin});
-
-		const struct cell_key *key = &(*place)->key;
-
-		if (key->rule == rule && key->origin.site == origin->site &&
-		    key->origin.program == origin->program)
-			return *place;
+	for (size_t i = 0; place && i < CELLS_PER_FILE; i++, place = &cell->next_of_file) {
+		cell = *place;
+		if (!cell)
+			return *place = add_cell(findings, &key);
+		if (cell->key.rule == rule && cell->key.origin.site == origin->site &&
+		    cell->key.origin.program == origin->program)
+			return cell;
+		if (!weakest || cell->tally.calls < weakest->tally.calls)
+			weakest = cell;
 	}
-	return indexed_cell(findings, (struct cell_key){rule, *origin});
+	cell = indexed_cell(findings, key);
+	if (cell || !weakest)
+		return cell;
+	/* Taking over the file's least busy cell still lets a new hot spot be found. */
+	findings->dropped_calls += weakest->tally.calls;
+	weakest->key = key;
+	weakest->tally = (struct tally){0};
+	return weakest;
 }
 
 static inline void include_measures(struct tally *tally, int64_t least, int64_t most,

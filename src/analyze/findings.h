@@ -20,6 +20,7 @@ struct cell {
 struct findings {
 	struct cell *cells; /* all of them */
 	size_t cell_count;
+	int64_t dropped_calls; /* tallied, then forgotten for want of room */
 	struct arena arena;
 	/* A file lists its first few cells itself, which spares most calls a lookup here. */
 	struct indexed_cell *index;

@@ -101,7 +101,7 @@ static void put_summary(struct page *page, const struct analysis_result *result)
 		page_say(page, FAINT, "          ", "calls overlap, so they add up to over 100%%");
 	if (result->noise)
 		page_say(page, FAINT, "          ",
-			 "busy machine: times are too high, by about %s a call",
+			 "busy machine, so times are high: calls without I/O took %s",
 			 show_time(result->noise).text);
 	if (result->queue.requests)
 		put_queue(page, &result->queue);

@@ -52,6 +52,8 @@ void warnings_conclude(struct warnings *warnings, struct analysis_result *result
 	add_count(warnings, warnings->bounded_calls, "request",
 		  "seen complete only later: their times are upper bounds");
 	add_count(warnings, warnings->injected_calls, "call", "changed or delayed by injection");
+	add_count(warnings, warnings->unjudged_calls, "call",
+		  "left out of the findings: too many pairs of file and site; narrow it with -P");
 	if (warnings->filtered)
 		add_line(warnings, xstrdup("a filter left calls out: the figures and findings "
 					   "cover only the rest"));

@@ -12,7 +12,7 @@ struct warnings {
 		int64_t gaps, count, dur;
 	} gaps[WARNING_MAX_REASONS + 1];
 	size_t whole_runs;
-	int64_t children_left_out, bounded_calls, injected_calls;
+	int64_t children_left_out, bounded_calls, injected_calls, unjudged_calls;
 	bool filtered;
 
 	char **lines;

@@ -167,6 +167,42 @@ static void requests_keep_their_time_and_show_the_queue(void **state UNUSED)
 	file_unref(file);
 }
 
+static void a_hot_spot_is_found_after_more_pairs_than_are_kept(void **state UNUSED)
+{
+	enum { FILES = 400, SITES = 200 };
+	struct run run = {0};
+	struct analysis *analysis = start(&run);
+	const struct analysis_result *result = analysis_result(analysis);
+	struct stack *stacks[SITES + 1];
+
+	for (size_t i = 0; i <= SITES; i++) {
+		stacks[i] = stack_new(1);
+		stacks[i]->site = 0;
+		stacks[i]->frames[0] = (struct frame){
+			.func = text_from("f"), .file = text_from("a.c"), .line = i + 1};
+	}
+	for (int i = 1; i <= FILES; i++) {
+		AUTO_FREE char *path = xasprintf("/%d", i);
+		struct file *file = regular_file(path);
+
+		for (int64_t call = 0; call < SITES + (i == FILES ? 1000 : 0); call++) {
+			struct event event = transfer(&run, "write", file, call, 1);
+
+			event.ts = (i * SITES + MIN(call, SITES)) * SECOND;
+			event.stack = stacks[MIN(call, SITES)];
+			analysis_add(analysis, &event);
+		}
+		file_unref(file);
+	}
+	analysis_finish(analysis);
+	assert_int_equal(result->finding_count, 1);
+	assert_int_equal(result->findings[0].calls, 1000);
+	assert_non_null(strstr(result->warnings[result->warning_count - 1], "too many pairs"));
+	analysis_free(analysis);
+	for (size_t i = 0; i <= SITES; i++)
+		stack_unref(stacks[i]);
+}
+
 static int64_t odd_value(uint64_t *seed)
 {
 	static const int64_t odd[] = {0, 1, 1, 2, 11, NONE, 4096, 1 << 28, INT64_MAX, INT64_MIN};
@@ -244,6 +280,7 @@ int main(void)
 		cmocka_unit_test(code_compiled_twice_is_one_site_once_named),
 		cmocka_unit_test(hosts_that_each_read_a_file_once_do_not_reread_it),
 		cmocka_unit_test(requests_keep_their_time_and_show_the_queue),
+		cmocka_unit_test(a_hot_spot_is_found_after_more_pairs_than_are_kept),
 		cmocka_unit_test(absurd_events_still_give_text),
 	};
 
