@@ -39,6 +39,7 @@ include parts/analyze.am
 include parts/export.am
 include parts/execute.am
 include parts/capture.am
+include parts/care.am
 include parts/async.am
 include parts/probe.am
 include parts/inject.am

@@ -16,8 +16,9 @@
 #include "capture/seize.h"
 #include "capture/targets.h"
 
-/* By then every thread that can stop has done so. */
-#define GREETING_DELAY (50 * MILLISECOND)
+/* The greeting waits for each thread's first stop, which one in an uninterruptible sleep puts off. */
+#define GREETING_DELAY (10 * MILLISECOND)
+#define GREETING_PATIENCE SECOND
 
 /* A seize also fails if it meets an exec or a change of credentials. */
 enum { MAX_ATTEMPTS = 10 };
@@ -37,7 +38,7 @@ static void on_signalled(struct session *base, const siginfo_t *info)
 	struct tracer *tracer = container_of(base, struct attach_session, session)->tracer;
 	int signal = info->si_signo;
 
-	if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT)
+	if (signal_ends_trace(signal))
 		tracer->ending = true;
 	else
 		tracer_control(tracer, signal);
@@ -142,8 +143,7 @@ static void describe_waits(struct buffer *out, const struct process *process)
 
 		while (i < count && waits[i].number != task->found_in)
 			i++;
-		if (task->found_in == NONE || (!task->in_syscall && !task->listening) ||
-		    i == ARRAY_SIZE(waits))
+		if (task->found_in == NONE || i == ARRAY_SIZE(waits))
 			continue;
 		if (i == count)
 			waits[count++] = (struct wait){task->found_in, task->raw.arch, 0};
@@ -162,6 +162,9 @@ static void greet(struct timer *timer)
 {
 	struct tracer *tracer = container_of(timer, struct attach_session, greeting)->tracer;
 
+	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
+		if (task->is_attached && task->is_new && tracer->now - tracer->start < GREETING_PATIENCE)
+			return timer_set(&tracer->timers, timer, tracer->now + GREETING_DELAY, greet);
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next) {
 		AUTO_BUFFER struct buffer waits = {0};
 		const struct task *thread;

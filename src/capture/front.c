@@ -84,6 +84,9 @@ static void on_signal(struct front *front, const struct signalfd_siginfo *info)
 		return;
 	if (command_has_it(front, info))
 		sender = front->command;
+	/* A tracer that is still opening its outputs goes by this one. */
+	if (!front->has_outcome && signal_ends_trace(signal))
+		kill(front->tracer, signal);
 	if (!front->has_outcome || front->outcome.lingers)
 		sigqueue(front->tracer, RELAY_SIGNAL, relay_value(signal, sender));
 	else if (sender != front->command && signal != SIGUSR1 && signal != SIGUSR2)

@@ -91,7 +91,7 @@ static void on_relay(struct launch_session *session, int signal, pid_t sender)
 
 	if (signal >= NSIG || tracer_control(tracer, signal))
 		return;
-	if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT) {
+	if (signal_ends_trace(signal)) {
 		session->interrupted = true;
 		tracer->ending |= session->command_ended && tracer->sink;
 	}

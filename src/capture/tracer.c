@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -48,11 +49,41 @@ void tracer_deinit(struct tracer *tracer)
 	text_unref(tracer->tag);
 }
 
+static void check_for_end(int alarm)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	for (int signal = 1; signal < NSIG; signal++)
+		if (signal_ends_trace(signal) && sigismember(&pending, signal))
+			sigaction(alarm, &(struct sigaction){.sa_handler = check_for_end}, NULL);
+}
+
+/* Opening a FIFO waits for a reader. A signal that ends the trace makes that fail with EINTR. */
+static struct sink *open_sink(struct capture_client *client)
+{
+	static const struct itimerval often = {{0, 100000}, {0, 100000}};
+	static const struct itimerval never;
+	sigset_t alarm;
+
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGALRM);
+	sigaction(SIGALRM, &(struct sigaction){.sa_handler = check_for_end, .sa_flags = SA_RESTART}, NULL);
+	setitimer(ITIMER_REAL, &often, NULL);
+	sigprocmask(SIG_UNBLOCK, &alarm, NULL);
+
+	struct sink *sink = client->open(client);
+
+	setitimer(ITIMER_REAL, &never, NULL);
+	sigprocmask(SIG_BLOCK, &alarm, NULL);
+	return sink;
+}
+
 int tracer_open(struct tracer *tracer)
 {
 	struct rlimit files;
 
-	tracer->sink = tracer->client->open(tracer->client);
+	tracer->sink = open_sink(tracer->client);
 	if (!tracer->sink)
 		return -1;
 	/* If this fails, whatever runs out of fds will say so. */

@@ -101,6 +101,11 @@ void tracer_flush(struct tracer *tracer, enum flush_reason reason);
 /* Acts on SIGUSR1 and SIGUSR2; false for any other signal. */
 bool tracer_control(struct tracer *tracer, int signal);
 
+static inline bool signal_ends_trace(int signal)
+{
+	return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
+
 static inline bool tracer_is_recording(const struct tracer *tracer)
 {
 	return tracer->sink && tracer->started && !tracer->paused;

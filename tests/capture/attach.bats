@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# Attaching to processes that the test has started.
+load ../common
+load alike
+
+@test "attach shows the blocked call and knows the open files and their offsets" {
+	converse sh -c 'exec 5>log; echo before >&5; echo up; read -r _; echo after >&5; echo done; read -r _'
+	await_line up
+	wait_until has_field "$PROGRAM" State S
+	attach -o t.json -p "$PROGRAM"
+	contains "$(cat notes)" "blocked: 1 in read"
+	wait_until grep -q '"type":"pending".*/stdin"' t.json
+	tell
+	await_line "done"
+	detach
+	same "$(marks t.json log 'map(select(.op == "write") | [.offset, .bytes])')" '[[7,6]]'
+	same "$(events t.json end length) $(status_field "$PROGRAM" TracerPid)" "1 0"
+	same "$(status_field "$PROGRAM" Seccomp_filters)" "$(status_field $$ Seccomp_filters)"
+	tell
+	wait "$PROGRAM"
+}
+
+@test "attach takes every thread, and leaves every thread" {
+	start lifecycle busy-threads
+	program=$!
+	wait_until has_field "$program" Threads 45
+	attach -o t.json -p "$program"
+	contains "$(cat notes)" "45 threads"
+	run ! grep -q $'^TracerPid:\t0' /proc/"$program"/task/*/status
+	detach
+	same "$(cat /proc/"$program"/task/*/status | grep -c $'^TracerPid:\t0')" 45
+}
+
+@test "-p NAME finds the program with exactly that name" {
+	name=own$$x$RANDOM
+	cp "$PROGRAMS/signalled" "$name"
+	cp "$name" "${name}2"
+	start "./${name}2" listen < <(exec 3>&-; wait_until test ! -e "$name")
+	converse "./$name" listen
+	await_line listening
+	attach -o t.json -p "$name"
+	tell
+	wait "$TRACER"
+	rm "$name"
+	same "$(grep -c 'attached to' notes) $(marks t.json last 'map(.pid)')" "1 [$PROGRAM]"
+}
+
+@test "a stopped process stays stopped" {
+	converse signalled listen
+	await_line listening
+	kill -STOP "$PROGRAM"
+	wait_until has_field "$PROGRAM" State T
+	tell
+	attach -o t.json -p "$PROGRAM"
+	detach
+	wait_until has_field "$PROGRAM" State T
+	same "$(marks t.json last)" 0
+	kill -CONT "$PROGRAM"
+	wait "$PROGRAM"
+}
+
+@test "a process outlives a killed tracer" {
+	converse signalled listen
+	await_line listening
+	attach -o t.json -p "$PROGRAM"
+	kill -KILL "$TRACER"
+	wait_until has_field "$PROGRAM" TracerPid 0
+	tell
+	wait "$PROGRAM"
+}
+
+@test "a process whose leader has exited is followed through an exec" {
+	converse lifecycle leader-exits waits
+	await_line blocked
+	attach -o t.json -p "$PROGRAM"
+	tell
+	wait "$PROGRAM" "$TRACER"
+	same "$(marks t.json after-exec 'map(.tid)')" "[$PROGRAM]"
+}
+
+@test "children are followed only with -f" {
+	for follow in "-f 1" "-T 0"; do
+		converse sh -c 'echo up; read -r _; lifecycle after-exec; :'
+		await_line up
+		attach "${follow% *}" -o t.json -p "$PROGRAM"
+		tell
+		wait "$PROGRAM" "$TRACER"
+		same "$(marks t.json after-exec)" "${follow#* }"
+	done
+}
+
+@test "a process that is traced already is refused by its tracer's name" {
+	converse signalled listen
+	await_line listening
+	attach -o t.json -p "$PROGRAM"
+	run -125 iotrace -p "$PROGRAM"
+	contains "$output" "already traced by iotrace"
+}
+
+@test "attach does not deadlock with an exec" {
+	converse reexec
+	for _ in {1..20}; do
+		iotrace -q --duration 2ms -o /dev/null -p "$PROGRAM"
+	done
+	tell
+	wait "$PROGRAM"
+}
+
+@test "attach and detach at random moments spoil no call" {
+	converse signalled brief-waits
+	for _ in {1..30}; do
+		iotrace -q --duration 2ms -o /dev/null -p "$PROGRAM"
+	done
+	tell
+	wait "$PROGRAM"
+}
+
+@test "attach and detach amid forks, execs, signals and kills lose no process" {
+	converse chaos 5 0
+	for _ in {1..20}; do
+		iotrace -f -q --duration 15ms -o /dev/null -p "$PROGRAM"
+	done
+	tell
+	wait "$PROGRAM"
+	same "$(cat said)" survived
+}
