@@ -16,7 +16,8 @@
 #include "capture/seize.h"
 #include "capture/targets.h"
 
-/* The greeting waits for each thread's first stop, which one in an uninterruptible sleep puts off. */
+/* The greeting waits for each thread's first stop, which one in an uninterruptible sleep puts off.
+ */
 #define GREETING_DELAY (10 * MILLISECOND)
 #define GREETING_PATIENCE SECOND
 
@@ -163,8 +164,10 @@ static void greet(struct timer *timer)
 	struct tracer *tracer = container_of(timer, struct attach_session, greeting)->tracer;
 
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
-		if (task->is_attached && task->is_new && tracer->now - tracer->start < GREETING_PATIENCE)
-			return timer_set(&tracer->timers, timer, tracer->now + GREETING_DELAY, greet);
+		if (task->is_attached && task->is_new &&
+		    tracer->now - tracer->start < GREETING_PATIENCE)
+			return timer_set(&tracer->timers, timer, tracer->now + GREETING_DELAY,
+					 greet);
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next) {
 		AUTO_BUFFER struct buffer waits = {0};
 		const struct task *thread;

@@ -197,16 +197,8 @@ static bool step(struct tracer *tracer, int64_t limit)
 	return result != WAIT_NO_TRACEES;
 }
 
-static void on_end_of_duration(struct timer *timer)
-{
-	container_of(timer, struct tracer, end_of_duration)->ending = true;
-}
-
 void loop_run(struct tracer *tracer)
 {
-	if (tracer->sink && tracer->options->duration)
-		timer_set(&tracer->timers, &tracer->end_of_duration,
-			  tracer->start + tracer->options->duration, on_end_of_duration);
 	note_activity(tracer);
 	while (!tracer->ending && step(tracer, INT64_MAX))
 		continue;

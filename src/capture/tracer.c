@@ -68,7 +68,8 @@ static struct sink *open_sink(struct capture_client *client)
 
 	sigemptyset(&alarm);
 	sigaddset(&alarm, SIGALRM);
-	sigaction(SIGALRM, &(struct sigaction){.sa_handler = check_for_end, .sa_flags = SA_RESTART}, NULL);
+	sigaction(SIGALRM, &(struct sigaction){.sa_handler = check_for_end, .sa_flags = SA_RESTART},
+		  NULL);
 	setitimer(ITIMER_REAL, &often, NULL);
 	sigprocmask(SIG_UNBLOCK, &alarm, NULL);
 
@@ -107,6 +108,11 @@ static uint32_t run_flags(const struct tracer *tracer)
 	       (tracer->extensions[EXTENSION_FAST] ? RUN_FAST : 0);
 }
 
+static void on_end_of_duration(struct timer *timer)
+{
+	container_of(timer, struct tracer, end_of_duration)->ending = true;
+}
+
 void tracer_start(struct tracer *tracer, pid_t pid, const char *const *command)
 {
 	static const char *const nothing[] = {NULL};
@@ -133,6 +139,9 @@ void tracer_start(struct tracer *tracer, pid_t pid, const char *const *command)
 	struct event header = tracer_event(tracer, NULL, EVENT_HEADER, tracer->start);
 
 	tracer->started = true;
+	if (tracer->options->duration)
+		timer_set(&tracer->timers, &tracer->end_of_duration,
+			  clock_now() + tracer->options->duration, on_end_of_duration);
 	tracer_emit(tracer, &header);
 }
 

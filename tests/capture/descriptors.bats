@@ -66,10 +66,9 @@ failed_writes() {
 }
 
 @test "offsets equal the kernel's over random opens, dups, forks, seeks, reads and writes" {
-	for seed in 1 2 3 4; do
-		as_the_kernel_says -f random "$seed" 150
-	done
-	followed random 5 150
+	as_the_kernel_says -f random 1 150
+	as_the_kernel_says "-f --no-seccomp" random 2 100
+	as_the_kernel_says "-f -e trace=%read,%write" random 3 150
 }
 
 @test "threads that race on one description get no wrong offset" {
@@ -155,10 +154,14 @@ import os, socket
 server = socket.create_server(("127.0.0.1", 0))
 client = socket.create_connection(server.getsockname())
 client.send(b"x")
-a, b = socket.socketpair()
+listener, a = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
+listener.bind("socket")
+listener.listen()
+a.connect("socket")
+b = listener.accept()[0]
 a.send(b"x")
 print("<TCP:[%s:%d->%s:%d]>" % (*client.getsockname(), *client.getpeername()))
-print("<UNIX-STREAM:[%d" % os.fstat(a.fileno()).st_ino)')
+print("<UNIX-STREAM:[%d->%d]>" % (os.fstat(a.fileno()).st_ino, os.fstat(b.fileno()).st_ino))')
 	contains "$(sed -n 1p t.txt)" "${ends%$'\n'*}"
 	contains "$(sed -n 2p t.txt)" "${ends#*$'\n'}"
 }

@@ -11,6 +11,9 @@
 /* File times come from a clock that is up to a tick of 10 ms behind. */
 #define BIRTH_SLACK (11 * MILLISECOND)
 
+/* A Unix socket gets its peer only when the other side accepts, some time after the connect. */
+enum { MAX_PEER_LOOKS = 8 };
+
 void model_deinit(struct model *model)
 {
 	for (size_t i = 0; i < RECENT_FILES; i++)
@@ -144,6 +147,22 @@ static bool update_name(struct scene *scene, struct description *description,
 	return true;
 }
 
+static void look_at_endpoint(struct scene *scene, int fd, struct description *description)
+{
+	AUTO_TEXT struct text *endpoint =
+		scene->view->endpoint(scene->view, fd, description->file->inode);
+
+	description->peer_looks =
+		endpoint && !strstr(endpoint->data, "->") ? description->peer_looks - 1 : 0;
+	if (!endpoint || text_equal(endpoint, description->file->endpoint))
+		return;
+
+	struct file *file = file_copy(description->file);
+
+	text_replace(&file->endpoint, TAKE(endpoint));
+	file_replace(&description->file, file);
+}
+
 struct description *model_find(struct scene *scene, int fd)
 {
 	struct description *description = files_get(scene->files, fd);
@@ -151,6 +170,8 @@ struct description *model_find(struct scene *scene, int fd)
 
 	if (!description)
 		return discover(scene, fd);
+	if (description->peer_looks)
+		look_at_endpoint(scene, fd, description);
 	if (!name_in_doubt(scene, description) || !describe(scene, fd, false, &facts))
 		return description;
 
@@ -298,9 +319,6 @@ void model_update_endpoint(struct scene *scene, int fd)
 	if (!scene->model->wants_endpoints || !description ||
 	    description->file->kind != KIND_SOCKET)
 		return;
-
-	struct file *file = file_copy(description->file);
-
-	text_replace(&file->endpoint, scene->view->endpoint(scene->view, fd, file->inode));
-	file_replace(&description->file, file);
+	description->peer_looks = MAX_PEER_LOOKS;
+	look_at_endpoint(scene, fd, description);
 }

@@ -9,11 +9,12 @@
 struct description {
 	unsigned references;
 	struct file *file;
-	int64_t offset;	   /* or NONE */
-	unsigned movers;   /* calls in flight that move the offset */
-	uint64_t moves;	   /* such calls ever begun */
-	uint64_t named_at; /* the model's `name_clock` when the path was last known right */
-	int64_t seen_at;   /* when that was */
+	int64_t offset;	    /* or NONE */
+	unsigned movers;    /* calls in flight that move the offset */
+	uint64_t moves;	    /* such calls ever begun */
+	uint64_t named_at;  /* the model's `name_clock` when the path was last known right */
+	int64_t seen_at;    /* when that was */
+	uint8_t peer_looks; /* further uses at which to look for a socket's missing peer */
 	bool seekable;
 	bool appends;
 	bool unseen_moves; /* someone whom we do not see may move the offset */

@@ -47,6 +47,17 @@ static void resolve_fd(struct scene *scene, struct model_call *call, size_t inde
 	set_subject(call, kind->role, fd, description, arg->file);
 }
 
+/* Whether an empty or null path makes the call act on its directory fd. */
+static bool takes_empty_path(const struct call_event *event, int dirfd)
+{
+	if (event->op == OP_OPEN || dirfd != AT_FDCWD)
+		return event->op != OP_OPEN;
+
+	int flags = call_arg_index(event->row, "flags");
+
+	return flags >= 0 && event->args[flags].value & AT_EMPTY_PATH;
+}
+
 static void resolve_path(struct scene *scene, struct model_call *call, size_t index)
 {
 	const struct call_arg *kinds = call->event.row->args;
@@ -54,9 +65,8 @@ static void resolve_path(struct scene *scene, struct model_call *call, size_t in
 	bool has_dirfd = index > 0 && kinds[index - 1].kind == ARG_DIRFD;
 	int dirfd = has_dirfd ? (int)arg[-1].value : AT_FDCWD;
 
-	/* An empty or null path makes the call act on its directory fd. */
-	if (has_dirfd && call->event.op != OP_OPEN &&
-	    (!arg->value || (arg->in.data && !arg->in.size))) {
+	if (has_dirfd && (!arg->value || (arg->in.data && !arg->in.size)) &&
+	    takes_empty_path(&call->event, dirfd)) {
 		set_subject(call, kinds[index].role, dirfd, NULL, arg[-1].file);
 		return;
 	}
