@@ -40,7 +40,7 @@ struct debuginfod *debuginfod_open(void)
 		debuginfod->find = dlsym(library, "debuginfod_find_debuginfo");
 		debuginfod->end = dlsym(library, "debuginfod_end");
 	}
-	if (debuginfod->find && debuginfod->end)
+	if (begin && debuginfod->find && debuginfod->end)
 		debuginfod->client = begin();
 	if (debuginfod->client)
 		return TAKE(debuginfod);

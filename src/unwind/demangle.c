@@ -1,6 +1,8 @@
 #include "unwind/demangle.h"
 
-#define HAVE_DECL_BASENAME 1 /* or libiberty.h declares it again, differently */
+/* Keeps libiberty.h out: it declares an xmalloc() and more of its own, and is not needed. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
 #include <pthread.h>
 #include <setjmp.h>

@@ -139,6 +139,27 @@ struct image *image_from_memory(pid_t tid, uint64_t header)
 	return image;
 }
 
+struct image *image_blank(void)
+{
+	const struct {
+		Elf64_Ehdr header;
+		Elf64_Phdr code;
+	} blank = {
+		{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+			     EV_CURRENT},
+		 .e_machine = ARCH_NATIVE == ARCH_X86_64 ? EM_X86_64 : EM_AARCH64,
+		 .e_phoff = sizeof(Elf64_Ehdr),
+		 .e_phentsize = sizeof(Elf64_Phdr),
+		 .e_phnum = 1},
+		{.p_type = PT_LOAD, .p_flags = PF_X, .p_filesz = INT64_MAX},
+	};
+	struct mapping *mapping = mapping_new(-1, sizeof(blank));
+
+	if (mapping)
+		memcpy(mapping->bytes, &blank, sizeof(blank));
+	return image_new(mapping);
+}
+
 void image_free(struct image *image)
 {
 	if (!image)

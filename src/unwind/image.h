@@ -25,6 +25,8 @@ struct image *image_from_file(int fd, size_t size);
 struct image *image_from_debug_file(int fd, size_t size);
 /* `header` is the address of its first byte in the process. The result has no sections. */
 struct image *image_from_memory(pid_t tid, uint64_t header);
+/* Stands in for a file that cannot be read: all code, of which nothing is known. */
+struct image *image_blank(void);
 void image_free(struct image *image);
 
 /* Whether the process has this image's headers, and so its build id, at `header`. */

@@ -77,9 +77,9 @@ static void settle_until(void *context, int64_t time)
 {
 	struct jit *jit = context;
 
-	/* A time in the future is from some other clock. */
-	if (!jit->unsettled || jit->unsettled->first_seen >= time || time > clock_now())
-		return;
+	/* Without a time on our clock, a record counts from when it is read. */
+	if (jit->unsettled && (time <= 0 || time > clock_now()))
+		time = INT64_MAX;
 	while (jit->unsettled && jit->unsettled->first_seen < time)
 		settle(jit, jit->unsettled);
 }

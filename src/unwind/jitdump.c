@@ -148,8 +148,8 @@ const char *jitdump_parse(struct jitdump *dump, struct cursor *input, struct jit
 			break;
 		cursor_bytes(input, size);
 		record.left = size - RECORD_HEADER_SIZE;
-		if (dump->reached && dump->has_clock)
-			dump->reached(dump->context, time);
+		if (dump->reached)
+			dump->reached(dump->context, dump->has_clock ? time : 0);
 		if (type == RECORD_LOAD)
 			problem = parse_load(dump, &record, codes);
 		else if (type == RECORD_MOVE)

@@ -6,7 +6,7 @@
 
 /* Zero-initialise, but for the callback. */
 struct jitdump {
-	/* If set, called with each record's CLOCK_MONOTONIC time before the record takes effect. */
+	/* If set, called with each record's CLOCK_MONOTONIC time, or 0, before it takes effect. */
 	void (*reached)(void *context, int64_t time);
 	void *context;
 

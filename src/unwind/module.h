@@ -64,6 +64,8 @@ struct modules {
 	uint64_t last_id;
 	uint64_t system_device;
 	struct debuginfod *debuginfod;
+	bool (*may_hang)(void *context, pid_t tid, uint64_t device); /* or NULL */
+	void *guard_context;
 };
 
 /* `tid` is a stopped thread that maps the module; debug files are looked for in its root. */

@@ -198,8 +198,21 @@ static struct module *copy_from_memory(struct modules *modules, pid_t tid,
 	return adopt(modules, &key, path, image_from_memory(tid, origin->header));
 }
 
+static struct module *stand_in(struct modules *modules, const struct origin *origin)
+{
+	struct module_key key = {.device = modules->system_device,
+				 .inode = origin->inode,
+				 .hash = hash_bytes(origin->path, strlen(origin->path))};
+	struct module *module = lookup(modules, &key);
+
+	return module ? use(module) : adopt(modules, &key, origin->path, image_blank());
+}
+
 struct module *modules_find(struct modules *modules, pid_t tid, const struct origin *origin)
 {
+	if (modules->may_hang && modules->may_hang(modules->guard_context, tid, origin->device))
+		return stand_in(modules, origin);
+
 	bool deleted = has_suffix(origin->path, DELETED);
 	AUTO_FREE char *path =
 		xstrndup(origin->path, strlen(origin->path) - (deleted ? strlen(DELETED) : 0));

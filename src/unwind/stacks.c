@@ -96,7 +96,7 @@ static struct stack *compose(const struct walk *walk, const struct jit_site *con
 	depth = 0;
 	for (const struct raw_frame *frame = walk->frames; frame < walk->frames + walk->count;
 	     frame++) {
-		if (frame->is_jit)
+		if (frame->is_jit && sites)
 			append(stack, &depth, &(*sites++)->frame, 0);
 		else if (!frame->location)
 			append(stack, &depth, &(struct frame){.addr = frame->ip}, 0);

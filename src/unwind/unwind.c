@@ -43,6 +43,13 @@ void unwinder_free(struct unwinder *unwinder)
 	free(unwinder);
 }
 
+void unwinder_set_guard(struct unwinder *unwinder,
+			bool (*may_hang)(void *context, pid_t tid, uint64_t device), void *context)
+{
+	unwinder->modules.may_hang = may_hang;
+	unwinder->modules.guard_context = context;
+}
+
 struct unwind_space *unwind_space_new(struct unwinder *unwinder, pid_t pid)
 {
 	struct unwind_space *space = NEW(struct unwind_space);

@@ -19,14 +19,22 @@ struct unwind_space;
 struct unwinder *unwinder_new(const struct unwind_options *options);
 void unwinder_free(struct unwinder *unwinder);
 
+/*
+ * Files on a device for which `may_hang` says so are never touched: a FUSE server that is
+ * a tracee cannot answer while its tracer waits. Their frames get a module and an offset.
+ */
+void unwinder_set_guard(struct unwinder *unwinder,
+			bool (*may_hang)(void *context, pid_t tid, uint64_t device), void *context);
+
 /* Cheap: nothing is read before the first stack. Make a new one after fork and after exec. */
 struct unwind_space *unwind_space_new(struct unwinder *unwinder, pid_t pid);
 void unwind_space_free(struct unwind_space *space);
 
 /*
  * A successful mmap or mprotect with PROT_EXEC covered this range. `path` is the
- * mapped file's, in the tracee's view, or NULL. munmap is not reported: no code
- * runs in a range again before it has been mapped executable again.
+ * mapped file's, in the tracee's view; NULL if there is none, or if touching it
+ * may hang. munmap is not reported: no code runs in a range again before it has been mapped
+ * executable again.
  */
 void unwind_space_mapped(struct unwind_space *space, pid_t tid, uint64_t start, uint64_t size,
 			 const char *path);

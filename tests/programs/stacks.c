@@ -80,7 +80,7 @@ static NOINLINE void signals(void)
 	static char other_stack[1 << 17];
 	struct sigaction action = {.sa_handler = handler, .sa_flags = SA_ONSTACK | SA_SIGINFO};
 
-	signal(SIGUSR1, handler);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
 	HERE(raise(SIGUSR1));
 	sigaltstack(&(stack_t){.ss_sp = other_stack, .ss_size = sizeof(other_stack)}, NULL);
 	sigaction(SIGUSR2, &action, NULL);
@@ -99,7 +99,7 @@ static NOINLINE void vdso(void)
 {
 	struct timespec *unwritable = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	signal(SIGSEGV, last_handler);
+	sigaction(SIGSEGV, &(struct sigaction){.sa_handler = last_handler}, NULL);
 	HERE(clock_gettime(CLOCK_MONOTONIC_COARSE, unwritable));
 }
 

@@ -13,7 +13,7 @@ frames_hold() {
 }
 
 need_i386() {
-	echo 'int main(void) { return 0; }' | gcc -m32 -x c -o probe - && ./probe ||
+	{ echo 'int main(void) { return 0; }' | gcc -m32 -x c -o probe - && ./probe; } ||
 		cannot_run 'i386 programs cannot be built or run'
 }
 

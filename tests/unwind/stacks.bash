@@ -36,6 +36,7 @@ line_of() {
 # vias_hold PROGRAM: each call of the stdio mode names the function that the program called.
 vias_hold() {
 	iotrace -k -o t.json "$1" stdio
+	# shellcheck disable=SC2016 # jq's variable
 	same "$(calls t.json 'map(select(.path // "" | startswith("'"$PWD"'")) | .via) |
 		reduce .[] as $via ([]; if .[-1] == $via then . else . + [$via] end) | join(" ")')" \
 		'fopen fprintf fflush fwrite fclose fopen fgets opendir readdir closedir fopen fputc exit'

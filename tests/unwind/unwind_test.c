@@ -1,4 +1,4 @@
-/* What unwind_proof promises, checked on a real child against its real memory. */
+/* What unwind.h promises to capture, checked on a real child against its real memory. */
 #include <alloca.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -45,7 +45,7 @@ static NOINLINE void run_child(void)
 	for (volatile int i = 0; i < 2; i++)
 		stop_here();
 	stop_here();
-	signal(SIGUSR1, stop_in_handler);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = stop_in_handler}, NULL);
 	raise(SIGUSR1);
 	_exit(0);
 }
@@ -182,6 +182,25 @@ static void a_start_replaces_the_threads_own_place(void **state)
 	stack_unref(rest);
 }
 
+static bool always(UNUSED void *context, UNUSED pid_t tid, UNUSED uint64_t device)
+{
+	return true;
+}
+
+static void a_file_that_may_hang_is_named_but_not_read(void **state)
+{
+	struct fixture *fixture = *state;
+
+	unwinder_set_guard(fixture->unwinder, always, NULL);
+
+	struct stack *stack = unwind_stack(fixture->space, fixture->child, NULL, NULL);
+
+	assert_non_null(strstr(stack->frames[0].module->data, "libc"));
+	assert_null(stack->frames[0].func);
+	assert_in_range(stack->frames[0].addr, 1, 16 << 20);
+	stack_unref(stack);
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start_child, end_child)
@@ -190,6 +209,7 @@ int main(void)
 		TEST(no_word_outside_the_proof_matters),
 		TEST(a_signal_frame_has_no_proof),
 		TEST(a_start_replaces_the_threads_own_place),
+		TEST(a_file_that_may_hang_is_named_but_not_read),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
