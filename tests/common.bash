@@ -7,6 +7,7 @@ SOURCE_DIR=$(dirname "$TESTS")
 PROGRAMS=$BUILD_DIR/tests/programs
 PATH=$BUILD_DIR:$PROGRAMS:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin
 export TESTS SOURCE_DIR PROGRAMS PATH LC_ALL=C.UTF-8
+[ -z "${IOTRACE_TEST_FAST:-}" ] || export IOTRACE_FAST=eager
 
 common_setup() {
 	mkdir "$BATS_TEST_TMPDIR/work"

@@ -31,15 +31,21 @@ static const char *obstacle(const struct tracer *tracer)
 	return cycles_are_a_clock() ? NULL : "needs a stable TSC, which this machine lacks";
 }
 
+/* IOTRACE_FAST is a standing wish, so where it cannot be met nothing is said. */
 int fast_init(struct tracer *tracer)
 {
-	const char *reason = tracer->options->fast ? obstacle(tracer) : NULL;
+	const char *wish = getenv("IOTRACE_FAST");
 
-	if (reason)
+	if (!tracer->options->fast && (!wish || !*wish || strcmp(wish, "0") == 0))
+		return 0;
+
+	const char *reason = obstacle(tracer);
+
+	if (reason && tracer->options->fast)
 		notice("--fast %s; using stops instead", reason);
 #ifdef __x86_64__
-	if (tracer->options->fast && !reason)
-		fast_start(tracer);
+	if (!reason)
+		fast_start(tracer, wish && strcmp(wish, "eager") == 0);
 #endif
 	return 0;
 }

@@ -2,5 +2,5 @@
 
 #include "capture/tracer.h"
 
-/* Turns --fast on, once fast_init() has found that it applies. x86_64 only. */
-void fast_start(struct tracer *tracer);
+/* Turns --fast on; x86_64 only. If `eager`, sites are patched at first sight, as a test of it. */
+void fast_start(struct tracer *tracer, bool eager);

@@ -239,7 +239,7 @@ static void free_fast(struct extension *extension)
 	free(fast_of(extension));
 }
 
-void fast_start(struct tracer *tracer)
+void fast_start(struct tracer *tracer, bool eager)
 {
 	struct fast *fast = NEW(struct fast);
 	const struct trap_condition writable = {2, PROT_WRITE, PROT_WRITE};
@@ -260,6 +260,7 @@ void fast_start(struct tracer *tracer)
 		.free = free_fast,
 	};
 	fast->tracer = tracer;
+	fast->eager = eager;
 	fast->cycles = read_cycles();
 	fast->time = clock_now();
 	tracer->extensions[EXTENSION_FAST] = &fast->extension;

@@ -66,6 +66,7 @@ struct fast {
 	int64_t drain_period;
 
 	struct task *faulted; /* its present signal is a fault in the recorder */
+	bool eager;
 	bool finished;
 };
 

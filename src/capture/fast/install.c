@@ -154,8 +154,11 @@ bool install_consider(struct fast *fast, struct task *task)
 	struct site_count *site = count_call(space, &task->raw);
 	bool alone = !task->process->threads->next;
 
+	if (fast->eager)
+		site->count = HOT_SITE_AMONG_THREADS;
 	/* The other users of a shared address space, such as a vfork parent, cannot be stopped. */
-	if (space->stopped_calls < HOT_PROCESS || task->process->space->references > 1)
+	if ((space->stopped_calls < HOT_PROCESS && !fast->eager) ||
+	    task->process->space->references > 1)
 		return false;
 	if (!space->share)
 		return set_up(fast, space, task);
