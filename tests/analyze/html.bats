@@ -18,7 +18,7 @@ make_hostile_page() {
 # One browser serves all of html_page.mjs, since starting it costs more than the checks.
 @test "the page works in a browser, by keyboard, with any names, and without a network" {
 	need chromium node
-	iotrace report -o journal.html -- journal
+	iotrace report -P "$PWD" -o journal.html -- journal
 	make_hostile_page
 	made_up_trace features.iot alpha features
 	made_up_trace absurd.iot '' absurd

@@ -99,6 +99,7 @@ print(json.dumps(list(csv.DictReader(open(sys.argv[1], newline="", encoding="utf
 	tracer=$(awk '/^TracerPid/ { print $2 }' "/proc/$(sqlite3 copy.db 'SELECT pid FROM runs')/status")
 	[ "$tracer" -gt 0 ]
 	kill -KILL "$tracer"
+	wait "$!" || true
 	same "$(sqlite3 -cmd '.timeout 60000' t.db "SELECT bytes, whole FROM calls, runs WHERE op = 'write'")" '6|0'
 }
 

@@ -9,6 +9,12 @@
 
 #define STEP __attribute__((noinline)) static void
 
+/* LeakSanitizer cannot work in a traced program. */
+int __lsan_is_turned_off(void)
+{
+	return 1;
+}
+
 static void require(int holds)
 {
 	if (!holds)
