@@ -9,8 +9,8 @@ struct entry {
 	const struct rule *rule;
 	struct origin origin;
 	const char *blamed;
-	struct text *path; /* one object for each path; or NULL */
-	struct tally tally;
+	struct text *path;   /* one object for each path; or NULL */
+	struct tally *tally; /* the cell's own */
 };
 
 struct conclusion {
@@ -41,12 +41,12 @@ static const char *blamed_code(const struct origin *origin)
 	return site->culprit->module->data;
 }
 
-static struct entry entry_of(const struct cell *cell)
+static struct entry entry_of(struct cell *cell)
 {
 	const struct origin *origin = &cell->key.origin;
 
 	return (struct entry){cell->key.rule, *origin, blamed_code(origin),
-			      origin->state ? origin->state->key.row->key : NULL, cell->tally};
+			      origin->state ? origin->state->key.row->key : NULL, &cell->tally};
 }
 
 static int compare_texts(const struct text *a, const struct text *b)
@@ -83,8 +83,8 @@ static int compare_entries(const void *left, const void *right)
 
 	if (!order && a->path != b->path)
 		order = (uintptr_t)a->path < (uintptr_t)b->path ? -1 : 1;
-	if (!order && a->tally.calls != b->tally.calls)
-		order = a->tally.calls > b->tally.calls ? -1 : 1;
+	if (!order && a->tally->calls != b->tally->calls)
+		order = a->tally->calls > b->tally->calls ? -1 : 1;
 	return order ? order : compare_sites(a->origin.site, b->origin.site);
 }
 
@@ -104,7 +104,7 @@ static bool follows_from_syncs(const struct conclusion *conclusion, const struct
 								(size_t)(dash - path->data));
 
 	/* Far more calls than syncs are a fault of their own. */
-	return row && entry->tally.calls / 16 <= row->counters.syncs;
+	return row && entry->tally->calls / 16 <= row->counters.syncs;
 }
 
 /* Leaves one entry for each file that counts, and returns how many. */
@@ -118,8 +118,8 @@ static size_t merge_by_file(const struct conclusion *conclusion, struct entry *e
 		struct entry file = entries[i];
 
 		while (++i < count && entries[i].path == file.path)
-			tally_merge(&file.tally, &entries[i].tally);
-		if ((!rule->counts || rule->counts(&file.tally, file.origin.state)) &&
+			tally_merge(file.tally, entries[i].tally);
+		if ((!rule->counts || rule->counts(file.tally, file.origin.state)) &&
 		    !follows_from_syncs(conclusion, &file))
 			entries[kept++] = file;
 	}
@@ -223,10 +223,10 @@ static void add_finding(struct conclusion *conclusion, const struct entry *top,
 
 static bool outranks(const struct entry *a, const struct entry *b)
 {
-	if (a->tally.calls != b->tally.calls)
-		return a->tally.calls > b->tally.calls;
-	if (a->tally.most != b->tally.most)
-		return a->tally.most > b->tally.most;
+	if (a->tally->calls != b->tally->calls)
+		return a->tally->calls > b->tally->calls;
+	if (a->tally->most != b->tally->most)
+		return a->tally->most > b->tally->most;
 	return compare_texts(a->path, b->path) < 0;
 }
 
@@ -236,21 +236,21 @@ static void judge_together(struct conclusion *conclusion, const struct entry *fi
 	struct tally sum = {0};
 
 	for (size_t i = 0; i < count; i++) {
-		tally_merge(&sum, &files[i].tally);
+		tally_merge(&sum, files[i].tally);
 		if (outranks(&files[i], top))
 			top = &files[i];
 	}
 	if (!count || !top->rule->holds(&sum))
 		return;
 	/* The files come in the order of their addresses, which must not show. */
-	sum.peer = top->tally.peer;
-	if (top->tally.most == sum.most)
-		memcpy(sum.call, top->tally.call, sizeof(sum.call));
+	sum.peer = top->tally->peer;
+	if (top->tally->most == sum.most)
+		memcpy(sum.call, top->tally->call, sizeof(sum.call));
 	add_finding(conclusion, top, &sum, count);
 	for (size_t i = 0; top->rule == &sync_storm_rule && i < count; i++)
 		if (files[i].path)
 			row_table_get(&conclusion->synced, files[i].path)->counters.syncs +=
-				files[i].tally.calls;
+				files[i].tally->calls;
 }
 
 /* `files` holds one entry for each file of one site. */
@@ -260,9 +260,9 @@ static void judge(struct conclusion *conclusion, struct entry *files, size_t cou
 
 	for (size_t i = 0; i < count; i++)
 		alone += files[i].rule->splits_by_file && is_vague(files[i].origin.site) &&
-			 files[i].rule->holds(&files[i].tally);
+			 files[i].rule->holds(files[i].tally);
 	for (size_t i = 0; i < count; i++) {
-		if (alone && alone <= SPLIT_MAX && files[i].rule->holds(&files[i].tally))
+		if (alone && alone <= SPLIT_MAX && files[i].rule->holds(files[i].tally))
 			judge_together(conclusion, &files[i], 1);
 		else
 			files[rest++] = files[i];
@@ -290,7 +290,7 @@ void findings_conclude(struct findings *findings, struct analysis_result *result
 	AUTO_FREE struct entry *entries = xcalloc(findings->cell_count + 1, sizeof(*entries));
 	size_t count = 0;
 
-	for (const struct cell *cell = findings->cells; cell; cell = cell->next)
+	for (struct cell *cell = findings->cells; cell; cell = cell->next)
 		entries[count++] = entry_of(cell);
 	qsort(entries, count, sizeof(*entries), compare_entries);
 	for (size_t first = 0, end = 0; first < count; first = end) {

@@ -25,6 +25,7 @@ struct file_state {
 	enum runtime_file runtime;
 	bool created;	/* the run made it */
 	bool generated; /* by the kernel, at each read: /proc and the like */
+	bool has_indexed_cells;
 	uint8_t next_stream;
 	int64_t ends[FILE_STREAMS]; /* where the latest sequential streams stand */
 

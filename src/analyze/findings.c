@@ -27,12 +27,16 @@ static struct cell *add_cell(struct findings *findings, const struct cell_key *k
 /* NULL if the index is full. Calls on no file have one cell for each site, and always fit. */
 static struct cell *indexed_cell(struct findings *findings, struct cell_key key)
 {
-	struct indexed_cell *entry;
+	struct file_state *file = key.origin.state;
+	struct indexed_cell *entry = NULL;
 
-	HASH_FIND(hh, findings->index, &key, sizeof(key), entry);
-	if (!entry && key.origin.state && HASH_COUNT(findings->index) >= INDEX_MAX)
+	if (!file || file->has_indexed_cells)
+		HASH_FIND(hh, findings->index, &key, sizeof(key), entry);
+	if (!entry && file && HASH_COUNT(findings->index) >= INDEX_MAX)
 		return NULL;
 	if (!entry) {
+		if (file)
+			file->has_indexed_cells = true;
 		entry = arena_alloc(&findings->arena, sizeof(*entry));
 		entry->cell = add_cell(findings, &key);
 		HASH_ADD_KEYPTR(hh, findings->index, &entry->cell->key, sizeof(key), entry);

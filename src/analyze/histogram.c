@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Buckets are added this many at a time, so those at either end may be empty. */
-enum { WIDENING = ARENA_UNIT / sizeof(uint64_t) };
+enum { WIDENING = ARENA_UNIT / sizeof(uint32_t) };
 
 uint64_t histogram_floor(unsigned bucket)
 {
@@ -18,7 +18,7 @@ static void free_counts(struct histogram *histogram)
 {
 	if (histogram->arena)
 		arena_return(histogram->arena, histogram->counts,
-			     histogram->length * sizeof(uint64_t));
+			     histogram->length * sizeof(uint32_t));
 	else
 		free(histogram->counts);
 }
@@ -29,7 +29,7 @@ void histogram_widen(struct histogram *histogram, unsigned bucket)
 	unsigned old_first = histogram->length ? histogram->first : step;
 	unsigned first = MIN(step, old_first);
 	unsigned end = MAX(step + WIDENING, old_first + histogram->length);
-	uint64_t *counts = histogram->arena
+	uint32_t *counts = histogram->arena
 				   ? arena_alloc(histogram->arena, (end - first) * sizeof(*counts))
 				   : xcalloc(end - first, sizeof(*counts));
 
@@ -40,6 +40,15 @@ void histogram_widen(struct histogram *histogram, unsigned bucket)
 	histogram->counts = counts;
 	histogram->first = (uint16_t)first;
 	histogram->length = (uint16_t)(end - first);
+}
+
+void histogram_halve(struct histogram *histogram)
+{
+	histogram->total = 0;
+	for (unsigned i = 0; i < histogram->length; i++) {
+		histogram->counts[i] -= histogram->counts[i] / 2;
+		histogram->total += histogram->counts[i];
+	}
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from)

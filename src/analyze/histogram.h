@@ -5,7 +5,7 @@
 
 /* Only the span of buckets that was hit is stored, since there is a histogram for each file. */
 struct histogram {
-	uint64_t *counts;    /* counts[i] is bucket `first + i` */
+	uint32_t *counts;    /* counts[i] is bucket `first + i` */
 	struct arena *arena; /* where `counts` comes from; NULL for the heap */
 	uint64_t total, min, max;
 	uint16_t first, length;
@@ -22,11 +22,21 @@ static inline unsigned histogram_bucket(uint64_t value)
 /* Makes room for a bucket. */
 void histogram_widen(struct histogram *histogram, unsigned bucket);
 
+/* Keeps the shape when a bucket is full. */
+void histogram_halve(struct histogram *histogram);
+
 static inline void histogram_count(struct histogram *histogram, unsigned bucket, uint64_t count)
 {
 	if (bucket - histogram->first >= histogram->length)
 		histogram_widen(histogram, bucket);
-	histogram->counts[bucket - histogram->first] += count;
+
+	uint32_t *place = &histogram->counts[bucket - histogram->first];
+
+	while (count > UINT32_MAX - *place) {
+		histogram_halve(histogram);
+		count /= 2;
+	}
+	*place += (uint32_t)count;
 	histogram->total += count;
 }
 

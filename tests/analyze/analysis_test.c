@@ -49,6 +49,20 @@ static void percentiles_are_within_an_eighth(void **state UNUSED)
 	}
 }
 
+static void a_full_bucket_keeps_the_shape(void **state UNUSED)
+{
+	struct histogram histogram = {0};
+
+	histogram_add(&histogram, 1);
+	histogram_add(&histogram, 5);
+	histogram_count(&histogram, 5, UINT32_MAX / 2);
+	for (int i = 0; i < 2; i++)
+		histogram_count(&histogram, 1, UINT32_MAX - 9);
+	assert_int_equal(histogram_percentile(&histogram, 70), 1);
+	assert_int_equal(histogram_percentile(&histogram, 90), 5);
+	histogram_deinit(&histogram);
+}
+
 static struct file *regular_file(const char *path)
 {
 	struct file *file = file_new();
@@ -277,6 +291,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(percentiles_are_within_an_eighth),
+		cmocka_unit_test(a_full_bucket_keeps_the_shape),
 		cmocka_unit_test(code_compiled_twice_is_one_site_once_named),
 		cmocka_unit_test(hosts_that_each_read_a_file_once_do_not_reread_it),
 		cmocka_unit_test(requests_keep_their_time_and_show_the_queue),
