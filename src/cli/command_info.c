@@ -27,7 +27,7 @@ static const char *const count_names[COUNT_KINDS] = {
 };
 
 struct task_seen {
-	uint32_t key[3]; /* the run's index, COUNT_PROCESSES or COUNT_THREADS, and the id */
+	uint64_t key; /* the run's index, COUNT_PROCESSES or COUNT_THREADS, and the id */
 	UT_hash_handle hh;
 };
 
@@ -48,14 +48,14 @@ struct info {
 
 static void count_task(struct info *info, struct run_info *run, enum count sort, pid_t id)
 {
-	uint32_t key[3] = {run->run->index, sort, (uint32_t)id};
+	uint64_t key = ((uint64_t)run->run->index * COUNT_KINDS + sort) << 32 | (uint32_t)id;
 	struct task_seen *task;
 
-	HASH_FIND(hh, info->tasks, key, sizeof(key), task);
+	HASH_FIND(hh, info->tasks, &key, sizeof(key), task);
 	if (task)
 		return;
 	task = NEW(struct task_seen);
-	memcpy(task->key, key, sizeof(key));
+	task->key = key;
 	HASH_ADD(hh, info->tasks, key, sizeof(key), task);
 	run->counts[sort]++;
 }

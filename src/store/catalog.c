@@ -290,8 +290,9 @@ void catalog_link(struct catalog *catalog)
 	struct extent *extents = catalog->extents;
 	size_t open = 0; /* the first extent that may still lack its `next` */
 
-	if (extents)
-		qsort(extents, catalog->extent_count, sizeof(*extents), compare_extents);
+	if (!extents)
+		return;
+	qsort(extents, catalog->extent_count, sizeof(*extents), compare_extents);
 	/* Extents that overlap are copies, and each is read as a recording of its own. */
 	for (size_t i = 0; i < catalog->extent_count; i++) {
 		if (extents[open].first.recording != extents[i].first.recording)

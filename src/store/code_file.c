@@ -69,7 +69,7 @@ static void code_spelling(struct coder *coder, const struct text *path, size_t s
 	uint64_t more = code_number(coder, COLUMN_FILES, size - shared);
 	const void *rest = code_bytes(coder, COLUMN_NAMES, path ? path->data + shared : NULL, more);
 
-	if (!require(coder, shared <= most) || coder->writing)
+	if (!require(coder, shared <= most) || coder->writing || !rest)
 		return;
 	if (last)
 		buffer_put(built, last->data, shared);
@@ -98,7 +98,8 @@ static struct text *code_path(struct coder *coder, enum path_form form, struct t
 		buffer_put(built, directory->data, directory->size);
 		buffer_putc(built, '/');
 	}
-	buffer_put(built, hint->name.data, name_size);
+	if (hint->name.data)
+		buffer_put(built, hint->name.data, name_size);
 	return text_new(built->data, built->size);
 }
 

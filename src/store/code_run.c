@@ -127,10 +127,9 @@ void code_run(struct coder *coder, const struct run *from)
 	if (!coder->writing)
 		from = &blank;
 
-	uint64_t coded = code_number(coder, COLUMN_CONTEXT, from->index);
-	uint32_t number = coded;
+	uint64_t number = code_number(coder, COLUMN_CONTEXT, from->index);
 
-	if (!require(coder, coded < LIMIT_RUNS))
+	if (!require(coder, number < LIMIT_RUNS))
 		return;
 	HASH_FIND(hh, coder->runs, &number, sizeof(number), run);
 	if (!run) {

@@ -80,7 +80,7 @@ struct coded_struct {
 };
 
 struct coded_run {
-	uint32_t number;
+	uint64_t number;
 	uint32_t block; /* the last one that declared it */
 	bool described; /* its strings were coded: in this part, when writing */
 	bool announced; /* when reading: a sink has had its header */
@@ -282,7 +282,7 @@ static inline struct text *text_field(struct fields *fields, enum column column,
 }
 
 /* Sets `last.run`. */
-void code_run(struct coder *coder, const struct run *run);
+void code_run(struct coder *coder, const struct run *from);
 
 void code_call(struct fields *fields, struct coded_row *row, struct call_event *call);
 

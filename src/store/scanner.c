@@ -171,7 +171,7 @@ static int check_payload(struct scanner *scanner, bool skim)
 {
 	const struct block_header *header = &scanner->header;
 	size_t size = BLOCK_HEADER_SIZE + (size_t)header->size;
-	const char *bytes;
+	const char *bytes = "";
 
 	if (header->version > FORMAT_VERSION)
 		return fail(
