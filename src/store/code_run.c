@@ -12,7 +12,7 @@ static char *code_string(struct coder *coder, const char *string)
 
 	if (!size || !require(coder, size <= LIMIT_STRING))
 		return NULL;
-	string = code_bytes(coder, COLUMN_TEXTS, string, size - 1);
+	string = code_bytes(coder, COLUMN_TEXTS, string ? string : "", size - 1);
 	return coder->writing || !string ? NULL : xstrndup(string, size - 1);
 }
 
