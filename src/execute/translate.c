@@ -125,7 +125,8 @@ static enum skip translate_transfer(struct draft *draft, const struct call_event
 		step->size = moved;
 	else
 		step->size = MIN(MAX(call_requested(call), moved), MAX_TRANSFER);
-	if (copies && !moved && step->action != ACT_COPY)
+	/* What wrote nothing has no space set aside for it. */
+	if (!moved && (step->action == ACT_WRITE || (copies && step->action == ACT_READ)))
 		step->size = 0;
 	if (!call->error)
 		step->expected = moved;
