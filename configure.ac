@@ -18,6 +18,16 @@ AS_CASE([$host],
 	[AC_MSG_ERROR([iotrace runs on Linux, on x86_64 and aarch64])])
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 
+# gcc clears and copies structs of an event's size with "rep" instructions, whose start-up
+# takes a fifth of the time that an event costs. libc's functions are faster.
+AC_MSG_CHECKING([whether $CC takes -mstringop-strategy=libcall])
+user_cflags=$CFLAGS
+CFLAGS="$CFLAGS -Werror -mstringop-strategy=libcall"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM()],
+	[AC_MSG_RESULT([yes]); AC_SUBST([TUNING_CFLAGS], [-mstringop-strategy=libcall])],
+	[AC_MSG_RESULT([no])])
+CFLAGS=$user_cflags
+
 m4_ifndef([PKG_PROG_PKG_CONFIG],
 	[m4_fatal([pkg-config is missing: install pkg-config, then run autoreconf -i again])])
 PKG_PROG_PKG_CONFIG

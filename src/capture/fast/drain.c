@@ -10,6 +10,7 @@
 
 /* How often a long drain makes room in the ring. */
 enum { RELEASE_BYTES = 32 * 1024 };
+enum { CACHE_LINE = 64, PREFETCH_FROM = 8 * CACHE_LINE, PREFETCH_TO = 11 * CACHE_LINE };
 
 struct drain {
 	struct fast *fast;
@@ -38,6 +39,11 @@ static bool peek(struct reader *reader, uint64_t horizon)
 	if (!waiting || reader->damaged)
 		return false;
 	memcpy(head, &reader->lane->ring[reader->tail % RING_SIZE], sizeof(*head));
+	/* The bytes come from another core's cache. Those that it may still write are left there.
+	 */
+	for (uint64_t ahead = PREFETCH_FROM; ahead < PREFETCH_TO && ahead + CACHE_LINE < waiting;
+	     ahead += CACHE_LINE)
+		__builtin_prefetch(&reader->lane->ring[(reader->tail + ahead) % RING_SIZE]);
 
 	size_t least = head->kind == RECORD_ENTRY ? sizeof(struct entry_record)
 						  : sizeof(struct exit_record);
@@ -130,7 +136,8 @@ static void take_record(struct drain *drain, struct reader *reader)
 	time = drain->last_time = MIN(MAX(time, drain->last_time), drain->end_time);
 	drain->view.task = task;
 	drain->view.share = reader->share;
-	drain->view.chunks = cursor_over(record + fixed, head->size - fixed);
+	drain->view.chunks = record + fixed;
+	drain->view.chunks_size = head->size - fixed;
 	drain->view.position = late && head->kind == RECORD_ENTRY && drain->fast->readers->next
 				       ? NONE
 				       : head->position;

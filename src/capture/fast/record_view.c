@@ -1,5 +1,6 @@
 #include "capture/fast/record_view.h"
 
+#include "base/cursor.h"
 #include "capture/proc/fd_facts.h"
 
 static struct record_view *record_view_of(struct view *view)
@@ -12,7 +13,7 @@ static struct bytes find_bytes(const struct record_view *view, uint64_t address)
 {
 	struct bytes best = {0};
 
-	for (struct cursor cursor = view->chunks; cursor.left;) {
+	for (struct cursor cursor = cursor_over(view->chunks, view->chunks_size); cursor.left;) {
 		uint64_t start = cursor_le(&cursor, 8);
 		uint64_t size = cursor_le(&cursor, 8);
 		const uint8_t *data = cursor_bytes(&cursor, size);

@@ -1,14 +1,14 @@
 /* Sees a task through one of its records, since by now it has run on. */
 #pragma once
 
-#include "base/cursor.h"
 #include "capture/fast/fast.h"
 
 struct record_view {
 	struct view view;
 	struct task *task;
 	struct share *share;
-	struct cursor chunks;
+	const uint8_t *chunks;
+	size_t chunks_size;
 	int64_t position;
 	const struct call_event *opened; /* the call, if this is its exit record */
 	const struct text *removed;	 /* the path that the record has unlinked */
