@@ -68,7 +68,7 @@ def handlers():
 
 
 def suspend():
-    press(f"{prefix} sh -c 'cat | sed -u s/ping/pong/'\n")
+    press(f"{prefix} sh -c 'cat | sed -u y/i/o/'\n")
     for _ in range(3):
         press("ping\n")
         expect("pong")
@@ -78,7 +78,7 @@ def suspend():
 
 
 def background():
-    press(f"set -b; {prefix} sed -u s/ping/pong/ &\n")
+    press(f"set -b; {prefix} sed -u y/i/o/ &\n")
     expect("Stopped")
     press("fg\nping\n")
     expect("pong")
@@ -87,7 +87,7 @@ def background():
 
 
 def kill_stopped():
-    press(f"set -b; {prefix} sed -u s/ping/pong/ &\n")
+    press(f"set -b; {prefix} sed -u y/i/o/ &\n")
     expect("Stopped")
     press("kill %1\n")
     expect("Terminated")
@@ -108,7 +108,7 @@ def editor():
 def inner_shell():
     press(f"PS1='in''ner> ' {prefix} bash --norc --noediting -i\n")
     expect("inner> ")
-    press("sed -u s/ping/pong/\nping\n")
+    press("sed -u y/i/o/\nping\n")
     expect("pong")
     press("\x1a")
     expect("Stopped(?s:.*)inner> ")
