@@ -190,7 +190,7 @@ static bool seize_all(struct attach_session *session)
 		pid_t refused = seize_process(session->tracer, session->targets.pids[i]);
 
 		if (refused && ++session->attempts == MAX_ATTEMPTS)
-			session->tracer->failed = seize_explain("attach to", refused) < 0;
+			session->tracer->failed = seize_explain(session->tracer, refused) < 0;
 		if (refused)
 			return false;
 	}

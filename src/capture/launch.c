@@ -162,7 +162,7 @@ static int seize_command(struct launch_session *session)
 	if (read(handshake, &byte, 1) != 1)
 		return 0;
 	if (!seize(tracer, pid))
-		return seize_explain("trace", pid);
+		return seize_explain(tracer, pid);
 
 	struct task *task = task_adopt(tracer, pid, pid);
 

@@ -56,7 +56,7 @@ static int yama_scope(void)
 	return digit == EOF ? 0 : digit - '0';
 }
 
-static char *reason_for_denial(const struct proc_status *status)
+static char *reason_for_denial(const struct proc_status *status, bool attaching)
 {
 	struct proc_status own = {0};
 	int scope = yama_scope();
@@ -69,13 +69,15 @@ static char *reason_for_denial(const struct proc_status *status)
 	}
 	if (status->state == 'Z')
 		return xstrdup("it has exited; pick a running process");
+	if (status->pid == getpid())
+		return xstrdup("that is iotrace itself; pick another process");
 	if (geteuid() != 0 && status->uid != geteuid())
 		return xasprintf("it belongs to user %u; run iotrace as that user or as root",
 				 status->uid);
 	if (scope >= 3)
 		return xstrdup(
 			"kernel.yama.ptrace_scope is 3, which forbids ptrace until a reboot");
-	if (scope == 2 || (scope == 1 && status->parent != getppid()))
+	if (scope == 2 || (scope == 1 && attaching))
 		return xasprintf("kernel.yama.ptrace_scope is %d; %shave root run sysctl "
 				 "kernel.yama.ptrace_scope=%d",
 				 scope, scope == 1 ? "start the program under iotrace, or " : "",
@@ -89,8 +91,10 @@ static char *reason_for_denial(const struct proc_status *status)
 		"forbids it; run iotrace as root");
 }
 
-int seize_explain(const char *verb, pid_t tid)
+int seize_explain(const struct tracer *tracer, pid_t tid)
 {
+	bool attaching = !tracer->options->command;
+	const char *verb = attaching ? "attach to" : "trace";
 	struct proc_status status;
 
 	if (errno == EDEADLK)
@@ -98,7 +102,7 @@ int seize_explain(const char *verb, pid_t tid)
 	if (errno == ESRCH || !proc_status(tid, &status))
 		return fail("cannot %s %d: no such process; see ps for the right id", verb, tid);
 
-	AUTO_FREE char *reason = reason_for_denial(&status);
+	AUTO_FREE char *reason = reason_for_denial(&status, attaching);
 
 	return fail("cannot %s %d: %s", verb, tid, reason);
 }

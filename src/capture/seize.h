@@ -12,6 +12,5 @@ bool seize(const struct tracer *tracer, pid_t tid);
  */
 bool seize_without_blocking(const struct tracer *tracer, pid_t tid);
 
-/* Says why seize() has just failed, and what to do. `verb` is "attach to" or "trace". Returns -1.
- */
-int seize_explain(const char *verb, pid_t tid);
+/* Says why a seize has just failed, and what to do. Returns -1. */
+int seize_explain(const struct tracer *tracer, pid_t tid);

@@ -54,12 +54,13 @@ static void call_returned(struct extension *extension, struct task *task, struct
 {
 	const struct call_event *event = &call->model.event;
 	const struct file *file = event->source.file;
+	bool readable =
+		file && file->path && !(task->tracer->serves_fuse && fstype_is_fuse(file->fstype));
 	uint64_t start;
 
 	if (task->reported && call_maps_code(event, &start))
 		unwind_space_mapped(space_of(extension, task), task->tid, start,
-				    event->args[1].value,
-				    file && file->path ? file->path->data : NULL);
+				    event->args[1].value, readable ? file->path->data : NULL);
 }
 
 static void send_name(void *context, const struct frame *frame)
@@ -110,6 +111,15 @@ static void free_stacks(struct extension *extension)
 	free(stacks_of(extension));
 }
 
+static bool may_hang(void *context, pid_t tid, uint64_t device)
+{
+	struct tracer *tracer = context;
+	AUTO_TEXT struct text *fstype =
+		tracer->serves_fuse ? mounts_fstype(&tracer->mounts, tid, 0, device) : NULL;
+
+	return fstype_is_fuse(fstype);
+}
+
 int stacks_init(struct tracer *tracer)
 {
 	if (!tracer->options->stacks)
@@ -119,6 +129,7 @@ int stacks_init(struct tracer *tracer)
 
 	if (!unwinder)
 		return -1;
+	unwinder_set_guard(unwinder, may_hang, tracer);
 
 	struct stacks *stacks = NEW(struct stacks);
 

@@ -22,13 +22,13 @@ load alike
 
 @test "attach takes every thread, and leaves every thread" {
 	start lifecycle busy-threads
-	program=$!
-	wait_until has_field "$program" Threads 45
-	attach -o t.json -p "$program"
+	busy=$!
+	wait_until has_field "$busy" Threads 45
+	attach -o t.json -p "$busy"
 	contains "$(cat notes)" "45 threads"
-	run ! grep -q $'^TracerPid:\t0' /proc/"$program"/task/*/status
+	run ! grep -q $'^TracerPid:\t0' /proc/"$busy"/task/*/status
 	detach
-	same "$(cat /proc/"$program"/task/*/status | grep -c $'^TracerPid:\t0')" 45
+	same "$(cat /proc/"$busy"/task/*/status | grep -c $'^TracerPid:\t0')" 45
 }
 
 @test "-p NAME finds the program with exactly that name" {

@@ -14,7 +14,8 @@ as_nobody() {
 
 # with_fuse "IOTRACE OPTIONS" SCRIPT: the traced shell serves ./m itself, and then runs SCRIPT.
 with_fuse() {
-	[ -w /dev/fuse ] && pkg-config --exists fuse3 || cannot_run "this needs /dev/fuse and libfuse3-dev"
+	[ -w /dev/fuse ] || cannot_run "this needs /dev/fuse"
+	pkg-config --exists fuse3 || cannot_run "libfuse3-dev is not installed"
 	# shellcheck disable=SC2046
 	[ -e server ] || cc -D_GNU_SOURCE -o server "$TESTS/programs/one_file_fs.c" $(pkg-config --cflags --libs fuse3)
 	mkdir -p m
@@ -55,4 +56,21 @@ os.write(1, mmap.mmap(os.open("m/file", os.O_RDONLY), 0, access=mmap.ACCESS_COPY
 END
 	same "$(with_fuse -f 'python3 -S mapped.py')" served
 	same "$(with_fuse -q 'exec python3 -S -c "exec(open(\"mapped.py\").read()); os.system(\"umount -l m\")"')" served
+}
+
+@test "a program on a FUSE mount that a tracee serves runs with -k" {
+	cp /bin/echo backing
+	same "$(with_fuse '-f -k' 'm/file served')" served
+	contains "$(calls t.json 'map(select(.comm == "file" and .op == "write").stack[].module)')" /m/file
+}
+
+@test "a close that fails with EIO has closed" {
+	touch backing
+	with_fuse -f 'python3 -S -c "
+import ctypes, os
+fd = os.open(\"m/faulty\", os.O_RDONLY)
+ctypes.CDLL(None).close(fd)
+ctypes.CDLL(None).fsync(fd)"'
+	same "$(marks t.json m/faulty 'map(.errno)') $(calls t.json 'map(select(.op == "sync") | [.errno, .path])')" \
+		'[null,"EIO"] [["EBADF",null]]'
 }

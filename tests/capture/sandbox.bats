@@ -45,6 +45,19 @@ in_namespaces() {
 	[ ! -e ran ]
 }
 
+@test "where Yama's setting explains a denial, it is named" {
+	in_namespaces
+	for scope in 1 2 3; do
+		# A filter stands in for Yama, and a tmpfs for its setting.
+		run -125 unshare -Urm sh -c "
+			mount -t tmpfs none /proc/sys/kernel && mkdir /proc/sys/kernel/yama
+			echo $scope >/proc/sys/kernel/yama/ptrace_scope
+			sleep 100 >&- 2>&- 3>&- &
+			sandboxed deny ptrace iotrace -p \$!; status=\$?; kill \$!; exit \$status"
+		contains "$output" "kernel.yama.ptrace_scope is $scope"
+	done
+}
+
 @test "where seccomp is denied, plain stops are used" {
 	run -0 sandboxed deny seccomp iotrace -o t.json lifecycle after-exec
 	contains "$output" "stopping at every call"

@@ -13,6 +13,13 @@ static uint64_t seed;
 static int deliveries;
 static int ready[2];
 
+static void expect_status(int status, int expected)
+{
+	if (status != expected)
+		dprintf(STDERR_FILENO, "status %#x, not %#x\n", status, expected);
+	CHECK(status == expected);
+}
+
 static void *make_calls(void *unused)
 {
 	for (;;) {
@@ -45,7 +52,7 @@ static void *make_processes(void *unused)
 		if (!child)
 			_exit(access("noise", F_OK) < 0 && errno == ENOENT ? STATUS : 1);
 		if (child > 0)
-			CHECK(status_of((pid_t)child) == STATUS << 8);
+			expect_status(status_of((pid_t)child), STATUS << 8);
 	}
 	return unused;
 }
@@ -124,9 +131,11 @@ static void signal_round(void)
 		if (random_below(&seed, 10))
 			continue;
 		CHECK(kill(child, SIGSTOP) == 0 && waitpid(child, &status, WUNTRACED) == child);
-		CHECK(WIFSTOPPED(status) && kill(child, SIGCONT) == 0);
+		expect_status(status, W_STOPCODE(SIGSTOP));
+		CHECK(kill(child, SIGCONT) == 0);
 	}
-	CHECK(write(ready[1], "x", 1) == 1 && status_of(child) == STATUS << 8);
+	CHECK(write(ready[1], "x", 1) == 1);
+	expect_status(status_of(child), STATUS << 8);
 }
 
 static void kill_round(void)
@@ -147,14 +156,14 @@ static void one_round(void)
 	unsigned kind = random_below(&seed, COUNT_OF(endings) + 2);
 
 	if (kind < COUNT_OF(endings))
-		CHECK(status_of(start_child(endings[kind])) == STATUS << 8);
+		expect_status(status_of(start_child(endings[kind])), STATUS << 8);
 	else if (kind == COUNT_OF(endings))
 		signal_round();
 	else
 		kill_round();
 	/* What a killed process left behind comes to us. One that stayed parked would hang this. */
 	for (int status; wait(&status) > 0;)
-		CHECK(status == STATUS << 8);
+		expect_status(status, STATUS << 8);
 	mark("round");
 }
 

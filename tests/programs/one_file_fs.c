@@ -1,4 +1,7 @@
-/* one_file_fs FILE MOUNTPOINT: a FUSE server that shows FILE as "file", with nothing cached. */
+/*
+ * one_file_fs FILE MOUNTPOINT: a FUSE server that caches nothing. It shows FILE
+ * as "file", and as "faulty", whose close fails.
+ */
 #define FUSE_USE_VERSION 31
 #include <fuse.h>
 
@@ -9,7 +12,7 @@ static int backing;
 static int get_attributes(const char *path, struct stat *status, struct fuse_file_info *file)
 {
 	(void)file;
-	if (strcmp(path, "/file") == 0)
+	if (strcmp(path, "/file") == 0 || strcmp(path, "/faulty") == 0)
 		return fstat(backing, status) < 0 ? -errno : 0;
 	*status = (struct stat){.st_mode = S_IFDIR | 0755, .st_nlink = 2};
 	return strcmp(path, "/") == 0 ? 0 : -ENOENT;
@@ -24,8 +27,8 @@ static int read_file(const char *path, char *into, size_t size, off_t offset,
 
 static int flush(const char *path, struct fuse_file_info *file)
 {
-	(void)path, (void)file;
-	return 0;
+	(void)file;
+	return strcmp(path, "/faulty") == 0 ? -EIO : 0;
 }
 
 static void *cache_nothing(struct fuse_conn_info *connection, struct fuse_config *config)
