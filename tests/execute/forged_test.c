@@ -257,6 +257,46 @@ static void open_flags_of_aarch64_are_translated(void **state UNUSED)
 	remove_tree("inside");
 }
 
+static void send_request(struct sink *sink, struct file *file, enum async_kind kind, int number)
+{
+	const struct run run = {0};
+	struct event event = {.type = EVENT_CALL, .run = &run, .ts = 10 * number, .tid = 1};
+	struct call_event *call = &event.call;
+
+	*call = call_event_blank(call_by_id(number < 64 ? CALL_pwrite64 : CALL_pread64),
+				 ARCH_NATIVE);
+	call->flags = CALL_RETURNED;
+	call->async = kind;
+	call->depth = 8;
+	call->dur = 75;
+	call->source.file = file;
+	call->ret = call->bytes = 4096;
+	call->args[2].value = 4096;
+	call->args[3].value = 4096 * (number < 64 ? number : 127 - number);
+	sink->write(sink, &event);
+}
+
+/* The first read is of the last block written, and would be short if it overtook that write. */
+static void requests_in_flight_wait_for_the_writes_that_they_read(void **state UNUSED)
+{
+	AUTO_FREE char *path = xasprintf("%s/outside/victim", top);
+	struct file *file = file_new();
+
+	file->path = text_from(path);
+	file->opening = 1;
+	file->open_flags = O_RDWR;
+	for (enum async_kind kind = ASYNC_IO_URING; kind <= ASYNC_AIO; kind++) {
+		struct execution *execution = begin();
+
+		/* Each four complete in reverse. */
+		for (int number = 0; number < 128; number++)
+			send_request(execution_sink(execution), file, kind, number ^ 3);
+		assert_int_equal(conclude(execution, "\"run\":128,\"diverged\":"), 0);
+		remove_tree("inside");
+	}
+	file_unref(file);
+}
+
 static int make_top(void **state UNUSED)
 {
 	static const char *const files[] = {"outside/victim", "outside/b", "outside/a/victim"};
@@ -286,6 +326,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(absurd_traces_leave_the_outside_alone),
 		cmocka_unit_test(open_flags_of_aarch64_are_translated),
+		cmocka_unit_test(requests_in_flight_wait_for_the_writes_that_they_read),
 	};
 
 	return cmocka_run_group_tests(tests, make_top, remove_top);
