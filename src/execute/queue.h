@@ -10,7 +10,7 @@ struct completion {
 
 /* Whoever pushes keeps no more in flight than the depth that it was opened with. */
 struct queue {
-	/* The kernel may not see the request before the next reap(). Returns 0 or -errno. */
+	/* The kernel may not see the request until a reap() has to wait. Returns 0 or -errno. */
 	int (*push)(struct queue *queue, const struct step *step, void *buffer, void *tag);
 	/* Hands over what was pushed. */
 	void (*flush)(struct queue *queue);

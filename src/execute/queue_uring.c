@@ -100,6 +100,9 @@ static bool uring_reap(struct queue *queue, int64_t timeout, struct completion *
 {
 	struct uring_queue *uring = uring_of(queue);
 
+	/* While completions wait here, their successors gather for one system call. */
+	if (take_completion(uring, completion))
+		return true;
 	uring_flush(queue);
 	if (take_completion(uring, completion) || take_unsent(uring, completion))
 		return true;

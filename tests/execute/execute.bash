@@ -32,7 +32,9 @@ same_tree() {
 # trace_execution [OPTION...]: as execute, but traced. The calls of its threads, which leave out
 # the building, go to again.json, and the original's to trace.json.
 trace_execution() {
-	iotrace -f -o again.bin -- iotrace replay --execute again --json "$@" trace.bin >result.json ||
+	# LeakSanitizer cannot work in a traced process.
+	iotrace -f -o again.bin -E ASAN_OPTIONS=detect_leaks=0 -- \
+		iotrace replay --execute again --json "$@" trace.bin >result.json ||
 		{ cat result.json >&2 && return 1; }
 	iotrace replay --json again.bin | jq -c 'select(.pid != .tid)' >again.json
 	iotrace replay -o trace.json trace.bin
