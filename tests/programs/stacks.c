@@ -219,15 +219,18 @@ static NOINLINE void deep(void)
 /* Fills the stack above it, in turn, with rubbish, code addresses, and pointers into itself. */
 static NOINLINE void smash(void)
 {
-	volatile uintptr_t *volatile words = __builtin_frame_address(0);
-	const uintptr_t values[] = {(uintptr_t)0x4141414141414141, 0, (uintptr_t)leaf + 9,
-				    (uintptr_t)realigned_frame + 60, (uintptr_t)words};
-	uintptr_t kept[5];
+	/* Static, since on aarch64 the locals are above the frame record too. */
+	static volatile uintptr_t *words;
+	static volatile uintptr_t values[5] = {(uintptr_t)0x4141414141414141, 0};
+	static volatile int round;
 
-	memcpy(kept, values, sizeof(kept));
-	for (int round = 0; round < 300; round++) {
+	words = __builtin_frame_address(0);
+	values[2] = (uintptr_t)leaf + 12;
+	values[3] = (uintptr_t)realigned_frame + 60;
+	values[4] = (uintptr_t)words;
+	for (round = 0; round < 300; round++) {
 		for (int i = 0; i < 256; i++)
-			words[i + 1] = kept[round < 5 ? round : rand() % 5];
+			words[i + 1] = values[round < 5 ? round : rand() % 5];
 		unlink("/smashed");
 	}
 	_exit(0);
