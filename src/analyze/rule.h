@@ -46,7 +46,8 @@ struct rule {
 };
 
 #define OP_BIT(op) (1U << (op))
-#define ANY_OP (~0U)
+/* The members that every rule has, for a file that names its functions after them. */
+#define VERDICT_FUNCTIONS .holds = holds, .put_evidence = put_evidence, .put_advice = put_advice
 
 /* One call, as a rule tallies it. */
 struct suspect {

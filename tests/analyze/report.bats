@@ -14,13 +14,13 @@ kernel_count() {
 
 @test "the totals equal the change in the kernel's rchar and wchar" {
 	# The kernel's counts start before the exec, so an idle run gives their level.
-	iotrace report -o idle.json -- habits idle good >idle
-	iotrace report -o report.json -- habits account good >busy
+	iotrace report -o idle.json -- habits idle good >before
+	iotrace report -o report.json -- habits account good >after
 	same $(($(field .totals.bytes_read) - $(jq .totals.bytes_read idle.json))) \
-		$(($(kernel_count busy rchar) - $(kernel_count idle rchar)))
+		$(($(kernel_count after rchar) - $(kernel_count before rchar)))
 	same $(($(field .totals.bytes_written) - $(jq .totals.bytes_written idle.json))) \
-		$(($(kernel_count busy wchar) - $(kernel_count idle wchar)))
-	same "$(field .totals.bytes_written)" $((65536 + 333 + 5100 + 12345 + $(stat -c %s busy)))
+		$(($(kernel_count after wchar) - $(kernel_count before wchar)))
+	same "$(field .totals.bytes_written)" $((65536 + 333 + 5100 + 12345 + $(stat -c %s after)))
 }
 
 @test "a copy counts on both files, and a mapped file is listed as mapped" {
@@ -94,6 +94,7 @@ kernel_count() {
 	local name
 	name=$(printf 'long%.0s' {1..40})
 	mkdir "$name"
+	# shellcheck disable=SC2016
 	report -o t.bin -- sh -c "cd $name; seq 3 | cat;"' for habit in small-writes reopen reread \
 		fd-leak failed-lookups random-access repeated-stat; do habits $habit bad; done'
 	on_terminal 80 24 'iotrace report t.bin' >screen

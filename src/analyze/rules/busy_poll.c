@@ -68,7 +68,5 @@ const struct rule busy_poll_rule = {
 	.ops = OP_BIT(OP_READ) | OP_BIT(OP_WRITE) | OP_BIT(OP_COPY) | OP_BIT(OP_NET) |
 	       OP_BIT(OP_WAIT) | OP_BIT(OP_OPEN),
 	.observe = observe,
-	.holds = holds,
-	.put_evidence = put_evidence,
-	.put_advice = put_advice,
+	VERDICT_FUNCTIONS,
 };

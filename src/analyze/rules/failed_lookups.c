@@ -77,7 +77,5 @@ const struct rule failed_lookups_rule = {
 	.ops = OP_BIT(OP_OPEN) | OP_BIT(OP_META) | OP_BIT(OP_OTHER),
 	.observe = observe,
 	.counts = counts,
-	.holds = holds,
-	.put_evidence = put_evidence,
-	.put_advice = put_advice,
+	VERDICT_FUNCTIONS,
 };

@@ -23,7 +23,5 @@ static void put_advice(struct buffer *out, const struct cause *cause UNUSED)
 
 const struct rule fd_leak_rule = {
 	.id = "fd-leak",
-	.holds = holds,
-	.put_evidence = put_evidence,
-	.put_advice = put_advice,
+	VERDICT_FUNCTIONS,
 };

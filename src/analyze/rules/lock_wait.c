@@ -112,7 +112,5 @@ const struct rule lock_wait_rule = {
 	.ops = OP_BIT(OP_LOCK),
 	.splits_by_file = true,
 	.observe = observe,
-	.holds = holds,
-	.put_evidence = put_evidence,
-	.put_advice = put_advice,
+	VERDICT_FUNCTIONS,
 };

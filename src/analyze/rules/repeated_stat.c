@@ -72,7 +72,5 @@ const struct rule repeated_stat_rule = {
 	.ops = OP_BIT(OP_META),
 	.observe = observe,
 	.counts = counts,
-	.holds = holds,
-	.put_evidence = put_evidence,
-	.put_advice = put_advice,
+	VERDICT_FUNCTIONS,
 };

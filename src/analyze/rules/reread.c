@@ -67,7 +67,5 @@ const struct rule reread_rule = {
 	.splits_by_file = true,
 	.observe = observe,
 	.counts = counts,
-	.holds = holds,
-	.put_evidence = put_evidence,
-	.put_advice = put_advice,
+	VERDICT_FUNCTIONS,
 };

@@ -4,6 +4,9 @@
 /* Any working disk moves a byte in this many nanoseconds: 10 MB a second. */
 enum { TIME_PER_BYTE = 100 };
 
+/* On a file that is only read, no amount of other data excuses a call this long. */
+#define STALL_MIN SECOND
+
 static void observe(struct findings *findings, const struct access *access)
 {
 	if (access->sample.time < SLOW_CALL_MIN || access->call->flags & CALL_DUR_IS_BOUND ||
@@ -21,8 +24,11 @@ static bool counts(const struct tally *tally, const struct file_state *file)
 {
 	const struct counters *all = file ? &file->key.row->counters : NULL;
 
-	return !all || tally->unfinished ||
-	       tally->time / TIME_PER_BYTE > MAX(all->bytes_read, all->bytes_written);
+	if (!all || tally->unfinished)
+		return true;
+	if (!all->bytes_written && tally->most >= STALL_MIN)
+		return tally->time / TIME_PER_BYTE > tally->bytes;
+	return tally->time / TIME_PER_BYTE > MAX(all->bytes_read, all->bytes_written);
 }
 
 static bool holds(const struct tally *sum)
@@ -81,7 +87,5 @@ const struct rule slow_call_rule = {
 	.splits_by_file = true,
 	.observe = observe,
 	.counts = counts,
-	.holds = holds,
-	.put_evidence = put_evidence,
-	.put_advice = put_advice,
+	VERDICT_FUNCTIONS,
 };

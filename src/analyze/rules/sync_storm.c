@@ -87,7 +87,5 @@ const struct rule sync_storm_rule = {
 	.id = "sync-storm",
 	.ops = OP_BIT(OP_SYNC) | OP_BIT(OP_WRITE),
 	.observe = observe,
-	.holds = holds,
-	.put_evidence = put_evidence,
-	.put_advice = put_advice,
+	VERDICT_FUNCTIONS,
 };
