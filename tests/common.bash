@@ -76,3 +76,9 @@ lacks() {
 calls() {
 	jq -crs "map(select(.type == \"call\")) | $2" "$1"
 }
+
+# cc32 ARGUMENT...: compiles for i386. Only gcc-multilib, which conflicts with the
+# aarch64 compiler, would put the kernel's headers on the path.
+cc32() {
+	cc -m32 -D_GNU_SOURCE -idirafter /usr/include/x86_64-linux-gnu "$@"
+}

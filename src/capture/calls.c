@@ -1,7 +1,5 @@
 #include "capture/calls.h"
 
-#include <sys/mman.h>
-
 #include "base/clock.h"
 #include "capture/tracer.h"
 
@@ -27,12 +25,6 @@ static void make_spare(struct tracer *tracer, struct open_call *call)
 {
 	call->outer = tracer->spare_calls;
 	tracer->spare_calls = call;
-}
-
-static bool is_anonymous_mapping(const struct call_event *event)
-{
-	return (event->row->id == CALL_mmap || event->row->id == CALL_mmap2) &&
-	       event->args[3].value & MAP_ANONYMOUS;
 }
 
 struct open_call *call_prepare(struct task *task, struct scene *scene, const struct raw_call *raw)

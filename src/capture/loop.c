@@ -124,7 +124,9 @@ static void dispatch(struct task *task, int status)
 /* An interrupt could cut a blocked call short, so a task inside one is left alone if it may be. */
 static bool must_stop_to_leave(const struct task *task)
 {
-	return !task->exiting && (!task->in_syscall || shield_holds_registers(task) ||
+	bool injected = task->call && task->call->model.event.flags & CALL_INJECTED;
+
+	return !task->exiting && (!task->in_syscall || shield_holds_registers(task) || injected ||
 				  task->tracer->extensions[EXTENSION_PROBES]);
 }
 

@@ -31,12 +31,18 @@ static void add_if_equal(struct traps *traps, enum call_id id, unsigned arg, uin
 	traps_add_if(traps, id, (struct trap_condition){arg, UINT32_MAX, value});
 }
 
-static void add_selected(struct traps *traps, enum call_id id)
+void traps_add_selected(struct traps *traps, enum call_id id)
 {
 	if (id == CALL_mmap || id == CALL_mmap2)
 		traps_add_if(traps, id, (struct trap_condition){3, MAP_ANONYMOUS, 0});
 	else
 		traps_add(traps, id);
+}
+
+bool is_anonymous_mapping(const struct call_event *event)
+{
+	return (event->row->id == CALL_mmap || event->row->id == CALL_mmap2) &&
+	       event->args[3].value & MAP_ANONYMOUS;
 }
 
 static void add_for_model(struct traps *traps, const struct call *row, bool offsets, bool endpoints)
@@ -89,7 +95,7 @@ void traps_init(struct traps *traps, const struct call_set *selected, bool endpo
 
 		if (!selected->has[id])
 			continue;
-		add_selected(traps, id);
+		traps_add_selected(traps, id);
 		/* A seek returns its offset; the other movers' has to be followed. */
 		offsets |= effect_of(row) == EFFECT_MOVE && row->op != OP_SEEK;
 	}

@@ -26,6 +26,9 @@ struct traps {
 void traps_init(struct traps *traps, const struct call_set *selected, bool endpoints);
 
 void traps_add(struct traps *traps, enum call_id id);
+/* The same, but for anonymous mappings, which are not I/O. */
+void traps_add_selected(struct traps *traps, enum call_id id);
+bool is_anonymous_mapping(const struct call_event *event);
 void traps_add_if(struct traps *traps, enum call_id id, struct trap_condition condition);
 
 static inline bool trap_is_set(const struct trap *trap)

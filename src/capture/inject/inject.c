@@ -1,0 +1,227 @@
+/* -e inject= and -e fault=: makes chosen calls fail, fall short, or take longer. */
+#include <signal.h>
+
+#include "base/error.h"
+#include "capture/inject/rule.h"
+#include "capture/inject/shorten.h"
+#include "capture/tracer.h"
+#include "event/path_filter.h"
+
+struct inject {
+	struct extension extension;
+	struct tracer *tracer;
+	struct rule *rules;
+	const struct rule *by_call[CALL_COUNT]; /* as in strace, the last rule for a call wins */
+	bool *used;				/* by rule */
+};
+
+struct victim {
+	struct task *task;
+	uint64_t stream; /* from its place in the tree of tasks, so the same in every run */
+	uint64_t children;
+	uint64_t counts[CALL_COUNT];
+	struct shortening shortening;
+	struct timer delay;
+};
+
+static struct inject *inject_of(struct extension *extension)
+{
+	return container_of(extension, struct inject, extension);
+}
+
+static struct victim *victim_of(struct task *task)
+{
+	struct victim *victim = task->slots[EXTENSION_INJECT];
+
+	if (!victim) {
+		victim = task->slots[EXTENSION_INJECT] = NEW(struct victim);
+		victim->task = task;
+	}
+	return victim;
+}
+
+static void spawned(struct extension *extension UNUSED, struct task *parent, struct task *child)
+{
+	if (parent && child->reported)
+		victim_of(child)->stream =
+			rule_mix(victim_of(parent)->stream, victim_of(parent)->children++);
+}
+
+static void end_delay(struct timer *timer)
+{
+	task_release(container_of(timer, struct victim, delay)->task);
+}
+
+/* Only this task waits: the tracer goes on serving the others. */
+static void delay(struct task *task, int64_t time)
+{
+	if (!time || task->tracer->detaching)
+		return;
+	task_hold(task);
+	timer_set(&task->tracer->timers, &victim_of(task)->delay, task->tracer->now + time,
+		  end_delay);
+}
+
+/* Without its number the call is skipped at the entry, and cannot be restarted or resumed later. */
+static void set_result(const struct open_call *call, int64_t result)
+{
+	struct registers registers;
+
+	if (!registers_get(&registers, call->task->tid, call->raw.arch) ||
+	    registers_sp(&registers) != call->raw.sp)
+		return;
+	registers_set_number(&registers, -1);
+	registers_set_result(&registers, result);
+	registers_set(&registers, call->task->tid);
+}
+
+static bool is_picked(const struct rule *rule, struct task *task, const struct call_event *event)
+{
+	const struct path_filter *paths = task->tracer->options->paths;
+	const char *name = event->row->name;
+
+	/* Before the start, the calls are iotrace's own search for the command. */
+	if (!rule || !task->reported || !task->tracer->started || is_anonymous_mapping(event) ||
+	    (paths && !path_filter_matches(paths, event)))
+		return false;
+
+	struct victim *victim = victim_of(task);
+	uint64_t stream = victim->stream;
+
+	while (*name)
+		stream = rule_mix(stream, (uint8_t)*name++);
+	return rule_picks(rule, ++victim->counts[event->row->id], stream);
+}
+
+static void call_entered(struct extension *extension, struct task *task, struct open_call *call)
+{
+	struct inject *inject = inject_of(extension);
+	struct call_event *event = &call->model.event;
+	const struct rule *rule = inject->by_call[event->row->id];
+
+	if (!is_picked(rule, task, event))
+		return;
+
+	struct shortening *shortening = &victim_of(task)->shortening;
+	bool shortened = rule->short_count != NONE && !shortening->count &&
+			 shorten(shortening, call, (uint64_t)rule->short_count);
+
+	if (!shortened && !rule->replaces && !rule->signal && !rule->delay_enter &&
+	    !rule->delay_exit)
+		return;
+	inject->used[rule - inject->rules] = true;
+	event->flags |= CALL_INJECTED;
+	call->model.skipped = rule->replaces;
+	if (rule->replaces)
+		set_result(call, rule->result);
+	if (rule->signal)
+		tgkill(task->process->pid, task->tid, rule->signal);
+	delay(task, rule->delay_enter);
+}
+
+static void call_returning(struct extension *extension, struct task *task, struct open_call *call,
+			   int64_t *result)
+{
+	const struct call_event *event = &call->model.event;
+	const struct rule *rule = inject_of(extension)->by_call[event->row->id];
+
+	if (!(event->flags & CALL_INJECTED))
+		return;
+
+	struct shortening *shortening = &victim_of(task)->shortening;
+	bool shortened = shortening->count && shortening->raw.sp == call->raw.sp;
+
+	if (rule->replaces)
+		*result = rule->result;
+	if (shortened)
+		shorten_undo(shortening, task);
+	if (rule->replaces || shortened)
+		set_result(call, *result);
+	delay(task, rule->delay_exit);
+}
+
+static void exiting(struct extension *extension UNUSED, struct task *task)
+{
+	if (task->slots[EXTENSION_INJECT])
+		timer_cancel(&task->tracer->timers, &victim_of(task)->delay);
+}
+
+static void detaching(struct extension *extension UNUSED, struct task *task)
+{
+	if (task->slots[EXTENSION_INJECT])
+		shorten_undo(&victim_of(task)->shortening, task);
+}
+
+static void task_freed(struct extension *extension, struct task *task)
+{
+	exiting(extension, task);
+	free(task->slots[EXTENSION_INJECT]);
+}
+
+/* A test that injected nothing has proved nothing. */
+static void finish(struct extension *extension)
+{
+	const struct inject *inject = inject_of(extension);
+	const struct capture_options *options = inject->tracer->options;
+
+	for (size_t i = 0; inject->tracer->started && !options->quiet && i < options->inject.count;
+	     i++)
+		if (!inject->used[i])
+			notice("%s never applied; see with -c which calls the program makes%s",
+			       options->inject.items[i],
+			       options->follow ? "" : ", and add -f for its children");
+}
+
+static void free_inject(struct extension *extension)
+{
+	free(inject_of(extension)->rules);
+	free(inject_of(extension)->used);
+	free(inject_of(extension));
+}
+
+static int add_rule(struct inject *inject, struct rule *rule, const char *expression)
+{
+	bool applies = false;
+
+	if (rule_parse(rule, expression) < 0)
+		return -1;
+	for (enum call_id id = 0; id < CALL_COUNT; id++) {
+		if (!rule->calls.has[id])
+			continue;
+		inject->by_call[id] = rule;
+		traps_add_selected(&inject->tracer->traps, id);
+		applies |= rule->short_count == NONE || can_shorten(call_by_id(id));
+	}
+	return applies ? 0
+		       : fail("%s applies to none of its calls; short= is for reads, writes and copies",
+			      expression);
+}
+
+int inject_init(struct tracer *tracer)
+{
+	const struct string_list *expressions = &tracer->options->inject;
+
+	if (!expressions->count)
+		return 0;
+
+	struct inject *inject = NEW(struct inject);
+
+	inject->extension = (struct extension){
+		.spawned = spawned,
+		.call_entered = call_entered,
+		.call_returning = call_returning,
+		.exiting = exiting,
+		.detaching = detaching,
+		.task_freed = task_freed,
+		.finish = finish,
+		.free = free_inject,
+	};
+	inject->tracer = tracer;
+	inject->rules = xcalloc(expressions->count, sizeof(*inject->rules));
+	inject->used = xcalloc(expressions->count, sizeof(*inject->used));
+	tracer->extensions[EXTENSION_INJECT] = &inject->extension;
+	for (size_t i = 0; i < expressions->count; i++)
+		if (add_rule(inject, &inject->rules[i], expressions->items[i]) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,114 @@
+#include "capture/inject/shorten.h"
+
+#include <sys/uio.h>
+
+#include "capture/memory.h"
+#include "event/arguments.h"
+
+static int request_index(const struct call *row)
+{
+	for (size_t i = 0; i < row->arg_count; i++)
+		if (row->args[i].traits & TRAIT_REQUEST && row->args[i].kind != ARG_MMSGHDR)
+			return (int)i;
+	return -1;
+}
+
+bool can_shorten(const struct call *row)
+{
+	return request_index(row) >= 0;
+}
+
+static uint64_t read_word(const struct open_call *call, uint64_t address)
+{
+	uint64_t word = 0;
+
+	memory_read(call->task->tid, address, &word, arch_word_size(call->raw.arch));
+	return word;
+}
+
+static void write_word(const struct task *task, const struct raw_call *raw,
+		       const struct change *change, uint64_t value)
+{
+	struct registers registers;
+
+	if (change->address) {
+		memory_write(task->tid, change->address, &value, arch_word_size(raw->arch));
+	} else if (registers_get(&registers, task->tid, raw->arch) &&
+		   registers_sp(&registers) == raw->sp) { /* else they are a signal handler's */
+		registers_set_arg(&registers, change->index, value);
+		registers_set(&registers, task->tid);
+	}
+}
+
+static void change_word(struct shortening *shortening, struct open_call *call, struct change change,
+			uint64_t value)
+{
+	change.before =
+		change.address ? read_word(call, change.address) : call->raw.args[change.index];
+	write_word(call->task, &call->raw, &change, value);
+	/* If the call restarts, it does so with this value. */
+	if (!change.address)
+		call->raw.args[change.index] = value;
+	shortening->changes[shortening->count++] = change;
+}
+
+/* No count follows a value that i386 splits, so an argument's index is its register's. */
+static struct change place_of_arg(const struct open_call *call, size_t index)
+{
+	if (call_by_number(call->raw.arch, call->raw.number)->id == CALL_socketcall)
+		return (struct change){.address = call->raw.args[1] + index * sizeof(uint32_t)};
+	return (struct change){.index = index};
+}
+
+/* Ends the vector with the iovec in which the limit falls. */
+static void shorten_vector(struct shortening *shortening, struct open_call *call, uint64_t vector,
+			   struct change count, uint64_t limit)
+{
+	size_t word = arch_word_size(call->raw.arch);
+
+	for (uint64_t i = 0; i < UIO_MAXIOV; i++) {
+		uint64_t length_at = vector + (2 * i + 1) * word;
+		uint64_t length = read_word(call, length_at);
+
+		if (length >= limit) {
+			change_word(shortening, call, count, i + 1);
+			change_word(shortening, call, (struct change){.address = length_at}, limit);
+			return;
+		}
+		limit -= length;
+	}
+}
+
+bool shorten(struct shortening *shortening, struct open_call *call, uint64_t limit)
+{
+	const struct call_event *event = &call->model.event;
+	int index = request_index(event->row);
+	size_t word = arch_word_size(call->raw.arch);
+
+	*shortening = (struct shortening){.raw = call->raw};
+	if (index < 0 || call_requested(event) <= (int64_t)limit)
+		return false;
+
+	const struct call_arg *arg = &event->row->args[index];
+	uint64_t value = event->args[index].value;
+
+	if (arg->kind == ARG_IOVEC)
+		shorten_vector(shortening, call, value,
+			       place_of_arg(call, (size_t)index + arg->link), limit);
+	else if (arg->kind ==
+		 ARG_MSGHDR) /* msg_iov and msg_iovlen are the third and fourth words */
+		shorten_vector(shortening, call, read_word(call, value + 2 * word),
+			       (struct change){.address = value + 3 * word}, limit);
+	else
+		change_word(shortening, call, place_of_arg(call, (size_t)index), limit);
+	return shortening->count;
+}
+
+void shorten_undo(struct shortening *shortening, struct task *task)
+{
+	while (shortening->count) {
+		const struct change *change = &shortening->changes[--shortening->count];
+
+		write_word(task, &shortening->raw, change, change->before);
+	}
+}
