@@ -205,13 +205,28 @@ static bool sections_are_sound(const struct image *image)
 	return true;
 }
 
+/* Every linker writes the same version and encodings. libunwind aborts on others. */
+static bool search_table_is_sound(const struct image *image)
+{
+	enum { USUAL_HEADER = 0x3b031b01, ENTRY_SIZE = 8 };
+	const GElf_Phdr *segment = image_segment(image, PT_GNU_EH_FRAME);
+
+	if (!segment)
+		return true;
+
+	struct cursor table = image_bytes(image, segment->p_offset, segment->p_filesz);
+
+	return cursor_le(&table, 4) == USUAL_HEADER && cursor_bytes(&table, 4) &&
+	       cursor_bytes(&table, cursor_le(&table, 4) * ENTRY_SIZE);
+}
+
 bool image_is_sound(const struct image *image)
 {
 	for (size_t i = 0; i < image->segment_count; i++)
 		if (!image_bytes(image, image->segments[i].p_offset, image->segments[i].p_filesz)
 			     .next)
 			return false;
-	return sections_are_sound(image);
+	return sections_are_sound(image) && search_table_is_sound(image);
 }
 
 struct cursor image_at(const struct image *image, uint64_t address)

@@ -31,7 +31,7 @@ void image_free(struct image *image);
 
 /* Whether the process has this image's headers, and so its build id, at `header`. */
 bool image_is_at(const struct image *image, pid_t tid, uint64_t header);
-/* Whether all headers point into the file. */
+/* Whether all headers point into the file, and the index of unwind rules is a usual one. */
 bool image_is_sound(const struct image *image);
 
 /* These return an empty cursor for what is not there. */

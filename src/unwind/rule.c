@@ -69,6 +69,32 @@ static bool read_saved(struct rule *rule, Dwarf_Frame *frame, const struct machi
 	return true;
 }
 
+static bool has_unknown_register(const Dwarf_Op *ops, size_t count, const struct machine *machine)
+{
+	for (size_t i = 0; i < count; i++)
+		if ((ops[i].atom == DW_OP_regx || ops[i].atom == DW_OP_bregx) &&
+		    ops[i].number >= machine->count)
+			return true;
+	return false;
+}
+
+/* libunwind asserts that there is a CFA, and indexes arrays by register numbers unchecked. */
+static bool is_sound(Dwarf_Frame *frame, const struct machine *machine)
+{
+	Dwarf_Op room[3];
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_frame_cfa(frame, &ops, &count) != 0 || !count ||
+	    has_unknown_register(ops, count, machine))
+		return false;
+	for (int number = 0; number < machine->count; number++)
+		if (dwarf_frame_register(frame, number, room, &ops, &count) != 0 ||
+		    has_unknown_register(ops, count, machine))
+			return false;
+	return true;
+}
+
 struct rule rule_at(Dwarf_CFI *cfi, const struct machine *machine, uint64_t address)
 {
 	struct rule rule = {.kind = RULE_NONE};
@@ -87,7 +113,7 @@ struct rule rule_at(Dwarf_CFI *cfi, const struct machine *machine, uint64_t addr
 	else if (ra == machine->ra && !rule.signal_frame && read_cfa(&rule, frame, machine) &&
 		 read_saved(&rule, frame, machine))
 		rule.kind = RULE_OFFSETS;
-	else
+	else if (is_sound(frame, machine))
 		rule.kind = RULE_COMPLEX;
 	return rule;
 }

@@ -18,6 +18,8 @@ areas = [(40, 8), (58, 6), (table, 64 * count), (table, 64 * count)]
 for name, _, _, _, offset, size in headers:
     if names[name:].startswith((b".debug", b".eh_frame", b".symtab", b".strtab", b".shstrtab")):
         areas.append((offset, size))
+    if names[name:].startswith(b".eh_frame_hdr"):
+        areas += [(offset + field, 1) for field in range(4)]
 
 for number in range(int(sys.argv[3])):
     copy = bytearray(original)

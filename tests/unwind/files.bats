@@ -183,10 +183,10 @@ need_namespaces() {
 
 @test "corrupt ELF files neither crash nor hang iotrace" {
 	need /usr/bin/python3
-	/usr/bin/python3 "$TESTS/unwind/corrupt.py" "$PROGRAMS/stacks" 1 60
+	/usr/bin/python3 "$TESTS/unwind/corrupt.py" "$PROGRAMS/stacks" 1 80
 	# shellcheck disable=SC2016 # for the traced shell
 	trace sh -c 'for program in ./corrupt-*; do $program shapes; done'
-	same "$(calls t.json 'map(.stack[0].func) | [length, unique]')" '[180,["unlink"]]'
+	same "$(calls t.json 'map(.stack[0].func) | [length, unique]')" '[240,["unlink"]]'
 }
 
 @test "replay shows the same frames after the program has gone" {
