@@ -31,7 +31,10 @@ in_namespaces() {
 	run -0 iotrace -o /dev/null sandboxed strict
 	contains "$output" EINVAL
 	contains "$output" "use --no-seccomp"
-	same "$(iotrace --no-seccomp -o /dev/null sandboxed strict)" "$(sandboxed strict)"
+	# Under a container's filter it fails untraced too.
+	expected=$(sandboxed strict)
+	run -0 iotrace --no-seccomp -o /dev/null sandboxed strict
+	same "$output" "$expected"
 }
 
 @test "unknown call numbers are let through" {

@@ -3,25 +3,25 @@
 load ../common
 load ../capture/alike
 
-# Each test's verdict, from a run in a network namespace that has only loopback.
+# The totals and the tests that failed, from a run in a network namespace that has
+# only loopback. That does not confine vsock, so its tests are left out.
+# So are UDP-Lite's, which fail in a racy way on kernels that have dropped it.
 python_verdicts() {
 	unshare -n --map-current-user --keep-caps sh -c \
 		'ip link set lo up && exec setpriv --inh-caps=-all --ambient-caps=-all "$@"' - \
-		env --default-signal "${@:2}" /usr/bin/python3 -m test --junit-xml "$PWD/results.xml" "$1" >log 2>&1 3>&- || true
-	python3 -c '
-import xml.etree.ElementTree as tree
-for case in tree.parse("results.xml").iter("testcase"):
-    print(case.get("name"), [part.tag for part in case if part.tag in ("error", "failure", "skipped")])'
-	rm results.xml
+		env --default-signal "${@:2}" /usr/bin/python3 -m test -v -i '*VSOCK*' -i '*UDPLITE*' \
+		"$1" >log 2>&1 3>&- || true
+	grep -a -E '^(FAIL: |ERROR: |Ran |OK|FAILED|Tests result)' log | sed 's/ in [0-9.]*s$//'
 }
 
 python_suite() {
 	need ip
 	python_verdicts "$1" >untraced
 	python_verdicts "$1" iotrace -f -o "$PWD/x.bin" >traced
-	grep -q '\[\]' untraced
+	grep -q '^Ran [1-9]' untraced
 	diff untraced traced || { tail -n 60 log && false; }
 	iotrace replay --info x.bin
+	sed 's/^/# /' traced >&3
 }
 
 @test "CPython's test_os" { python_suite test_os; }

@@ -77,7 +77,10 @@ static void traps(void)
 
 static void strict(void)
 {
-	SAY("%s\n", prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) ? strerrorname_np(errno) : "strict");
+	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) < 0)
+		SAY("%s\n", strerrorname_np(errno));
+	else
+		CHECK(write(STDOUT_FILENO, "strict\n", 7) == 7);
 	syscall(SYS_exit, 0);
 }
 
