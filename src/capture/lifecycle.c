@@ -91,8 +91,9 @@ static bool parent_may_report(const struct tracer *tracer, const struct early_st
 {
 	int64_t waited = tracer->now - early->since;
 
-	if (waited < PARENT_PATIENCE)
-		return tracer->tasks;
+	/* The id of a child that is gone may soon be another's. */
+	if (waited < PARENT_PATIENCE || !WIFSTOPPED(early->stop.status))
+		return waited < PARENT_PATIENCE && tracer->tasks;
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
 		if (task->cloning && !task->exiting)
 			return waited < LIVE_PARENT_PATIENCE && !tracer->detaching;

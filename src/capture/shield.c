@@ -164,6 +164,9 @@ static bool leaves_spoilt_call(struct task *task, struct raw_call *call, int64_t
 	if (!syscall_get_registers(task, &registers) || !registers_leaving_call(&registers, call))
 		return false;
 	*result = registers_result(&registers);
+	/* The kernel may have set up a restart already, with the call's number in that register. */
+	if (*result == (int64_t)call->number)
+		return false;
 	/* At the start of an i386 handler that register holds the signal's number. */
 	return *result == -EINTR || *result > (call->arch == ARCH_I386 ? NSIG : 0);
 }

@@ -48,6 +48,10 @@ WRITES=(pipe-write pipe-writev socket-write sendmsg)
 	done
 }
 
+@test "a write that is about to restart is not taken for a short one" {
+	same "$(iotrace -q -e trace=fsync -o /dev/null signalled pestered)" whole
+}
+
 @test "a peer that hangs up during a write causes no SIGPIPE" {
 	alike short wakeups socket-write hung-up
 	alike short wakeups sendmsg hung-up

@@ -113,6 +113,34 @@ static void interrupted(void)
 	read_while(interrupt_parent, count_with_io, 0);
 }
 
+static void pester_and_drain(void)
+{
+	static char bytes[1 << 16];
+	uint64_t seed = 1;
+
+	for (int i = 0; i < 20000; i++) {
+		CHECK(kill(getppid(), SIGWINCH) == 0);
+		for (unsigned pause = random_below(&seed, 100); pause > 0; pause--)
+			getppid();
+	}
+	CHECK(read(ends[0], bytes, sizeof(bytes)) > 0);
+}
+
+/* Some of the signals come just as the kernel has set up the write's restart. */
+static void pestered(void)
+{
+	static char bytes[1 << 16];
+
+	CHECK(pipe(ends) == 0);
+
+	int size = fcntl(ends[1], F_SETPIPE_SZ, 1);
+
+	CHECK(write(ends[1], bytes, (size_t)size) == size);
+	start_child(pester_and_drain);
+	CHECK(write(ends[1], "whole\n", 6) == 6 && read(ends[0], bytes, 7) == 6);
+	SAY("%s", bytes);
+}
+
 static void swap_file(int signal)
 {
 	int fd = create("data");
@@ -190,6 +218,7 @@ int main(int argc, char **argv)
 		{"restarted", restarted},
 		{"interrupted", interrupted},
 		{"swapped", swapped},
+		{"pestered", pestered},
 		{"stop-and-continue", stop_and_continue},
 		{"listen", listen_for_signals},
 		{"brief-waits", brief_waits},
