@@ -189,7 +189,7 @@ static void start(struct worker *worker, const struct step *step)
 	} else if (step->traits & STEP_ASYNC && choose_queue(worker, step->traits & STEP_ASYNC)) {
 		submit(worker, step);
 	} else {
-		if (worker->flying)
+		if (worker->queue)
 			worker->queue->flush(worker->queue);
 
 		int64_t began = clock_now();
