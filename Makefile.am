@@ -9,6 +9,7 @@ bin_PROGRAMS = iotrace
 noinst_LIBRARIES = libiotrace.a
 LIBRARIES_USED = $(SECCOMP_LIBS) $(UNWIND_LIBS) $(DW_LIBS) $(ZSTD_LIBS) $(SQLITE_LIBS) \
 	$(IBERTY_LIBS) -lm
+iotrace_LDFLAGS = $(PROGRAM_LDFLAGS)
 iotrace_LDADD = libiotrace.a $(LIBRARIES_USED)
 # For a unit test's _LDADD. The programs that tests trace link nothing by default.
 UNIT_LIBS = libiotrace.a $(LIBRARIES_USED) $(CMOCKA_LIBS)
@@ -17,10 +18,11 @@ iotrace_SOURCES =
 libiotrace_a_SOURCES =
 check_PROGRAMS =
 dist_man_MANS =
-dist_doc_DATA = README.md
+dist_doc_DATA = README.md docs/architecture.md
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE tests/common.bash tests/run-test
+EXTRA_DIST = CONTRIBUTING.md LICENSE debian scripts/build-deb scripts/build-static \
+	tests/long/packages.bats tests/common.bash tests/run-test
 UNIT_TESTS =
 BATS_TESTS =
 

@@ -33,6 +33,12 @@ m4_ifndef([PKG_PROG_PKG_CONFIG],
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing: install pkg-config])])
 
+AC_ARG_ENABLE([static],
+	[AS_HELP_STRING([--enable-static], [link iotrace statically, to run it where its libraries are missing])])
+AS_IF([test "$enable_static" = yes],
+	[PKG_CONFIG="$PKG_CONFIG --static"
+	 AC_SUBST([PROGRAM_LDFLAGS], [-static])])
+
 # NEED(variable, pkg-config module, Debian package, Fedora package)
 AC_DEFUN([NEED], [PKG_CHECK_MODULES([$1], [$2], [],
 	[AC_MSG_ERROR([$2 is missing: install $3 (Debian) or $4 (Fedora)])])])

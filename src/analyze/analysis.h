@@ -136,16 +136,6 @@ const char *dimension_name(enum dimension dimension);
 /* "file", "wait", "other", "startup" */
 const char *activity_name(enum activity activity);
 
-/* A call's duration without the cost of its stops; 0 if it has none. */
-static inline int64_t corrected_time(const struct event *event)
-{
-	const struct call_event *call = &event->call;
-	bool stopped = !(call->flags & CALL_NO_STOP) && call->async == ASYNC_NONE;
-	int64_t cost = stopped ? MAX(event->run->stop_cost, 0) : 0;
-
-	return call->dur > cost ? call->dur - cost : 0;
-}
-
 /* Appends the report as one JSON object, with at most `limit` rows (0 for all). */
 void report_put_json(struct buffer *out, const struct analysis_result *result, enum dimension by,
 		     size_t limit);

@@ -159,15 +159,6 @@ static void add_weight(uint64_t *sum, uint64_t more)
 		*sum = UINT64_MAX;
 }
 
-static uint64_t own_time(const struct event *event)
-{
-	const struct call_event *call = &event->call;
-	bool stopped = !(call->flags & CALL_NO_STOP) && call->async == ASYNC_NONE;
-	int64_t cost = stopped ? MAX(event->run->stop_cost, 0) : 0;
-
-	return call->dur > cost ? (uint64_t)(call->dur - cost) : 0;
-}
-
 void call_tree_add(struct call_tree *tree, const struct event *event)
 {
 	if (event->type == EVENT_NAME)
@@ -180,7 +171,7 @@ void call_tree_add(struct call_tree *tree, const struct event *event)
 
 	weight[WEIGHT_CALLS]++;
 	add_weight(&weight[WEIGHT_BYTES], (uint64_t)MAX(event->call.bytes, 0));
-	add_weight(&weight[WEIGHT_TIME], own_time(event));
+	add_weight(&weight[WEIGHT_TIME], (uint64_t)corrected_time(event));
 	tree->shortened += shortcut->shortened;
 	tree->has_stacks |= event->stack != NULL;
 }

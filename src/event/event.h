@@ -165,6 +165,16 @@ enum gap_kind {
 	GAP_KIND_COUNT,
 };
 
+static inline const char *gap_kind_name(enum gap_kind kind)
+{
+	static const char *const names[GAP_KIND_COUNT] = {
+		[GAP_OTHER] = "other", [GAP_DAMAGED] = "damaged",   [GAP_PAUSED] = "paused",
+		[GAP_ASYNC] = "async", [GAP_UNTRACED] = "untraced",
+	};
+
+	return names[kind < GAP_KIND_COUNT ? kind : GAP_OTHER];
+}
+
 struct gap_event {
 	enum gap_kind kind;
 	const char *reason; /* a sentence for the user: what was lost, and why */
@@ -228,6 +238,16 @@ static inline bool event_is_call(const struct event *event)
 static inline int64_t event_time(const struct event *event)
 {
 	return event->ts + (event_is_call(event) && event->call.dur > 0 ? event->call.dur : 0);
+}
+
+/* A call's duration without the cost of its stops; 0 if it has none. */
+static inline int64_t corrected_time(const struct event *event)
+{
+	const struct call_event *call = &event->call;
+	bool stopped = !(call->flags & CALL_NO_STOP) && call->async == ASYNC_NONE;
+	int64_t cost = stopped ? MAX(event->run->stop_cost, 0) : 0;
+
+	return call->dur > cost ? call->dur - cost : 0;
 }
 
 /* A call event with every field at "unknown". */

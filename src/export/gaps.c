@@ -5,23 +5,11 @@
 
 enum { MOST_MENTIONED = 3 };
 
-const char *gap_label(enum gap_kind kind)
-{
-	static const char *const labels[GAP_KIND_COUNT] = {
-		[GAP_DAMAGED] = "damaged",
-		[GAP_PAUSED] = "paused",
-		[GAP_ASYNC] = "async",
-		[GAP_UNTRACED] = "untraced",
-	};
-
-	return kind < GAP_KIND_COUNT && labels[kind] ? labels[kind] : "other";
-}
-
 void gap_mention(uint64_t *count, const char *output_name, const struct gap_event *gap)
 {
 	if (++*count <= MOST_MENTIONED)
 		notice("%s has a gap that its format cannot show: %s", output_name,
-		       gap->reason && gap->reason[0] ? gap->reason : gap_label(gap->kind));
+		       gap->reason && gap->reason[0] ? gap->reason : gap_kind_name(gap->kind));
 }
 
 void gap_mention_rest(uint64_t count, const char *output_name)

@@ -3,9 +3,6 @@
 
 #include "event/event.h"
 
-/* "damaged", "paused" ... */
-const char *gap_label(enum gap_kind kind);
-
 /* For a format with no place for gaps: tells of the first few on stderr, and counts them all. */
 void gap_mention(uint64_t *count, const char *output_name, const struct gap_event *gap);
 /* Tells how many there were, if gap_mention() left some out. */

@@ -291,7 +291,7 @@ static void put_gap(struct perfetto_sink *perfetto, const struct event *event)
 	const struct gap_event *gap = &event->gap;
 	struct buffer *out = begin_instant(perfetto, event, "gap", "gap");
 
-	buffer_printf(out, "\"kind\":\"%s\",\"reason\":", gap_label(gap->kind));
+	buffer_printf(out, "\"kind\":\"%s\",\"reason\":", gap_kind_name(gap->kind));
 	put_string(out, gap->reason ? gap->reason : "");
 	if (gap->count != NONE)
 		buffer_printf(out, ",\"count\":%jd", (intmax_t)gap->count);

@@ -228,7 +228,7 @@ static void insert_gap(struct sqlite_sink *sqlite, const struct event *event, in
 	struct database *database = &sqlite->database;
 
 	begin_event(sqlite, INSERT_GAP, event, run_id);
-	bind_string(database, gap_label(event->gap.kind));
+	bind_string(database, gap_kind_name(event->gap.kind));
 	bind_string(database, event->gap.reason);
 	bind_if_known(database, event->gap.count);
 	bind_if_known(database, event->gap.dur);

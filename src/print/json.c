@@ -235,12 +235,7 @@ static void put_probe(struct printer *printer, const struct probe_event *probe)
 
 static void put_gap(struct printer *printer, const struct gap_event *gap)
 {
-	static const char *const kinds[GAP_KIND_COUNT] = {
-		[GAP_OTHER] = "other", [GAP_DAMAGED] = "damaged",   [GAP_PAUSED] = "paused",
-		[GAP_ASYNC] = "async", [GAP_UNTRACED] = "untraced",
-	};
-
-	put_name(printer, "kind", kinds[gap->kind < GAP_KIND_COUNT ? gap->kind : GAP_OTHER]);
+	put_name(printer, "kind", gap_kind_name(gap->kind));
 	put_c_string(printer, "reason", gap->reason);
 	put_known(printer, "count", gap->count);
 	put_known(printer, "dur", gap->dur);
