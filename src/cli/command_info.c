@@ -136,7 +136,7 @@ static void put_words(struct buffer *out, const char *label, const char *const *
 		}
 		buffer_puts(&line, quoted ? "'" : "");
 	}
-	put_text(out, label, *words ? buffer_string(&line) : "none");
+	put_text(out, label, *words ? buffer_string(&line) : "unknown");
 }
 
 static void put_as_text(struct buffer *out, const struct run_info *info,

@@ -206,7 +206,7 @@ writes_to_out() {
 @test "what cannot be rotated is refused before the command starts" {
 	ln -s /dev/null t.bin
 	run ! iotrace -o t.bin --rotate 1M touch ran
-	contains "$output" "not a regular file"
+	contains "$output" "need a binary trace in a file"
 	[ ! -e ran ]
 }
 
