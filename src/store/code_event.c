@@ -16,9 +16,6 @@ static inline uint64_t code_split(struct coder *coder, enum column high, uint64_
 	return code_number(coder, high, value >> 8) << 8 | byte;
 }
 
-/* Given a constant, gcc copies with a string instruction that is far slower than libc's code. */
-static const volatile size_t event_size = sizeof(struct event);
-
 static bool is_duration(int64_t time)
 {
 	return time >= NONE && time < LIMIT_DURATION;
@@ -190,7 +187,7 @@ static size_t row_number(struct coder *coder, const struct call *row)
 
 void coder_write(struct coder *coder, const struct event *event, bool repeated_name)
 {
-	struct event copy;
+	struct event copy = *event;
 	struct coded_row *row = NULL;
 	uint64_t code = repeated_name ? RECORD_REPEATED_NAME : event->type;
 
@@ -203,7 +200,6 @@ void coder_write(struct coder *coder, const struct event *event, bool repeated_n
 		code = RECORD_CALL + 2 * number + (event->type == EVENT_PENDING);
 	}
 	code_number(coder, COLUMN_RECORDS, code);
-	memcpy(&copy, event, event_size);
 	code_event(coder, &copy, row);
 }
 
@@ -225,8 +221,7 @@ enum record_result coder_read(struct coder *coder, struct event *event)
 		code = code_number(coder, COLUMN_RECORDS, 0);
 	} while (code >= EVENT_TYPE_COUNT && code < RECORD_REPEATED_NAME);
 
-	memset(event, 0, event_size);
-	event->type = code == RECORD_REPEATED_NAME ? EVENT_NAME : code;
+	*event = (struct event){.type = code == RECORD_REPEATED_NAME ? EVENT_NAME : code};
 	if (code >= RECORD_CALL) {
 		row = read_row(coder, (code - RECORD_CALL) / 2);
 		event->type = code & 1 ? EVENT_PENDING : EVENT_CALL;
