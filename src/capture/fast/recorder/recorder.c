@@ -6,7 +6,7 @@
  * harm: the tracer sees each signal first, and takes the thread out (extract.c).
  */
 #include <fcntl.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
