@@ -1,0 +1,211 @@
+/*
+ * Rings that were set up before tracing began. The kernel does not tell their
+ * flags, so the layout is worked out from fdinfo, the mappings and their contents.
+ */
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "capture/async/uring.h"
+#include "capture/proc/proc.h"
+
+#define RING_NAME "anon_inode:[io_uring]"
+
+bool is_ring(const struct description *description)
+{
+	return description && description->file->path &&
+	       strcmp(description->file->path->data, RING_NAME) == 0;
+}
+
+static const char *read_fdinfo(struct buffer *contents, const struct task *task, int fd)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "fdinfo/%d", fd);
+	return fd == NONE ? NULL : proc_read(contents, task->tid, name);
+}
+
+/* Lines of "  SLOT: PATH". Older kernels give only the last component, which is no use. */
+static void read_slots(struct ring *ring, const char *info)
+{
+	const char *line = proc_field(info, "UserFiles");
+
+	while (line && (line = strchr(line, '\n'))) {
+		char *rest;
+		long slot = strtol(++line, &rest, 10);
+
+		if (rest == line || strncmp(rest, ": ", 2) != 0)
+			return;
+
+		AUTO_FREE char *path = xstrndup(rest + 2, strcspn(rest + 2, "\n"));
+
+		/* A backslash starts an escape. */
+		if ((path[0] != '/' && !strstr(path, ":[")) || strchr(path, '\\'))
+			continue;
+
+		struct file *file = file_new();
+
+		file->path = text_from(path);
+		file->flags = FILE_INHERITED | FILE_EXISTED;
+		slots_set(&ring->slots, slot, slots_describe(ring->queue.tracer, file));
+	}
+}
+
+struct ring *ring_discover(struct async *async, struct task *task, int fd)
+{
+	AUTO_BUFFER struct buffer contents = {0};
+	struct scene scene = task_scene(task);
+	struct description *description = fd >= 0 ? model_find(&scene, fd) : NULL;
+	struct ring *ring = ring_find(async, description);
+
+	if (ring || !is_ring(description))
+		return ring;
+	ring = ring_new(async, description);
+
+	const char *info = read_fdinfo(&contents, task, fd);
+	const char *poller = info ? proc_field(info, "SqThread") : NULL;
+
+	if (poller && *poller != '-') {
+		ring->params.flags = IORING_SETUP_SQPOLL;
+		queue_tell(&ring->queue, task, LOSS_POLLED, NONE);
+	} else if (info) {
+		read_slots(ring, info);
+	}
+	return ring;
+}
+
+int rings_discover(struct async *async, struct task *task)
+{
+	AUTO_FREE int *fds = NULL;
+	char name[32];
+	size_t rings = 0;
+	int last = NONE;
+
+	snprintf(name, sizeof(name), "/proc/%d/fd", task->tid);
+
+	size_t count = proc_list(name, &fds);
+
+	for (size_t i = 0; i < count; i++) {
+		snprintf(name, sizeof(name), "fd/%d", fds[i]);
+
+		AUTO_TEXT struct text *link = proc_link(task->tid, name);
+
+		if (link && strcmp(link->data, RING_NAME) == 0 &&
+		    ring_discover(async, task, fds[i])) {
+			last = fds[i];
+			rings++;
+		}
+	}
+	return rings == 1 ? last : NONE;
+}
+
+/* The offsets in a ring's header are the same for all rings of one kernel. */
+static bool ask_offsets(struct io_uring_params *params)
+{
+	AUTO_CLOSE int fd = (int)syscall(SYS_io_uring_setup, 1, params);
+
+	params->sq_off.array = 0;
+	return fd >= 0;
+}
+
+static bool read_word(const struct window *window, struct task *task, size_t offset, uint32_t *word)
+{
+	return window_read(window, task, IORING_OFF_SQ_RING, offset, word, sizeof(*word));
+}
+
+static bool is_zero(const char *bytes, size_t size)
+{
+	return !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+/* An array of only zeros cannot be told from none. */
+static bool has_array(const struct io_uring_params *params, const struct buffer *memory,
+		      size_t cqe_size)
+{
+	size_t start = ring_array_offset(params, cqe_size);
+	size_t size = params->sq_entries * sizeof(uint32_t);
+	uint32_t index;
+
+	if (start + size > memory->size || is_zero(memory->data + start, size))
+		return false;
+	for (size_t at = start; at < start + size; at += sizeof(index)) {
+		memcpy(&index, memory->data + at, sizeof(index));
+		if (index >= params->sq_entries)
+			return false;
+	}
+	return is_zero(memory->data + start + size, memory->size - start - size);
+}
+
+static bool has_large_cqes(const struct io_uring_params *params, const struct buffer *memory,
+			   uint32_t posted)
+{
+	const size_t small = sizeof(struct io_uring_cqe);
+	const char *cqes = memory->data + params->cq_off.cqes;
+	size_t half = params->cq_entries * small;
+
+	if (params->cq_off.cqes + 2 * half > memory->size || has_array(params, memory, small))
+		return false;
+	if (!is_zero(cqes + half, memory->size - params->cq_off.cqes - half) ||
+	    memory->size - params->cq_off.cqes - half >= (size_t)getpagesize() + half / 4)
+		return true;
+	/* The second half of a large entry is nearly always zero. */
+	for (size_t i = 1; i < params->cq_entries; i += 2)
+		if (!is_zero(cqes + i * small, small))
+			return false;
+	return posted > 1 && !is_zero(cqes + 2 * small, half - 2 * small);
+}
+
+static bool infer_flags(struct io_uring_params *params, struct window *window, struct task *task,
+			uint32_t posted)
+{
+	enum { MAX_RINGS_SIZE = 4 << 20 };
+	AUTO_BUFFER struct buffer contents = {0};
+	AUTO_BUFFER struct buffer memory = {0};
+	struct mappings mappings = ring_mappings(window->ring, task);
+	const char *info = read_fdinfo(&contents, task, window->fd);
+	size_t size = MIN(mappings.rings_size, (uint64_t)MAX_RINGS_SIZE);
+	size_t cqe_size = sizeof(struct io_uring_cqe);
+
+	if (size < params->cq_off.cqes + params->cq_entries * cqe_size ||
+	    !window_read(window, task, IORING_OFF_SQ_RING, 0, buffer_reserve(&memory, size), size))
+		return false;
+	memory.size = size;
+	/* A small ring fits a page either way, but fdinfo shows the entries about to be taken. */
+	if ((info && strstr(info, ", e0:")) ||
+	    mappings.sqes_size > roundup(params->sq_entries * sizeof(struct io_uring_sqe),
+					 (size_t)getpagesize()))
+		params->flags |= IORING_SETUP_SQE128;
+	if ((info && strstr(info, ", extra1:")) || has_large_cqes(params, &memory, posted)) {
+		params->flags |= IORING_SETUP_CQE32;
+		cqe_size *= 2;
+	}
+	if (has_array(params, &memory, cqe_size))
+		params->sq_off.array = ring_array_offset(params, cqe_size);
+	else
+		params->flags |= SETUP_NO_SQARRAY;
+	return true;
+}
+
+bool ring_infer_layout(struct window *window, struct task *task)
+{
+	struct ring *ring = window->ring;
+	struct io_uring_params params = {0};
+
+	if (!ask_offsets(&params) ||
+	    !read_word(window, task, params.sq_off.ring_entries, &params.sq_entries) ||
+	    !read_word(window, task, params.cq_off.ring_entries, &params.cq_entries) ||
+	    !read_word(window, task, params.sq_off.head, &ring->sq_seen) ||
+	    !read_word(window, task, params.cq_off.tail, &ring->cq_seen) ||
+	    !ring_set_params(ring, &params))
+		return false;
+	if (!infer_flags(&params, window, task, ring->cq_seen)) {
+		ring->params.sq_entries = 0;
+		return false;
+	}
+	if (ring->sq_seen != ring->cq_seen) {
+		queue_tell(&ring->queue, task, LOSS_EARLIER, NONE);
+		/* What a program leaves in the requests that it does not tell apart. */
+		queue_doubt(&ring->queue, (struct request_key){0}, INT64_MAX);
+	}
+	return ring_set_params(ring, &params);
+}

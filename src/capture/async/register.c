@@ -1,0 +1,145 @@
+/* What a program registers with a ring: files, the ring's own fd, a new size. */
+#include "capture/async/uring.h"
+
+enum { FDS_AT_ONCE = 256, MAX_FDS = 1 << 20 };
+
+static void update_slots(struct ring *ring, struct task *task, int64_t first, uint64_t address,
+			 uint64_t count)
+{
+	struct scene scene = task_scene(task);
+	int32_t fds[FDS_AT_ONCE];
+
+	count = MIN(count, (uint64_t)MAX_FDS);
+	for (uint64_t done = 0, part; done < count; done += part) {
+		part = MIN(count - done, (uint64_t)FDS_AT_ONCE);
+		if (!read_whole(task, address + done * sizeof(*fds), fds, part * sizeof(*fds)))
+			memset(fds, -1, sizeof(fds));
+		for (size_t i = 0; i < part; i++)
+			if (fds[i] != IORING_REGISTER_FILES_SKIP)
+				slots_set(&ring->slots, first + (int64_t)(done + i),
+					  fds[i] < 0 ? NULL
+						     : description_ref(model_find(&scene, fds[i])));
+	}
+}
+
+void ring_register_index(struct task *task, uint64_t index, struct ring *ring)
+{
+	if (index >= REGISTERED_RINGS)
+		return;
+
+	struct ring **place = &async_task_of(task)->registered[index];
+
+	if (*place)
+		(*place)->holders--;
+	if (ring)
+		ring->holders++;
+	*place = ring;
+}
+
+static void update_indexes(struct task *task, uint64_t address, int64_t count, bool adds)
+{
+	struct io_uring_rsrc_update update;
+
+	for (int64_t i = 0; i < count && read_whole(task, address, &update, sizeof(update));
+	     i++, address += sizeof(update)) {
+		int fd = (int)update.data;
+		struct ring *ring = adds ? ring_discover(async_of(task), task, fd) : NULL;
+
+		ring_register_index(task, update.offset, ring);
+		if (ring)
+			window_get(ring, task, fd);
+	}
+}
+
+/* The ring has new memory, which the program has still to map. Positions carry over. */
+static void resize(struct ring *ring, struct task *task, uint64_t address)
+{
+	struct io_uring_params params;
+
+	if (!ring->params.sq_entries || !read_whole(task, address, &params, sizeof(params)))
+		return;
+	params.flags = ring->params.flags;
+	params.sq_off.array = params.flags & SETUP_NO_SQARRAY
+				      ? 0
+				      : ring_array_offset(&params, ring_cqe_size(ring));
+	ring_set_params(ring, &params);
+	for (struct async_space *space = async_of(task)->spaces; space; space = space->next) {
+		struct mappings given = params.flags & SETUP_NO_MMAP ? ring_mappings(ring, task)
+								     : (struct mappings){0};
+		struct window *window;
+
+		DL_SEARCH_SCALAR(space->windows, window, ring, ring);
+		if (window) {
+			window->rings = given.rings;
+			window->sqes = given.sqes;
+		}
+	}
+}
+
+void ring_registered(struct ring *ring, struct task *task, const struct call_event *call,
+		     int64_t result)
+{
+	uint64_t opcode = call->args[1].value & ~REGISTER_USE_REGISTERED_RING;
+	uint64_t address = call->args[2].value;
+	struct io_uring_rsrc_register table;
+	struct io_uring_rsrc_update update;
+
+	switch (opcode) {
+	case IORING_REGISTER_FILES:
+		return update_slots(ring, task, 0, address, call->args[3].value);
+	case IORING_REGISTER_FILES2:
+		if (read_whole(task, address, &table, sizeof(table)) && table.data)
+			update_slots(ring, task, 0, table.data, table.nr);
+		return;
+	case IORING_REGISTER_FILES_UPDATE:
+	case IORING_REGISTER_FILES_UPDATE2:
+		if (read_whole(task, address, &update, sizeof(update)))
+			update_slots(ring, task, update.offset, update.data, (uint64_t)result);
+		return;
+	case IORING_UNREGISTER_FILES:
+		return slots_clear(&ring->slots);
+	case IORING_REGISTER_RING_FDS:
+	case IORING_UNREGISTER_RING_FDS:
+		return update_indexes(task, address, result, opcode == IORING_REGISTER_RING_FDS);
+	case REGISTER_RESIZE_RINGS:
+		return resize(ring, task, address);
+	default:
+		return;
+	}
+}
+
+/* A message is a completion on another ring, with any user_data that the sender likes. */
+static void send_message(struct ring *ring, struct task *task, const struct io_uring_sqe *sqe)
+{
+	struct ring *target = ring_find(async_of(task), files_get(&task->files, sqe->fd));
+	bool sends_file = sqe->addr == IORING_MSG_SEND_FD;
+
+	if (!target)
+		return;
+	queue_doubt(&target->queue, (struct request_key){.data = sqe->off},
+		    sends_file ? INT64_MAX : (int64_t)(int32_t)sqe->len + 1);
+	if (sends_file && sqe->file_index != IORING_FILE_INDEX_ALLOC)
+		slots_set(&target->slots, (int64_t)sqe->file_index - 1,
+			  description_ref(slots_get(&ring->slots, (int64_t)sqe->addr3)));
+}
+
+void ring_entry_effects(struct ring *ring, struct task *task, const struct io_uring_sqe *sqe)
+{
+	int64_t slot = (int64_t)sqe->file_index - 1;
+
+	switch (sqe->opcode) {
+	case IORING_OP_CLOSE:
+		return slots_set(&ring->slots, slot, NULL);
+	case OPCODE_PIPE:
+		slots_set(&ring->slots, slot, NULL);
+		return slots_set(&ring->slots, sqe->file_index ? slot + 1 : NONE, NULL);
+	case IORING_OP_FILES_UPDATE:
+		if ((uint32_t)sqe->off != IORING_FILE_INDEX_ALLOC)
+			update_slots(ring, task, (uint32_t)sqe->off, sqe->addr, sqe->len);
+		return;
+	case IORING_OP_MSG_RING:
+		return send_message(ring, task, sqe);
+	default:
+		return;
+	}
+}

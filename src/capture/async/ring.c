@@ -1,0 +1,240 @@
+/* Where a ring's memory is, and how it is read. */
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "capture/async/uring.h"
+#include "capture/proc/proc.h"
+
+enum { MAX_CQ_ENTRIES = 65536, MAX_HEADER = 1024, CACHE_LINE = 64 };
+
+struct ring *ring_new(struct async *async, struct description *description)
+{
+	struct ring *ring = NEW(struct ring);
+
+	ring->queue.tracer = async->tracer;
+	ring->description = description_ref(description);
+	DL_PREPEND(async->rings, ring);
+	return ring;
+}
+
+void ring_free(struct async *async, struct ring *ring)
+{
+	queue_abandon(&ring->queue);
+	slots_clear(&ring->slots);
+	description_unref(ring->description);
+	DL_DELETE(async->rings, ring);
+	free(ring);
+}
+
+void rings_sweep(struct async *async)
+{
+	struct ring *ring;
+	struct ring *next;
+
+	DL_FOREACH_SAFE (async->rings, ring, next)
+		if (!ring->holders && (!ring->description || ring->description->references == 1))
+			ring_free(async, ring);
+}
+
+struct ring *ring_find(const struct async *async, const struct description *description)
+{
+	struct ring *same_inode = NULL;
+	size_t count = 0;
+
+	for (struct ring *ring = async->rings; ring && description; ring = ring->next) {
+		if (ring->description == description)
+			return ring;
+		if (ring->description && is_ring(description) &&
+		    ring->description->file->inode == description->file->inode) {
+			same_inode = ring;
+			count++;
+		}
+	}
+	/* Another process has its own description. Old kernels give all rings one inode. */
+	return count == 1 ? same_inode : NULL;
+}
+
+uint32_t ring_array_offset(const struct io_uring_params *params, size_t cqe_size)
+{
+	return (uint32_t)roundup(params->cq_off.cqes + params->cq_entries * cqe_size, CACHE_LINE);
+}
+
+static bool is_entry_count(uint32_t count)
+{
+	return count && count <= MAX_CQ_ENTRIES && powerof2(count);
+}
+
+bool ring_set_params(struct ring *ring, const struct io_uring_params *params)
+{
+	bool sane = is_entry_count(params->sq_entries) && is_entry_count(params->cq_entries) &&
+		    params->cq_off.cqes && params->cq_off.cqes <= MAX_HEADER &&
+		    !(params->flags & ~(uint32_t)SETUP_KNOWN);
+
+	ring->params = *params;
+	if (!sane)
+		ring->params.sq_entries = 0;
+	return sane;
+}
+
+/* The address that a program gives with NO_MMAP ends each struct of offsets. */
+static uint64_t user_address(const void *offsets)
+{
+	uint64_t address;
+
+	memcpy(&address, (const char *)offsets + sizeof(struct io_sqring_offsets) - sizeof(address),
+	       sizeof(address));
+	return address;
+}
+
+static const char *skip_field(const char *text)
+{
+	text += strspn(text, " ");
+	return text + strcspn(text, " \n");
+}
+
+struct mappings ring_mappings(const struct ring *ring, const struct task *task)
+{
+	AUTO_BUFFER struct buffer contents = {0};
+	struct mappings found = {0};
+
+	if (ring->params.flags & SETUP_NO_MMAP)
+		return (struct mappings){.rings = user_address(&ring->params.cq_off),
+					 .sqes = user_address(&ring->params.sq_off)};
+
+	const char *maps = ring->description ? proc_read(&contents, task->tid, "maps") : NULL;
+
+	for (const char *name = maps; name && (name = strstr(name, " anon_inode:[io_uring]"));
+	     name++) {
+		const char *before = memrchr(maps, '\n', (size_t)(name - maps));
+		char *rest;
+		uint64_t start = strtoull(before ? before + 1 : maps, &rest, 16);
+		uint64_t size = strtoull(rest + 1, &rest, 16) - start;
+		uint64_t offset = strtoull(skip_field(rest), &rest, 16);
+
+		if (strtoull(skip_field(rest), NULL, 10) != ring->description->file->inode)
+			continue;
+		if (offset == IORING_OFF_SQES) {
+			found.sqes = start;
+			found.sqes_size = size;
+		} else if (offset <= IORING_OFF_CQ_RING && size > found.rings_size) {
+			found.rings = start;
+			found.rings_size = size;
+		}
+	}
+	return found;
+}
+
+struct window *window_get(struct ring *ring, struct task *task, int fd)
+{
+	struct async_space *space = async_space_of(task);
+	struct window *window;
+
+	DL_SEARCH_SCALAR(space->windows, window, ring, ring);
+	if (!window) {
+		struct mappings mappings = ring_mappings(ring, task);
+
+		for (struct window *other = space->windows; other; other = other->next)
+			if (other->rings == mappings.rings)
+				other->rings = other->sqes = 0;
+		window = NEW(struct window);
+		*window = (struct window){ring, mappings.rings, mappings.sqes, .fd = NONE};
+		ring->holders++;
+		ring->windows++;
+		DL_PREPEND(space->windows, window);
+	}
+	if (fd != NONE)
+		window->fd = fd;
+	window->user = task->tid;
+	return window;
+}
+
+void window_close(struct async_space *space, struct window *window)
+{
+	window->ring->holders--;
+	if (--window->ring->windows == 0)
+		queue_abandon(&window->ring->queue);
+	DL_DELETE(space->windows, window);
+	free(window);
+}
+
+/*
+ * Before Linux 6.10 another process cannot read a ring's mapping, and a program
+ * may have unmapped it. So it is mapped here, for no longer than the copy takes.
+ */
+static bool read_through_fd(const struct window *window, struct task *task, uint64_t region,
+			    size_t offset, void *into, size_t size)
+{
+	const struct ring *ring = window->ring;
+	struct stat status;
+
+	if (!ring->description ||
+	    ring_find(async_of(task), files_get(&task->files, window->fd)) != ring)
+		return false;
+
+	AUTO_CLOSE int fd = proc_borrow_fd(task->process->pid, window->fd);
+
+	if (fd < 0 || fstat(fd, &status) < 0 || status.st_ino != ring->description->file->inode ||
+	    status.st_dev != ring->description->file->device)
+		return false;
+
+	/* Some kernels map a region only as a whole. */
+	const struct io_uring_params *params = &ring->params;
+	size_t whole = region == IORING_OFF_SQES
+			       ? params->sq_entries * ring_sqe_size(ring)
+			       : params->cq_off.cqes + params->cq_entries * ring_cqe_size(ring);
+	size_t length = MAX(whole, offset + size);
+
+	if (region != IORING_OFF_SQES && params->sq_off.array)
+		length = MAX(length, params->sq_off.array + params->sq_entries * sizeof(uint32_t));
+
+	char *memory = mmap(NULL, length, PROT_READ, MAP_SHARED, fd, (off_t)region);
+
+	if (memory == MAP_FAILED)
+		return false;
+	memcpy(into, memory + offset, size);
+	munmap(memory, length);
+	return true;
+}
+
+bool window_read(const struct window *window, struct task *task, uint64_t region, size_t offset,
+		 void *into, size_t size)
+{
+	uint64_t address = region == IORING_OFF_SQES ? window->sqes : window->rings;
+
+	return (address && read_whole(task, address + offset, into, size)) ||
+	       read_through_fd(window, task, region, offset, into, size);
+}
+
+static uint32_t word_at(const uint32_t *header, uint32_t offset)
+{
+	return header[offset % MAX_HEADER / sizeof(*header)];
+}
+
+static bool read_state(const struct window *window, struct task *task, struct ring_state *state)
+{
+	const struct io_uring_params *params = &window->ring->params;
+	uint32_t header[MAX_HEADER / sizeof(uint32_t)] = {0};
+
+	if (!window_read(window, task, IORING_OFF_SQ_RING, 0, header, params->cq_off.cqes))
+		return false;
+	*state = (struct ring_state){
+		word_at(header, params->sq_off.head), word_at(header, params->sq_off.tail),
+		word_at(header, params->cq_off.head), word_at(header, params->cq_off.tail)};
+	/* Most unmappings are not seen, so something else may be at the address by now. */
+	return word_at(header, params->sq_off.ring_entries) == params->sq_entries &&
+	       word_at(header, params->cq_off.ring_entries) == params->cq_entries &&
+	       word_at(header, params->cq_off.ring_mask) == params->cq_entries - 1 &&
+	       (int32_t)(state->cq_tail - window->ring->cq_seen) >= 0;
+}
+
+bool window_look(struct window *window, struct task *task, struct ring_state *state)
+{
+	if (!window->ring->params.sq_entries)
+		return false;
+	if (read_state(window, task, state))
+		return true;
+	if (!window->rings)
+		return false;
+	window->rings = window->sqes = 0;
+	return read_state(window, task, state);
+}
