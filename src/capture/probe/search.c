@@ -1,0 +1,59 @@
+/* Finds the files with selected probes among a process's mappings. */
+#include <errno.h>
+
+#include "capture/probe/probes.h"
+
+static void report_loss(struct task *task, const char *reason, size_t count)
+{
+	if (count && task->reported)
+		tracer_emit_gap(task->tracer, task,
+				(struct gap_event){GAP_OTHER, reason, (int64_t)count, NONE});
+}
+
+static void search_file(struct probes *probes, struct task *task, const struct area *area)
+{
+	struct probe_space *space = probe_space_of(task);
+	uint64_t bias;
+	struct sites *sites =
+		binaries_search(probes->binaries, task->tid, area, &probes->selection, &bias);
+
+	if (!sites)
+		return;
+
+	AUTO_FREE char *reason = xasprintf("probes of %s have damaged notes", area->path);
+
+	if (sites->count && arch_runs_here(sites->arch))
+		breakpoints_add(&space->breakpoints, sites, area, bias, space->orphan);
+	report_loss(task, reason, sites->unusable);
+	sites_unref(sites);
+}
+
+void probes_turn_on(struct probes *probes, struct task *task, uint64_t start, uint64_t end,
+		    bool search)
+{
+	struct breakpoints *breakpoints = &probe_space_of(task)->breakpoints;
+	AUTO_AREAS struct areas areas = {0};
+
+	if (!search && !breakpoints->files)
+		return;
+	errno = 0;
+	if (!areas_read(&areas, task->tid)) {
+		if (errno == EACCES && search && !probes->told_of_denial) {
+			report_loss(task, "a process is not dumpable: its probes need root", 1);
+			probes->told_of_denial = true;
+		}
+		return;
+	}
+	breakpoints_prune(breakpoints, &areas);
+	for (size_t i = 0; search && i < areas.count; i++) {
+		const struct area *area = &areas.items[i];
+
+		if (area->executable && area->inode && area->start < end && area->end > start &&
+		    !breakpoints_cover(breakpoints, area))
+			search_file(probes, task, area);
+	}
+	report_loss(task,
+		    "probes could not be turned on: their code is in a shared mapping, cannot be "
+		    "written, or was changed by another tool",
+		    breakpoints_arm(breakpoints, task->tid, &areas, start, end));
+}
