@@ -170,7 +170,7 @@ is_whole() {
 
 @test "a 32-bit program's requests are read with its own layouts" {
 	[ "$(uname -m)" = x86_64 ] || return 0
-	cc -m32 -D_GNU_SOURCE -pthread -o rings32 "$TESTS/programs/rings.c" || cannot_run "no 32-bit compiler"
+	cc32 -pthread -o rings32 "$TESTS/programs/rings.c" || cannot_run "no 32-bit compiler"
 	trace_rings ./rings32 aio
 	is_whole
 	trace_rings ./rings32 files

@@ -57,8 +57,10 @@ static char *map(size_t size, int fd, off_t offset)
 
 static void map_ring(void)
 {
-	ring.memory_size = ring.params.cq_off.cqes + ring.params.cq_entries * cqe_size() +
-			   (ring.params.flags & NO_SQARRAY ? 0 : ring.params.sq_entries * 4);
+	ring.memory_size = ring.params.cq_off.cqes + ring.params.cq_entries * cqe_size();
+	if (ring.params.sq_off.array)
+		ring.memory_size =
+			ring.params.sq_off.array + ring.params.sq_entries * sizeof(unsigned);
 	ring.sqes_size = ring.params.sq_entries * sqe_size();
 	ring.memory = map(ring.memory_size, ring.fd, IORING_OFF_SQ_RING);
 	ring.sqes = map(ring.sqes_size, ring.fd, IORING_OFF_SQES);

@@ -155,6 +155,39 @@ static bool has_large_cqes(const struct io_uring_params *params, const struct bu
 	return posted > 1 && !is_zero(cqes + 2 * small, half - 2 * small);
 }
 
+/* The index of the entry that the kernel will take next, or NONE if it does not say. */
+static long next_index(const char *info)
+{
+	const char *line = info ? proc_field(info, "SQEs") : NULL;
+	char *rest;
+
+	line = line ? strchr(line, '\n') : NULL;
+	if (!line)
+		return NONE;
+
+	long index = strtol(line, &rest, 10);
+
+	return strncmp(rest, ": opcode", strlen(": opcode")) == 0 ? index : NONE;
+}
+
+/* Settles whether there is an index array. False if the kernel contradicts both answers. */
+static bool infer_array(struct io_uring_params *params, const struct buffer *memory,
+			size_t cqe_size, uint32_t head, long next)
+{
+	uint32_t start = ring_array_offset(params, cqe_size);
+	uint32_t place = head & (params->sq_entries - 1);
+	uint32_t index = UINT32_MAX;
+
+	if (start + params->sq_entries * sizeof(index) <= memory->size)
+		memcpy(&index, memory->data + start + place * sizeof(index), sizeof(index));
+	if (!has_array(params, memory, cqe_size) && (next == NONE || next == place)) {
+		params->flags |= SETUP_NO_SQARRAY;
+		return true;
+	}
+	params->sq_off.array = start;
+	return next == NONE || next == index;
+}
+
 static bool infer_flags(struct io_uring_params *params, struct window *window, struct task *task,
 			uint32_t posted)
 {
@@ -179,11 +212,7 @@ static bool infer_flags(struct io_uring_params *params, struct window *window, s
 		params->flags |= IORING_SETUP_CQE32;
 		cqe_size *= 2;
 	}
-	if (has_array(params, &memory, cqe_size))
-		params->sq_off.array = ring_array_offset(params, cqe_size);
-	else
-		params->flags |= SETUP_NO_SQARRAY;
-	return true;
+	return infer_array(params, &memory, cqe_size, window->ring->sq_seen, next_index(info));
 }
 
 bool ring_infer_layout(struct window *window, struct task *task)

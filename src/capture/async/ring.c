@@ -56,7 +56,12 @@ struct ring *ring_find(const struct async *async, const struct description *desc
 
 uint32_t ring_array_offset(const struct io_uring_params *params, size_t cqe_size)
 {
-	return (uint32_t)roundup(params->cq_off.cqes + params->cq_entries * cqe_size, CACHE_LINE);
+	const size_t small = sizeof(struct io_uring_cqe);
+
+	/* For large entries the kernel doubles the whole, header included. */
+	return (uint32_t)roundup((params->cq_off.cqes + params->cq_entries * small) *
+					 (cqe_size / small),
+				 CACHE_LINE);
 }
 
 static bool is_entry_count(uint32_t count)
