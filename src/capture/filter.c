@@ -1,7 +1,12 @@
 /*
- * The program has three parts: a prefix for the call numbers that libseccomp is
- * too old to know, libseccomp's rules, and a tail that every trap jumps to. The
- * instruction pointer is tested only in the tail, because the kernel skips the
+ * The program has three parts: a prefix for what libseccomp cannot say, its rules,
+ * and a tail that every trap jumps to.
+ *
+ * The prefix has the call numbers that are newer than libseccomp, and the ranges of
+ * consecutive ones. A rule for each of those would add 4 ms to every start, half
+ * in libseccomp and half in the kernel.
+ *
+ * The instruction pointer is tested only in the tail, because the kernel skips the
  * filter for a call whose path through it reads nothing but the number.
  */
 #include "capture/filter.h"
@@ -22,6 +27,8 @@
 #define UNLESS(value, skip) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)(value), 0, skip)
 #define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
 
+enum { NUMBER_LIMIT = 1024 };
+
 struct filter {
 	struct sock_filter code[BPF_MAXINSNS];
 	size_t size;
@@ -36,14 +43,24 @@ static int append(struct filter *filter, const struct sock_filter *code, size_t 
 	return 0;
 }
 
-static int add_to_prefix(struct filter *filter, enum arch arch, int number)
+/* Expects the call's number in the accumulator. */
+static int add_range(struct filter *filter, uint32_t first, uint32_t last)
 {
 	const struct sock_filter code[] = {
-		LOAD(nr),     UNLESS(number, 3), LOAD(arch), UNLESS(arch_to_audit(arch), 1),
+		BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, first, 0, 2),
+		BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, last, 1, 0),
 		RETURN(TRAP),
 	};
 
 	return append(filter, code, ARRAY_SIZE(code));
+}
+
+static bool always_traps(const struct traps *traps, enum arch arch, uint32_t number)
+{
+	const struct call *row = call_by_number(arch, number);
+	const struct trap *trap = row ? &traps->by_call[row->id] : NULL;
+
+	return trap && (trap->always || (trap_is_set(trap) && !trap_sees_arguments(row->id, arch)));
 }
 
 static int add_rules(scmp_filter_ctx rules, const struct trap *trap, int name, bool conditional)
@@ -60,27 +77,43 @@ static int add_rules(scmp_filter_ctx rules, const struct trap *trap, int name, b
 	return result;
 }
 
+static int add_call(struct filter *filter, scmp_filter_ctx rules, const struct traps *traps,
+		    enum arch arch, uint32_t number)
+{
+	const struct call *row = call_by_number(arch, number);
+
+	if (!row || !trap_is_set(&traps->by_call[row->id]))
+		return 0;
+
+	int name = seccomp_syscall_resolve_name(row->name);
+
+	if (name == __NR_SCMP_ERROR)
+		return add_range(filter, number, number);
+	return add_rules(rules, &traps->by_call[row->id], name, !always_traps(traps, arch, number));
+}
+
 static int add_calls(struct filter *filter, scmp_filter_ctx rules, const struct traps *traps,
 		     enum arch arch)
 {
-	int result = 0;
+	const struct sock_filter guard[] = {
+		LOAD(arch),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, arch_to_audit(arch), 1, 0),
+		BPF_STMT(BPF_JMP | BPF_JA, 0), /* past this architecture's ranges */
+		LOAD(nr),
+	};
+	size_t skip = filter->size + 2;
+	int result = append(filter, guard, ARRAY_SIZE(guard));
 
-	for (enum call_id id = 0; !result && id < CALL_COUNT; id++) {
-		const struct trap *trap = &traps->by_call[id];
-		const struct call *row = call_by_id(id);
-		int number = call_number(row, arch);
+	for (uint32_t number = 0; !result && number < NUMBER_LIMIT; number++) {
+		uint32_t first = number;
 
-		if (number < 0 || !trap_is_set(trap))
-			continue;
-
-		int name = seccomp_syscall_resolve_name(row->name);
-
-		if (name == __NR_SCMP_ERROR)
-			result = add_to_prefix(filter, arch, number);
-		else
-			result = add_rules(rules, trap, name,
-					   !trap->always && trap_sees_arguments(id, arch));
+		while (always_traps(traps, arch, number) && always_traps(traps, arch, number + 1))
+			number++;
+		result = number > first ? add_range(filter, first, number)
+					: add_call(filter, rules, traps, arch, number);
 	}
+	if (!result)
+		filter->code[skip].k = (uint32_t)(filter->size - skip - 1);
 	return result;
 }
 
