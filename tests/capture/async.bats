@@ -72,6 +72,12 @@ is_whole() {
 	same "$(tail -n 2 trace.json | jq -r .type | xargs)" "exit end"
 }
 
+@test "a zero-copy send and a multishot recvmsg count their data once" {
+	trace_rings rings datagrams
+	is_whole
+	same "$(requests 'map(.bytes // empty)')" '[5,5]'
+}
+
 @test "requests that share their user_data get a result only if all had the same" {
 	trace_rings rings namesakes
 	matches_account
@@ -143,6 +149,12 @@ is_whole() {
 @test "a filter selects requests by the name of their call" {
 	trace_rings -e trace=pread64 -P "$PWD/b" rings files
 	same "$(calls trace.json 'map([.name, .async, .bytes])')" '[["pread64","io_uring",1]]'
+}
+
+@test "re-execution does the requests again" {
+	trace_rings -o trace.bin rings direct
+	iotrace replay --execute again trace.bin >summary
+	same "$(stat -c %s "again$PWD/c")" 3
 }
 
 @test "a ring that existed before -p is read, whatever its layout" {

@@ -297,6 +297,25 @@ static void sockets(void)
 	printf("accept4 socket - -\nrecvfrom socket - -\n");
 }
 
+/* A zero-copy send completes twice, and a multishot recvmsg counts its header in the result. */
+static void datagrams(void)
+{
+	struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
+	socklen_t size = sizeof(address);
+	struct msghdr message = {.msg_namelen = size};
+	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+
+	set_up(8, 0);
+	CHECK(bind(fd, (void *)&address, size) == 0 &&
+	      getsockname(fd, (void *)&address, &size) == 0 &&
+	      connect(fd, (void *)&address, size) == 0);
+	tell("sendto", "socket", -1, RUN(0, send_zc, fd, "hello", 5, 0, 0));
+	CHECK(reap().flags & IORING_CQE_F_NOTIF);
+	tell("io_request", "-", -1, RUN(0, provide_buffers, data, BLOCK, 4, 0, 0));
+	tell("recvmsg", "socket", -1, RUN(IOSQE_BUFFER_SELECT, recvmsg_multishot, fd, &message, 0));
+	printf("recvmsg socket - -\n");
+}
+
 static void namesakes(void)
 {
 	int fd = filled("a");
@@ -530,12 +549,12 @@ static void aio(void)
 int main(int argc __attribute__((unused)), char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{"layout", layout},   {"resize", resize},	{"files", files},
-		{"direct", direct},   {"sockets", sockets},	{"namesakes", namesakes},
-		{"skipped", skipped}, {"partial", partial},	{"teardown", teardown},
-		{"shared", shared},   {"quiet", quiet},		{"overwritten", overwritten},
-		{"polled", polled},   {"scribbled", scribbled}, {"attached", attached},
-		{"aio", aio},
+		{"layout", layout},	      {"resize", resize},   {"files", files},
+		{"direct", direct},	      {"sockets", sockets}, {"datagrams", datagrams},
+		{"namesakes", namesakes},     {"skipped", skipped}, {"partial", partial},
+		{"teardown", teardown},	      {"shared", shared},   {"quiet", quiet},
+		{"overwritten", overwritten}, {"polled", polled},   {"scribbled", scribbled},
+		{"attached", attached},	      {"aio", aio},
 	};
 
 	return run_scenario(scenarios, COUNT_OF(scenarios), argv);

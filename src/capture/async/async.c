@@ -146,7 +146,7 @@ static void follow_mapping(struct async *async, struct async_space *space,
 			   const struct model_call *call)
 {
 	const struct call_event *event = &call->event;
-	const struct ring *mapped = is_ring(call->held[0]) ? ring_find(async, call->held[0]) : NULL;
+	const struct ring *mapped = ring_find(async, call->held[0]);
 	uint64_t start = event->op == OP_MAP ? (uint64_t)event->ret : event->args[0].value;
 
 	for (struct window *window = space->windows; window; window = window->next) {

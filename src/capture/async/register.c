@@ -137,6 +137,11 @@ void ring_entry_effects(struct ring *ring, struct task *task, const struct io_ur
 		if ((uint32_t)sqe->off != IORING_FILE_INDEX_ALLOC)
 			update_slots(ring, task, (uint32_t)sqe->off, sqe->addr, sqe->len);
 		return;
+	case OPCODE_FIXED_FD_INSTALL:
+		/* The new fd will be found as a stranger, though it shares the offset. */
+		if (slots_get(&ring->slots, sqe->fd))
+			slots_get(&ring->slots, sqe->fd)->unseen_moves = true;
+		return;
 	case IORING_OP_MSG_RING:
 		return send_message(ring, task, sqe);
 	default:

@@ -1,4 +1,5 @@
 /* Where a ring's memory is, and how it is read. */
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -36,22 +37,29 @@ void rings_sweep(struct async *async)
 			ring_free(async, ring);
 }
 
+/* Old kernels give all rings the one inode that eventfds have. */
+static bool has_own_inode(const struct file *file)
+{
+	AUTO_CLOSE int fd = eventfd(0, EFD_CLOEXEC);
+	struct stat status;
+
+	return fd >= 0 && fstat(fd, &status) == 0 && status.st_ino != file->inode;
+}
+
 struct ring *ring_find(const struct async *async, const struct description *description)
 {
-	struct ring *same_inode = NULL;
-	size_t count = 0;
+	struct ring *ring;
 
-	for (struct ring *ring = async->rings; ring && description; ring = ring->next) {
-		if (ring->description == description)
-			return ring;
-		if (ring->description && is_ring(description) &&
-		    ring->description->file->inode == description->file->inode) {
-			same_inode = ring;
-			count++;
-		}
-	}
-	/* Another process has its own description. Old kernels give all rings one inode. */
-	return count == 1 ? same_inode : NULL;
+	if (!is_ring(description))
+		return NULL;
+	DL_SEARCH_SCALAR(async->rings, ring, description, description);
+	if (ring)
+		return ring;
+	/* A process that was attached to, or was sent the fd, has a description of its own. */
+	DL_FOREACH (async->rings, ring)
+		if (ring->description && ring->description->file->inode == description->file->inode)
+			return has_own_inode(description->file) ? ring : NULL;
+	return NULL;
 }
 
 uint32_t ring_array_offset(const struct io_uring_params *params, size_t cqe_size)
