@@ -174,6 +174,17 @@ is_whole() {
 	done
 }
 
+@test "requests that were in flight before -p are a gap" {
+	start rings waiting
+	local program=$!
+	wait_until test -e ready
+	start iotrace -q -o trace.json -p "$program"
+	wait_until grep -qs "in flight before" trace.json
+	kill -KILL "$program"
+	wait "$!"
+	same "$(requests length)" 0
+}
+
 @test "AIO requests are paired, through partial submissions, cancellation and io_destroy" {
 	trace_rings rings aio
 	is_whole

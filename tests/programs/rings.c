@@ -430,6 +430,19 @@ static void quiet(void)
 		pause();
 }
 
+static void waiting(void)
+{
+	int ends[2];
+
+	set_up(4, 0);
+	CHECK(pipe(ends) == 0);
+	QUEUE(1, 0, read, ends[0], data[0], 1, 0);
+	submit(0);
+	close(create("ready"));
+	for (;;)
+		pause();
+}
+
 /* Far more completions than the ring holds, with no stop between them. */
 static void overwritten(void)
 {
@@ -549,12 +562,12 @@ static void aio(void)
 int main(int argc __attribute__((unused)), char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{"layout", layout},	      {"resize", resize},   {"files", files},
-		{"direct", direct},	      {"sockets", sockets}, {"datagrams", datagrams},
-		{"namesakes", namesakes},     {"skipped", skipped}, {"partial", partial},
-		{"teardown", teardown},	      {"shared", shared},   {"quiet", quiet},
-		{"overwritten", overwritten}, {"polled", polled},   {"scribbled", scribbled},
-		{"attached", attached},	      {"aio", aio},
+		{"layout", layout},	  {"resize", resize},		{"files", files},
+		{"direct", direct},	  {"sockets", sockets},		{"datagrams", datagrams},
+		{"namesakes", namesakes}, {"skipped", skipped},		{"partial", partial},
+		{"teardown", teardown},	  {"shared", shared},		{"quiet", quiet},
+		{"waiting", waiting},	  {"overwritten", overwritten}, {"polled", polled},
+		{"scribbled", scribbled}, {"attached", attached},	{"aio", aio},
 	};
 
 	return run_scenario(scenarios, COUNT_OF(scenarios), argv);

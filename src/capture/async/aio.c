@@ -97,7 +97,8 @@ static struct aio_context *find_or_add(struct task *task, uint64_t id)
 	context = NEW(struct aio_context);
 	context->queue.tracer = task->tracer;
 	context->id = id;
-	context->seen = header.tail;
+	/* After an attach, what waits to be reaped shows that requests were missed. */
+	context->seen = header.head % header.size;
 	DL_PREPEND(space->contexts, context);
 	return context;
 }

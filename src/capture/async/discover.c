@@ -51,6 +51,14 @@ static void read_slots(struct ring *ring, const char *info)
 	}
 }
 
+static bool has_earlier_requests(const char *info)
+{
+	const char *taken = proc_field(info, "SqHead");
+	const char *posted = proc_field(info, "CqTail");
+
+	return taken && posted && strtoul(taken, NULL, 10) != strtoul(posted, NULL, 10);
+}
+
 struct ring *ring_discover(struct async *async, struct task *task, int fd)
 {
 	AUTO_BUFFER struct buffer contents = {0};
@@ -70,6 +78,9 @@ struct ring *ring_discover(struct async *async, struct task *task, int fd)
 		queue_tell(&ring->queue, task, LOSS_POLLED, NONE);
 	} else if (info) {
 		read_slots(ring, info);
+		/* Now, because a program that only waits for them submits nothing more. */
+		if (has_earlier_requests(info))
+			queue_tell(&ring->queue, task, LOSS_EARLIER, NONE);
 	}
 	return ring;
 }

@@ -211,6 +211,21 @@ static uint32_t message_overhead(struct task *task, const struct io_uring_sqe *s
 	return (uint32_t)sizeof(struct io_uring_recvmsg_out) + name + control;
 }
 
+static bool is_multishot(const struct io_uring_sqe *sqe)
+{
+	switch (sqe->opcode) {
+	case IORING_OP_POLL_ADD:
+		return sqe->len & IORING_POLL_ADD_MULTI;
+	case IORING_OP_ACCEPT:
+		return sqe->ioprio & IORING_ACCEPT_MULTISHOT;
+	case IORING_OP_RECV:
+	case IORING_OP_RECVMSG:
+		return sqe->ioprio & IORING_RECV_MULTISHOT;
+	default:
+		return sqe->opcode == OPCODE_READ_MULTISHOT || sqe->opcode == OPCODE_RECV_ZC;
+	}
+}
+
 static void resolve(struct request *request, struct ring *ring, struct task *task,
 		    const struct io_uring_sqe *sqe, const struct form *form)
 {
@@ -238,6 +253,7 @@ struct request *request_from_sqe(struct ring *ring, struct task *task,
 					    : new_other(task, sqe, &form);
 
 	request->silent = sqe->flags & IOSQE_CQE_SKIP_SUCCESS;
+	request->repeats = is_multishot(sqe);
 	request->zero_copy = form.traits & ZERO_COPY;
 	request->picks_buffer =
 		sqe->flags & IOSQE_BUFFER_SELECT && request->model.event.row->result == RET_BYTES;

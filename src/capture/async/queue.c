@@ -172,7 +172,15 @@ void queue_offer(struct queue *queue, struct request *request, struct request_ke
 
 void queue_stamp(struct queue *queue, struct task *task, size_t count)
 {
-	struct stack *stack = count ? task_stack(task) : NULL;
+	bool selected = false;
+	size_t left = count;
+
+	for (const struct request *request = queue->requests; left && !selected; left--) {
+		request = request->prev;
+		selected = request->selected;
+	}
+
+	struct stack *stack = selected ? task_stack(task) : NULL;
 	int64_t now = clock_now();
 
 	for (struct request *request = queue->requests; count; count--) {

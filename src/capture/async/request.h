@@ -21,7 +21,7 @@ struct request {
 
 	bool silent;	   /* it completes visibly only if it fails */
 	bool zero_copy;	   /* what follows its first completion is only a notification */
-	bool repeats;	   /* it has completed, and will again */
+	bool repeats;	   /* it is known to be multishot */
 	bool picks_buffer; /* the kernel chooses where the data goes */
 	uint32_t overhead; /* of its result, the bytes that are not data */
 	uint64_t chain;	   /* shared by linked requests; else 0 */
