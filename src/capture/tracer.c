@@ -14,7 +14,7 @@
 #include "capture/lifecycle.h"
 #include "capture/proc/proc.h"
 
-static int (*const volatile extension_inits[])(struct tracer *tracer) = {
+static int (*const extension_inits[])(struct tracer *tracer) = {
 	stacks_init, probes_init, inject_init, async_init, fast_init,
 };
 
@@ -32,7 +32,7 @@ int tracer_init(struct tracer *tracer, const struct capture_options *options,
 	waiter_init(&tracer->waiter);
 	traps_init(&tracer->traps, &options->calls, options->endpoints);
 	for (size_t i = 0; i < ARRAY_SIZE(extension_inits); i++)
-		if (extension_inits[i] && extension_inits[i](tracer) < 0)
+		if (extension_inits[i](tracer) < 0)
 			return -1;
 	return 0;
 }
