@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -117,6 +118,19 @@ static int add_calls(struct filter *filter, scmp_filter_ctx rules, const struct 
 	return result;
 }
 
+/* They have no rows. libseccomp leaves out those that an architecture lacks. */
+static int add_signal_calls(scmp_filter_ctx rules)
+{
+	static const int always[] = {SCMP_SYS(rt_sigprocmask), SCMP_SYS(sigprocmask),
+				     SCMP_SYS(rt_sigreturn), SCMP_SYS(sigreturn)};
+	int result = seccomp_rule_add(rules, TRAP, SCMP_SYS(rt_sigaction), 1,
+				      SCMP_A0(SCMP_CMP_MASKED_EQ, UINT32_MAX, SIGTRAP));
+
+	for (size_t i = 0; !result && i < ARRAY_SIZE(always); i++)
+		result = seccomp_rule_add(rules, TRAP, always[i], 0);
+	return result;
+}
+
 static void release_rules(scmp_filter_ctx *rules)
 {
 	if (*rules)
@@ -138,6 +152,8 @@ static int add_arch(struct filter *filter, scmp_filter_ctx *all, const struct tr
 	}
 	if (!result)
 		result = add_calls(filter, rules, traps, arch);
+	if (!result && traps->signal_state)
+		result = add_signal_calls(rules);
 	if (!result && *all)
 		result = seccomp_merge(*all, rules);
 	if (result)

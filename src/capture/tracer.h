@@ -42,7 +42,7 @@ struct tracer {
 	struct session *session;
 	struct traps traps;
 	bool has_filter;
-	uint64_t free_ip; /* for filter_install() */
+	uint64_t free_ip; /* for filter_build() */
 	struct extension *extensions[EXTENSION_COUNT];
 
 	struct task *tasks;

@@ -20,6 +20,7 @@ struct trap {
 
 struct traps {
 	struct trap by_call[CALL_COUNT];
+	bool signal_state; /* also the calls that change the signal mask or SIGTRAP's action */
 };
 
 /* The selected calls, and those that the fd model and the care of tasks need for them. */
