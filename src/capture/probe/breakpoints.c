@@ -97,15 +97,20 @@ static const struct area *area_of(const struct areas *areas, const struct loaded
 	return area && maps_spot(area, file, spot) ? area : NULL;
 }
 
+/* Any part will do: a program may move its code, breakpoints and all, to huge pages. */
+static bool is_mapped(const struct areas *areas, const struct loaded *file)
+{
+	for (const struct area *area = areas->items; area < areas->items + areas->count; area++)
+		if (area->inode == file->inode && area->device == file->device &&
+		    area->start - file->bias < file->sites->end)
+			return true;
+	return false;
+}
+
 void breakpoints_prune(struct breakpoints *breakpoints, const struct areas *areas)
 {
 	for (struct loaded **link = &breakpoints->files; *link;) {
-		const struct sites *sites = (*link)->sites;
-		bool mapped = false;
-
-		for (size_t i = 0; !mapped && i < sites->count; i++)
-			mapped = area_of(areas, *link, sites->items[i].code);
-		if (mapped)
+		if (is_mapped(areas, *link))
 			link = &(*link)->next;
 		else
 			drop_loaded(link);
@@ -241,6 +246,15 @@ static bool is_private(const struct visit *visit, const struct loaded *file, str
 	return area && !area->shared;
 }
 
+static bool was_moved(const struct visit *visit, const struct loaded *file, uint64_t code)
+{
+	const struct area *area = areas_find(visit->areas, code);
+
+	return area && area->executable && !area->shared &&
+	       (!area->inode || strcmp(area->path, "/anon_hugepage (deleted)") == 0) &&
+	       is_mapped(visit->areas, file);
+}
+
 static bool disarm_site(const struct visit *visit, const struct loaded *file, size_t index)
 {
 	const struct site *site = &file->sites->items[index];
@@ -251,7 +265,8 @@ static bool disarm_site(const struct visit *visit, const struct loaded *file, si
 	uint32_t found = 0;
 	uint16_t count;
 
-	if (state->planted && (!visit->areas || is_private(visit, file, site->code))) {
+	if (state->planted && (!visit->areas || is_private(visit, file, site->code) ||
+			       was_moved(visit, file, code))) {
 		if (!peek(visit, code, &found, opcodes.size) ||
 		    (found == opcodes.trap && !poke(visit, code, opcodes.nop, opcodes.size)))
 			return false;
@@ -280,6 +295,8 @@ void breakpoints_disarm(struct breakpoints *breakpoints, pid_t tid)
 	for (const struct loaded *file = breakpoints->files; file; file = file->next)
 		for (size_t i = 0; i < file->sites->count; i++)
 			breakpoints->armed |= !disarm_site(&visit, file, i);
+	if (!breakpoints->armed)
+		close_fd(&breakpoints->memory);
 }
 
 bool breakpoints_find(const struct breakpoints *breakpoints, uint64_t address, struct hit *hit)

@@ -72,7 +72,8 @@ static bool is_interrupt_stop(int status)
 static void stopped(struct extension *extension UNUSED, struct task *task, int status)
 {
 	probe_task_of(task)->status = status;
-	if (WIFSTOPPED(status))
+	/* A seccomp stop may follow a plain entry stop, with the call still to run. */
+	if (WIFSTOPPED(status) && status >> 16 != PTRACE_EVENT_SECCOMP)
 		sigtrap_stopped(task);
 }
 
@@ -173,13 +174,15 @@ static bool needs(struct extension *extension UNUSED, const struct task *task)
 static void detaching(struct extension *extension, struct task *task)
 {
 	int status = probe_task_of(task)->status;
+	siginfo_t info;
 
 	turn_all_off(task);
 	if (status >> 16 == PTRACE_EVENT_STOP)
 		probes_take_pending(probes_of(extension), task);
 	if (!task->deferred_signal && (is_interrupt_stop(status) || status >> 8 == SIGTRAP))
 		sigtrap_settle(task);
-	if (probe_space_of(task)->breakpoints.armed && !task->process->threads->next)
+	if (probe_space_of(task)->breakpoints.armed && !task->process->threads->next &&
+	    task_get_siginfo(task->tid, &info))
 		notice("cannot take the breakpoints out of process %d, which is not dumpable; its next "
 		       "probe will kill it",
 		       task->process->pid);

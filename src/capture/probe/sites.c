@@ -82,6 +82,9 @@ struct sites *sites_select(const struct image *image, struct selection *selectio
 
 	sites->references = 1;
 	sites->arch = image->arch;
+	for (size_t i = 0; i < image->segment_count; i++)
+		sites->end =
+			MAX(sites->end, image->segments[i].p_vaddr + image->segments[i].p_memsz);
 	for (struct note note; notes_next(&notes, &note);) {
 		struct site site = {0};
 

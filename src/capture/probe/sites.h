@@ -23,6 +23,7 @@ struct site {
 struct sites {
 	unsigned references;
 	enum arch arch;
+	uint64_t end;	    /* of the file's last segment */
 	struct site *items; /* by address */
 	size_t count;
 	size_t unusable; /* selected probes that are left out, or damaged notes */
