@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "capture/probe/spans.h"
 
-struct file {
+struct wrapper {
 	Elf64_Ehdr header;
 	Elf64_Phdr segment;
 	Elf64_Shdr sections[4];
@@ -18,12 +18,12 @@ struct file {
 
 static void wrap_notes(struct buffer *out, const char *notes, size_t size)
 {
-	struct file file = {
+	struct wrapper file = {
 		.header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
 				       EV_CURRENT},
 			   .e_machine = EM_X86_64,
-			   .e_phoff = offsetof(struct file, segment),
-			   .e_shoff = offsetof(struct file, sections),
+			   .e_phoff = offsetof(struct wrapper, segment),
+			   .e_shoff = offsetof(struct wrapper, sections),
 			   .e_phentsize = sizeof(Elf64_Phdr),
 			   .e_phnum = 1,
 			   .e_shentsize = sizeof(Elf64_Shdr),
@@ -31,7 +31,7 @@ static void wrap_notes(struct buffer *out, const char *notes, size_t size)
 			   .e_shstrndx = 1},
 		.segment = {.p_type = PT_LOAD, .p_flags = PF_X | PF_W, .p_filesz = sizeof(file)},
 		.sections = {[1] = {.sh_type = SHT_STRTAB,
-				    .sh_offset = offsetof(struct file, names),
+				    .sh_offset = offsetof(struct wrapper, names),
 				    .sh_size = sizeof(file.names)},
 			     [2] = {.sh_name = 1, .sh_type = SHT_PROGBITS},
 			     [3] = {.sh_name = 7,
