@@ -303,6 +303,7 @@ int probes_init(struct tracer *tracer)
 	};
 	probes->binaries = binaries_new(is_served_by_tracee, tracer);
 	tracer->extensions[EXTENSION_PROBES] = &probes->extension;
+	tracer->traps.signal_state = true;
 	traps_add_code_mappings(&tracer->traps);
 	traps_add_if(&tracer->traps, CALL_mmap, fixed_file);
 	traps_add_if(&tracer->traps, CALL_mmap2, fixed_file);

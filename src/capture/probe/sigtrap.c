@@ -146,7 +146,7 @@ bool sigtrap_repair(struct task *task, enum arch arch)
 	uint64_t mask;
 
 	/* Such a task does not stop at the calls that would tell us of changes. */
-	if (task->tracer->has_filter || (!task->modelled && !task->tracer->detaching))
+	if (!task->modelled && !task->tracer->has_filter && !task->tracer->detaching)
 		return true;
 	if (state->blocked && sigmask_get(task->tid, &mask))
 		sigmask_set(task->tid, mask | SIGTRAP_BIT);
