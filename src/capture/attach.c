@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "capture/arch/leaving.h"
 #include "capture/lifecycle.h"
 #include "capture/loop.h"
 #include "capture/proc/proc.h"
@@ -207,8 +208,10 @@ static void trace(void *context)
 		lifecycle_forget_all(tracer);
 		return;
 	}
-	for (struct task *task = tracer->tasks; task; task = task->hh.next)
+	for (struct task *task = tracer->tasks; task; task = task->hh.next) {
+		leaving_attach(task);
 		task_interrupt(task);
+	}
 	tracer_start(tracer, first, read_command(session, first));
 	if (!tracer->options->quiet)
 		timer_set(&tracer->timers, &session->greeting, clock_now() + GREETING_DELAY, greet);

@@ -21,7 +21,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "capture/arch/registers.h"
+#include "capture/arch/leaving.h"
 
 #define TRAP (SECCOMP_RET_TRACE | FILTER_TAG)
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
@@ -83,6 +83,8 @@ static int add_call(struct filter *filter, scmp_filter_ctx rules, const struct t
 {
 	const struct call *row = call_by_number(arch, number);
 
+	if ((int)number == leaving_trapped_number())
+		return add_range(filter, number, number);
 	if (!row || !trap_is_set(&traps->by_call[row->id]))
 		return 0;
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "capture/arch/leaving.h"
 #include "capture/calls.h"
 #include "capture/proc/proc.h"
 #include "capture/shield_calls.h"
@@ -54,6 +55,7 @@ static int64_t settle(struct task *task, int64_t result)
 		registers_return(&registers, original, result);
 		registers_set(&registers, task->tid);
 	}
+	leaving_settle(task);
 	shield_drop(task);
 	return result;
 }
@@ -159,13 +161,10 @@ bool shield_exit(struct task *task, int64_t *result)
 /* The call that the task is leaving with a result that a wake-up may have spoilt. */
 static bool leaves_spoilt_call(struct task *task, struct raw_call *call, int64_t *result)
 {
-	struct registers registers;
-
-	if (!syscall_get_registers(task, &registers) || !registers_leaving_call(&registers, call))
+	if (!leaving_call(task, call, result))
 		return false;
-	*result = registers_result(&registers);
 	/* The kernel may have set up a restart already, with the call's number in that register. */
-	if (*result == (int64_t)call->number)
+	if (call->arch != ARCH_AARCH64 && *result == (int64_t)call->number)
 		return false;
 	/* At the start of an i386 handler that register holds the signal's number. */
 	return *result == -EINTR || *result > (call->arch == ARCH_I386 ? NSIG : 0);
@@ -220,8 +219,10 @@ bool shield_signal(struct task *task, int signal, int64_t *result)
 
 	if (!task->shield && !leaves_spoilt_call(task, &call, result))
 		return false;
-	if (!is_ignored(task, signal))
+	if (!is_ignored(task, signal)) {
+		leaving_settle(task);
 		return task->shield && shield_yield(task, result);
+	}
 	shield_woken(task);
 	return false;
 }

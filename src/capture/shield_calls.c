@@ -19,6 +19,8 @@
 enum {
 	MAX_TRANSFER = 0x7ffff000,
 	MEMORY_MAJOR = 1,
+	IPC_SEMOP = 1, /* operations of i386's ipc(2), whose upper half is a version */
+	IPC_SEMTIMEDOP = 4,
 	URING_EXT_ARG = 1 << 3,
 	URING_ABS_TIMER = 1 << 5
 };
@@ -56,6 +58,7 @@ static const struct wait_call {
 	{"recvfrom", RECEIVE_OPTION, 0, -EAGAIN},
 	{"recvmsg", RECEIVE_OPTION, 0, -EAGAIN},
 	{"recvmmsg", RECEIVE_OPTION, 0, -EAGAIN},
+	{"recvmmsg_time64", RECEIVE_OPTION, 0, -EAGAIN},
 	{"accept", RECEIVE_OPTION, 0, -EAGAIN},
 	{"accept4", RECEIVE_OPTION, 0, -EAGAIN},
 	{"write", SEND_OPTION, 0, -EAGAIN},
@@ -64,6 +67,7 @@ static const struct wait_call {
 	{"sendmsg", SEND_OPTION, 0, -EAGAIN},
 	{"sendmmsg", SEND_OPTION, 0, -EAGAIN},
 	{"sendfile", SEND_OPTION, 0, -EAGAIN},
+	{"sendfile64", SEND_OPTION, 0, -EAGAIN},
 	{"connect", SEND_OPTION, 0, -EINPROGRESS},
 };
 
@@ -162,6 +166,15 @@ static const struct call *unpack(struct task *task, struct raw_call *call)
 	return event.row;
 }
 
+static bool ipc_terms(struct task *task, const struct raw_call *call, struct wait_terms *terms)
+{
+	uint16_t operation = (uint16_t)call->args[0];
+	uint64_t timeout = operation == IPC_SEMTIMEDOP ? call->args[5] : 0;
+
+	*terms = (struct wait_terms){timespec_at(task, timeout, sizeof(int32_t)), -EAGAIN};
+	return operation == IPC_SEMOP || operation == IPC_SEMTIMEDOP;
+}
+
 bool wait_terms_of(struct task *task, const struct raw_call *call, struct wait_terms *terms)
 {
 	struct raw_call direct = *call;
@@ -170,6 +183,8 @@ bool wait_terms_of(struct task *task, const struct raw_call *call, struct wait_t
 				   : seccomp_syscall_resolve_num_arch(arch_to_audit(call->arch),
 								      (int)call->number);
 
+	if (name && strcmp(name, "ipc") == 0)
+		return ipc_terms(task, call, terms);
 	for (size_t i = 0; name && i < ARRAY_SIZE(wait_calls); i++) {
 		const struct wait_call *kind = &wait_calls[i];
 

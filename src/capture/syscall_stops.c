@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "capture/arch/leaving.h"
 #include "capture/calls.h"
 #include "capture/filter.h"
 #include "capture/guard.h"
@@ -140,6 +141,7 @@ static void on_entry(struct task *task, const struct __ptrace_syscall_info *info
 		explain_foreign_arch(task);
 		return;
 	}
+	leaving_entered(task);
 	if (is_intercepted(task))
 		return;
 	if (shield_entry(task)) {
@@ -263,13 +265,13 @@ bool syscall_check_handler(struct task *task)
 
 void syscall_adopt(struct task *task)
 {
-	struct registers registers;
 	struct raw_call raw;
+	int64_t result;
 
-	if (!syscall_get_registers(task, &registers) || !registers_leaving_call(&registers, &raw))
+	if (!leaving_call(task, &raw, &result))
 		return;
 	shield_woken(task);
-	if (!task->shield && !is_restart(registers_result(&registers)))
+	if (!task->shield && !is_restart(result))
 		return;
 
 	const struct call *row = call_by_number(raw.arch, raw.number);

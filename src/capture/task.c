@@ -131,7 +131,7 @@ void task_free(struct task *task)
 
 static bool wants_syscall_stops(const struct task *task)
 {
-	return task->in_syscall || task->call || task->shield ||
+	return task->in_syscall || task->call || task->shield || task->settled ||
 	       (task->modelled && (task->own_filter || !task->tracer->has_filter));
 }
 

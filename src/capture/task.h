@@ -39,6 +39,7 @@ struct task {
 	bool listening; /* in a group stop */
 	bool in_syscall;    /* entered, and to be stopped at the exit */
 	bool awaits_frame;  /* resumed with a signal, to stop again before any handler runs */
+	bool settled;	    /* see arch/leaving.h */
 	bool held;	    /* see task_hold() */
 	bool stop_deferred; /* it is held at a stop, and would have been resumed with: */
 	int deferred_signal;

@@ -61,7 +61,7 @@ failed_writes() {
 
 @test "bad pointers harm nothing" {
 	as_the_kernel_says -f bad-pointers
-	same "$(calls t.json 'map(select(.name == "faccessat") | [.errno, .path != null])')" \
+	same "$(calls t.json 'map(select(.name == "faccessat" and .path != "/etc/ld.so.preload") | [.errno, .path != null])')" \
 		'[["ENOENT",true],["EFAULT",false],["EFAULT",false],["EFAULT",false]]'
 }
 

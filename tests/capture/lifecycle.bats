@@ -49,7 +49,7 @@ load alike
 	run -0 iotrace -o t.json lifecycle not-dumpable
 	same "${#lines[@]}" 1
 	contains "$output" "not dumpable"
-	same "$(calls t.json 'map(select(.name == "faccessat") | [.errno, .path])')" \
+	same "$(calls t.json 'map(select(.name == "faccessat" and .path != "/etc/ld.so.preload") | [.errno, .path])')" \
 		'[["ENOENT",null],["ENOENT",null]]'
 	same "$(marks t.json data 'map(select(.op == "write") | .tid != .pid)')" '[true]'
 }

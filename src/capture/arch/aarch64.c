@@ -80,12 +80,6 @@ void registers_rerun(struct registers *registers, const struct raw_call *call)
 	registers->user.pc -= 4;
 }
 
-/* The kernel has prepared any restart and forgotten the call before it reports such a stop. */
-bool registers_leaving_call(const struct registers *registers UNUSED, struct raw_call *call UNUSED)
-{
-	return false;
-}
-
 uint64_t registers_signal_return_ip(const struct registers *registers, struct memory *memory)
 {
 	uint64_t address =

@@ -54,10 +54,7 @@ void registers_rerun(struct registers *registers, const struct raw_call *call);
 /* Outside an entry stop: makes the task go on after `call`, as if that had returned `result`. */
 void registers_return(struct registers *registers, const struct raw_call *call, int64_t result);
 
-/*
- * At a signal or interrupt stop: the call that the task is on its way out of,
- * whose result registers_result() gives. False if there is none or it cannot be told.
- */
+/* Only on x86, for leaving.c: the call whose result registers_result() gives, if there is one. */
 bool registers_leaving_call(const struct registers *registers, struct raw_call *call);
 
 /* At a handler's first instruction: where the task goes when the handler returns, or 0. */
