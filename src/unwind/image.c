@@ -6,21 +6,14 @@
 
 enum { HEADER_SIZE = 4096, MAX_SEGMENTS = 256, MAX_COPIED_SIZE = 1 << 30 };
 
+static const uint16_t machines[ARCH_COUNT] = {
+	[ARCH_X86_64] = EM_X86_64, [ARCH_I386] = EM_386, [ARCH_AARCH64] = EM_AARCH64};
+
 static bool read_arch(const GElf_Ehdr *header, enum arch *arch)
 {
-	switch (header->e_machine) {
-	case EM_X86_64:
-		*arch = ARCH_X86_64;
-		break;
-	case EM_386:
-		*arch = ARCH_I386;
-		break;
-	case EM_AARCH64:
-		*arch = ARCH_AARCH64;
-		break;
-	default:
-		return false;
-	}
+	for (*arch = 0; machines[*arch] != header->e_machine; ++*arch)
+		if (*arch + 1 == ARCH_COUNT)
+			return false;
 	return header->e_ident[EI_DATA] == ELFDATA2LSB &&
 	       header->e_ident[EI_CLASS] == (*arch == ARCH_I386 ? ELFCLASS32 : ELFCLASS64);
 }
@@ -147,7 +140,7 @@ struct image *image_blank(void)
 	} blank = {
 		{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
 			     EV_CURRENT},
-		 .e_machine = ARCH_NATIVE == ARCH_X86_64 ? EM_X86_64 : EM_AARCH64,
+		 .e_machine = machines[ARCH_NATIVE],
 		 .e_phoff = sizeof(Elf64_Ehdr),
 		 .e_phentsize = sizeof(Elf64_Phdr),
 		 .e_phnum = 1},

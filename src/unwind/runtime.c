@@ -22,9 +22,9 @@ enum role runtime_module_role(const char *path)
 		return ROLE_LIBC;
 	if (has_any_prefix(name, loader))
 		return ROLE_LOADER;
-	/* Unlike the JDK's, other libraries of these two names carry a version. */
+	/* Unlike the JDK's, other libraries named zip and net carry a version. */
 	if (has_any_prefix(name, standard) || !strcmp(name, "libzip.so") ||
-	    !strcmp(name, "libnet.so"))
+	    !strcmp(name, "libnet.so") || !strcmp(name, "java"))
 		return ROLE_STANDARD_LIBRARY;
 	if (has_any_prefix(name, engines) || !strcmp(name, "node") || !strcmp(name, "nodejs"))
 		return ROLE_ENGINE;

@@ -185,11 +185,32 @@ static bool step_from_stub(struct walk *walk)
 	return false;
 }
 
+/*
+ * Python's trampolines keep no frame pointer. But what follows their call,
+ * "add $SIZE, %rsp; ret", tells where the return address is.
+ */
+static enum outcome step_from_jit(struct walk *walk)
+{
+	const struct registers *registers = &walk->registers;
+	const struct machine *machine = registers->machine;
+	uint8_t code[5];
+
+	if (machine->arch != ARCH_X86_64 || walk->by_frame_pointer ||
+	    memory_copy(walk->memory->tid, registers->ip, code, sizeof(code)) < sizeof(code) ||
+	    memcmp(code, "\x48\x83\xc4", 3) != 0 || code[4] != 0xc3)
+		return step_by_frame_pointer(walk);
+
+	uint64_t place = registers->value[machine->sp] + code[3];
+
+	set_saved(walk, machine->ra, place);
+	return return_to(walk, place + machine->word);
+}
+
 static enum outcome step(struct walk *walk, const struct region *region,
 			 const struct location *location)
 {
 	if (!location)
-		return step_by_frame_pointer(walk);
+		return step_from_jit(walk);
 
 	const struct rule *rule = &location->rule;
 

@@ -1,6 +1,7 @@
 /*
  * A tiny JIT. Its arguments are steps, done in order:
  *   code SLOT        write new code there, unlike any before
+ *   frameless SLOT   the same, but on x86_64 without a frame pointer, as Python does
  *   call SLOT        run it; it calls back, and /jit/N is unlinked, N counting from 1
  *   map SLOT NAME    name it in the perf map
  *   map-text TEXT    append to the perf map; %s is the address and size of slot 0
@@ -42,6 +43,16 @@ static void write_code(uint8_t *to)
 
 	memcpy(to, code, sizeof(code));
 	to[sizeof(code)] = ++serial;
+}
+
+static void write_frameless_code(uint8_t *to)
+{
+	write_code(to);
+#ifdef __x86_64__
+	static const uint8_t code[] = {0x48, 0x83, 0xec, 8, 0xff, 0xd7, 0x48, 0x83, 0xc4, 8, 0xc3};
+
+	memcpy(to, code, sizeof(code));
+#endif
 }
 
 static void callback(void)
@@ -143,6 +154,8 @@ static int do_step(char **word)
 {
 	if (!strcmp(*word, "code")) {
 		write_code(slot(word[1]));
+	} else if (!strcmp(*word, "frameless")) {
+		write_frameless_code(slot(word[1]));
 	} else if (!strcmp(*word, "call")) {
 		enter_jit(slot(word[1]));
 	} else if (!strcmp(*word, "map")) {

@@ -30,6 +30,12 @@ final() {
 	same "$(cat err)" ''
 }
 
+@test "unwinding goes through a trampoline like Python's, whose name holds a file" {
+	jit frameless 0 map 0 py::load:/srv/app.py call 0
+	same "$(calls t.json 'last | [.stack[2].func, .stack[2].file, .stack[3].func, .stack_truncated]')" \
+		'["load","/srv/app.py","enter_jit",null]'
+}
+
 @test "a half-written line counts when it is whole" {
 	jit code 0 map-text '%s first' call 0 map-text $'_second\n' call 0
 	same "$(live)" '? first_second'
