@@ -120,7 +120,7 @@ static void place_source(struct access *access)
 	int64_t slack = call->async ? MIN(call->depth, 1 << 16) * MIN(bytes, 1 << 24) : 0;
 	bool sequential = continues_stream(access->state, offset, bytes, slack) ||
 			  offset == previous || (same_file && offset == thread->last_end) ||
-			  (call->op == OP_WRITE && access->file->open_flags & O_APPEND);
+			  (call->op == OP_WRITE && call->source.file->open_flags & O_APPEND);
 
 	access->sample.placed = 1;
 	access->sample.sequential = sequential;

@@ -19,17 +19,17 @@ static void *allocate_chunk(size_t size)
 	return chunk;
 }
 
-static void **spare_list(struct arena *arena, size_t size)
+/* 0, whose list stays empty, for a size that is not kept. */
+static size_t size_class(size_t size)
 {
-	bool kept = size && size % ARENA_UNIT == 0 && size / ARENA_UNIT <= ARENA_MAX_UNITS;
-
-	return kept ? &arena->spare[size / ARENA_UNIT] : NULL;
+	return size % ARENA_UNIT == 0 && size / ARENA_UNIT <= ARENA_MAX_UNITS ? size / ARENA_UNIT
+									      : 0;
 }
 
 void *arena_alloc(struct arena *arena, size_t size)
 {
-	void **spare = spare_list(arena, size);
-	void *block = spare ? *spare : NULL;
+	void **spare = &arena->spare[size_class(size)];
+	void *block = *spare;
 
 	if (!arena->stack) {
 		arena->stack = NEW(struct obstack);
@@ -45,9 +45,9 @@ void *arena_alloc(struct arena *arena, size_t size)
 
 void arena_return(struct arena *arena, void *block, size_t size)
 {
-	void **spare = spare_list(arena, size);
+	void **spare = &arena->spare[size_class(size)];
 
-	if (spare) {
+	if (size_class(size)) {
 		*(void **)block = *spare;
 		*spare = block;
 	}

@@ -64,7 +64,7 @@ static int advance(struct report *report, int64_t now)
 {
 	int64_t interval = report->style.interval;
 
-	if (now - report->slice_start < interval)
+	if (!interval || now - report->slice_start < interval)
 		return 0;
 
 	struct page page = open_page(report);
