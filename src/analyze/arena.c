@@ -26,7 +26,8 @@ static size_t size_class(size_t size)
 									      : 0;
 }
 
-void *arena_alloc(struct arena *arena, size_t size)
+/* glibc's obstack_alloc() aligns by adding to a null pointer. */
+__attribute__((no_sanitize("pointer-overflow"))) void *arena_alloc(struct arena *arena, size_t size)
 {
 	void **spare = &arena->spare[size_class(size)];
 	void *block = *spare;

@@ -110,6 +110,11 @@ finds() {
 	same "$(ids)" ""
 }
 
+@test "the small last piece of each of many files is no finding" {
+	report -- habits tails good
+	same "$(ids)" ""
+}
+
 @test "findings need no stacks" {
 	report --no-stacks -- habits small-writes bad
 	same "$(field '.findings[] | select(.id == "small-writes") | [.calls, .site]')" "[400,null]"

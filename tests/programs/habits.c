@@ -54,6 +54,24 @@ static void small_writes(bool bad)
 		MUST(write(fd, block, bad ? 1 : ROUNDS)); /* the small write */
 }
 
+/* Writes and reads many files as a large piece and a small rest, as tar does. */
+static void tails(bool bad __attribute__((unused)))
+{
+	char name[32];
+
+	for (int i = 0; i < 300; i++) {
+		snprintf(name, sizeof(name), "name%d", i);
+
+		int fd = create(name, 0);
+
+		MUST(write(fd, block, PAGE));
+		MUST(write(fd, block, 100));
+		MUST(pread(fd, block, PAGE, 0));
+		MUST(pread(fd, block, 100, PAGE));
+		close(fd);
+	}
+}
+
 static void reread(bool bad)
 {
 	int fd = create("data", 40L * BLOCK);
@@ -258,6 +276,7 @@ int main(int argc, char **argv)
 		{"lock-wait", lock_wait},
 		{"slow-call", slow_call},
 		{"cache", cache},
+		{"tails", tails},
 		{"idle", idle},
 		{"account", account},
 	};

@@ -1,7 +1,7 @@
 /* small-reads and small-writes: runs of tiny transfers that one larger call could do. */
 #include "analyze/rule.h"
 
-enum { SMALL_MAX = 1023, NEEDLESS_MIN = 256, GOOD_SIZE = 64 * 1024 };
+enum { SMALL_MAX = 1023, PER_FILE_MIN = 4, NEEDLESS_MIN = 256, GOOD_SIZE = 64 * 1024 };
 
 /* Calls further apart than this follow the pace of something else; a buffer would delay them. */
 #define PAUSE_MAX (50 * MILLISECOND)
@@ -48,9 +48,10 @@ static void observe_write(struct findings *findings, const struct access *access
 		observe(findings, &small_writes_rule, access, USE_WRITE);
 }
 
+/* Each file needs a call of its own, and its last piece is often small. */
 static bool counts(const struct tally *tally, const struct file_state *file UNUSED)
 {
-	return 3 * tally->needless >= 2 * tally->calls;
+	return tally->calls >= PER_FILE_MIN && 3 * tally->needless >= 2 * tally->calls;
 }
 
 static bool holds(const struct tally *sum)
