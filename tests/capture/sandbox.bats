@@ -3,6 +3,11 @@
 load ../common
 load alike
 
+# In a sanitized build of iotrace, the check needs ptrace and a /proc of its own.
+without_leak_check() {
+	export ASAN_OPTIONS=detect_leaks=0
+}
+
 in_namespaces() {
 	unshare -Urmpf --mount-proc true || cannot_run "user namespaces are not allowed"
 }
@@ -42,6 +47,7 @@ in_namespaces() {
 }
 
 @test "where ptrace is denied, the setting is named and the command does not run" {
+	without_leak_check
 	run -125 sandboxed deny ptrace iotrace touch ran
 	same "${#lines[@]}" 1
 	contains "$output" "seccomp profile denies ptrace"
@@ -49,6 +55,7 @@ in_namespaces() {
 }
 
 @test "where Yama's setting explains a denial, it is named" {
+	without_leak_check
 	in_namespaces
 	for scope in 1 2 3; do
 		# A filter stands in for Yama, and a tmpfs for its setting.
@@ -120,6 +127,7 @@ os.access("../missing", os.F_OK)'
 	in_namespaces
 	unshare -Urmpf --mount-proc iotrace -f -o t.json lifecycle vforks
 	same "$(marks t.json after-exec)" 20
+	without_leak_check
 	run -125 unshare -Urpf iotrace true
 	contains "$output" "--mount-proc"
 }
