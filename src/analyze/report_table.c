@@ -73,9 +73,10 @@ static void add_row(struct listing *listing, const struct row *row)
 	set_latency(line, &row->latency);
 }
 
+/* A mapped file may have had any amount of I/O. */
 static bool is_notable(const struct listing *listing, const struct row *row)
 {
-	return row->counters.time >= listing->least_time ||
+	return row->counters.maps || row->counters.time >= listing->least_time ||
 	       row->counters.calls >= listing->least_calls;
 }
 

@@ -30,6 +30,12 @@ enum { ROUNDS = 400, PAGE = 4096, BLOCK = 65536 };
 
 static char block[BLOCK];
 
+/* In a sanitized build: the leak check uses ptrace, which a traced process cannot. */
+int __lsan_is_turned_off(void)
+{
+	return 1;
+}
+
 static int create(const char *path, off_t size)
 {
 	int fd = (int)MUST(open(path, O_RDWR | O_CREAT | O_TRUNC, 0644));
