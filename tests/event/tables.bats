@@ -13,8 +13,7 @@ on_x86_64() {
 }
 
 build_32() {
-	gcc -m32 -D_GNU_SOURCE -idirafter /usr/include/x86_64-linux-gnu -o "$1" \
-		"$TESTS/programs/$1.c" || cannot_run "gcc -m32 does not work"
+	cc32 -o "$1" "$TESTS/programs/$1.c" || cannot_run "gcc -m32 does not work"
 }
 
 # newer_calls_work PROGRAM ARCH

@@ -94,7 +94,7 @@ keeps_depth() {
 
 @test "a 32-bit program's calls run as this machine's" {
 	[ "$(uname -m)" = x86_64 ] || skip "only x86_64 runs i386 programs"
-	gcc -m32 -o large_offsets "$TESTS/programs/large_offsets.c" ||
+	cc32 -o large_offsets "$TESTS/programs/large_offsets.c" ||
 		cannot_run "gcc cannot build for i386"
 	record ../large_offsets
 	execute

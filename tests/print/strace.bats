@@ -47,8 +47,7 @@ make_tree() {
 
 @test "the common calls of an i386 program read as in strace" {
 	[ "$(uname -m)" = x86_64 ] || skip "needs an x86_64 machine"
-	gcc -m32 -D_GNU_SOURCE -idirafter /usr/include/x86_64-linux-gnu -o calls32 \
-		"$TESTS/programs/common_calls.c" || cannot_run "gcc -m32 does not work"
+	cc32 -o calls32 "$TESTS/programs/common_calls.c" || cannot_run "gcc -m32 does not work"
 	same_as_strace i386 'the calls begin' ../calls32
 }
 
