@@ -48,3 +48,4 @@ include parts/probe.am
 include parts/inject.am
 include parts/arch.am
 include parts/fast.am
+include parts/user.am

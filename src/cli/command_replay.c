@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
+#include "cli/slips.h"
 #include "cli/wiring.h"
 
 static int convert(const struct options *options)
@@ -29,6 +30,11 @@ int command_replay(struct options *options)
 {
 	const struct execute_options *execute = &options->execute;
 
+	if (execute->directory && (!options->operand_count || names_a_trace(execute->directory))) {
+		notice("--execute takes a directory and then the trace; write iotrace replay "
+		       "--execute DIR TRACE");
+		return STATUS_USAGE;
+	}
 	if (!options->operand_count) {
 		notice("replay needs a trace: a file, a directory or -; record one with iotrace -o "
 		       "trace.bin COMMAND");

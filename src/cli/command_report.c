@@ -1,6 +1,4 @@
 /* iotrace report, of saved traces or of a live run. */
-#include <unistd.h>
-
 #include "analyze/gates.h"
 #include "analyze/html/html.h"
 #include "base/error.h"
@@ -8,6 +6,7 @@
 #include "cli/outputs.h"
 #include "cli/progress.h"
 #include "cli/setters.h"
+#include "cli/slips.h"
 
 /* An output with a format other than these gets the events, as it would from replay. */
 enum form { FORM_TEXT, FORM_JSON, FORM_HTML, FORM_EVENTS };
@@ -30,12 +29,10 @@ static void command_deinit(struct report_command *command)
 
 static enum form form_of(const struct report_command *command, const struct planned_output *output)
 {
-	const char *dot = output->name[0] == '|' ? NULL : strrchr(output->name, '.');
-
 	if (command->form != NONE &&
 	    (output->format == FORMAT_TEXT || output->format == FORMAT_JSON))
 		return (enum form)command->form;
-	if (dot && (strcasecmp(dot, ".html") == 0 || strcasecmp(dot, ".htm") == 0))
+	if (is_html_name(output->name))
 		return FORM_HTML;
 	if (output->format == FORMAT_TEXT)
 		return FORM_TEXT;
@@ -194,7 +191,10 @@ static int report_live(struct report_command *command)
 {
 	struct options *options = command->options;
 	struct capture_options *capture = &options->capture;
+	int status = slip_in_command(options);
 
+	if (status != STATUS_OK)
+		return status;
 	capture->command = options->operand_count ? options->operands : NULL;
 	capture->follow = capture->calibrate = capture->endpoints = true;
 	capture->stacks = !options->report.no_stacks;
@@ -260,6 +260,9 @@ static int check_source(const struct options *options, bool live)
 		return fail("cannot report on both -p and '%s'; give one of them", first);
 	if (!first && (capture->user || capture->environment.count))
 		return fail("-u and -E are for a command that iotrace starts, not for -p");
+	if (options->separate)
+		return fail(
+			"a report is not split by -ff; write -f, and --by thread for a row each");
 	if (live && options->read.follow)
 		return fail("--follow is for a trace that is being written; for child processes, "
 			    "write -f");
@@ -267,28 +270,6 @@ static int check_source(const struct options *options, bool live)
 		return fail("%s is for a live run; leave it out, or put -- before a command",
 			    live_option(capture));
 	return 0;
-}
-
-static bool is_in_path(const char *name)
-{
-	AUTO_FREE char *path = xstrdup(getenv("PATH") ? getenv("PATH") : "");
-
-	for (char *rest = path; rest;) {
-		AUTO_FREE char *candidate = xasprintf("%s/%s", strsep(&rest, ":"), name);
-
-		if (access(candidate, X_OK) == 0)
-			return true;
-	}
-	return false;
-}
-
-/* "iotrace report make" is an easy slip. */
-static int check_not_a_command(const char *name)
-{
-	if (strchr(name, '/') || access(name, F_OK) == 0 || !is_in_path(name))
-		return 0;
-	return fail("there is no trace '%s'; to run that command, write iotrace report -- %s", name,
-		    name);
 }
 
 int command_report(struct options *options)
@@ -302,8 +283,5 @@ int command_report(struct options *options)
 	if (choose_style(&command) < 0 || check_source(options, command.style.live) < 0 ||
 	    plan_outputs(&command) < 0)
 		return STATUS_USAGE;
-	if (command.style.live)
-		return report_live(&command);
-	return check_not_a_command(options->operands[0]) < 0 ? STATUS_USAGE
-							     : report_traces(&command);
+	return command.style.live ? report_live(&command) : report_traces(&command);
 }

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
+#include "cli/slips.h"
 #include "cli/wiring.h"
 
 struct trace_client {
@@ -55,6 +56,11 @@ int command_trace(struct options *options)
 
 	if (check_target(options) < 0 || output_plan_init(&plan, options) < 0)
 		return STATUS_USAGE;
+
+	int status = slip_in_command(options);
+
+	if (status != STATUS_OK)
+		return status;
 	if (!capture->quiet)
 		hint_at_newer_calls(&capture->calls);
 

@@ -55,6 +55,13 @@ enum format format_of_output(const char *name)
 	return FORMAT_TEXT;
 }
 
+bool is_html_name(const char *name)
+{
+	const char *dot = name && name[0] != '|' ? strrchr(name, '.') : NULL;
+
+	return dot && (strcasecmp(dot, ".html") == 0 || strcasecmp(dot, ".htm") == 0);
+}
+
 struct sink *format_open(enum format format, const struct destination *to,
 			 const struct options *options)
 {

@@ -20,6 +20,8 @@ const char *format_name(enum format format);
 int format_by_name(const char *name, enum format *format);
 /* By its extension. `name` is that of a struct destination. */
 enum format format_of_output(const char *name);
+/* Whether this -o asks report for a page. */
+bool is_html_name(const char *name);
 
 /* The sink borrows the options. NULL after printing why. */
 struct sink *format_open(enum format format, const struct destination *to,

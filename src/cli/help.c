@@ -20,11 +20,11 @@ static const char *const introductions[COMMAND_COUNT] = {
 		"       iotrace replay|report|compare --help\n",
 	[COMMAND_REPLAY] =
 		"Examples:\n"
-		"  iotrace replay -tt -T app.bin             print a saved trace\n"
-		"  iotrace replay --slower-than 10ms app.bin only its slow calls\n"
-		"  iotrace replay -o app.sqlite app.bin      convert it\n"
-		"  iotrace replay --info app.bin             what it is, and whether it is whole\n"
-		"  iotrace replay --execute scratch app.bin  do its I/O again, inside scratch\n"
+		"  iotrace replay -tt -T app.bin              print a saved trace\n"
+		"  iotrace replay --slower-than 10ms app.bin  only its slow calls\n"
+		"  iotrace replay -o app.sqlite app.bin       convert it\n"
+		"  iotrace replay --info app.bin              what it is, and whether it is whole\n"
+		"  iotrace replay --execute scratch app.bin   do its I/O again, inside scratch\n"
 		"\n"
 		"Usage: iotrace replay [OPTIONS] TRACE...    (a file, a directory or -)\n",
 	[COMMAND_REPORT] =

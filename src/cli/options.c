@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "cli/option_table.h"
+#include "cli/slips.h"
 
 enum {
-	DEFAULT_STRING_LIMIT = 32,
 	DEFAULT_COLUMN = 40,
 	/* -e read= and -e write= show whole buffers, so that much has to be recorded. */
 	DUMP_LIMIT = 1 << 20,
@@ -76,7 +76,25 @@ static int take_option(struct options *options, int result, const char *word)
 		return fail("%s needs a value: write %s %s", spelled, spelled, row->value);
 	if (result == '?')
 		return fail("%s takes no value; leave out the =", spelled);
+	/* "--execute --help" asks what the value should be. */
+	if (optarg == word && strcmp(word, "--help") == 0)
+		return option_apply(options, option_find(options->command, 'h', NULL), word, NULL);
 	return option_apply(options, row, spelled, optarg);
+}
+
+static int take_operand(struct options *options, char *word)
+{
+	/* At once, before the program's own flags are mistaken for ours. */
+	if (options->command == COMMAND_REPORT && !options->operand_count &&
+	    slip_in_trace_name(word) < 0)
+		return -1;
+	options->operands[options->operand_count++] = word;
+	return 0;
+}
+
+static bool wants_help_or_version(const struct options *options)
+{
+	return options->query.help || options->query.version;
 }
 
 /* argv[0] is the program or the command's word. */
@@ -85,15 +103,23 @@ static int read_arguments(struct options *options, int argc, char **argv)
 	AUTO_BUFFER struct buffer letters = {0};
 	AUTO_FREE struct option *names = xcalloc(option_row_count + 1, sizeof(*names));
 	int consumed = 1;
-	int result;
 
 	describe_to_getopt(options->command, &letters, names);
 	options->operands = xcalloc((size_t)argc + 1, sizeof(*options->operands));
 	optind = 0;
-	while ((result = getopt_long(argc, argv, buffer_string(&letters), names, NULL)) != -1) {
+	while (!wants_help_or_version(options)) {
+		if (slip_in_dashes(options->command, argv[consumed]) < 0)
+			return -1;
+
+		int result = getopt_long(argc, argv, buffer_string(&letters), names, NULL);
+
+		if (result == -1)
+			break;
 		if (result == FOUND_OPERAND && argv[optind - 1] == optarg)
-			options->operands[options->operand_count++] = optarg;
-		else if (take_option(options, result, argv[optind - 1]) < 0)
+			result = take_operand(options, optarg);
+		else
+			result = take_option(options, result, argv[optind - 1]);
+		if (result < 0)
 			return -1;
 		consumed = optind;
 	}
@@ -156,8 +182,11 @@ int options_parse(struct options *options, int argc, char **argv)
 
 	int skipped = options->command != COMMAND_TRACE;
 
-	if (read_arguments(options, argc - skipped, argv + skipped) < 0 ||
-	    complete_filter(options) < 0)
+	if (read_arguments(options, argc - skipped, argv + skipped) < 0)
+		return -1;
+	if (wants_help_or_version(options))
+		return 0;
+	if (complete_filter(options) < 0)
 		return -1;
 	if (options->format && options->outputs.count > 1)
 		return fail("--format and --json take at most one -o; let each file's extension "

@@ -23,6 +23,8 @@
 #include "print/print.h"
 #include "store/store.h"
 
+enum { DEFAULT_STRING_LIMIT = 32 };
+
 enum command { COMMAND_TRACE, COMMAND_REPLAY, COMMAND_REPORT, COMMAND_COMPARE, COMMAND_COUNT };
 
 /* Options that are answered without tracing or reading anything. */
@@ -52,7 +54,7 @@ struct options {
 	enum summary_order summary_order;
 	struct string_list paths;		/* -P */
 	struct string_list fail_on, fail_above; /* of report and compare */
-	bool ignored; /* set by strace's flags that ask for what is always so */
+	bool ignored; /* set by flags that ask for what is always so */
 
 	/* Complete after parsing, but for `command`, which is the operands in a live run. */
 	struct capture_options capture;

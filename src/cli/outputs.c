@@ -95,6 +95,9 @@ static int add_output(struct output_plan *plan, const struct options *options, c
 	output->format = format_of_output(name);
 	if (options->format && format_by_name(options->format, &output->format) < 0)
 		return -1;
+	if (options->command != COMMAND_REPORT && !options->format && is_html_name(name))
+		notice("%s will hold lines of text; for a page, write iotrace report -o %s", name,
+		       name);
 	output->summary =
 		output->format == FORMAT_TEXT && (options->summary_only || options->summary_too);
 	output->events = !output->summary || options->summary_too;

@@ -129,6 +129,10 @@ int set_output(const struct setting *setting)
 {
 	if (!setting->value[0] || strcmp(setting->value, "|") == 0)
 		return refuse_value(setting, "a file, - or '|command'");
+	/* Most likely the name was forgotten, and this is the next option. */
+	if (setting->value[0] == '-' && setting->value[1])
+		return refuse_value(setting,
+				    "a file's name first, with ./ if it starts with a dash");
 	return set_list(setting);
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "cli/unrecorded.h"
 #include "event/tee.h"
 
 struct sink *wire_filter(const struct options *options, struct sink *next)
@@ -84,6 +85,8 @@ struct trace_reader *wire_open_traces(const struct options *options, char *const
 int wire_read(const struct options *options, struct trace_reader *reader, struct sink *sink)
 {
 	sink = wire_filter(options, sink);
+	if (options->command == COMMAND_REPLAY && !options->capture.quiet)
+		sink = unrecorded_sink_new(options, sink);
 
 	int status = trace_reader_run(reader, sink);
 

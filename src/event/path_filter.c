@@ -1,6 +1,7 @@
 #include "event/path_filter.h"
 
 #include <fnmatch.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -82,6 +83,22 @@ static void add_resolved(struct path_filter *filter, const char *path, size_t si
 	}
 }
 
+/* A link such as /dev/stdout may lead to a pipe or socket that has no path. */
+static void add_nameless(struct path_filter *filter, const char *path)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	struct stat status;
+
+	if (real || stat(path, &status) < 0 ||
+	    !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+		return;
+
+	AUTO_FREE char *name = xasprintf("%s:[%ju]", S_ISFIFO(status.st_mode) ? "pipe" : "socket",
+					 (uintmax_t)status.st_ino);
+
+	add_rule(filter, name, NULL);
+}
+
 static void add_path(struct path_filter *filter, const char *directory, const char *path,
 		     const char *glob, bool resolve)
 {
@@ -93,6 +110,8 @@ static void add_path(struct path_filter *filter, const char *directory, const ch
 	if (!resolve || strncmp(tidy, "/proc/", 6) == 0 || strncmp(tidy, "/dev/fd/", 8) == 0)
 		return;
 	add_resolved(filter, whole, strlen(whole), glob);
+	if (!glob)
+		add_nameless(filter, whole);
 	/* lstat, unlink and rename act on a final link itself. */
 	add_resolved(filter, whole, (size_t)(strrchr(whole, '/') - whole), glob);
 }

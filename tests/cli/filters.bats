@@ -167,3 +167,8 @@ names() {
 	done >flags
 	same "$(xargs <flags)" "null true true"
 }
+
+@test "-P /dev/stdout selects a pipe, and no other pipe" {
+	iotrace -f -e write -P /dev/stdout -o t.json sh -c 'echo inner | wc -c' | cat
+	same "$(calls t.json 'map([.kind, .bytes])')" '[["pipe",2]]'
+}

@@ -128,3 +128,65 @@ refused() {
 	run -1 sh -c 'iotrace --help >/dev/full'
 	contains "$output" "cannot write to standard output"
 }
+
+@test "a command that is none gets what was probably meant, and the status of a failed exec" {
+	iotrace -o t.bin true
+	EXPECTED=127 refused "did you mean iotrace --help?" help report
+	EXPECTED=127 refused "did you mean iotrace report?" reprot t.bin
+	EXPECTED=127 refused "write -p 4242" 4242
+	EXPECTED=127 refused "write -E A=/b" A=/b touch ran
+	EXPECTED=127 refused "leave out the quotes" 'touch ran'
+	EXPECTED=127 refused "iotrace replay t.bin" t.bin
+	EXPECTED=126 refused "iotrace replay ./t.bin" ./t.bin
+	EXPECTED=126 refused "it is a directory" "$PWD"
+	EXPECTED=127 refused "write -E A=b" report -- A=b touch ran
+}
+
+@test "a program whose name looks like a slip still runs" {
+	for name in help reprot 4242 A=b 'a b' x.bin; do
+		cp /bin/true "$name"
+		iotrace -o /dev/null "./$name"
+		PATH=$PATH: iotrace -o /dev/null "$name"
+	done
+}
+
+@test "a missing dash, a missing -- and a missing value are named" {
+	iotrace -o t.bin true
+	refused "write --help" -help
+	refused "write --slower-than=1ms" -f -slower-than=1ms touch ran
+	refused "write iotrace report -- touch" report touch -m ran
+	refused "write iotrace report -- /bin/touch" report /bin/touch ran
+	refused "a file's name first" -o -f touch ran
+	refused "--execute DIR TRACE" replay --execute t.bin
+	refused "--execute DIR TRACE" replay --execute t.bin .
+	refused "--by thread" report -ff -- touch ran
+}
+
+@test "--help and --version end the reading of any command line" {
+	for command in '' replay report compare; do
+		help=$(iotrace ${command:+"$command"} --help)
+		same "$(iotrace ${command:+"$command"} -P '' --help --nonsense)" "$help"
+		same "$(iotrace ${command:+"$command"} -o --help)" "$help"
+		same "$(iotrace ${command:+"$command"} --version -j)" "$(iotrace -V)"
+	done
+	lacks "$(iotrace report --help)" -ff
+}
+
+@test "text into a file named as a page comes with a hint" {
+	contains "$(iotrace --force -o t.html true 2>&1)" "iotrace report -o t.html"
+	same "$(iotrace report -o t.html -- true 2>&1)" ""
+}
+
+@test "a replay says when it is asked for more than was recorded" {
+	hints() { { iotrace replay "$@" >/dev/null; } 2>&1; }
+	iotrace -o plain.bin true
+	iotrace -k -s 99 -e openat -o rich.bin true
+	contains "$(hints -k plain.bin)" "record it with -k"
+	contains "$(hints -s 99 plain.bin)" "only 32 bytes"
+	contains "$(hints -e read=3 plain.bin)" "only 32 bytes"
+	contains "$(hints -e poll plain.bin)" "-e trace=all"
+	contains "$(hints -e read rich.bin)" "recorded with a filter"
+	same "$(hints -k -s 99 -e %open rich.bin)" ""
+	same "$(hints -e fsync plain.bin)" ""
+	same "$(hints -q -k plain.bin)" ""
+}
