@@ -126,7 +126,7 @@ static bool must_stop_to_leave(const struct task *task)
 {
 	bool injected = task->call && task->call->model.event.flags & CALL_INJECTED;
 
-	return !task->exiting && (!task->in_syscall || shield_holds_registers(task) || injected ||
+	return !task->exiting && (!task->in_syscall || task->shield || injected ||
 				  task->tracer->extensions[EXTENSION_PROBES]);
 }
 
