@@ -68,21 +68,26 @@ sources() {
 		| .tid) | unique | length')" 4
 }
 
-keeps_depth() {
+# In batches, since a buffered write is often complete before the next is submitted.
+execute_in_batches() {
 	need fio
-	record fio --name=job --thread --size=1m --rw=randwrite --iodepth=8 --ioengine="$1"
+	record fio --name=job --thread --size=1m --rw=randwrite --ioengine="$1" \
+		--iodepth=8 --iodepth_batch_submit=8 --iodepth_batch_complete_min=8
 	trace_execution
 	same_counts
-	same "$(calls again.json 'map(select(.async)) | [(map(.async) | unique), (map(.depth) | max)]')" \
-		"[[\"$2\"],8]"
+	same "$(calls again.json 'map(.async // empty) | unique')" "[\"$2\"]"
 }
 
 @test "io_uring requests keep their depth" {
-	keeps_depth io_uring io_uring
+	execute_in_batches io_uring io_uring
+	same "$(calls again.json 'map(.depth // 0) | max')" 8
 }
 
 @test "AIO requests keep their depth" {
-	keeps_depth libaio aio
+	execute_in_batches libaio aio
+	# shellcheck disable=SC2016 # the variable is jq's
+	same "$(calls again.json '[foreach .[] as $call (0;
+		. + ({io_submit: 1, io_getevents: -1}[$call.name] // 0) * ($call.ret // 0))] | max')" 8
 }
 
 @test "a tree that is listed, copied and removed is built first" {

@@ -108,10 +108,10 @@ writes_to_out() {
 }
 
 @test "when the disk fills, the program finishes and the whole blocks can be read" {
-	run bash -c 'ulimit -f 24; iotrace -o t.bin dd if=/dev/zero of=out bs=1 count=20000 status=none'
+	run bash -c 'ulimit -f 64; iotrace -o t.bin dd if=/dev/zero of=out bs=1 count=60000 status=none'
 	same "$status" 125
 	contains "$output" "cannot write to t.bin"
-	same "$(stat -c %s out)" 20000
+	same "$(stat -c %s out)" 60000
 	run -3 iotrace replay -o t.json t.bin
 	same "$(writes_to_out t.json 'length > 100 and map(.offset) == [range(length)]')" true
 }
