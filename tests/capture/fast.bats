@@ -33,7 +33,7 @@ same_both_ways() {
 # survives SCENARIO [STATUS]: every write to "out" is there once, at its true offset.
 survives() {
 	local ended=0
-	iotrace --fast --stats -o trace.json hot_hazards "$1" >count 2>stats || ended=$?
+	iotrace --fast --stats "${OPTIONS[@]}" -o trace.json hot_hazards "$1" >count 2>stats || ended=$?
 	same "$ended" "${2:-0}"
 	same "$(stat -c %s out)" "$(cat count)"
 	same "$(calls trace.json 'map(select(.op == "write" and .ret == 1 and (.path | endswith("/out"))))
@@ -124,6 +124,8 @@ survives() {
 
 @test "signals in the middle of calls lose nothing and see only the program's code" {
 	survives storm
+	same "$(calls trace.json 'map(select(has("ret") | not).name)')" '[]'
+	same "$(calls trace.json 'map(select(.name == "close" and .path == null)) | length')" 0
 }
 
 @test "a handler interrupts a blocked recorded call with EINTR" {
@@ -151,6 +153,33 @@ survives() {
 	survives sites
 	# Of the 7 ways in, 3 end at a system call instruction that is left as it is.
 	at_least 60
+}
+
+@test "the end of another instruction is not taken for a mov" {
+	survives lookalike
+}
+
+@test "code that replaces patched code is left alone" {
+	survives replaced
+}
+
+@test "sites keep stopping where no stubs can be mapped" {
+	IOTRACE_FAST=eager survives no-room
+}
+
+@test "a wild pointer gives EFAULT, whatever stop comes before the recorder's fault" {
+	survives wild
+	same "$(calls trace.json 'map(select(.errno == "EFAULT")) | length')" 5000
+}
+
+@test "a call keeps its path when its fd is reopened under another name of the same inode" {
+	survives relinked
+	same "$(calls trace.json 'map(select(.op == "write" and .ret == 3).path) | first')" "$PWD/first"
+}
+
+@test "a child forked while sites get hot runs unharmed" {
+	OPTIONS=(-f)
+	IOTRACE_FAST=eager survives forking
 }
 
 @test "a program that makes its code writable finds it unpatched" {

@@ -17,8 +17,10 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -177,6 +179,8 @@ static void turns(void)
  */
 typedef long writer(int fd, const char *buffer, size_t count);
 extern writer by_mov, by_mov_midway, by_cmp, by_cmp_midway, by_padding, by_padding_midway, cramped;
+/* Its store ends in the same bytes as "mov $1,%eax". It returns what it stored. */
+extern writer after_store;
 extern unsigned char sites_start[], sites_end[];
 
 __asm__(".pushsection .text\n .balign 4096\n sites_start: .fill 256, 1, 0xcc\n"
@@ -187,6 +191,8 @@ __asm__(".pushsection .text\n .balign 4096\n sites_start: .fill 256, 1, 0xcc\n"
 	"by_padding_midway: .byte 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0\n"
 	"by_padding: xor %eax, %eax\n inc %eax\n syscall\n ret\n .fill 256, 1, 0xcc\n"
 	"cramped: xor %eax, %eax\n inc %eax\n syscall\n ret\n .fill 256, 1, 0xcc\n"
+	"after_store: mov $1, %eax\n movl $1, -0x48(%rsp)\n syscall\n"
+	"movl -0x48(%rsp), %eax\n movl $0, -0x48(%rsp)\n ret\n .fill 256, 1, 0xcc\n"
 	"sites_end: .balign 4096\n .popsection");
 
 static void call_sites(void)
@@ -212,6 +218,112 @@ static void rewritten(void)
 	if (memcmp(original, sites_start, size) != 0)
 		errx(1, "the code is not the program's own");
 	call_sites();
+}
+
+static void lookalike(void)
+{
+	for (int i = 0; i < HOT; i++, written++)
+		if (after_store(out, "x", 1) != 1)
+			errx(1, "the store did not happen");
+}
+
+static void count_signal(int signal)
+{
+	(void)signal;
+	handled++;
+}
+
+/* New code takes the place of patched code, and gets a signal where the padding's jump was. */
+static void replaced(void)
+{
+	unsigned char *hop = (unsigned char *)by_padding_midway + 3;
+
+	call_sites();
+	if (mmap(sites_start, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+		err(1, "mmap");
+	memset(sites_start, 0xf4, 4096); /* hlt */
+	hop[-1] = 0xcc;			 /* int3 */
+	hop[0] = 0xc3;			 /* ret */
+	signal(SIGTRAP, count_signal);
+	((void (*)(void))(hop - 1))();
+}
+
+/* Its own sites would need stubs, and nothing more can be mapped. */
+static void no_room(void)
+{
+	if (setrlimit(RLIMIT_AS, &(struct rlimit){0, RLIM_INFINITY}) < 0)
+		err(1, "setrlimit");
+	call_sites();
+	setrlimit(RLIMIT_AS, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY});
+}
+
+/* The recorder faults on the pointer, and each SIGCONT stops the thread ahead of any signal. */
+static void wild(void)
+{
+	char *nowhere = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	pid_t parent = getpid();
+	pid_t child = fork();
+
+	if (child < 0)
+		err(1, "fork");
+	while (!child && kill(parent, SIGCONT) == 0)
+		usleep(20);
+	if (!child)
+		_exit(0);
+	for (int i = 0; i < 5000; i++)
+		if (write(out, nowhere, 1) != -1 || errno != EFAULT)
+			errx(1, "no EFAULT");
+	kill(child, SIGKILL);
+}
+
+/* The tracer looks again at a name that is 250 ms old, by when the fd stands for the other. */
+static void relinked(void)
+{
+	if (close(creat("first", 0600)) < 0 || link("first", "second") < 0)
+		err(1, "link");
+	for (int i = 0; i < HOT; i++)
+		close(open("first", O_WRONLY));
+
+	int fd = open("first", O_WRONLY);
+
+	usleep(300000);
+	if (write(fd, "1st", 3) != 3 || close(fd) < 0 || open("second", O_WRONLY) != fd)
+		err(1, "first");
+}
+
+static void *fork_once(void *unused)
+{
+	int status;
+
+	handled = 1;
+
+	pid_t child = fork();
+
+	if (!child) {
+		out = open("/dev/null", O_WRONLY);
+		call_sites();
+		_exit(0);
+	}
+	if (waitpid(child, &status, 0) < 0 || status)
+		errx(1, "the child failed");
+	return unused;
+}
+
+/* Sites get hot while another thread is inside a fork, which its many pages make slow. */
+static void forking(void)
+{
+	enum { SIZE = 64 << 20 };
+	char *pages = mmap(NULL, SIZE, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	pthread_t thread;
+
+	if (pages == MAP_FAILED || pthread_create(&thread, NULL, fork_once, NULL))
+		errx(1, "cannot start");
+	while (!handled)
+		continue;
+	call_sites();
+	pthread_join(thread, NULL);
 }
 
 /* The recorder would call statx after an open. */
@@ -251,7 +363,10 @@ int main(int argc, char **argv)
 		{"cancelled", cancelled}, {"killed", killed},
 		{"turns", turns},	  {"sites", call_sites},
 		{"rewritten", rewritten}, {"filtered", filtered},
-		{"scribbled", scribbled},
+		{"scribbled", scribbled}, {"lookalike", lookalike},
+		{"replaced", replaced},	  {"no-room", no_room},
+		{"wild", wild},		  {"relinked", relinked},
+		{"forking", forking},
 	};
 
 	out = open("out", O_WRONLY | O_CREAT | O_TRUNC, 0600);

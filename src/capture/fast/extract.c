@@ -21,7 +21,7 @@ static void leave_stub(const struct task *task, struct user_regs_struct *user)
 {
 	struct place place;
 
-	if (!patches_locate(&fast_space_of(task)->patches, user->rip, &place))
+	if (!patches_locate(&fast_space_of(task)->patches, task->tid, user->rip, &place))
 		return;
 	/* As after a real system call, which lets the kernel return the quick way. */
 	if (user->rcx == user->rip)
@@ -61,11 +61,11 @@ static bool leave_recorder(struct reader *reader, struct user_regs_struct *user)
 		return false;
 	}
 	load_saved(user, lane);
-	if (phase != PHASE_CALL || !has_run)
+	/* A thread on its way out of the call keeps the number, for a restart at the site. */
+	if (phase != PHASE_CALL || !has_run) {
 		user->rax = has_run ? (uint64_t)lane->result : lane->number;
-	/* With its number left in place, the kernel restarts an interrupted call at the site. */
-	if (!has_run || !is_restart((int64_t)user->rax))
 		user->orig_rax = UINT64_MAX;
+	}
 	user->rip = user->rcx = lane->fallback + (has_run ? STUB_DONE - STUB_FALLBACK : 0);
 	if (!has_run && reader->tail == lane->entry_at)
 		lane->head = lane->entry_at;
@@ -73,19 +73,34 @@ static bool leave_recorder(struct reader *reader, struct user_regs_struct *user)
 	return has_run;
 }
 
+/* The call has not run, and after a signal handler it may never. To the model it is a failure. */
+static void retract(struct task *task, struct open_call *call)
+{
+	struct scene scene = task_scene(task);
+	const struct call_event *event = &call->model.event;
+
+	call_end(call, &scene, -EINTR, call->began);
+	if (event->row->id == CALL_close && call->model.held[0])
+		files_set(&task->files, event->source.fd, description_ref(call->model.held[0]));
+	call->selected = false;
+	call_emit(call);
+}
+
 /* A call whose entry the model has seen, and whose exit record is missing, goes on by stops. */
 static void hand_over(struct task *task, bool has_run, int64_t result, bool dying)
 {
 	struct open_call *call = task->call;
 
-	if (!call || (dying && (!has_run || result == -EINTR)))
+	if (!call || (dying && has_run && result == -EINTR))
 		return;
 	if (has_run) {
 		task->raw = call->raw;
 		task->entered_at = call->began;
 		syscall_returned(task, result);
-	} else {
+	} else if (call->selected && !call->prev) { /* a pending event has told of it */
 		call->interrupted = true;
+	} else {
+		retract(task, call);
 	}
 }
 
@@ -109,21 +124,48 @@ static void extract(struct fast *fast, struct task *task, struct registers *regi
 		hand_over(task, has_run, (int64_t)user->rax, dying);
 }
 
-static bool is_fault(const struct task *task, int status)
+static bool is_fault(const siginfo_t *info)
+{
+	return (info->si_signo == SIGSEGV || info->si_signo == SIGBUS) && info->si_code > 0;
+}
+
+static bool stopped_for_fault(const struct task *task, int status)
 {
 	siginfo_t info;
 
-	return status >> 16 == 0 && (WSTOPSIG(status) == SIGSEGV || WSTOPSIG(status) == SIGBUS) &&
-	       ptrace(PTRACE_GETSIGINFO, task->tid, NULL, &info) == 0 && info.si_code > 0;
+	return status >> 16 == 0 && task_get_siginfo(task->tid, &info) && is_fault(&info);
+}
+
+/* An interrupt or a group stop can come between a fault and its signal. */
+static bool has_fault_pending(const struct task *task)
+{
+	struct __ptrace_peeksiginfo_args range = {.nr = 1};
+	siginfo_t info;
+
+	for (; ptrace(PTRACE_PEEKSIGINFO, task->tid, &range, &info) > 0; range.off++)
+		if (is_fault(&info))
+			return true;
+	return false;
 }
 
 void extract_at_stop(struct fast *fast, struct task *task, int status)
 {
 	struct registers registers;
 
-	if (!registers_get(&registers, task->tid, ARCH_X86_64))
+	/* It was killed since, and its records must not be left for damage. */
+	if (!registers_get(&registers, task->tid, ARCH_X86_64)) {
+		drain(fast);
 		return;
-	if (is_in_recorder(registers.user.rip) && is_fault(task, status))
+	}
+
+	bool inside = is_in_recorder(registers.user.rip);
+
+	/* The thread stays where it is, so that the signal's own stop shows whose fault it was. */
+	if (inside && status >> 16 == PTRACE_EVENT_STOP && has_fault_pending(task)) {
+		drain(fast);
+		return;
+	}
+	if (inside && stopped_for_fault(task, status))
 		fast->faulted = task;
 	extract(fast, task, &registers, status >> 16 == PTRACE_EVENT_EXIT);
 }
@@ -138,7 +180,7 @@ bool extract_at_entry(struct fast *fast, struct task *task)
 			extract(fast, task, &registers, false);
 		return true;
 	}
-	if (patches_locate(&fast_space_of(task)->patches, task->raw.ip, &place) &&
+	if (patches_locate(&fast_space_of(task)->patches, task->tid, task->raw.ip, &place) &&
 	    place.ip != task->raw.ip && registers_get(&registers, task->tid, ARCH_X86_64)) {
 		leave_stub(task, &registers.user);
 		registers_set(&registers, task->tid);

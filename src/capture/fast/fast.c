@@ -68,15 +68,15 @@ static void stopped(struct extension *extension, struct task *task, int status)
 	const struct fast_space *space = fast_space_of(task);
 
 	fast->faulted = NULL;
-	if (reader)
-		reader->lane->enabled = 0;
 	if (WIFSTOPPED(status) && !is_call_stop(status) && status >> 16 != PTRACE_EVENT_EXEC &&
 	    space && space->patches.site_count)
 		extract_at_stop(fast, task, status);
 	else if (fast->readers)
 		drain(fast);
-	if (reader)
+	if (reader) {
+		reader->lane->enabled = 0;
 		drain_check_empty(reader);
+	}
 }
 
 static bool signalled(struct extension *extension, struct task *task, const siginfo_t *info UNUSED)
@@ -191,10 +191,12 @@ static void started(struct extension *extension UNUSED, struct task *task)
 		lane_reset(task);
 }
 
-static void executed(struct extension *extension UNUSED, struct task *task)
+static void executed(struct extension *extension, struct task *task)
 {
 	struct registers registers;
 
+	/* The old address space lives on if it was a vfork parent's. */
+	reader_remove(fast_of(extension), task);
 	if (!task->reported || !syscall_get_registers(task, &registers) ||
 	    registers.arch != ARCH_X86_64)
 		return;

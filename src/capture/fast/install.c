@@ -1,6 +1,8 @@
 /* Decides when a process and its sites are worth the trouble, and puts the pieces in place. */
 #include "capture/fast/fast.h"
 
+#include <errno.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
@@ -48,12 +50,12 @@ static struct site_count *count_call(struct fast_space *space, const struct raw_
 	return site;
 }
 
-static bool map_code(struct task *task, uint64_t address, uint64_t size)
+static int64_t map_code(struct task *task, uint64_t address, uint64_t size)
 {
 	const uint64_t args[6] = {address, size, PROT_READ | PROT_EXEC,
 				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX};
 
-	return remote_call(task, SYS_mmap, args) == (int64_t)address;
+	return remote_call(task, SYS_mmap, args);
 }
 
 /* The mappings would count against a limit, and leaving the recorder would upset a shadow stack. */
@@ -100,7 +102,7 @@ static bool set_up(struct fast *fast, struct fast_space *space, struct task *tas
 	if (space->given_up)
 		return false;
 	space->has_recorder =
-		map_code(task, RECORDER_BASE, RECORDER_SIZE) &&
+		map_code(task, RECORDER_BASE, RECORDER_SIZE) == RECORDER_BASE &&
 		memory_write(task->tid, RECORDER_BASE, recorder_image, sizeof(recorder_image));
 	space->given_up = !space->has_recorder;
 	return true;
@@ -133,18 +135,29 @@ static bool patch_hot_site(struct fast_space *space, struct task *task, struct s
 	if (!maps || !remote_find_code(maps, site->ip - 1, &code)) {
 		site->settled = true;
 	} else if (patches_reach(&space->patches, site->ip)) {
-		if (remote_stop_others(task))
-			patch_warm_sites(space, task, maps);
-		site->count = 0;
+		remote_stop_others(task);
+		patch_warm_sites(space, task, maps);
 	} else if (code.gap) {
-		if (map_code(task, code.gap, ARENA_SIZE))
+		int64_t mapped = map_code(task, code.gap, ARENA_SIZE);
+
+		if (mapped == (int64_t)code.gap)
 			patches_add_arena(&space->patches, code.gap);
-		else
-			site->count = 0; /* another thread took the gap */
+		else if (mapped !=
+			 -EEXIST) /* another thread took the gap, and there will be more */
+			site->settled = true;
 		return true;
 	} else {
 		site->settled = true;
 	}
+	return false;
+}
+
+/* We could not tell whether the child's copy of the memory was made before a change or after. */
+static bool is_forking(const struct process *process)
+{
+	for (const struct task *thread = process->threads; thread; thread = thread->next)
+		if (thread->cloning && thread->in_syscall && !(thread->clone_flags & CLONE_VM))
+			return true;
 	return false;
 }
 
@@ -161,9 +174,9 @@ bool install_consider(struct fast *fast, struct task *task)
 	    task->process->space->references > 1)
 		return false;
 	if (!space->share)
-		return set_up(fast, space, task);
+		return !is_forking(task->process) && set_up(fast, space, task);
 	return !site->settled && site->count >= (alone ? HOT_SITE : HOT_SITE_AMONG_THREADS) &&
-	       patch_hot_site(space, task, site);
+	       !is_forking(task->process) && patch_hot_site(space, task, site);
 }
 
 void install_withdraw(struct task *task, uint64_t start, uint64_t size)
@@ -172,7 +185,6 @@ void install_withdraw(struct task *task, uint64_t start, uint64_t size)
 
 	if (!patches_within(&space->patches, start, size))
 		return;
-	/* A thread that does not stop in time is asleep in the kernel, and no danger. */
 	remote_stop_others(task);
 	patches_undo(&space->patches, task->tid, start, size);
 	space->given_up = true;

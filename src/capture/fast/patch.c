@@ -21,6 +21,8 @@ enum {
 	ARENA_REACH = 1 << 30,
 };
 
+static const uint8_t nop[] = {0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0};
+
 /* A site being patched, with the code around it. */
 struct draft {
 	struct site site;
@@ -127,9 +129,13 @@ static bool replace_mov(struct draft *draft)
 	uint8_t expected[JUMP_SIZE] = {MOV_EAX};
 
 	memcpy(expected + 1, &draft->number, sizeof(draft->number));
-	/* After a REX prefix, the same bytes would load another register. */
+	/*
+	 * After a REX prefix, the same bytes would load another register. They also end
+	 * "movl $NUMBER,-0x48(...)", whose ModRM byte looks like that prefix or is 0x44.
+	 */
 	if (!code_is(draft, mov, expected, sizeof(expected)) || mov == draft->start ||
-	    (draft->code[mov - 1 - draft->start] & 0xf0) == 0x40)
+	    (draft->code[mov - 1 - draft->start] & 0xf0) == 0x40 ||
+	    code_is(draft, mov - 3, "\xc7\x44", 2))
 		return false;
 	draft->site.number = (int32_t)draft->number;
 	put_jump(add_edit(draft, 0, mov, JUMP_SIZE), mov, draft->site.stub);
@@ -179,7 +185,6 @@ static bool overlap_jumps(struct draft *draft)
  */
 static bool hop_through_padding(struct draft *draft)
 {
-	static const uint8_t nop[] = {0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0};
 	struct site *site = &draft->site;
 
 	for (uint64_t at = roundup(draft->start, 8); at < draft->end; at += 8) {
@@ -322,7 +327,17 @@ void patches_undo(struct patches *patches, pid_t tid, uint64_t start, uint64_t s
 	}
 }
 
-bool patches_locate(const struct patches *patches, uint64_t ip, struct place *place)
+/* Other code may have been mapped there since, with an instruction of its own at the hop. */
+static bool is_at_hop(const struct site *site, pid_t tid, uint64_t ip)
+{
+	uint8_t opcode[sizeof(nop) - JUMP_SIZE];
+
+	return site->hop && ip == site->hop &&
+	       memory_read(tid, ip - sizeof(opcode), opcode, sizeof(opcode)) == sizeof(opcode) &&
+	       memcmp(opcode, nop, sizeof(opcode)) == 0;
+}
+
+bool patches_locate(const struct patches *patches, pid_t tid, uint64_t ip, struct place *place)
 {
 	for (size_t i = 0; i < patches->site_count; i++) {
 		const struct site *site = &patches->sites[i];
@@ -335,7 +350,7 @@ bool patches_locate(const struct patches *patches, uint64_t ip, struct place *pl
 			return true;
 		*place = (struct place){site->ip - SYSCALL_SIZE,
 					ip == site->stub ? site->number : -1};
-		if (ip - site->stub <= STUB_FALLBACK || (site->hop && ip == site->hop))
+		if (ip - site->stub <= STUB_FALLBACK || is_at_hop(site, tid, ip))
 			return true;
 	}
 	return false;

@@ -60,4 +60,4 @@ struct place {
 	int32_t number; /* to be put in %rax, or -1 */
 };
 
-bool patches_locate(const struct patches *patches, uint64_t ip, struct place *place);
+bool patches_locate(const struct patches *patches, pid_t tid, uint64_t ip, struct place *place);

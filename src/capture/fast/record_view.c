@@ -1,5 +1,7 @@
 #include "capture/fast/record_view.h"
 
+#include <sys/syscall.h>
+
 #include "base/cursor.h"
 #include "capture/proc/fd_facts.h"
 
@@ -61,6 +63,31 @@ static bool describe_opened(struct record_view *view, struct fd_facts *facts)
 	return true;
 }
 
+static bool has_close_waiting(const struct reader *reader, int fd)
+{
+	uint64_t waiting = __atomic_load_n(&reader->lane->head, __ATOMIC_ACQUIRE) - reader->tail;
+	struct entry_record record;
+
+	for (uint64_t at = 0; at < MIN(waiting, (uint64_t)RING_SIZE);
+	     at += MAX(record.head.size, 1U)) {
+		memcpy(&record, &reader->lane->ring[(reader->tail + at) % RING_SIZE],
+		       sizeof(record));
+		if (record.head.kind == RECORD_ENTRY && record.number == SYS_close &&
+		    (int)record.args[0] == fd)
+			return true;
+	}
+	return false;
+}
+
+/* Then /proc may show a later opening: of a hard link, or of a new file with the old inode. */
+static bool is_closed_since(const struct share *share, int fd)
+{
+	for (size_t i = 0; i < LANE_COUNT; i++)
+		if (share->readers[i] && has_close_waiting(share->readers[i], fd))
+			return true;
+	return false;
+}
+
 /*
  * A second look at a known fd. /proc shows a later moment than the record's, so it
  * counts only for a rename, which a traced task cannot do without a stop, and
@@ -78,7 +105,8 @@ static bool describe_known(struct record_view *view, int fd, const struct file *
 	}
 	if (fd_facts_read(&live, &view->task->tracer->mounts, view->task->tid, fd) &&
 	    live.file->device == known->device && live.file->inode == known->inode &&
-	    live.file->path) {
+	    live.file->path &&
+	    (text_equal(live.file->path, known->path) || !is_closed_since(view->share, fd))) {
 		text_replace(&facts->file->path, text_ref(live.file->path));
 		if (view->removed &&
 		    strcmp(basename(view->removed->data), basename(live.file->path->data)) == 0)

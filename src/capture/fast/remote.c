@@ -46,7 +46,7 @@ static bool cannot_run(const struct task *thread)
 	       thread->stop_deferred || waiter_has_stop(&thread->tracer->waiter, thread->tid);
 }
 
-bool remote_stop_others(struct task *task)
+void remote_stop_others(struct task *task)
 {
 	int64_t limit = clock_now() + STOP_PATIENCE;
 
@@ -54,13 +54,9 @@ bool remote_stop_others(struct task *task)
 		if (thread != task && !cannot_run(thread))
 			task_interrupt(thread);
 	for (const struct task *thread = task->process->threads; thread; thread = thread->next) {
-		while (thread != task && !cannot_run(thread)) {
-			if (clock_now() > limit)
-				return false;
+		while (thread != task && !cannot_run(thread) && clock_now() < limit)
 			sched_yield();
-		}
 	}
-	return true;
 }
 
 /* A line reads "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". */

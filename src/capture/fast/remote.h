@@ -11,9 +11,10 @@ int64_t remote_call(struct task *task, long number, const uint64_t args[6]);
 
 /*
  * Brings the process's other threads to where they cannot run its code before the
- * loop has seen them. False if one did not get there in time.
+ * loop has seen them. One that does not stop in time is inside the kernel, and will
+ * stop on its way out.
  */
-bool remote_stop_others(struct task *task);
+void remote_stop_others(struct task *task);
 
 /* The private, read-only mapping of a file that holds `address`. False if it is in any other. */
 struct code_range {

@@ -1,8 +1,9 @@
 /*
  * The way from a stub into the recorder and back. A stub arrives with the
  * registers of a system call, and with %rcx at its own syscall instruction.
- * Like that instruction, this may change only %rax, %rcx, %r11 and the flags.
- * It never touches the program's stack.
+ * Like that instruction, this changes %rax, %rcx and %r11. Unlike it, it changes
+ * the arithmetic flags, which no compiler keeps across an asm. It never touches
+ * the program's stack.
  */
 #include "capture/fast/recorder/layout.h"
 

@@ -13,7 +13,7 @@
 enum {
 	LANE_COUNT = 32,
 	RING_SIZE = 512 * 1024,
-	/* One call's entry and exit records never take more than CALL_ROOM. */
+	/* A record with its chunks never takes more than CALL_ROOM. */
 	MAX_DATA = 64 * 1024,
 	MAX_IOVECS = 64,
 	CALL_ROOM = MAX_DATA + 24 * 1024,
