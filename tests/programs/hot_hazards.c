@@ -144,7 +144,8 @@ static void cancelled(void)
 static void killed(void)
 {
 	start_blocked_reader();
-	warm_up();
+	for (int i = 0; i < HOT; i++)
+		put();
 	dprintf(STDOUT_FILENO, "%ld\n", (long)written);
 	kill(getpid(), SIGKILL);
 }
