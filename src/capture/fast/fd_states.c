@@ -63,6 +63,14 @@ static void update_own(struct share *share, const struct task *task, const struc
 		set_state(share, task, (int)event->ret);
 }
 
+/* The model then loses the offset, for each fd of that description in any process. */
+static bool copies_onto_itself(const struct task *task, const struct call_event *event)
+{
+	return event->op == OP_COPY && event->source.fd >= 0 && event->target.fd >= 0 &&
+	       files_get(&task->files, event->source.fd) ==
+		       files_get(&task->files, event->target.fd);
+}
+
 void fd_states_after_call(struct fast *fast, struct task *task, const struct call_event *event)
 {
 	struct fast_space *space = fast_space_of(task);
@@ -74,6 +82,7 @@ void fd_states_after_call(struct fast *fast, struct task *task, const struct cal
 	if (effect == EFFECT_NAME || effect == EFFECT_MOUNT || effect == EFFECT_ROOT)
 		refresh_all_names(fast);
 	else if (effect == EFFECT_FCNTL || effect == EFFECT_STEAL ||
+		 copies_onto_itself(task, event) ||
 		 (effect == EFFECT_SEND && event->inner_fd_count))
 		fd_states_tighten(fast);
 }

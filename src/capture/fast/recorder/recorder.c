@@ -253,7 +253,10 @@ bool record_entry(struct lane *lane)
 		return false;
 
 	lane->plan = (uint64_t)plan;
-	lane->wants_position = plan->flags & PLAN_MOVES && state_of(lane->args[0]) == FD_POSITION;
+	/* pwritev2 can append on any fd. */
+	lane->wants_position =
+		plan->flags & PLAN_MOVES &&
+		(state_of(lane->args[0]) == FD_POSITION || lane->number == SYS_pwritev2);
 	if (plan->flags & PLAN_CLOSES)
 		set_state(lane->args[0], FD_UNKNOWN);
 	record->number = (uint32_t)lane->number;
