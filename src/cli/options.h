@@ -54,7 +54,7 @@ struct options {
 	enum summary_order summary_order;
 	struct string_list paths;		/* -P */
 	struct string_list fail_on, fail_above; /* of report and compare */
-	bool ignored; /* set by flags that ask for what is always so */
+	bool ignored;				/* set by flags that ask for what is always so */
 
 	/* Complete after parsing, but for `command`, which is the operands in a live run. */
 	struct capture_options capture;

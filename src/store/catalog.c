@@ -38,7 +38,7 @@ static struct input *open_input(struct catalog *catalog, const char *name)
 	if (standard)
 		name = "standard input";
 	if (fd < 0 || fstat(fd, &status) < 0) {
-		notice("cannot read %s: %m", name);
+		notice("cannot read %s: %m; name a trace that iotrace -o NAME.bin wrote", name);
 		return NULL;
 	}
 	if (isatty(fd)) {
@@ -239,29 +239,60 @@ static bool is_listed_trace(const char *path)
 	       (ends_with(path, ".bin") || ends_with(path, ".iot") || file_has_marker(path));
 }
 
-static int add_directory(struct catalog *catalog, const char *name)
+static const struct input *input_at(const struct catalog *catalog, const char *path)
+{
+	struct stat status;
+
+	if ((strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) < 0 ||
+	    S_ISSOCK(status.st_mode))
+		return NULL;
+	for (const struct input *input = catalog->inputs; input; input = input->next)
+		if (input->device == status.st_dev && input->inode == status.st_ino)
+			return input;
+	return NULL;
+}
+
+/*
+ * Returns how many traces it added. A writer may rotate between the listing and the
+ * opening of its live file. So when listing `again`, it adds the parts that have
+ * appeared, up to the one that was opened under the live name.
+ */
+static int add_listed(struct catalog *catalog, const char *name, bool again)
 {
 	AUTO_FREE struct dirent **entries = NULL;
 	int count = scandir(name, &entries, NULL, versionsort);
-	bool any = false;
-	int result = 0;
+	bool done = false;
+	int added = 0;
 
 	if (count < 0)
-		return fail("cannot read %s: %m", name);
+		return fail("cannot read %s: %m; check its permissions", name);
 	for (int i = 0; i < count; i++) {
 		AUTO_FREE struct dirent *entry = entries[i];
 		AUTO_FREE char *path =
 			xasprintf("%s%s%s", name, ends_with(name, "/") ? "" : "/", entry->d_name);
 
-		if (result == 0 && is_listed_trace(path)) {
-			any = true;
-			result = add_input(catalog, path, true);
-		}
+		if (done || added < 0 || !is_listed_trace(path))
+			continue;
+
+		const struct input *known = again ? input_at(catalog, path) : NULL;
+
+		if (known)
+			done = strcmp(known->name, path) != 0;
+		else if (!again || strstr(entry->d_name, ".part"))
+			added = add_input(catalog, path, true) < 0 ? -1 : added + 1;
 	}
-	if (!any)
+	return added;
+}
+
+static int add_directory(struct catalog *catalog, const char *name)
+{
+	int added = add_listed(catalog, name, false);
+
+	if (!added)
 		return fail("the directory %s holds no traces; record into it with -o DIR/NAME.bin",
 			    name);
-	return result;
+	return added < 0 || (catalog->options->follow && add_listed(catalog, name, true) < 0) ? -1
+											      : 0;
 }
 
 int catalog_add(struct catalog *catalog, const char *name)
@@ -306,16 +337,7 @@ void catalog_link(struct catalog *catalog)
 
 bool catalog_has(const struct catalog *catalog, const char *path)
 {
-	struct stat status;
-
-	if ((strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) < 0)
-		return false;
-	for (const struct input *input = catalog->inputs; input; input = input->next) {
-		if (input->device == status.st_dev && input->inode == status.st_ino &&
-		    !S_ISSOCK(status.st_mode))
-			return true;
-	}
-	return false;
+	return input_at(catalog, path);
 }
 
 void catalog_deinit(struct catalog *catalog)
