@@ -34,6 +34,7 @@ LOG_COMPILER = $(srcdir)/tests/run-test
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
 
 include parts/core.am
+include parts/review.am
 include parts/decode.am
 include parts/cli.am
 include parts/store.am

@@ -1,7 +1,9 @@
 #include "base/buffer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 void buffer_deinit(struct buffer *buffer)
 {
@@ -83,6 +85,21 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 	va_start(arguments, format);
 	buffer_vprintf(buffer, format, arguments);
 	va_end(arguments);
+}
+
+bool buffer_read_file(struct buffer *buffer, const char *path)
+{
+	enum { CHUNK = 4096 }; /* most files of /proc give a page at a time */
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	while (fd >= 0) {
+		ssize_t size = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(buffer, CHUNK), CHUNK));
+
+		if (size <= 0)
+			return size == 0;
+		buffer->size += (size_t)size;
+	}
+	return false;
 }
 
 char *buffer_string(struct buffer *buffer)

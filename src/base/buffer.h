@@ -52,5 +52,8 @@ void buffer_put_le(struct buffer *buffer, uint64_t value, size_t width);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
+/* Appends a whole file, also one of /proc, whose size is not known. Sets errno if it fails. */
+bool buffer_read_file(struct buffer *buffer, const char *path);
+
 /* The contents with a NUL after them, valid until the next change. */
 char *buffer_string(struct buffer *buffer);

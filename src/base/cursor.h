@@ -66,6 +66,17 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
 	return 0;
 }
 
+/* Interleaves signed numbers as 0, -1, 1, -2, so that small ones make short varints. */
+static inline uint64_t zigzag(uint64_t value)
+{
+	return value << 1 ^ -(value >> 63);
+}
+
+static inline uint64_t unzigzag(uint64_t value)
+{
+	return value >> 1 ^ -(value & 1);
+}
+
 /* A NUL-terminated string that lies wholly inside the bytes. */
 static inline const char *cursor_string(struct cursor *cursor)
 {

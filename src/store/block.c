@@ -1,5 +1,6 @@
 #include "store/block.h"
 
+#include "base/crc32.h"
 #include "base/cursor.h"
 #include "base/error.h"
 
@@ -7,34 +8,6 @@
 enum { OWN_TABLES_SIZE = 200 };
 
 enum { PREFIX_SIZE = BLOCK_MARKER_SIZE - 1 };
-
-/* CRC-32 as in gzip, four bytes at a step. */
-uint32_t block_checksum(const void *data, size_t size)
-{
-	static uint32_t table[4][256];
-	const uint8_t *next = data;
-	uint32_t crc = UINT32_MAX;
-
-	if (!table[3][255]) {
-		for (uint32_t byte = 0; byte < 256; byte++) {
-			uint32_t value = byte;
-
-			for (unsigned bit = 0; bit < 32; bit++) {
-				value = value >> 1 ^ (value & 1 ? 0xedb88320 : 0);
-				table[bit / 8][byte] = value;
-			}
-		}
-	}
-	for (uint32_t word; size >= sizeof(word); size -= sizeof(word), next += sizeof(word)) {
-		memcpy(&word, next, sizeof(word));
-		crc ^= word;
-		crc = table[3][crc & 255] ^ table[2][crc >> 8 & 255] ^ table[1][crc >> 16 & 255] ^
-		      table[0][crc >> 24];
-	}
-	for (; size; size--)
-		crc = table[0][(crc ^ *next++) & 255] ^ crc >> 8;
-	return ~crc;
-}
 
 bool block_parse_header(const void *bytes, struct block_header *header)
 {
@@ -50,7 +23,7 @@ bool block_parse_header(const void *bytes, struct block_header *header)
 	header->origin = (int64_t)cursor_le(&in, 8);
 	header->sequence = cursor_le(&in, 4);
 	header->checksum = cursor_le(&in, 4);
-	return cursor_le(&in, 4) == block_checksum(bytes, BLOCK_HEADER_SIZE - 4);
+	return cursor_le(&in, 4) == crc32_of(bytes, BLOCK_HEADER_SIZE - 4);
 }
 
 /*
@@ -87,8 +60,8 @@ void block_put(struct buffer *out, const struct block_header *header, const stru
 	buffer_put_le(out, header->recording, 8);
 	buffer_put_le(out, (uint64_t)header->origin, 8);
 	buffer_put_le(out, header->sequence, 4);
-	buffer_put_le(out, block_checksum(payload.data, payload.size), 4);
-	buffer_put_le(out, block_checksum(out->data + start, out->size - start), 4);
+	buffer_put_le(out, crc32_of(payload.data, payload.size), 4);
+	buffer_put_le(out, crc32_of(out->data + start, out->size - start), 4);
 	buffer_put(out, payload.data, payload.size);
 }
 

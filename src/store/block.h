@@ -20,8 +20,6 @@ struct block_header {
 	uint32_t checksum; /* of the payload */
 };
 
-uint32_t block_checksum(const void *data, size_t size);
-
 /* False unless these BLOCK_HEADER_SIZE bytes are an intact header, of whatever version. */
 bool block_parse_header(const void *bytes, struct block_header *header);
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/match.h"
 #include "store/parts.h"
 
 enum {
@@ -224,19 +225,12 @@ static int add_input(struct catalog *catalog, const char *name, bool listed)
 	return result;
 }
 
-static bool ends_with(const char *string, const char *end)
-{
-	size_t size = strlen(string);
-
-	return size >= strlen(end) && strcmp(string + size - strlen(end), end) == 0;
-}
-
 static bool is_listed_trace(const char *path)
 {
 	struct stat status;
 
-	return !ends_with(path, ".old") && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-	       (ends_with(path, ".bin") || ends_with(path, ".iot") || file_has_marker(path));
+	return !has_suffix(path, ".old") && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+	       (has_suffix(path, ".bin") || has_suffix(path, ".iot") || file_has_marker(path));
 }
 
 static const struct input *input_at(const struct catalog *catalog, const char *path)
@@ -269,7 +263,7 @@ static int add_listed(struct catalog *catalog, const char *name, bool again)
 	for (int i = 0; i < count; i++) {
 		AUTO_FREE struct dirent *entry = entries[i];
 		AUTO_FREE char *path =
-			xasprintf("%s%s%s", name, ends_with(name, "/") ? "" : "/", entry->d_name);
+			xasprintf("%s%s%s", name, has_suffix(name, "/") ? "" : "/", entry->d_name);
 
 		if (done || added < 0 || !is_listed_trace(path))
 			continue;

@@ -156,16 +156,6 @@ enum record_result coder_read(struct coder *coder, struct event *event);
 
 /* The rest is for the files that make up the coder. */
 
-static inline uint64_t zigzag(uint64_t value)
-{
-	return value << 1 ^ -(value >> 63);
-}
-
-static inline uint64_t unzigzag(uint64_t value)
-{
-	return value >> 1 ^ -(value & 1);
-}
-
 static inline bool require(struct coder *coder, bool condition)
 {
 	coder->failed |= !condition;

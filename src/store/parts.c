@@ -7,18 +7,12 @@
 #include <unistd.h>
 
 #include "base/error.h"
-
-static const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
+#include "base/match.h"
 
 /* With its dot; empty if there is none. */
 static const char *extension(const char *path)
 {
-	const char *base = base_name(path);
+	const char *base = last_component(path);
 	const char *dot = strrchr(base, '.');
 
 	return dot && dot != base ? dot : base + strlen(base);
@@ -34,10 +28,10 @@ static char *part_path(const char *path, unsigned long number)
 /* The number in a directory entry's name if it is one of the trace's parts, or else 0. */
 static unsigned long part_number(const char *path, const char *entry)
 {
-	const char *base = base_name(path);
+	const char *base = last_component(path);
 	size_t stem = (size_t)(extension(path) - base);
 
-	if (strncmp(entry, base, stem) != 0 || strncmp(entry + stem, ".part", 5) != 0)
+	if (strncmp(entry, base, stem) != 0 || !has_prefix(entry + stem, ".part"))
 		return 0;
 
 	unsigned long number = strtoul(entry + stem + 5, NULL, 10);
@@ -49,7 +43,7 @@ static unsigned long part_number(const char *path, const char *entry)
 /* The numbers of the parts that exist, ending with 0. */
 static unsigned long *list_parts(const char *path)
 {
-	AUTO_FREE char *name = xasprintf("%.*s.", (int)(base_name(path) - path), path);
+	AUTO_FREE char *name = xasprintf("%.*s.", (int)(last_component(path) - path), path);
 	DIR *directory = opendir(name);
 	unsigned long *numbers = NULL;
 	size_t count = 0;

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/crc32.h"
 #include "base/error.h"
 
 enum { SEARCH_SIZE = 64 << 10, READ_AHEAD = 4 << 10 };
@@ -197,7 +198,7 @@ static int check_payload(struct scanner *scanner, bool skim)
 	/* No payload holds a marker. Looking first keeps a file full of headers from taking long.
 	 */
 	return !memmem(scanner->payload, header->size, BLOCK_MARKER, BLOCK_MARKER_SIZE) &&
-	       block_checksum(scanner->payload, header->size) == header->checksum;
+	       crc32_of(scanner->payload, header->size) == header->checksum;
 }
 
 static int scan(struct scanner *scanner, bool skim)

@@ -6,10 +6,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/match.h"
 #include "capture/async/uring.h"
 #include "capture/proc/proc.h"
-
-#define RING_NAME "anon_inode:[io_uring]"
 
 bool is_ring(const struct description *description)
 {
@@ -34,7 +33,7 @@ static void read_slots(struct ring *ring, const char *info)
 		char *rest;
 		long slot = strtol(++line, &rest, 10);
 
-		if (rest == line || strncmp(rest, ": ", 2) != 0)
+		if (rest == line || !has_prefix(rest, ": "))
 			return;
 
 		AUTO_FREE char *path = xstrndup(rest + 2, strcspn(rest + 2, "\n"));
@@ -178,7 +177,7 @@ static long next_index(const char *info)
 
 	long index = strtol(line, &rest, 10);
 
-	return strncmp(rest, ": opcode", strlen(": opcode")) == 0 ? index : NONE;
+	return has_prefix(rest, ": opcode") ? index : NONE;
 }
 
 /* Settles whether there is an index array. False if the kernel contradicts both answers. */

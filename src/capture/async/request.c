@@ -2,10 +2,11 @@
 
 #include <sys/uio.h>
 
+#include "base/kernel.h"
 #include "capture/model/effects.h"
 #include "event/arguments.h"
 
-enum { MAX_ERRNO = 4095, MAX_SLOTS = 1 << 20 };
+enum { MAX_SLOTS = 1 << 20 };
 
 struct description *slots_get(struct fd_table *slots, int64_t slot)
 {

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/areas.h"
 #include "capture/async/uring.h"
 #include "capture/proc/proc.h"
 
@@ -99,38 +100,28 @@ static uint64_t user_address(const void *offsets)
 	return address;
 }
 
-static const char *skip_field(const char *text)
-{
-	text += strspn(text, " ");
-	return text + strcspn(text, " \n");
-}
-
 struct mappings ring_mappings(const struct ring *ring, const struct task *task)
 {
-	AUTO_BUFFER struct buffer contents = {0};
+	AUTO_AREAS struct areas areas = {0};
 	struct mappings found = {0};
 
 	if (ring->params.flags & SETUP_NO_MMAP)
 		return (struct mappings){.rings = user_address(&ring->params.cq_off),
 					 .sqes = user_address(&ring->params.sq_off)};
+	if (!ring->description || !areas_read(&areas, task->tid))
+		return found;
+	for (size_t i = 0; i < areas.count; i++) {
+		const struct area *area = &areas.items[i];
+		uint64_t size = area->end - area->start;
 
-	const char *maps = ring->description ? proc_read(&contents, task->tid, "maps") : NULL;
-
-	for (const char *name = maps; name && (name = strstr(name, " anon_inode:[io_uring]"));
-	     name++) {
-		const char *before = memrchr(maps, '\n', (size_t)(name - maps));
-		char *rest;
-		uint64_t start = strtoull(before ? before + 1 : maps, &rest, 16);
-		uint64_t size = strtoull(rest + 1, &rest, 16) - start;
-		uint64_t offset = strtoull(skip_field(rest), &rest, 16);
-
-		if (strtoull(skip_field(rest), NULL, 10) != ring->description->file->inode)
+		if (strcmp(area->path, RING_NAME) != 0 ||
+		    area->inode != ring->description->file->inode)
 			continue;
-		if (offset == IORING_OFF_SQES) {
-			found.sqes = start;
+		if (area->offset == IORING_OFF_SQES) {
+			found.sqes = area->start;
 			found.sqes_size = size;
-		} else if (offset <= IORING_OFF_CQ_RING && size > found.rings_size) {
-			found.rings = start;
+		} else if (area->offset <= IORING_OFF_CQ_RING && size > found.rings_size) {
+			found.rings = area->start;
 			found.rings_size = size;
 		}
 	}

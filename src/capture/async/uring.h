@@ -8,6 +8,8 @@
 
 #include "capture/async/async.h"
 
+#define RING_NAME "anon_inode:[io_uring]"
+
 /* What Linux added after 6.1, under names that newer headers leave free. */
 enum {
 	SETUP_NO_MMAP = 1 << 14,
