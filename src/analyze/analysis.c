@@ -4,6 +4,7 @@
 #include "analyze/findings.h"
 #include "analyze/warnings.h"
 #include "base/clock.h"
+#include "base/match.h"
 
 /* Calls that do no I/O and still take this long were waiting for a CPU. */
 #define NOISE_MIN (25 * MICROSECOND)
@@ -74,7 +75,7 @@ static struct row *dir_row(struct analysis *analysis, struct file_state *state)
 {
 	const struct row *file = state->key.row;
 	const char *path = file->key->data;
-	size_t size = (size_t)(last_component(file->key) - path);
+	size_t size = (size_t)(last_component(file->key->data) - path);
 
 	if (file->kind == KIND_DIR)
 		return row_table_get(&analysis->tables[BY_DIR], file->key);

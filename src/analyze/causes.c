@@ -1,5 +1,6 @@
 /* From tallies to findings: one cause is one finding. */
 #include "analyze/findings.h"
+#include "base/match.h"
 
 /* Behind an interpreter's one site, up to this many files are taken for separate causes. */
 enum { SPLIT_MAX = 3 };
@@ -97,7 +98,7 @@ static bool follows_from_syncs(const struct conclusion *conclusion, const struct
 	    entry->rule == &fd_leak_rule)
 		return false;
 
-	const char *dash = strrchr(last_component(path), '-');
+	const char *dash = strrchr(last_component(path->data), '-');
 	const struct row *whole = row_table_find(&conclusion->synced, path->data, path->size);
 	const struct row *row = whole || !dash ? whole
 					       : row_table_find(&conclusion->synced, path->data,
@@ -148,8 +149,8 @@ static char *name_place(const struct origin *origin)
 	const char *program = origin->program ? origin->program->data : "?";
 	const char *label = site->culprit_label->data;
 	const char *module =
-		site->frame && site->frame->module ? last_component(site->frame->module) : "";
-	bool is_library = strncmp(module, "lib", 3) == 0;
+		site->frame && site->frame->module ? last_component(site->frame->module->data) : "";
+	bool is_library = has_prefix(module, "lib");
 
 	if (frame != site->frame)
 		return xasprintf("%s through %s", label, module);

@@ -2,6 +2,7 @@
 
 #include "analyze/sites.h"
 #include "base/clock.h"
+#include "base/match.h"
 #include "event/tee.h"
 
 /* Times differ in any two runs. Alone, only a doubling by this much is a change. */
@@ -37,7 +38,7 @@ static struct text *common_site(const struct row *row)
 		frame_put_label(&label, site, false);
 	else
 		buffer_printf(&label, "?? (%s)",
-			      site->module ? last_component(site->module) : "JIT");
+			      site->module ? last_component(site->module->data) : "JIT");
 	return text_from(buffer_string(&label));
 }
 

@@ -1,5 +1,7 @@
 #include "analyze/files.h"
 
+#include "base/match.h"
+
 bool visitors_return(struct visitors *visitors, uint32_t ordinal)
 {
 	bool known = visitors->latest == ordinal;
@@ -42,8 +44,8 @@ static struct file_state *find_state(struct file_states *files, const struct run
 		state = arena_alloc(&files->rows->arena, sizeof(*state));
 		state->key = key;
 		state->runtime = runtime_file_of(run, path);
-		state->generated = strncmp(path->data, "/proc/", 6) == 0 ||
-				   strncmp(path->data, "/sys/", 5) == 0;
+		state->generated =
+			has_prefix(path->data, "/proc/") || has_prefix(path->data, "/sys/");
 		HASH_ADD(hh, files->table, key, sizeof(key), state);
 	}
 	__builtin_prefetch(state->cells);

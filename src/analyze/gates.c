@@ -57,11 +57,6 @@ bool finding_set_trips(unsigned set, const struct finding *finding, const char *
 	return false;
 }
 
-const char *metric_name(enum metric metric)
-{
-	return metric_names[metric];
-}
-
 int64_t metric_value(enum metric metric, const struct analysis_result *result)
 {
 	const struct counters *all = &result->totals.counters;

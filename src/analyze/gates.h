@@ -25,7 +25,6 @@ enum metric {
 	METRIC_COUNT,
 };
 
-const char *metric_name(enum metric metric);
 int64_t metric_value(enum metric metric, const struct analysis_result *result);
 struct shown metric_show(enum metric metric, int64_t value);
 /* "+12%", "-99.9%", "4.0x", "new"; empty for none. */

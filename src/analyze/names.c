@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "analyze/software.h"
+#include "base/match.h"
 
 enum { RANDOM_MIN = 6 };
 
@@ -117,7 +118,7 @@ static bool looks_random(const char *word, size_t length)
 
 	if (length < RANDOM_MIN)
 		return false;
-	if (strspn(word, digits) >= length || (length >= 9 && strncmp(word, "tmp", 3) == 0) ||
+	if (strspn(word, digits) >= length || (length >= 9 && has_prefix(word, "tmp")) ||
 	    (length >= 8 && strspn(word, "0123456789abcdef") >= length))
 		return true;
 	for (size_t i = 1; i < length; i++)
@@ -134,8 +135,7 @@ static bool is_random(const struct names *own, const struct names *other, const 
 	for (const char *word = start; word < end; word += word_length(word)) {
 		size_t length = word_length(word);
 		bool suffix = word - start > 3 && word[-1] == '.' &&
-			      (strncmp(word - 4, "tmp", 3) == 0 ||
-			       strncmp(word + length, ".tmp", 4) == 0);
+			      (has_prefix(word - 4, "tmp") || has_prefix(word + length, ".tmp"));
 
 		if (length >= RANDOM_MIN && !row_table_find(&other->words, word, length) &&
 		    !row_table_find(&own->pids, word, length) &&

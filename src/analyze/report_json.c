@@ -1,40 +1,20 @@
 #include "analyze/report_json.h"
 
 #include "base/escape.h"
+#include "base/json.h"
 
 enum { REPORT_VERSION = 1 };
 
-static void put_name(struct buffer *out, const char *name)
-{
-	buffer_puts(out, ",\"");
-	buffer_puts(out, name);
-	buffer_puts(out, "\":");
-}
-
-void json_put_number(struct buffer *out, const char *name, int64_t value)
-{
-	put_name(out, name);
-	buffer_put_int(out, value);
-}
-
-void json_put_string(struct buffer *out, const char *name, const char *value)
-{
-	if (!value)
-		return;
-	put_name(out, name);
-	escape_json(out, value, strlen(value));
-}
-
 static void put_text(struct buffer *out, const char *name, const struct text *text)
 {
-	json_put_string(out, name, text ? text->data : NULL);
+	json_string(out, name, text ? text->data : NULL);
 }
 
 static void put_exact_bytes(struct buffer *out, const char *name, const struct text *text)
 {
 	if (!text || utf8_valid(text->data, text->size))
 		return;
-	put_name(out, name);
+	json_key(out, name);
 	buffer_putc(out, '"');
 	escape_hex(out, text->data, text->size);
 	buffer_putc(out, '"');
@@ -44,15 +24,15 @@ void json_put_counters(struct buffer *out, const struct counters *counters)
 {
 	buffer_puts(out, "\"calls\":");
 	buffer_put_int(out, counters->calls);
-	json_put_number(out, "errors", counters->errors);
-	json_put_number(out, "time", counters->time);
-	json_put_number(out, "wait_time", counters->wait_time);
-	json_put_number(out, "reads", counters->reads);
-	json_put_number(out, "writes", counters->writes);
-	json_put_number(out, "bytes_read", counters->bytes_read);
-	json_put_number(out, "bytes_written", counters->bytes_written);
-	json_put_number(out, "opens", counters->opens);
-	json_put_number(out, "syncs", counters->syncs);
+	json_int(out, "errors", counters->errors);
+	json_int(out, "time", counters->time);
+	json_int(out, "wait_time", counters->wait_time);
+	json_int(out, "reads", counters->reads);
+	json_int(out, "writes", counters->writes);
+	json_int(out, "bytes_read", counters->bytes_read);
+	json_int(out, "bytes_written", counters->bytes_written);
+	json_int(out, "opens", counters->opens);
+	json_int(out, "syncs", counters->syncs);
 }
 
 static void put_spread(struct buffer *out, const struct row *row)
@@ -60,21 +40,21 @@ static void put_spread(struct buffer *out, const struct row *row)
 	const struct counters *counters = &row->counters;
 
 	if (row->latency.total) {
-		json_put_number(out, "p50", (int64_t)histogram_percentile(&row->latency, 50));
-		json_put_number(out, "p99", (int64_t)histogram_percentile(&row->latency, 99));
-		json_put_number(out, "max", (int64_t)row->latency.max);
+		json_int(out, "p50", (int64_t)histogram_percentile(&row->latency, 50));
+		json_int(out, "p99", (int64_t)histogram_percentile(&row->latency, 99));
+		json_int(out, "max", (int64_t)row->latency.max);
 	}
 	if (row->sizes.total) {
-		json_put_number(out, "size_min", (int64_t)row->sizes.min);
-		json_put_number(out, "size_p50", (int64_t)histogram_typical_size(&row->sizes));
-		json_put_number(out, "size_max", (int64_t)row->sizes.max);
+		json_int(out, "size_min", (int64_t)row->sizes.min);
+		json_int(out, "size_p50", (int64_t)histogram_typical_size(&row->sizes));
+		json_int(out, "size_max", (int64_t)row->sizes.max);
 	}
 	if (counters->placed)
 		buffer_printf(out, ",\"sequential\":%.4g",
 			      (double)counters->sequential / (double)counters->placed);
 	if (counters->maps) {
 		buffer_puts(out, ",\"mapped\":true");
-		json_put_number(out, "bytes_mapped", counters->bytes_mapped);
+		json_int(out, "bytes_mapped", counters->bytes_mapped);
 	}
 }
 
@@ -88,7 +68,7 @@ static void put_site(struct buffer *out, const struct frame *frame)
 	put_text(out, "func", frame->func);
 	put_text(out, "file", frame->file);
 	if (frame->line)
-		json_put_number(out, "line", frame->line);
+		json_int(out, "line", frame->line);
 	put_text(out, "module", frame->module);
 	buffer_putc(out, '}');
 }
@@ -101,8 +81,8 @@ static void put_row(struct buffer *out, const struct row *row)
 	buffer_putc(out, ',');
 	json_put_counters(out, &row->counters);
 	put_spread(out, row);
-	json_put_string(out, "activity", activity_name(row->activity));
-	json_put_string(out, "kind", file_kind_name(row->kind));
+	json_string(out, "activity", activity_name(row->activity));
+	json_string(out, "kind", file_kind_name(row->kind));
 	put_text(out, "fstype", row->fstype);
 	put_text(out, "endpoint", row->endpoint);
 	put_site(out, row->site);
@@ -114,7 +94,7 @@ void json_put_totals(struct buffer *out, const struct analysis_result *result)
 	buffer_putc(out, '{');
 	json_put_counters(out, &result->totals.counters);
 	put_spread(out, &result->totals);
-	json_put_number(out, "wall", result->wall);
+	json_int(out, "wall", result->wall);
 	for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
 		buffer_printf(out, ",\"%s\":{", activity_name(activity));
 		json_put_counters(out, &result->activities[activity]);
@@ -128,15 +108,15 @@ void json_put_finding(struct buffer *out, const struct finding *finding)
 	buffer_printf(out, "{\"id\":\"%s\"", finding->id);
 	put_text(out, "path", finding->path);
 	put_exact_bytes(out, "path_hex", finding->path);
-	json_put_number(out, "files", finding->files);
-	json_put_number(out, "calls", finding->calls);
-	json_put_number(out, "time", finding->time);
-	json_put_number(out, "bytes", finding->bytes);
+	json_int(out, "files", finding->files);
+	json_int(out, "calls", finding->calls);
+	json_int(out, "time", finding->time);
+	json_int(out, "bytes", finding->bytes);
 	put_text(out, "comm", finding->comm);
 	put_site(out, finding->site);
 	put_text(out, "via", finding->via);
-	json_put_string(out, "evidence", finding->evidence);
-	json_put_string(out, "advice", finding->advice);
+	json_string(out, "evidence", finding->evidence);
+	json_string(out, "advice", finding->advice);
 	buffer_putc(out, '}');
 }
 
@@ -162,9 +142,9 @@ static void put_queue(struct buffer *out, const struct queue_depth *queue)
 			continue;
 		buffer_printf(out, "%s{\"ts\":", comma);
 		buffer_put_int(out, (int64_t)i * queue->step);
-		json_put_number(out, "dur", queue->step);
-		json_put_number(out, "requests", slice->requests);
-		json_put_number(out, "max", slice->max);
+		json_int(out, "dur", queue->step);
+		json_int(out, "requests", slice->requests);
+		json_int(out, "max", slice->max);
 		buffer_printf(out, ",\"mean\":%.2f}",
 			      (double)slice->depth_sum / (double)slice->requests);
 		comma = ",";
@@ -178,16 +158,16 @@ void report_put_json(struct buffer *out, const struct analysis_result *result, e
 	const struct row_list *rows = &result->rows[by];
 
 	buffer_printf(out, "{\"version\":%d", REPORT_VERSION);
-	json_put_string(out, "command", result->command);
-	json_put_string(out, "host", result->host);
-	json_put_number(out, "runs", (int64_t)result->runs);
-	json_put_number(out, "processes", (int64_t)result->processes);
-	json_put_number(out, "threads", (int64_t)result->threads);
-	json_put_number(out, "stop_cost", result->stop_cost);
+	json_string(out, "command", result->command);
+	json_string(out, "host", result->host);
+	json_int(out, "runs", (int64_t)result->runs);
+	json_int(out, "processes", (int64_t)result->processes);
+	json_int(out, "threads", (int64_t)result->threads);
+	json_int(out, "stop_cost", result->stop_cost);
 	if (result->noise)
-		json_put_number(out, "noise", result->noise);
-	json_put_string(out, "by", dimension_name(by));
-	json_put_number(out, "row_count", (int64_t)rows->count);
+		json_int(out, "noise", result->noise);
+	json_string(out, "by", dimension_name(by));
+	json_int(out, "row_count", (int64_t)rows->count);
 	buffer_puts(out, ",\n\"totals\":");
 	json_put_totals(out, result);
 	buffer_puts(out, ",\n\"warnings\":");

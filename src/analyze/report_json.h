@@ -1,11 +1,8 @@
-/* The parts of the JSON report that a comparison uses too. Members start with their comma. */
+/* The parts of the JSON report that a comparison uses too. */
 #pragma once
 
 #include "analyze/analysis.h"
 
-void json_put_number(struct buffer *out, const char *name, int64_t value);
-/* Nothing for NULL. */
-void json_put_string(struct buffer *out, const char *name, const char *value);
 /* The first members of an object, so without a comma before them. */
 void json_put_counters(struct buffer *out, const struct counters *counters);
 /* Whole values. */

@@ -1,5 +1,6 @@
 #include "analyze/sites.h"
 
+#include "base/match.h"
 #include "event/site.h"
 
 void frame_put_label(struct buffer *out, const struct frame *frame, bool line)
@@ -8,14 +9,14 @@ void frame_put_label(struct buffer *out, const struct frame *frame, bool line)
 
 	if (!frame->func && !frame->file) {
 		if (frame->module)
-			buffer_printf(out, "%s+", last_component(frame->module));
+			buffer_printf(out, "%s+", last_component(frame->module->data));
 		buffer_put_hex(out, frame->addr);
 		return;
 	}
 	buffer_puts(out, frame->func ? frame->func->data : "??");
 	if (!place)
 		return;
-	buffer_printf(out, " (%s", last_component(place));
+	buffer_printf(out, " (%s", last_component(place->data));
 	if (line && frame->file && frame->line)
 		buffer_printf(out, ":%u", frame->line);
 	buffer_putc(out, ')');

@@ -1,5 +1,7 @@
 #include "analyze/software.h"
 
+#include "base/match.h"
+
 static const struct {
 	const char *name;
 	enum software software;
@@ -31,13 +33,6 @@ static const struct {
 	{"mawk", SOFTWARE_OTHER_INTERPRETER},
 };
 
-const char *last_component(const struct text *path)
-{
-	const char *slash = strrchr(path->data, '/');
-
-	return slash ? slash + 1 : path->data;
-}
-
 const char *path_from(const char *cwd, const char *path)
 {
 	size_t length = cwd ? strlen(cwd) : 0;
@@ -54,14 +49,14 @@ const char *path_from(const char *cwd, const char *path)
 static bool is_version(const char *rest)
 {
 	rest += strspn(rest, "0123456789.-");
-	return !*rest || (rest[-1] == '.' && strncmp(rest, "so", 2) == 0);
+	return !*rest || (rest[-1] == '.' && has_prefix(rest, "so"));
 }
 
 enum software software_named(const struct text *name)
 {
-	const char *base = name ? last_component(name) : "";
+	const char *base = name ? last_component(name->data) : "";
 
-	if (strncmp(base, "lib", 3) == 0)
+	if (has_prefix(base, "lib"))
 		base += 3;
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
 		size_t length = strlen(known[i].name);

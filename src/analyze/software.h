@@ -26,7 +26,5 @@ static inline bool software_interprets(enum software software)
 	return software >= SOFTWARE_COMPILER;
 }
 
-/* What follows the last slash. */
-const char *last_component(const struct text *path);
 /* `path` as it is named from `cwd` if it lies below; else whole. */
 const char *path_from(const char *cwd, const char *path);

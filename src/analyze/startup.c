@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "analyze/access.h"
+#include "base/match.h"
 
 enum {
 	/* A process that makes more calls on such files than this is working on them. */
@@ -43,7 +44,7 @@ static bool named_by_command(const struct run *run, const char *path)
 	for (size_t i = 1; run->command && run->command[0] && run->command[i]; i++) {
 		const char *word = run->command[i];
 
-		if (word[0] == '/' && word[1] && strncmp(path, word, strlen(word)) == 0)
+		if (word[0] == '/' && word[1] && has_prefix(path, word))
 			return true;
 	}
 	return false;
@@ -53,11 +54,10 @@ static bool is_system_file(const struct text *path)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(system_prefixes); i++)
 		if (path->data[1] == system_prefixes[i][1] &&
-		    strncmp(path->data, system_prefixes[i], strlen(system_prefixes[i])) == 0)
+		    has_prefix(path->data, system_prefixes[i]))
 			return true;
-	for (size_t i = 0; strncmp(path->data, "/proc/", 6) == 0 && i < ARRAY_SIZE(process_files);
-	     i++)
-		if (strcmp(last_component(path), process_files[i]) == 0)
+	for (size_t i = 0; has_prefix(path->data, "/proc/") && i < ARRAY_SIZE(process_files); i++)
+		if (strcmp(last_component(path->data), process_files[i]) == 0)
 			return true;
 	return strstr(path->data, "/gconv/") != NULL;
 }
@@ -72,9 +72,9 @@ static bool is_jit_file(const char *name)
 
 static enum runtime_file classify(const struct text *path)
 {
-	const char *suffix = strstr(last_component(path), ".so");
+	const char *suffix = strstr(last_component(path->data), ".so");
 
-	if (is_jit_file(last_component(path)))
+	if (is_jit_file(last_component(path->data)))
 		return RUNTIME_JIT;
 	if (is_system_file(path))
 		return RUNTIME_SYSTEM;

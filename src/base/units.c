@@ -56,11 +56,25 @@ static bool parse_scaled(const char *text, const struct unit *units, uint64_t ba
 
 bool parse_time(const char *text, int64_t bare_unit, int64_t *time)
 {
-	uint64_t value;
+	uint64_t sum = 0;
 
-	if (!parse_scaled(text, time_units, (uint64_t)bare_unit, &value))
-		return false;
-	*time = (int64_t)value;
+	/* In "1m30s" every part needs its unit. */
+	do {
+		uint64_t value;
+		size_t size = strspn(text, "0123456789.");
+
+		size += strcspn(text + size, "0123456789.");
+
+		AUTO_FREE char *part = xstrndup(text, size);
+
+		if (text[size])
+			bare_unit = 0;
+		text += size;
+		if (!parse_scaled(part, time_units, (uint64_t)bare_unit, &value) ||
+		    (sum += value) >= INT64_MAX / 2)
+			return false;
+	} while (*text);
+	*time = (int64_t)sum;
 	return true;
 }
 

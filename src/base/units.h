@@ -3,7 +3,7 @@
 
 #include "base/util.h"
 
-/* "200ms", "1.5 s", "2min". A bare number counts `bare_unit` nanoseconds; 0 refuses one. */
+/* "200ms", "1.5 s", "1m30s". A bare number counts `bare_unit` nanoseconds; 0 refuses one. */
 bool parse_time(const char *text, int64_t bare_unit, int64_t *time);
 
 /* "512", "10M", "10mb", "1.5 GiB". Every multiple is a power of 1024. */

@@ -1,12 +1,12 @@
 #include "capture/calls.h"
 
 #include "base/clock.h"
+#include "base/kernel.h"
 #include "capture/tracer.h"
 
 #define NOTICEABLE_TIME (100 * MILLISECOND)
 
 enum {
-	MAX_ERRNO = 4095,
 	/* A handler that leaves by longjmp strands its call; the oldest is given up on. */
 	MAX_SUSPENDED = 8,
 };

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/match.h"
 #include "capture/memory.h"
 #include "capture/model/effects.h"
 #include "capture/proc/proc.h"
@@ -166,8 +167,7 @@ static void check_thread_name(struct task *task, const struct file *closed)
 	const char *path = closed && closed->path ? closed->path->data : "";
 	const char *number = strstr(path, "/task/");
 
-	if (strncmp(path, "/proc/", strlen("/proc/")) != 0 ||
-	    strcmp(strrchr(path, '/'), "/comm") != 0 ||
+	if (!has_prefix(path, "/proc/") || strcmp(strrchr(path, '/'), "/comm") != 0 ||
 	    (closed->open_flags & O_ACCMODE) == O_RDONLY)
 		return;
 

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/cursor.h"
+#include "base/kernel.h"
 #include "capture/calls.h"
 #include "capture/memory.h"
 #include "capture/proc/fd_facts.h"
@@ -17,7 +18,6 @@
 #include "capture/tracer.h"
 
 enum {
-	MAX_TRANSFER = 0x7ffff000,
 	MEMORY_MAJOR = 1,
 	IPC_SEMOP = 1, /* operations of i386's ipc(2), whose upper half is a version */
 	IPC_SEMTIMEDOP = 4,

@@ -28,19 +28,18 @@ static struct unwind_space *space_of(struct extension *extension, const struct t
 	return *slot;
 }
 
-struct stack *stacks_unwind(struct task *task, const struct unwind_start *start,
-			    struct unwind_proof *proof)
+struct stack *stacks_unwind(struct task *task, struct unwind_proof *proof)
 {
 	struct extension *extension = task->tracer->extensions[EXTENSION_STACKS];
 
 	if (!extension || !tracer_is_recording(task->tracer))
 		return NULL;
-	return unwind_stack(space_of(extension, task), task->tid, start, proof);
+	return unwind_stack(space_of(extension, task), task->tid, proof);
 }
 
 struct stack *task_stack(struct task *task)
 {
-	return stacks_unwind(task, NULL, NULL);
+	return stacks_unwind(task, NULL);
 }
 
 static void call_entered(struct extension *extension UNUSED, struct task *task,

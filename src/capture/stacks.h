@@ -4,5 +4,4 @@
 #include "unwind/unwind.h"
 
 /* unwind_stack() for a stopped task. NULL without -k, and while nothing is recorded. */
-struct stack *stacks_unwind(struct task *task, const struct unwind_start *start,
-			    struct unwind_proof *proof);
+struct stack *stacks_unwind(struct task *task, struct unwind_proof *proof);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/hash.h"
+#include "base/json.h"
 #include "base/output.h"
 #include "base/units.h"
 #include "cli/commands.h"
@@ -175,22 +176,6 @@ static void put_as_text(struct buffer *out, const struct run_info *info,
 	buffer_putc(out, '\n');
 }
 
-static void put_json_text(struct buffer *out, const char *key, const char *text)
-{
-	buffer_printf(out, ",\"%s\":", key);
-	escape_json(out, text, strlen(text));
-}
-
-static void put_json_words(struct buffer *out, const char *key, const char *const *words)
-{
-	buffer_printf(out, ",\"%s\":[", key);
-	for (const char *const *word = words; *word; word++) {
-		buffer_puts(out, word == words ? "" : ",");
-		escape_json(out, *word, strlen(*word));
-	}
-	buffer_putc(out, ']');
-}
-
 static void put_as_json(struct buffer *out, const struct run_info *info,
 			const struct trace_facts *facts)
 {
@@ -198,26 +183,26 @@ static void put_as_json(struct buffer *out, const struct run_info *info,
 	struct integrity integrity = judge(info, facts);
 
 	buffer_puts(out, "{\"type\":\"info\"");
-	put_json_text(out, "trace", facts->name);
-	put_json_words(out, "command", run->command);
-	put_json_text(out, "cwd", run->cwd);
+	json_string(out, "trace", facts->name);
+	json_words(out, "command", run->command);
+	json_string(out, "cwd", run->cwd);
 	buffer_printf(out, ",\"pid\":%d,\"attached\":%s", run->pid,
 		      run->flags & RUN_ATTACHED ? "true" : "false");
-	put_json_text(out, "host", run->host);
+	json_string(out, "host", run->host);
 	if (run->rank != NONE)
 		buffer_printf(out, ",\"rank\":%d", run->rank);
-	put_json_text(out, "kernel", run->kernel);
-	put_json_text(out, "arch", arch_name(run->arch));
+	json_string(out, "kernel", run->kernel);
+	json_string(out, "arch", arch_name(run->arch));
 	buffer_puts(out, ",\"start\":\"");
 	put_start(out, run->start);
 	buffer_printf(out, "\",\"duration\":%" PRId64, info->duration);
 	for (size_t i = 0; i < COUNT_KINDS; i++)
 		buffer_printf(out, ",\"%s\":%" PRIu64, count_names[i], info->counts[i]);
-	put_json_text(out, "version", run->version);
-	put_json_words(out, "options", run->options);
+	json_string(out, "version", run->version);
+	json_words(out, "options", run->options);
 	buffer_printf(out, ",\"size\":%" PRIu64 ",\"blocks\":%" PRIu64 ",\"parts\":%" PRIu64,
 		      facts->size, facts->blocks, facts->parts);
-	put_json_text(out, "integrity", integrity.name);
+	json_string(out, "integrity", integrity.name);
 	buffer_printf(out, ",\"whole\":%s}\n", integrity.meaning ? "false" : "true");
 }
 

@@ -1,6 +1,7 @@
 /* The candidates that completion/ asks for, so that no script repeats the option list. */
 #include <stdio.h>
 
+#include "base/match.h"
 #include "cli/format.h"
 #include "cli/help.h"
 #include "cli/option_table.h"
@@ -38,7 +39,7 @@ static void offer(const struct completion *completion, const char *candidate, co
 {
 	const char *typed = completion->word + completion->kept;
 
-	if (strncmp(candidate, typed, strlen(typed)) == 0)
+	if (has_prefix(candidate, typed))
 		printf("%.*s%s%s%s\n", (int)completion->kept, completion->word, candidate,
 		       help ? "\t" : "", help ? help : "");
 }

@@ -1,13 +1,8 @@
 /* A bar on a terminal's stderr while a long trace is read. */
 #pragma once
 
+#include "base/progress.h"
 #include "cli/wiring.h"
-
-/* Zero-initialise it. */
-struct progress {
-	int64_t next; /* when to draw it again */
-	bool drawn;
-};
 
 /* Makes the readers that are opened with these options draw it. */
 void progress_attach(struct progress *progress, struct read_options *options);

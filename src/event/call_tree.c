@@ -1,6 +1,7 @@
 #include "event/call_tree.h"
 
 #include "base/hash.h"
+#include "base/match.h"
 
 enum { SHORTCUT_COUNT = 4096 };
 
@@ -38,9 +39,7 @@ void frame_put_name(struct buffer *out, const struct frame *frame)
 		return;
 	}
 	if (frame->module) {
-		const char *slash = strrchr(frame->module->data, '/');
-
-		buffer_puts(out, slash ? slash + 1 : frame->module->data);
+		buffer_puts(out, last_component(frame->module->data));
 		buffer_putc(out, '+');
 	}
 	buffer_put_hex(out, frame->addr);

@@ -63,7 +63,7 @@ void record_put(struct buffer *out, const struct layout *layout, const struct re
 		uint64_t value = record->values[i];
 
 		if (is_signed(&layout->fields[i]))
-			value = value << 1 ^ -(value >> 63);
+			value = zigzag(value);
 		number_put(out, value);
 	}
 }
@@ -73,8 +73,7 @@ bool record_take(struct cursor *cursor, const struct layout *layout, struct reco
 	for (size_t i = 0; i < layout->count; i++) {
 		uint64_t value = cursor_varint(cursor);
 
-		record->values[i] =
-			is_signed(&layout->fields[i]) ? value >> 1 ^ -(value & 1) : value;
+		record->values[i] = is_signed(&layout->fields[i]) ? unzigzag(value) : value;
 	}
 	return !cursor->failed;
 }

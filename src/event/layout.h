@@ -5,7 +5,7 @@
 #include "base/cursor.h"
 #include "event/constants.h"
 
-enum { LAYOUT_MAX_FIELDS = 24, LAYOUT_MAX_SIZE = 288 };
+enum { LAYOUT_MAX_FIELDS = 24 };
 
 enum layout_id {
 #define LAYOUT(name, ...) LAYOUT_##name,

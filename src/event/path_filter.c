@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/match.h"
 
 #define GLOB_BYTES "*?["
 
@@ -107,7 +108,7 @@ static void add_path(struct path_filter *filter, const char *directory, const ch
 
 	add_rule(filter, tidy, glob);
 	/* Resolved here, /proc/self and /dev/fd would be iotrace's own. */
-	if (!resolve || strncmp(tidy, "/proc/", 6) == 0 || strncmp(tidy, "/dev/fd/", 8) == 0)
+	if (!resolve || has_prefix(tidy, "/proc/") || has_prefix(tidy, "/dev/fd/"))
 		return;
 	add_resolved(filter, whole, strlen(whole), glob);
 	if (!glob)
@@ -138,7 +139,7 @@ static void add_any_process(struct path_filter *filter, const char *pattern)
 {
 	static const char self[] = "/proc/self/";
 
-	if (strncmp(pattern, self, strlen(self)) != 0)
+	if (!has_prefix(pattern, self))
 		return;
 
 	const char *rest = pattern + strlen(self);
@@ -220,7 +221,7 @@ static bool rule_matches(const struct rule *rule, const char *path)
 		return false;
 	/* A leading ** may stand for no directory at all. */
 	return fnmatch(rule->glob, rest + 1, flags) == 0 ||
-	       (strncmp(rule->glob, "**/", 3) == 0 && fnmatch(rule->glob, rest, flags) == 0);
+	       (has_prefix(rule->glob, "**/") && fnmatch(rule->glob, rest, flags) == 0);
 }
 
 static bool file_matches(const struct path_filter *filter, const struct file *file)

@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "base/noise.h"
 #include "base/output.h"
+#include "base/progress.h"
 #include "execute/jail.h"
-#include "execute/progress.h"
 
 enum { CHUNK = 1 << 20 };
 

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "base/match.h"
 #include "base/units.h"
 #include "execute/plan.h"
 
@@ -116,8 +117,7 @@ static struct handle *unnamed_handle(struct plan *plan, const struct event *even
 	struct unnamed *unnamed = NULL;
 	uint64_t fd;
 
-	if (strncmp(path, prefix, strlen(prefix)) == 0 &&
-	    parse_uint(path + strlen(prefix), INT_MAX, &fd)) {
+	if (has_prefix(path, prefix) && parse_uint(path + strlen(prefix), INT_MAX, &fd)) {
 		struct opening_key key = fd_key(event, fd);
 
 		HASH_FIND(hh, plan->unnamed, &key, sizeof(key), unnamed);

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/noise.h"
-#include "execute/progress.h"
+#include "base/progress.h"
 #include "execute/worker.h"
 
 enum {

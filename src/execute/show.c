@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/json.h"
 #include "base/units.h"
 
 enum { MAX_ENTRIES_LISTED = 20 };
@@ -228,38 +229,15 @@ void show_text(struct buffer *out, const struct account *account)
 	text_divergences(out, account->outcome);
 }
 
-static void json_key(struct buffer *out, const char *key)
-{
-	buffer_printf(out, "%s\"%s\":", out->data[out->size - 1] == '{' ? "" : ",", key);
-}
-
-static void json_number(struct buffer *out, const char *key, uint64_t value)
-{
-	json_key(out, key);
-	buffer_put_uint(out, value);
-}
-
-static void json_string(struct buffer *out, const char *key, const char *value)
-{
-	json_key(out, key);
-	escape_json(out, value, strlen(value));
-}
-
-static void json_open(struct buffer *out, const char *key)
-{
-	json_key(out, key);
-	buffer_putc(out, '{');
-}
-
 static void json_meter(struct buffer *out, const char *key, const struct meter *meter)
 {
 	json_open(out, key);
-	json_number(out, "calls", meter->calls);
-	json_number(out, "time", meter->time);
-	json_number(out, "bytes_read", meter->bytes_read);
-	json_number(out, "bytes_written", meter->bytes_written);
-	json_number(out, "bytes_per_second",
-		    per_second(meter->bytes_read + meter->bytes_written, meter->time));
+	json_uint(out, "calls", meter->calls);
+	json_uint(out, "time", meter->time);
+	json_uint(out, "bytes_read", meter->bytes_read);
+	json_uint(out, "bytes_written", meter->bytes_written);
+	json_uint(out, "bytes_per_second",
+		  per_second(meter->bytes_read + meter->bytes_written, meter->time));
 	json_open(out, "latency");
 	for (enum op op = 0; op < OP_COUNT; op++) {
 		const struct latency *latency = &meter->latency[op];
@@ -267,11 +245,11 @@ static void json_meter(struct buffer *out, const char *key, const struct meter *
 		if (!latency->calls)
 			continue;
 		json_open(out, op_name(op));
-		json_number(out, "calls", latency->calls);
-		json_number(out, "mean", mean(latency));
-		json_number(out, "p50", latency_percentile(latency, 50));
-		json_number(out, "p99", latency_percentile(latency, 99));
-		json_number(out, "max", latency->max);
+		json_uint(out, "calls", latency->calls);
+		json_uint(out, "mean", mean(latency));
+		json_uint(out, "p50", latency_percentile(latency, 50));
+		json_uint(out, "p99", latency_percentile(latency, 99));
+		json_uint(out, "max", latency->max);
 		buffer_putc(out, '}');
 	}
 	buffer_puts(out, "}}");
@@ -287,7 +265,7 @@ static void json_divergences(struct buffer *out, const struct outcome *outcome)
 
 		put_step_path(&path, step);
 		buffer_puts(out, i ? ",{" : "{");
-		json_number(out, "ts", step->ts);
+		json_uint(out, "ts", step->ts);
 		json_string(out, "name", call_by_id(step->call)->name);
 		json_string(out, "path", buffer_string(&path));
 		json_string(out, "recorded", show_result(step, step->expected).text);
@@ -304,25 +282,25 @@ void show_json(struct buffer *out, const struct account *account)
 	buffer_putc(out, '{');
 	json_string(out, "directory", account->directory);
 	json_open(out, "plan");
-	json_number(out, "directories", account->needs.directories);
-	json_number(out, "files", account->needs.files);
-	json_number(out, "links", account->needs.links);
-	json_number(out, "bytes", account->needs.bytes);
-	json_number(out, "threads", account->plan->task_count);
-	json_number(out, "space_needed", account->needs.peak_bytes);
-	json_number(out, "space_free", account->free_bytes);
+	json_uint(out, "directories", account->needs.directories);
+	json_uint(out, "files", account->needs.files);
+	json_uint(out, "links", account->needs.links);
+	json_uint(out, "bytes", account->needs.bytes);
+	json_uint(out, "threads", account->plan->task_count);
+	json_uint(out, "space_needed", account->needs.peak_bytes);
+	json_uint(out, "space_free", account->free_bytes);
 	buffer_putc(out, '}');
-	json_number(out, "skipped", skipped_total(account));
+	json_uint(out, "skipped", skipped_total(account));
 	json_open(out, "skipped_by_reason");
 	for (enum skip reason = SKIP_SOCKETS; reason < SKIP_COUNT; reason++)
-		json_number(out, reasons[reason].key, skipped_for(account, reason));
+		json_uint(out, reasons[reason].key, skipped_for(account, reason));
 	buffer_putc(out, '}');
 	json_meter(out, "original", &account->plan->recorded);
 	if (outcome) {
 		json_meter(out, "replay", &outcome->meter);
-		json_number(out, "build_time", account->build_time);
-		json_number(out, "run", outcome->meter.calls);
-		json_number(out, "diverged", outcome->diverged);
+		json_uint(out, "build_time", account->build_time);
+		json_uint(out, "run", outcome->meter.calls);
+		json_uint(out, "diverged", outcome->diverged);
 		json_divergences(out, outcome);
 	}
 	buffer_puts(out, "}\n");

@@ -3,10 +3,8 @@
 
 #include <stdatomic.h>
 
+#include "base/kernel.h"
 #include "event/call.h"
-
-/* Linux moves no more than this in one call. */
-enum { MAX_TRANSFER = 0x7ffff000 };
 
 enum action {
 	ACT_NONE,
@@ -47,7 +45,6 @@ enum action {
 	ACT_SET_XATTR,
 	ACT_REMOVE_XATTR,
 	ACT_LIST_XATTRS,
-	ACT_COUNT,
 };
 
 /* Why a recorded call is not made. */

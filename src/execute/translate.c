@@ -9,6 +9,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/match.h"
 #include "execute/plan.h"
 
 /* The same on every supported architecture. */
@@ -31,13 +32,6 @@ static const struct rule {
 #undef RULE
 };
 
-static bool is_within(const char *path, const char *top)
-{
-	size_t size = strlen(top);
-
-	return strncmp(path, top, size) == 0 && (path[size] == '/' || !path[size]);
-}
-
 enum skip skip_for_file(const struct file *file)
 {
 	static const enum skip by_kind[KIND_COUNT] = {
@@ -52,9 +46,9 @@ enum skip skip_for_file(const struct file *file)
 		return by_kind[file->kind];
 	if (!file->path || file->path->data[0] != '/')
 		return SKIP_UNKNOWN;
-	if (is_within(file->path->data, "/proc") || is_within(file->path->data, "/sys"))
+	if (path_below(file->path->data, "/proc") || path_below(file->path->data, "/sys"))
 		return SKIP_PROC;
-	if (file->flags & FILE_DELETED && strncmp(file->path->data, "/memfd:", 7) == 0)
+	if (file->flags & FILE_DELETED && has_prefix(file->path->data, "/memfd:"))
 		return SKIP_NO_IO;
 	return SKIP_NONE;
 }

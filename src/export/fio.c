@@ -17,6 +17,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/match.h"
 #include "base/noise.h"
 #include "base/output.h"
 #include "base/units.h"
@@ -62,8 +63,7 @@ static void put_line(struct fio_sink *fio, const struct fio_file *file, const ch
 static bool is_stored(const struct file *file)
 {
 	return file && file->kind == KIND_FILE && file->path && file->path->data[0] == '/' &&
-	       strncmp(file->path->data, "/proc/", 6) != 0 &&
-	       strncmp(file->path->data, "/sys/", 5) != 0;
+	       !has_prefix(file->path->data, "/proc/") && !has_prefix(file->path->data, "/sys/");
 }
 
 static struct fio_file *file_of(struct fio_sink *fio, struct text *traced)

@@ -138,7 +138,7 @@ bool text_table_own(const struct text_table *table, struct text **text)
 static struct text *define_text(struct coder *coder, struct text_table *table, struct text *text)
 {
 	uint64_t size = code_number(coder, COLUMN_TEXTS, text ? text->size : 0);
-	const void *data = code_bytes(coder, COLUMN_TEXTS, text ? text->data : NULL, size);
+	const void *data = code_bytes(coder, COLUMN_TEXTS, text ? text->data : "", size);
 
 	if (!weigh(coder, table, size) && !coder->writing)
 		return NULL;

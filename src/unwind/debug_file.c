@@ -4,9 +4,10 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 
+#include "base/crc32.h"
 #include "base/error.h"
 #include "base/escape.h"
-#include "unwind/match.h"
+#include "base/match.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
@@ -56,22 +57,6 @@ void debuginfod_close(struct debuginfod *debuginfod)
 	free(debuginfod);
 }
 
-/* The CRC-32 of .gnu_debuglink. libdw has one, but does not export it. */
-static uint32_t checksum(const struct mapping *mapping)
-{
-	uint32_t table[256];
-	uint32_t sum = UINT32_MAX;
-
-	for (uint32_t byte = 0; byte < ARRAY_SIZE(table); byte++) {
-		table[byte] = byte;
-		for (int bit = 0; bit < 8; bit++)
-			table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xedb88320 : 0);
-	}
-	for (size_t i = 0; i < mapping->size; i++)
-		sum = sum >> 8 ^ table[(sum ^ mapping->bytes[i]) & 0xff];
-	return ~sum;
-}
-
 static bool is_wanted(const struct image *image, const struct wanted *wanted)
 {
 	struct cursor id = image_build_id(image);
@@ -83,7 +68,7 @@ static bool is_wanted(const struct image *image, const struct wanted *wanted)
 	    !image_section(image, ".debug_info", &section))
 		return false;
 	if (!wanted->build_id.left)
-		return checksum(image->mapping) == wanted->checksum;
+		return crc32_of(image->mapping->bytes, image->mapping->size) == wanted->checksum;
 	return id.left == wanted->build_id.left &&
 	       memcmp(id.next, wanted->build_id.next, id.left) == 0;
 }

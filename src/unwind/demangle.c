@@ -9,7 +9,7 @@
 #include <signal.h>
 
 #include "base/buffer.h"
-#include "unwind/match.h"
+#include "base/match.h"
 
 enum {
 	/* libiberty refuses longer C++ names by default, since it keeps its work on the stack. */

@@ -8,8 +8,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/match.h"
 #include "unwind/mapping.h"
-#include "unwind/match.h"
 
 enum { READ_SIZE = 1 << 16, STAT_STARTTIME = 22 };
 

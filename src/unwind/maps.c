@@ -1,13 +1,8 @@
 #include "unwind/maps.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/sysmacros.h>
-#include <unistd.h>
+#include "base/areas.h"
 
-#include "base/buffer.h"
-
-enum { READ_SIZE = 16384, SWEEP_SLACK = 64 };
+enum { SWEEP_SLACK = 64 };
 
 static void free_regions(struct maps *maps)
 {
@@ -63,48 +58,6 @@ static struct region *search(const struct maps *maps, uint64_t address)
 		       : NULL;
 }
 
-static bool read_file(pid_t tid, struct buffer *text)
-{
-	AUTO_FREE char *path = xasprintf("/proc/%d/maps", tid);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t size = -1;
-
-	while (fd >= 0 && (size = TEMP_FAILURE_RETRY(
-				   read(fd, buffer_reserve(text, READ_SIZE), READ_SIZE))) > 0)
-		text->size += (size_t)size;
-	return size == 0;
-}
-
-static uint64_t next_number(char **line, int base)
-{
-	uint64_t number = strtoull(*line, line, base);
-
-	*line += **line != '\0';
-	return number;
-}
-
-/* "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". Returns whether it is executable. */
-static bool parse_line(char *line, struct origin *origin)
-{
-	*origin = (struct origin){0};
-	origin->start = next_number(&line, 16);
-	origin->end = next_number(&line, 16);
-	if (strnlen(line, 5) < 5)
-		return false;
-
-	bool executable = line[2] == 'x';
-
-	line += 5;
-	origin->offset = next_number(&line, 16);
-
-	unsigned major = (unsigned)next_number(&line, 16);
-
-	origin->device = makedev(major, (unsigned)next_number(&line, 16));
-	origin->inode = next_number(&line, 10);
-	origin->path = line + strspn(line, " ");
-	return executable;
-}
-
 static struct region make_region(const struct maps *old, const struct origin *origin)
 {
 	const struct region *known = search(old, origin->start);
@@ -121,27 +74,28 @@ static struct region make_region(const struct maps *old, const struct origin *or
 
 static void reload(struct maps *maps, pid_t tid)
 {
-	AUTO_BUFFER struct buffer text = {0};
+	AUTO_AREAS struct areas areas = {0};
 	struct region *regions = NULL;
 	size_t count = 0;
 	size_t capacity = 0;
-	struct origin first = {0};
 
-	if (!read_file(tid, &text))
+	if (!areas_read(&areas, tid))
 		return;
-	for (char *rest = buffer_string(&text), *line; (line = strsep(&rest, "\n"));) {
-		struct origin origin;
-		bool executable = parse_line(line, &origin);
+	for (size_t i = 0; i < areas.count; i++) {
+		const struct area *area = &areas.items[i];
+		struct origin origin = {
+			.start = area->start,
+			.end = area->end,
+			.offset = area->offset,
+			.device = area->device,
+			.inode = area->inode,
+			.header = area->header,
+			.path = area->path,
+		};
 
-		/* With lld, code may be mapped from offset 0 too, just after the headers. */
-		if (origin.inode && !origin.offset &&
-		    (origin.inode != first.inode || origin.start != first.end))
-			first = origin;
-		if (!executable)
+		if (!area->executable)
 			continue;
-		if (origin.inode && origin.inode == first.inode)
-			origin.header = first.start;
-		else if (strcmp(origin.path, "[vdso]") == 0)
+		if (strcmp(origin.path, "[vdso]") == 0)
 			origin.header = origin.start;
 		GROW(regions, capacity, count + 1);
 		regions[count++] = make_region(maps, &origin);

@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 
+#include "base/match.h"
 #include "unwind/code.h"
 #include "unwind/demangle.h"
-#include "unwind/match.h"
 #include "unwind/step.h"
 
 /* The code at an entry point, which calls libc or the loader, is no longer than this. */

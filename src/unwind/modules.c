@@ -4,10 +4,9 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "unwind/match.h"
+#include "base/kernel.h"
+#include "base/match.h"
 #include "unwind/memory.h"
-
-#define DELETED " (deleted)"
 
 enum { MAX_IDLE = 128, MAX_LOCATIONS = 1 << 17 };
 

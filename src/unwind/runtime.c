@@ -1,7 +1,7 @@
 #include "unwind/runtime.h"
 
+#include "base/match.h"
 #include "base/units.h"
-#include "unwind/match.h"
 
 enum role runtime_module_role(const char *path)
 {

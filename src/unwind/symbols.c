@@ -1,6 +1,6 @@
 #include "unwind/symbols.h"
 
-#include "unwind/match.h"
+#include "base/match.h"
 
 static size_t entry_count(const struct symbol_table *table)
 {

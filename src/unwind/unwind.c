@@ -104,8 +104,7 @@ static struct stack *name_frames(struct unwind_space *space, pid_t tid, const st
 	return stacks_intern(&space->unwinder->stacks, walk, count ? sites : NULL);
 }
 
-struct stack *unwind_stack(struct unwind_space *space, pid_t tid, const struct unwind_start *start,
-			   struct unwind_proof *proof)
+struct stack *unwind_stack(struct unwind_space *space, pid_t tid, struct unwind_proof *proof)
 {
 	struct unwinder *unwinder = space->unwinder;
 	struct walk *walk = &unwinder->walk;
@@ -115,11 +114,6 @@ struct stack *unwind_stack(struct unwind_space *space, pid_t tid, const struct u
 		proof->valid = false;
 	if (!registers_read(registers, tid))
 		return NULL;
-	if (start) {
-		registers->ip = start->ip;
-		registers->value[registers->machine->sp] = start->sp;
-		registers->value[registers->machine->fp] = start->fp;
-	}
 	if (!unwinder->has_signature_mask)
 		walk->signature_mask = registers_signature_mask(tid);
 	unwinder->has_signature_mask = true;

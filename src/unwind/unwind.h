@@ -56,17 +56,11 @@ struct unwind_proof {
 	} words[UNWIND_PROOF_WORDS];
 };
 
-/* Where a thread really is, when it is stopped inside a recorder's stub. */
-struct unwind_start {
-	uint64_t ip, sp, fp;
-};
-
 /*
  * The stack of a thread in a ptrace stop, with a reference for the caller; NULL
- * if the thread is gone. `start` and `proof` may be NULL.
+ * if the thread is gone. `proof` may be NULL.
  */
-struct stack *unwind_stack(struct unwind_space *space, pid_t tid, const struct unwind_start *start,
-			   struct unwind_proof *proof);
+struct stack *unwind_stack(struct unwind_space *space, pid_t tid, struct unwind_proof *proof);
 
 /*
  * Reports the names that JIT files have since given to frames with a `late_id`.

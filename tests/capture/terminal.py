@@ -39,9 +39,25 @@ def expect_status(status):
     expect("outer> ")
 
 
+def runs(group):
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            with open(f"/proc/{pid}/stat") as stat:
+                state, _, own_group = stat.read().rpartition(")")[2].split()[:3]
+        except OSError:
+            continue
+        if int(own_group) == group and state not in "TtZ":
+            return True
+    return False
+
+
 def suspend_and_resume():
+    job = os.tcgetpgrp(terminal)
     press("\x1a")
     expect("Stopped")
+    # The shell knows only of its child. A reader that has yet to stop would take the next line.
+    while runs(job):
+        time.sleep(0.01)
     expect_status(128 + signal.SIGTSTP)
     press("fg\n")
     while os.tcgetpgrp(terminal) == shell:

@@ -62,7 +62,7 @@ refused() {
 @test "a rotation that could be a size or a time is refused with both spellings" {
 	refused "write 10MB or 10min" -o t.bin --rotate 10m touch ran
 	refused "write 60B or 60s" -o t.bin --rotate 60 touch ran
-	for limit in 10M 10mb 1.5GiB 65536 10min 1.5s 200ms 1h; do
+	for limit in 10M 10mb 1.5GiB 65536 10min 1.5s 200ms 1h 1m30s; do
 		iotrace --rotate "$limit" --version
 	done
 }

@@ -208,6 +208,6 @@ record_python() {
 @test "progress shows on a terminal" {
 	need script
 	record sh -c 'sleep 0.6; echo >file'
-	run -0 script -qec 'iotrace replay --execute again --speed original trace.bin' /dev/null
+	TERM=xterm run -0 script -qec 'iotrace replay --execute again --speed original trace.bin' /dev/null
 	contains "$output" "running calls: "
 }

@@ -110,15 +110,15 @@ static void messages(const int pair[2])
 static void child_writes(int round)
 {
 	int fd = MUST(open("shared", O_WRONLY | O_CREAT | O_TRUNC, 0600));
-	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork) */
+	/* NOLINTBEGIN(clang-analyzer-unix.Vfork): calls in a vfork child are what is tested */
 	pid_t child = round % 20 ? fork() : vfork();
 
 	if (child == 0) {
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Vfork) */
 		for (int i = 0; i < ROUNDS; i++)
 			MUST(write(fd, "child", 5));
 		_exit(0);
 	}
+	/* NOLINTEND(clang-analyzer-unix.Vfork) */
 	MUST(waitpid(child, NULL, 0));
 	MUST(write(fd, "parent", 6));
 	MUST(close(fd));

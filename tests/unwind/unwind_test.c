@@ -88,10 +88,9 @@ static int end_child(void **state)
 }
 
 /* The serial of the child's stack. */
-static uint64_t unwind(const struct fixture *fixture, const struct unwind_start *start,
-		       struct unwind_proof *proof)
+static uint64_t unwind(const struct fixture *fixture, struct unwind_proof *proof)
 {
-	struct stack *stack = unwind_stack(fixture->space, fixture->child, start, proof);
+	struct stack *stack = unwind_stack(fixture->space, fixture->child, proof);
 
 	assert_non_null(stack);
 	assert_false(stack->truncated);
@@ -119,7 +118,7 @@ static void a_proof_holds_for_the_same_stack_only(void **state)
 {
 	struct fixture *fixture = *state;
 	struct unwind_proof proof;
-	uint64_t first = unwind(fixture, NULL, &proof);
+	uint64_t first = unwind(fixture, &proof);
 
 	assert_int_equal(proof.valid, ARCH_NATIVE == ARCH_X86_64);
 	if (!proof.valid)
@@ -129,24 +128,24 @@ static void a_proof_holds_for_the_same_stack_only(void **state)
 			    (i ? proof.words[i - 1].address + sizeof(long) : proof.sp));
 	next_stop(fixture);
 	assert_true(holds(&proof, fixture->child));
-	assert_int_equal(unwind(fixture, NULL, NULL), first);
+	assert_int_equal(unwind(fixture, NULL), first);
 	next_stop(fixture);
 	assert_false(holds(&proof, fixture->child));
-	assert_int_not_equal(unwind(fixture, NULL, NULL), first);
+	assert_int_not_equal(unwind(fixture, NULL), first);
 }
 
 static void no_word_outside_the_proof_matters(void **state)
 {
 	struct fixture *fixture = *state;
 	struct unwind_proof proof;
-	uint64_t first = unwind(fixture, NULL, &proof);
+	uint64_t first = unwind(fixture, &proof);
 	uint64_t address = proof.sp;
 
 	for (size_t i = 0; proof.valid && i < proof.count; i++, address += sizeof(long))
 		for (; address < proof.words[i].address; address += sizeof(long))
 			assert_return_code(
 				ptrace(PTRACE_POKEDATA, fixture->child, (void *)address, NULL), 0);
-	assert_int_equal(unwind(fixture, NULL, NULL), first);
+	assert_int_equal(unwind(fixture, NULL), first);
 }
 
 static void a_signal_frame_has_no_proof(void **state)
@@ -155,31 +154,8 @@ static void a_signal_frame_has_no_proof(void **state)
 
 	for (int i = 0; i < 3; i++)
 		next_stop(*state);
-	unwind(*state, NULL, &proof);
+	unwind(*state, &proof);
 	assert_false(proof.valid);
-}
-
-static void a_start_replaces_the_threads_own_place(void **state)
-{
-	struct fixture *fixture = *state;
-	struct unwind_proof proof;
-
-	unwind(fixture, NULL, &proof);
-	if (!proof.valid)
-		return;
-
-	/* As if kill() had returned. */
-	struct unwind_start start = {proof.words[0].value, proof.words[0].address + sizeof(long),
-				     proof.fp};
-	struct stack *whole = unwind_stack(fixture->space, fixture->child, NULL, NULL);
-	struct stack *rest = unwind_stack(fixture->space, fixture->child, &start, &proof);
-
-	assert_true(proof.valid && proof.uses_fp);
-	assert_int_equal(proof.ip, start.ip);
-	assert_int_equal(rest->depth, whole->depth - 1);
-	assert_string_equal(rest->frames[0].func->data, "stop_here");
-	stack_unref(whole);
-	stack_unref(rest);
 }
 
 static bool always(UNUSED void *context, UNUSED pid_t tid, UNUSED uint64_t device)
@@ -193,7 +169,7 @@ static void a_file_that_may_hang_is_named_but_not_read(void **state)
 
 	unwinder_set_guard(fixture->unwinder, always, NULL);
 
-	struct stack *stack = unwind_stack(fixture->space, fixture->child, NULL, NULL);
+	struct stack *stack = unwind_stack(fixture->space, fixture->child, NULL);
 
 	assert_non_null(strstr(stack->frames[0].module->data, "libc"));
 	assert_null(stack->frames[0].func);
@@ -208,7 +184,6 @@ int main(void)
 		TEST(a_proof_holds_for_the_same_stack_only),
 		TEST(no_word_outside_the_proof_matters),
 		TEST(a_signal_frame_has_no_proof),
-		TEST(a_start_replaces_the_threads_own_place),
 		TEST(a_file_that_may_hang_is_named_but_not_read),
 	};
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "analyze/rule.h"
+#include "base/match.h"
 
 /* Any program misses a few names as it starts. */
 enum { PER_PROCESS_SPARE = 40, CALLS_MIN = 200 };
@@ -11,7 +12,7 @@ static bool is_built_in(const struct access *access)
 {
 	return access->state->runtime == RUNTIME_LANGUAGE ||
 	       (access->process->software == SOFTWARE_COMPILER &&
-		strncmp(access->file->path->data, "/usr/", 5) == 0);
+		has_prefix(access->file->path->data, "/usr/"));
 }
 
 static void observe(struct findings *findings, const struct access *access)

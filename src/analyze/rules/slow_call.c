@@ -1,5 +1,6 @@
 /* slow-call: one call on a file takes long, and the amount of data does not explain it. */
 #include "analyze/rule.h"
+#include "base/match.h"
 
 /* Any working disk moves a byte in this many nanoseconds: 10 MB a second. */
 enum { TIME_PER_BYTE = 100 };
@@ -57,7 +58,7 @@ static bool is_remote(const char *fstype)
 					    "lustre", "ceph", "9p",  "gpfs"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (strncmp(fstype, names[i], strlen(names[i])) == 0)
+		if (has_prefix(fstype, names[i]))
 			return true;
 	return false;
 }

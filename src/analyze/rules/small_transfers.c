@@ -1,5 +1,6 @@
 /* small-reads and small-writes: runs of tiny transfers that one larger call could do. */
 #include "analyze/rule.h"
+#include "base/match.h"
 
 enum { SMALL_MAX = 1023, PER_FILE_MIN = 4, NEEDLESS_MIN = 256, GOOD_SIZE = 64 * 1024 };
 
@@ -86,7 +87,7 @@ static const char *read_remedy(const struct cause *cause)
 	case SOFTWARE_JAVA:
 		return "wrap the stream in a BufferedInputStream";
 	default:
-		return strncmp(cause->via, "f", 1) == 0 || strstr(cause->via, "get")
+		return has_prefix(cause->via, "f") || strstr(cause->via, "get")
 			       ? "give the stream a buffer with setvbuf"
 			       : "read larger blocks into a buffer, or use fread";
 	}

@@ -20,7 +20,7 @@ static bool cycles_are_a_clock(void)
 
 static const char *obstacle(const struct tracer *tracer)
 {
-	if (ARCH_NATIVE != ARCH_X86_64)
+	if (!arch_runs_here(ARCH_X86_64))
 		return "needs x86_64";
 	if (!tracer->options->command)
 		return "works only on a command that iotrace starts";

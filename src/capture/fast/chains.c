@@ -58,7 +58,7 @@ struct stack *chains_unwind(struct share *share, struct task *task)
 
 	proof.valid = false;
 
-	struct stack *stack = stacks_unwind(task, NULL, &proof);
+	struct stack *stack = stacks_unwind(task, &proof);
 
 	if (stack && proof.valid && !is_published(share, stack, &proof))
 		publish(share, stack, &proof);

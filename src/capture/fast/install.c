@@ -1,4 +1,5 @@
 /* Decides when a process and its sites are worth the trouble, and puts the pieces in place. */
+#include "base/match.h"
 #include "capture/fast/fast.h"
 
 #include <errno.h>
@@ -66,7 +67,7 @@ static bool can_host_recorder(const struct task *task)
 	const char *features = status ? proc_field(status, "x86_Thread_features") : NULL;
 	struct rlimit limit;
 
-	return status && !(features && strncmp(features, "shstk", strlen("shstk")) == 0) &&
+	return status && !(features && has_prefix(features, "shstk")) &&
 	       prlimit(task->tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
 }
 
@@ -131,25 +132,26 @@ static bool patch_hot_site(struct fast_space *space, struct task *task, struct s
 	AUTO_BUFFER struct buffer buffer = {0};
 	const char *maps = proc_read(&buffer, task->tid, "maps");
 	struct code_range code;
+	bool is_code = maps && remote_find_code(maps, site->ip - 1, &code);
 
-	if (!maps || !remote_find_code(maps, site->ip - 1, &code)) {
-		site->settled = true;
-	} else if (patches_reach(&space->patches, site->ip)) {
+	if (is_code && patches_reach(&space->patches, site->ip)) {
 		remote_stop_others(task);
 		patch_warm_sites(space, task, maps);
-	} else if (code.gap) {
-		int64_t mapped = map_code(task, code.gap, ARENA_SIZE);
-
-		if (mapped == (int64_t)code.gap)
-			patches_add_arena(&space->patches, code.gap);
-		else if (mapped !=
-			 -EEXIST) /* another thread took the gap, and there will be more */
-			site->settled = true;
-		return true;
-	} else {
-		site->settled = true;
+		return false;
 	}
-	return false;
+	if (!is_code || !code.gap) {
+		site->settled = true;
+		return false;
+	}
+
+	int64_t mapped = map_code(task, code.gap, ARENA_SIZE);
+
+	/* After EEXIST another thread has taken the gap, and there will be more. */
+	if (mapped == (int64_t)code.gap)
+		patches_add_arena(&space->patches, code.gap);
+	else if (mapped != -EEXIST)
+		site->settled = true;
+	return true;
 }
 
 /* We could not tell whether the child's copy of the memory was made before a change or after. */

@@ -5,9 +5,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/kernel.h"
 #include "base/units.h"
-
-enum { MAX_ERRNO = 4095 };
 
 static bool parse_error(struct rule *rule, char *value)
 {

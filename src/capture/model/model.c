@@ -70,7 +70,7 @@ static void resolve_path(struct scene *scene, struct model_call *call, size_t in
 		set_subject(call, kinds[index].role, dirfd, NULL, arg[-1].file);
 		return;
 	}
-	if (arg->in.size)
+	if (arg->in.data && arg->in.size)
 		arg->file =
 			model_named_file(scene, dirfd, arg->in,
 					 arg->in.data[0] == '/' && follows_last_link(&call->event));

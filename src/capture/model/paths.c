@@ -1,6 +1,7 @@
 /* Turns a path argument into an absolute path, without touching the file system. */
 #include <fcntl.h>
 
+#include "base/match.h"
 #include "capture/model/model.h"
 
 static bool is_component(const char *name, size_t size, const char *word)
@@ -38,30 +39,21 @@ static void append_components(struct buffer *path, const char *name, size_t size
 	}
 }
 
-/* What follows the directory `prefix` in `path`: "", "/..." or, if it is elsewhere, NULL. */
-static const char *below(const char *path, const char *prefix)
-{
-	size_t size = strlen(prefix);
-
-	return strncmp(path, prefix, size) == 0 && (!path[size] || path[size] == '/') ? path + size
-										      : NULL;
-}
-
 /* Recognises the names that stand for one of the caller's fds. */
 static const char *split_fd_name(const char *path, int *fd)
 {
 	static const char *const streams[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
 	static const char *const directories[] = {"/dev/fd", "/proc/self/fd",
 						  "/proc/thread-self/fd"};
-	const char *rest = below(path, "/proc/self/cwd");
+	const char *rest = path_below(path, "/proc/self/cwd");
 
 	*fd = AT_FDCWD;
 	for (size_t i = 0; !rest && i < ARRAY_SIZE(streams); i++) {
-		rest = below(path, streams[i]);
+		rest = path_below(path, streams[i]);
 		*fd = (int)i;
 	}
 	for (size_t i = 0; !rest && i < ARRAY_SIZE(directories); i++) {
-		const char *number = below(path, directories[i]);
+		const char *number = path_below(path, directories[i]);
 		size_t digits = number && *number ? strspn(number + 1, "0123456789") : 0;
 
 		if (digits && digits < 10 && (!number[digits + 1] || number[digits + 1] == '/')) {
@@ -93,7 +85,7 @@ static struct file *resolve_magic(struct scene *scene, const char *path, bool fo
 					(struct bytes){(const uint8_t *)rest + 1, strlen(rest + 1)},
 					follows);
 
-	rest = below(path, "/proc/self");
+	rest = path_below(path, "/proc/self");
 	if (!rest || (!*rest && !follows))
 		return file_at(path);
 
@@ -118,7 +110,7 @@ struct file *model_named_file(struct scene *scene, int dirfd, struct bytes name,
 
 	const char *whole = buffer_string(&path);
 
-	if (below(whole, "/proc") || below(whole, "/dev"))
+	if (path_below(whole, "/proc") || path_below(whole, "/dev"))
 		return resolve_magic(scene, whole, follows);
 	return file_at(whole);
 }

@@ -1,7 +1,7 @@
 /* The file behind a mapping, which is found and opened as the unwinder does it. */
 #pragma once
 
-#include "capture/probe/areas.h"
+#include "base/areas.h"
 #include "capture/probe/sites.h"
 
 /* Files on a device for which `may_hang` says so are never touched. */

@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/areas.h"
 #include "capture/memory.h"
-#include "capture/probe/areas.h"
 
 enum { RED_ZONE = 128, STACK_ALIGNMENT = 16, MAX_VDSO_SIZE = 1 << 16, MAX_STOPS = 16 };
 

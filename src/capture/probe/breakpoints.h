@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "capture/probe/areas.h"
+#include "base/areas.h"
 #include "capture/probe/sites.h"
 
 struct breakpoints {

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "base/match.h"
 #include "capture/probe/names.h"
 
 #define SYMBOL_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$"
@@ -18,7 +19,7 @@ struct parser {
 static bool take(struct parser *parser, const char *token)
 {
 	parser->next += strspn(parser->next, " ");
-	if (strncmp(parser->next, token, strlen(token)) != 0)
+	if (!has_prefix(parser->next, token))
 		return false;
 	parser->next += strlen(token);
 	return true;

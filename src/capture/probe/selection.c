@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/match.h"
 #include "base/units.h"
 
 struct request {
@@ -109,7 +110,7 @@ int selection_add_probe(struct selection *selection, const char *expression)
 /* "1" and "arg0" are both the first. */
 static int parse_argument(const struct request *request, const char *text, unsigned *index)
 {
-	bool from_zero = strncmp(text, "arg", strlen("arg")) == 0;
+	bool from_zero = has_prefix(text, "arg");
 	uint64_t number;
 
 	if (!parse_uint(from_zero ? text + strlen("arg") : text, PROBE_MAX_ARGS - from_zero,

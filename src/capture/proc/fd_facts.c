@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-
-#define DELETED " (deleted)"
+#include "base/kernel.h"
 
 static bool starts_with(const char *data, size_t size, const char *prefix)
 {

@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include "base/match.h"
 #include "base/text.h"
 
 /* A cache. Zero-initialise. */
@@ -18,7 +19,7 @@ struct text *mounts_fstype(struct mounts *mounts, pid_t tid, uint64_t mount_id, 
 
 static inline bool fstype_is_fuse(const struct text *fstype)
 {
-	return fstype && strncmp(fstype->data, "fuse", strlen("fuse")) == 0;
+	return fstype && has_prefix(fstype->data, "fuse");
 }
 
 /* Call it after a mount or unmount, since ids and device numbers are reused, and at the end. */

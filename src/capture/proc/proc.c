@@ -22,18 +22,8 @@ static struct proc_path path_of(pid_t tid, const char *name)
 
 const char *proc_read(struct buffer *contents, pid_t tid, const char *name)
 {
-	enum { CHUNK = 4096 };
-	AUTO_CLOSE int fd = open(path_of(tid, name).text, O_RDONLY | O_CLOEXEC);
-
 	contents->size = 0;
-	while (fd >= 0) {
-		ssize_t size = read(fd, buffer_reserve(contents, CHUNK), CHUNK);
-
-		if (size <= 0)
-			return size < 0 ? NULL : buffer_string(contents);
-		contents->size += (size_t)size;
-	}
-	return NULL;
+	return buffer_read_file(contents, path_of(tid, name).text) ? buffer_string(contents) : NULL;
 }
 
 const char *proc_field(const char *contents, const char *key)
