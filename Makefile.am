@@ -438,6 +438,7 @@ EXTRA_DIST = \
 	tests/arch/aarch64/init \
 	tests/arch/aarch64/plan \
 	tests/arch/aarch64/run-bats \
+	tests/arch/aarch64/yama.bats \
 	tests/capture/alike.bash \
 	tests/capture/probe.bash \
 	tests/capture/same_events.py \

@@ -1,10 +1,16 @@
 #include "analyze/arena.h"
 
-#include <obstack.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { FIRST_CHUNK = 256 * 1024, HUGE_PAGE = 2 * 1024 * 1024 };
+/* Not an obstack: libiberty brings its own, which clashes with libc's. */
+enum { FIRST_CHUNK = 256 * 1024, HUGE_PAGE = 2 * 1024 * 1024, LATER_CHUNK = 4 * HUGE_PAGE };
+
+struct arena_chunk {
+	struct arena_chunk *older;
+	size_t size, used;
+	max_align_t data[];
+};
 
 /* A large arena is visited at random, and in small pages it would overflow the TLB. */
 static void *allocate_chunk(size_t size)
@@ -26,21 +32,32 @@ static size_t size_class(size_t size)
 									      : 0;
 }
 
-/* glibc's obstack_alloc() aligns by adding to a null pointer. */
-__attribute__((no_sanitize("pointer-overflow"))) void *arena_alloc(struct arena *arena, size_t size)
+static void *carve(struct arena *arena, size_t size)
+{
+	struct arena_chunk *chunk = arena->chunks;
+
+	size = roundup(size, _Alignof(max_align_t));
+	if (!chunk || size > chunk->size - chunk->used) {
+		size_t whole =
+			MAX(sizeof(*chunk) + size, (size_t)(chunk ? LATER_CHUNK : FIRST_CHUNK));
+
+		chunk = allocate_chunk(whole);
+		*chunk = (struct arena_chunk){arena->chunks, whole - sizeof(*chunk), 0};
+		arena->chunks = chunk;
+	}
+	chunk->used += size;
+	return (char *)chunk->data + chunk->used - size;
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
 {
 	void **spare = &arena->spare[size_class(size)];
 	void *block = *spare;
 
-	if (!arena->stack) {
-		arena->stack = NEW(struct obstack);
-		obstack_specify_allocation(arena->stack, FIRST_CHUNK, 0, allocate_chunk, free);
-		obstack_chunk_size(arena->stack) = 4 * HUGE_PAGE;
-	}
 	if (block)
 		*spare = *(void **)block;
 	else
-		block = obstack_alloc(arena->stack, (int)size);
+		block = carve(arena, size);
 	return memset(block, 0, size);
 }
 
@@ -56,8 +73,10 @@ void arena_return(struct arena *arena, void *block, size_t size)
 
 void arena_deinit(struct arena *arena)
 {
-	if (arena->stack)
-		obstack_free(arena->stack, NULL);
-	free(arena->stack);
+	while (arena->chunks) {
+		AUTO_FREE struct arena_chunk *chunk = arena->chunks;
+
+		arena->chunks = chunk->older;
+	}
 	*arena = (struct arena){0};
 }

@@ -10,7 +10,7 @@
 enum { ARENA_UNIT = 64, ARENA_MAX_UNITS = 32 };
 
 struct arena {
-	struct obstack *stack;
+	struct arena_chunk *chunks;
 	void *spare[ARENA_MAX_UNITS + 1]; /* lists of returned blocks, by size */
 };
 

@@ -40,6 +40,20 @@ static unsigned long part_number(const char *path, const char *entry)
 	return number <= UINT32_MAX && strcmp(entry, expected) == 0 ? number : 0;
 }
 
+/* The name that the writer was given, from that name or from a finished part's. */
+static char *live_path(const char *path)
+{
+	for (const char *mark = last_component(path); (mark = strstr(mark, ".part")); mark++) {
+		const char *digits = mark + strlen(".part");
+		AUTO_FREE char *live = xasprintf("%.*s%s", (int)(mark - path), path,
+						 digits + strspn(digits, "0123456789"));
+
+		if (part_number(live, last_component(path)))
+			return TAKE(live);
+	}
+	return xstrdup(path);
+}
+
 /* The numbers of the parts that exist, ending with 0. */
 static unsigned long *list_parts(const char *path)
 {
@@ -146,8 +160,9 @@ static void consider(struct part_search *search, const char *path)
 	search->found = header.sequence;
 }
 
-int parts_open_next(const char *name, uint64_t recording, uint32_t sequence)
+int parts_open_next(const char *known, uint64_t recording, uint32_t sequence)
 {
+	AUTO_FREE char *name = live_path(known);
 	struct part_search search = {recording, sequence, UINT32_MAX, -1};
 
 	/* The live part comes first: all before it are then sure to be in the listing. */

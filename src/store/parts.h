@@ -23,7 +23,7 @@ int parts_retire(struct parts *parts);
 void parts_deinit(struct parts *parts);
 
 /* Opens the part in which a recording goes on, at `sequence` or soonest after. -1 if none. */
-int parts_open_next(const char *name, uint64_t recording, uint32_t sequence);
+int parts_open_next(const char *known, uint64_t recording, uint32_t sequence);
 
 /* Whether the file begins as a trace does. */
 bool file_has_marker(const char *path);

@@ -83,15 +83,7 @@ static void reload(struct maps *maps, pid_t tid)
 		return;
 	for (size_t i = 0; i < areas.count; i++) {
 		const struct area *area = &areas.items[i];
-		struct origin origin = {
-			.start = area->start,
-			.end = area->end,
-			.offset = area->offset,
-			.device = area->device,
-			.inode = area->inode,
-			.header = area->header,
-			.path = area->path,
-		};
+		struct origin origin = origin_of_area(area);
 
 		if (!area->executable)
 			continue;

@@ -1,6 +1,7 @@
 /* Finds the module behind a mapping, and keeps modules for the processes to come. */
 #pragma once
 
+#include "base/areas.h"
 #include "unwind/module.h"
 
 /* A file mapping, as /proc/PID/maps tells of it. */
@@ -10,6 +11,13 @@ struct origin {
 	uint64_t header; /* where the file's first byte is mapped, or 0 */
 	char *path;
 };
+
+/* Borrows the area's path. */
+static inline struct origin origin_of_area(const struct area *area)
+{
+	return (struct origin){area->start, area->end,	  area->offset, area->device,
+			       area->inode, area->header, area->path};
+}
 
 void modules_init(struct modules *modules, bool debuginfod);
 /* Every module must have been released. */

@@ -153,6 +153,20 @@ writes_to_out() {
 	cmp live followed
 }
 
+# In the middle of a rotation, a directory holds only finished parts.
+@test "--follow goes on from a finished part to the live one" {
+	start_shell -o t.bin --rotate 1GB
+	say ': >before'
+	wait_until test -e before
+	kill -USR1 "$TRACER"
+	wait_until test -e t.part000001.bin
+	start iotrace replay --follow -o followed t.part000001.bin
+	say ': >after'
+	wait_until grep -q -s '"after"' followed
+	end_shell
+	wait "$!"
+}
+
 @test "--follow ends when the writer dies" {
 	start_shell -o t.bin
 	say ': >marker'

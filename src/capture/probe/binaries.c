@@ -28,15 +28,7 @@ void binaries_free(struct binaries *binaries)
 struct sites *binaries_search(struct binaries *binaries, pid_t tid, const struct area *area,
 			      struct selection *selection, uint64_t *bias)
 {
-	const struct origin origin = {
-		.start = area->start,
-		.end = area->end,
-		.offset = area->offset,
-		.device = area->device,
-		.inode = area->inode,
-		.header = area->header,
-		.path = area->path,
-	};
+	const struct origin origin = origin_of_area(area);
 	struct module *module = modules_find(&binaries->modules, tid, &origin);
 	struct sites *sites = NULL;
 
