@@ -23,7 +23,7 @@
 #define GREETING_PATIENCE SECOND
 
 /* A seize also fails if it meets an exec or a change of credentials. */
-enum { MAX_ATTEMPTS = 10 };
+enum { MAX_ATTEMPTS = 50 };
 
 struct attach_session {
 	struct session session;
@@ -84,6 +84,13 @@ static bool is_no_loss(pid_t tid)
 	return harmless;
 }
 
+/* A seize that has waited for another thread's exec meets the dead leader. Its id lives on. */
+static bool seize_thread(const struct tracer *tracer, pid_t tid)
+{
+	return seize_without_blocking(tracer, tid) ||
+	       (errno == EPERM && seize_without_blocking(tracer, tid));
+}
+
 /* Returns 0, or the task that could not be seized, with errno set. */
 static pid_t seize_process(struct tracer *tracer, pid_t pid)
 {
@@ -100,7 +107,7 @@ static pid_t seize_process(struct tracer *tracer, pid_t pid)
 		for (size_t i = 0; i < count; i++) {
 			if (task_find(tracer, tids[i]))
 				continue;
-			if (seize_without_blocking(tracer, tids[i])) {
+			if (seize_thread(tracer, tids[i])) {
 				add_task(tracer, &first, pid, tids[i]);
 				found_new = true;
 			} else if (errno == EDEADLK || !is_no_loss(tids[i])) {
