@@ -362,6 +362,7 @@ BATS_TESTS = \
 	tests/store/owner.root.bats \
 	tests/store/reading.bats \
 	tests/store/recording.bats \
+	tests/supervise.bats \
 	tests/unwind/builds.bats \
 	tests/unwind/files.bats \
 	tests/unwind/jit.bats \
@@ -432,6 +433,7 @@ EXTRA_DIST = \
 	syscalls/numbers.def \
 	tests/common.bash \
 	tests/run-test \
+	tests/supervise.py \
 	tests/analyze/html_browser.mjs \
 	tests/analyze/html_page.mjs \
 	tests/analyze/report.bash \
