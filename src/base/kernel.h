@@ -1,10 +1,19 @@
 /* Facts about Linux that its headers do not export. */
 #pragma once
 
+#include <stdbool.h>
+#include <stdint.h>
+
 enum {
 	MAX_ERRNO = 4095,	   /* a call's result from -MAX_ERRNO to -1 is an error */
 	MAX_TRANSFER = 0x7ffff000, /* the most bytes that one call moves */
 };
+
+/* Whether a raw system call result, sign-extended, is a negated errno. */
+static inline bool result_is_errno(int64_t result)
+{
+	return result < 0 && result >= -MAX_ERRNO;
+}
 
 /* What /proc appends to the name of a file that was unlinked. */
 #define DELETED " (deleted)"

@@ -2,29 +2,14 @@
 
 #include <elf.h>
 #include <fcntl.h>
-#include <paths.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/search_path.h"
 #include "base/suggest.h"
 #include "cli/format.h"
 #include "cli/option_table.h"
-
-static bool is_in_path(const char *name)
-{
-	const char *variable = getenv("PATH");
-	AUTO_FREE char *path = xstrdup(variable ? variable : _PATH_DEFPATH);
-
-	for (char *rest = path; rest;) {
-		const char *directory = strsep(&rest, ":");
-		AUTO_FREE char *candidate = xasprintf("%s/%s", *directory ? directory : ".", name);
-
-		if (access(candidate, F_OK) == 0)
-			return true;
-	}
-	return false;
-}
 
 static bool has_type(const char *name, mode_t type)
 {
@@ -97,7 +82,7 @@ int slip_in_command(const struct options *options)
 		return STATUS_OK;
 
 	bool has_slash = strchr(name, '/');
-	bool exists = has_slash ? access(name, F_OK) == 0 : is_in_path(name);
+	bool exists = has_slash ? access(name, F_OK) == 0 : is_on_path(name);
 
 	if (has_slash && has_type(name, S_IFDIR)) {
 		notice("cannot run %s: it is a directory; name a program", name);
@@ -117,7 +102,7 @@ int slip_in_trace_name(const char *name)
 	if (is_program(name))
 		return fail("%s is a program, not a trace; to run it, write iotrace report -- %s%s",
 			    name, strchr(name, '/') ? "" : "./", name);
-	if (!*name || strchr(name, '/') || access(name, F_OK) == 0 || !is_in_path(name))
+	if (strchr(name, '/') || access(name, F_OK) == 0 || !is_on_path(name))
 		return 0;
 	return fail("there is no trace '%s'; to run that command, write iotrace report -- %s", name,
 		    name);
