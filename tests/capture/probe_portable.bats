@@ -40,10 +40,11 @@ code_of() {
 }
 
 @test "a child that outlives the trace loses its probes and runs on" {
-	mkfifo gate
 	for engine in -q --no-seccomp; do
-		iotrace report "$engine" --usdt test:tick -- probed linger gate >said
-		: >gate
+		# A FIFO each: the first child may hold its own open for a while yet.
+		mkfifo "gate$engine"
+		iotrace report "$engine" --usdt test:tick -- probed linger "gate$engine" >said
+		: >"gate$engine"
 		wait_until grep -q 'once' said
 		contains "$(cat said)" "once 0"
 	done
@@ -75,6 +76,11 @@ code_of() {
 @test "SIGTRAP stays blocked, caught or ignored across a probe" {
 	keeps_sigtrap probed --no-seccomp
 	keeps_sigtrap probed
+}
+
+@test "a process may end while iotrace makes a call in its name" {
+	run -0 iotrace -f -o /dev/null --usdt test:tick probed cut-off
+	same "$output" ""
 }
 
 @test "detaching restores code and semaphores, in a forked child too, amid hits" {

@@ -300,6 +300,32 @@ static void serve(void)
 	}
 }
 
+static volatile int rounds;
+
+static void *exit_soon(void *unused)
+{
+	while (rounds < 3)
+		usleep(100);
+	_exit(0);
+	return unused;
+}
+
+static void tick_until_exit(void)
+{
+	start_thread(exit_soon, NULL);
+	for (;; rounds++)
+		tick(0);
+}
+
+/* Each child ends while the handler that its main thread has lost is being put back. */
+static void cut_off(void)
+{
+	catch_signal(SIGTRAP, count_trap, 0);
+	mask_trap(SIG_BLOCK);
+	for (int i = 0; i < 20; i++)
+		CHECK(status_of(start_child(tick_until_exit)) == 0);
+}
+
 /* Its child goes on when the FIFO is opened. */
 static void linger(void)
 {
@@ -319,6 +345,7 @@ int main(int argc __attribute__((unused)), char **argv)
 		{"nested", nested},	{"endless", endless},
 		{"pool", pool},		{"serve", serve},
 		{"linger", linger},	{"moved", moved},
+		{"cut-off", cut_off},
 	};
 
 	return run_scenario(scenarios, COUNT_OF(scenarios), argv);

@@ -2,11 +2,11 @@
 
 #include <seccomp.h>
 #include <sys/ptrace.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/areas.h"
 #include "capture/memory.h"
+#include "capture/proc/await.h"
 
 enum { RED_ZONE = 128, STACK_ALIGNMENT = 16, MAX_VDSO_SIZE = 1 << 16, MAX_STOPS = 16 };
 
@@ -29,16 +29,10 @@ bool sigmask_set(pid_t tid, uint64_t mask)
 static int run(struct loan *loan, enum __ptrace_request request)
 {
 	pid_t tid = loan->task->tid;
-	siginfo_t info;
+	int stop = ptrace(request, tid, NULL, NULL) < 0 ? 0 : await_stop(tid);
 
-	if (ptrace(request, tid, NULL, NULL) < 0 ||
-	    waitid(P_PID, (id_t)tid, &info, WEXITED | WSTOPPED | WNOWAIT | __WALL) < 0 ||
-	    info.si_code != CLD_TRAPPED || info.si_status >> 8 == PTRACE_EVENT_EXIT ||
-	    waitid(P_PID, (id_t)tid, &info, WSTOPPED | WNOHANG | __WALL) < 0 || !info.si_pid ||
-	    info.si_status >> 8 == PTRACE_EVENT_EXIT)
-		return 0;
-	loan->owes_stop |= info.si_status == SIGSTOP;
-	return info.si_status;
+	loan->owes_stop |= stop == SIGSTOP;
+	return stop;
 }
 
 /* A group stop or an interrupt that was passed over on the way shows at the next stop. */

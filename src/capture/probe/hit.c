@@ -48,6 +48,19 @@ static void report(struct probes *probes, struct task *task, const struct hit *h
 	probe_release(&probe);
 }
 
+static void tell_of_lost_handler(struct probes *probes, const struct task *task)
+{
+	siginfo_t info;
+
+	/* One that was killed meanwhile will not miss it. */
+	if (probes->told_of_handler || !task_get_siginfo(task->tid, &info))
+		return;
+	notice("process %d met a probe with SIGTRAP blocked, and has lost its handler for that "
+	       "signal; see iotrace-probes(7)",
+	       task->process->pid);
+	probes->told_of_handler = true;
+}
+
 bool probes_take_signal(struct probes *probes, struct task *task, const siginfo_t *info)
 {
 	/* One that was pending and blocked is let through by a breakpoint, in place of its own. */
@@ -63,12 +76,8 @@ bool probes_take_signal(struct probes *probes, struct task *task, const siginfo_
 		registers_set_ip(&registers, registers_ip(&registers) + opcodes_of(hit.arch).size);
 		registers_set(&registers, task->tid);
 	}
-	if (!sigtrap_repair(task, hit.arch) && !probes->told_of_handler) {
-		notice("process %d met a probe with SIGTRAP blocked, and has lost its handler for that "
-		       "signal; see iotrace-probes(7)",
-		       task->process->pid);
-		probes->told_of_handler = true;
-	}
+	if (!sigtrap_repair(task, hit.arch))
+		tell_of_lost_handler(probes, task);
 	if (merged)
 		tgkill(task->process->pid, task->tid, SIGTRAP);
 	return true;
