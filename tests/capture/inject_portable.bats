@@ -31,6 +31,14 @@ load ../common
 	done
 }
 
+@test "short= holds through a restart, and leaves nothing changed when a handler ends the call" {
+	same "$(tampered interrupted | xargs)" "10 -4 left 10"
+	for engine in -q --no-seccomp; do
+		run -0 iotrace -q "$engine" -P fifo -e inject=read:short=3 -o /dev/null tampered interrupted
+		same "${lines[*]}" "3 -4 left 3"
+	done
+}
+
 @test "signal= delivers the signal" {
 	run -143 iotrace -P out -e inject=write:signal=TERM:when=2 -o /dev/null tampered write 5
 	same "$(wc -c <out)" 20

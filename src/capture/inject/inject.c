@@ -1,5 +1,6 @@
 /* -e inject= and -e fault=: makes chosen calls fail, fall short, or take longer. */
 #include <signal.h>
+#include <sys/wait.h>
 
 #include "base/error.h"
 #include "capture/inject/rule.h"
@@ -102,9 +103,7 @@ static void call_entered(struct extension *extension, struct task *task, struct 
 	if (!is_picked(rule, task, event))
 		return;
 
-	struct shortening *shortening = &victim_of(task)->shortening;
-	bool shortened = rule->short_count != NONE && !shortening->count &&
-			 shorten(shortening, call, (uint64_t)rule->short_count);
+	bool shortened = exceeds(event, rule->short_count);
 
 	if (!shortened && !rule->replaces && !rule->signal && !rule->delay_enter &&
 	    !rule->delay_exit)
@@ -114,6 +113,8 @@ static void call_entered(struct extension *extension, struct task *task, struct 
 	call->model.skipped = rule->replaces;
 	if (rule->replaces)
 		set_result(call, rule->result);
+	if (shortened)
+		shorten(&victim_of(task)->shortening, call, (uint64_t)rule->short_count);
 	if (rule->signal)
 		tgkill(task->process->pid, task->tid, rule->signal);
 	delay(task, rule->delay_enter);
@@ -127,15 +128,9 @@ static void call_returning(struct extension *extension, struct task *task, struc
 
 	if (!(event->flags & CALL_INJECTED))
 		return;
-
-	struct shortening *shortening = &victim_of(task)->shortening;
-	bool shortened = shortening->count && shortening->raw.sp == call->raw.sp;
-
 	if (rule->replaces)
 		*result = rule->result;
-	if (shortened)
-		shorten_undo(shortening, task);
-	if (rule->replaces || shortened)
+	if (rule->replaces || exceeds(event, rule->short_count))
 		set_result(call, *result);
 	delay(task, rule->delay_exit);
 }
@@ -146,10 +141,45 @@ static void exiting(struct extension *extension UNUSED, struct task *task)
 		timer_cancel(&task->tracer->timers, &victim_of(task)->delay);
 }
 
-static void detaching(struct extension *extension UNUSED, struct task *task)
+static void restore_arguments(struct extension *extension UNUSED, struct task *task)
 {
 	if (task->slots[EXTENSION_INJECT])
 		shorten_undo(&victim_of(task)->shortening, task);
+}
+
+/* At the exit stop, also of a call that is only interrupted: it may never come back. */
+static void stopped(struct extension *extension, struct task *task, int wait_status)
+{
+	if (WIFSTOPPED(wait_status) && WSTOPSIG(wait_status) == (SIGTRAP | 0x80))
+		restore_arguments(extension, task);
+}
+
+static bool runs_again(const struct open_call *call)
+{
+	const struct raw_call *now = &call->task->raw;
+
+	return call->raw.ip == now->ip && call->raw.sp == now->sp &&
+	       call->raw.number == now->number &&
+	       memcmp(call->raw.args, now->args, sizeof(now->args)) == 0;
+}
+
+static void shorten_again(const struct inject *inject, const struct open_call *call)
+{
+	const struct call_event *event = &call->model.event;
+	const struct rule *rule = inject->by_call[event->row->id];
+
+	if (event->flags & CALL_INJECTED && exceeds(event, rule->short_count) && runs_again(call))
+		shorten(&victim_of(call->task)->shortening, call, (uint64_t)rule->short_count);
+}
+
+/* An interrupted call restarts with the arguments that it was given back. */
+static bool intercept(struct extension *extension, struct task *task)
+{
+	if (task->call)
+		shorten_again(inject_of(extension), task->call);
+	for (const struct open_call *call = task->suspended; call; call = call->outer)
+		shorten_again(inject_of(extension), call);
+	return false;
 }
 
 static void task_freed(struct extension *extension, struct task *task)
@@ -207,11 +237,13 @@ int inject_init(struct tracer *tracer)
 	struct inject *inject = NEW(struct inject);
 
 	inject->extension = (struct extension){
+		.stopped = stopped,
+		.intercept = intercept,
 		.spawned = spawned,
 		.call_entered = call_entered,
 		.call_returning = call_returning,
 		.exiting = exiting,
-		.detaching = detaching,
+		.detaching = restore_arguments,
 		.task_freed = task_freed,
 		.finish = finish,
 		.free = free_inject,

@@ -18,6 +18,11 @@ bool can_shorten(const struct call *row)
 	return request_index(row) >= 0;
 }
 
+bool exceeds(const struct call_event *event, int64_t limit)
+{
+	return limit != NONE && can_shorten(event->row) && call_requested(event) > limit;
+}
+
 static uint64_t read_word(const struct open_call *call, uint64_t address)
 {
 	uint64_t word = 0;
@@ -26,29 +31,25 @@ static uint64_t read_word(const struct open_call *call, uint64_t address)
 	return word;
 }
 
-static void write_word(const struct task *task, const struct raw_call *raw,
-		       const struct change *change, uint64_t value)
+static void write_word(const struct task *task, enum arch arch, const struct change *change,
+		       uint64_t value)
 {
 	struct registers registers;
 
 	if (change->address) {
-		memory_write(task->tid, change->address, &value, arch_word_size(raw->arch));
-	} else if (registers_get(&registers, task->tid, raw->arch) &&
-		   registers_sp(&registers) == raw->sp) { /* else they are a signal handler's */
+		memory_write(task->tid, change->address, &value, arch_word_size(arch));
+	} else if (registers_get(&registers, task->tid, arch)) {
 		registers_set_arg(&registers, change->index, value);
 		registers_set(&registers, task->tid);
 	}
 }
 
-static void change_word(struct shortening *shortening, struct open_call *call, struct change change,
-			uint64_t value)
+static void change_word(struct shortening *shortening, const struct open_call *call,
+			struct change change, uint64_t value)
 {
 	change.before =
 		change.address ? read_word(call, change.address) : call->raw.args[change.index];
-	write_word(call->task, &call->raw, &change, value);
-	/* If the call restarts, it does so with this value. */
-	if (!change.address)
-		call->raw.args[change.index] = value;
+	write_word(call->task, call->raw.arch, &change, value);
 	shortening->changes[shortening->count++] = change;
 }
 
@@ -61,8 +62,8 @@ static struct change place_of_arg(const struct open_call *call, size_t index)
 }
 
 /* Ends the vector with the iovec in which the limit falls. */
-static void shorten_vector(struct shortening *shortening, struct open_call *call, uint64_t vector,
-			   struct change count, uint64_t limit)
+static void shorten_vector(struct shortening *shortening, const struct open_call *call,
+			   uint64_t vector, struct change count, uint64_t limit)
 {
 	size_t word = arch_word_size(call->raw.arch);
 
@@ -79,15 +80,14 @@ static void shorten_vector(struct shortening *shortening, struct open_call *call
 	}
 }
 
-bool shorten(struct shortening *shortening, struct open_call *call, uint64_t limit)
+void shorten(struct shortening *shortening, const struct open_call *call, uint64_t limit)
 {
 	const struct call_event *event = &call->model.event;
 	int index = request_index(event->row);
 	size_t word = arch_word_size(call->raw.arch);
 
-	*shortening = (struct shortening){.raw = call->raw};
-	if (index < 0 || call_requested(event) <= (int64_t)limit)
-		return false;
+	shorten_undo(shortening, call->task);
+	shortening->arch = call->raw.arch;
 
 	const struct call_arg *arg = &event->row->args[index];
 	uint64_t value = event->args[index].value;
@@ -101,14 +101,13 @@ bool shorten(struct shortening *shortening, struct open_call *call, uint64_t lim
 			       (struct change){.address = value + 3 * word}, limit);
 	else
 		change_word(shortening, call, place_of_arg(call, (size_t)index), limit);
-	return shortening->count;
 }
 
-void shorten_undo(struct shortening *shortening, struct task *task)
+void shorten_undo(struct shortening *shortening, const struct task *task)
 {
 	while (shortening->count) {
 		const struct change *change = &shortening->changes[--shortening->count];
 
-		write_word(task, &shortening->raw, change, change->before);
+		write_word(task, shortening->arch, change, change->before);
 	}
 }

@@ -13,12 +13,15 @@ struct change {
 struct shortening {
 	struct change changes[2];
 	size_t count;
-	struct raw_call raw; /* the call that it applies to */
+	enum arch arch;
 };
 
 /* Whether the row has a count of bytes that can be lowered. */
 bool can_shorten(const struct call *row);
+/* Whether the call has one, above `limit`. That may be NONE. */
+bool exceeds(const struct call_event *event, int64_t limit);
 
-/* At the entry stop. False if the call asks for no more than `limit` anyway. */
-bool shorten(struct shortening *shortening, struct open_call *call, uint64_t limit);
-void shorten_undo(struct shortening *shortening, struct task *task);
+/* At an entry stop of a call that exceeds the limit. */
+void shorten(struct shortening *shortening, const struct open_call *call, uint64_t limit);
+/* Before the task runs its own code again, or a signal frame saves its registers. */
+void shorten_undo(struct shortening *shortening, const struct task *task);
