@@ -65,6 +65,25 @@ is_whole() {
 		'["anon_inode:[io_uring]"]'
 }
 
+@test "a slot has the file that the kernel put there, or none that is known" {
+	trace_rings rings updates
+	is_whole
+}
+
+@test "a message from elsewhere is not taken for a request's result" {
+	trace_rings rings messages from-a-ring
+	matches_account
+	trace_rings rings messages
+	matches_account
+	contains "$(gaps)" "same user_data"
+}
+
+@test "a send of a vector shows the data, not the vector" {
+	trace_rings rings vectored-send
+	is_whole
+	contains "$(requests '.[0] | [.bytes, .args.iov]')" defg
+}
+
 @test "each completion of a multishot request is an event, and the rest ends with the process" {
 	trace_rings rings sockets
 	is_whole
@@ -189,6 +208,17 @@ is_whole() {
 	trace_rings rings aio
 	is_whole
 	same "$(requests 'map(.async) | unique')" '["aio"]'
+}
+
+@test "an AIO request from before -p is a gap, though no call reaps it" {
+	start rings aio-unasked
+	local program=$!
+	wait_until test -e ready
+	start iotrace -q -o trace.json -p "$program"
+	wait_until grep -qs '"go"' trace.json
+	touch go
+	wait "$program" "$!"
+	contains "$(gaps)" "only the completion was seen"
 }
 
 @test "a 32-bit program's requests are read with its own layouts" {

@@ -15,6 +15,8 @@ enum {
 	NO_MMAP = 1 << 14,
 	FD_ONLY = 1 << 15,
 	NO_SQARRAY = 1 << 16,
+	SEND_VECTORIZED = 1 << 5,
+	SEND_MSG_RING = 31,
 	RESIZE = 33,
 	PAGE = 1 << 16,
 	BLOCK = 512,
@@ -264,6 +266,62 @@ static void direct(void)
 	tell("pread64", "c", 1, RUN(IOSQE_FIXED_FILE, read, slot, data[0], 9, 1));
 }
 
+static void updates(void)
+{
+	int first = filled("a");
+	int fds[] = {filled("b"), 999, create("c")};
+	struct io_uring_rsrc_register table = {.nr = 3, .data = (uintptr_t)(int[]){-1, -1, first}};
+
+	set_up(8, 0);
+	CHECK(enrol(IORING_REGISTER_FILES2, &table, sizeof(table)) == 0);
+	tell("pread64", "a", 1, RUN(IOSQE_FIXED_FILE, read, 2, data[0], 1, 1));
+	/* It stops at the bad fd, so the last slot still holds "a". */
+	CHECK(tell("io_request", "-", -1, RUN(0, files_update, fds, 3, 0)) == 1);
+	tell("pread64", "b", 2, RUN(IOSQE_FIXED_FILE, read, 0, data[0], 2, 2));
+	tell("pread64", "-", 3, RUN(IOSQE_FIXED_FILE, read, 2, data[0], 3, 3));
+	CHECK(enrol(IORING_UNREGISTER_FILES, NULL, 0) == 0);
+	tell("pread64", "-", 4, RUN(IOSQE_FIXED_FILE, read, 0, data[0], 4, 4));
+}
+
+/* A read waits while a message with its user_data arrives: from a ring, or from none. */
+static void messages(void)
+{
+	struct io_uring_sqe message = {0};
+	int ends[2];
+
+	set_up(8, 0);
+	CHECK(pipe(ends) == 0);
+	QUEUE(1, 0, read, ends[0], data[0], BLOCK, 0);
+	submit(0);
+	io_uring_prep_msg_ring(&message, ring.fd, 77, 1, 0);
+	if (arguments[0]) {
+		struct ring target = ring;
+
+		set_up(8, 0);
+		*add() = message;
+		submit(1);
+		tell("io_request", "anon_inode", -1, reap().res);
+		ring = target;
+	} else if (syscall(SYS_io_uring_register, -1, SEND_MSG_RING, &message, 1) < 0) {
+		_exit(77);
+	}
+	CHECK(reap().res == 77);
+	printf("read pipe - -\n");
+}
+
+static void vectored_send(void)
+{
+	struct iovec halves[] = {{"abc", 3}, {"defg", 4}};
+	int ends[2];
+
+	set_up(8, 0);
+	CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+	QUEUE(1, 0, send, ends[0], halves, 2, 0)->ioprio = SEND_VECTORIZED;
+	submit(1);
+	if (tell("writev", "socket", -1, reap().res) == -EINVAL)
+		_exit(77);
+}
+
 static void sockets(void)
 {
 	struct sockaddr_un address = {AF_UNIX, "socket"};
@@ -336,6 +394,7 @@ static void namesakes(void)
 static void skipped(void)
 {
 	int fd = filled("a");
+	int ends[2];
 
 	set_up(8, 0);
 	QUEUE(1, IOSQE_CQE_SKIP_SUCCESS | IOSQE_IO_LINK, write, fd, "abc", 3, 0);
@@ -346,6 +405,15 @@ static void skipped(void)
 	QUEUE(3, IOSQE_CQE_SKIP_SUCCESS, read, 999, data[0], 3, 0);
 	submit(1);
 	tell("pread64", "-", 0, reap().res);
+
+	/* After a hard link, the next request runs and completes all the same. */
+	CHECK(pipe(ends) == 0);
+	QUEUE(4, IOSQE_CQE_SKIP_SUCCESS | IOSQE_IO_HARDLINK, read, 999, data[0], 3, 1);
+	QUEUE(5, 0, read, ends[0], data[0], 3, 0);
+	submit(1);
+	tell("pread64", "-", 1, reap().res);
+	CHECK(write(ends[1], "ab", 2) == 2);
+	tell("read", "pipe", -1, reap().res);
 }
 
 /* The kernel stops at an entry that it cannot prepare. */
@@ -483,6 +551,13 @@ static void scribbled(void)
 	}
 }
 
+static void await_go(void)
+{
+	close(create("ready"));
+	while (access("go", F_OK) < 0)
+		usleep(2000);
+}
+
 /* Uses a ring, waits for the file "go", and uses it again. Only the second part is told. */
 static void attached(void)
 {
@@ -499,9 +574,7 @@ static void attached(void)
 	}
 	for (int i = 0; i < 3; i++)
 		CHECK(RUN(0, read, fd, data[0], 1, 0) == 1);
-	close(create("ready"));
-	while (access("go", F_OK) < 0)
-		usleep(2000);
+	await_go();
 	read_batches(fd, 0, 4);
 	read_batches(0, IOSQE_FIXED_FILE, 1);
 }
@@ -559,15 +632,51 @@ static void aio(void)
 	printf("io_request pipe - -\n");
 }
 
+/* After "go", it reaps an earlier request straight from the ring, and makes no AIO call. */
+static void aio_unasked(void)
+{
+	enum { HEAD = 2, TAIL = 3 };
+	aio_context_t context = 0;
+	int ends[2];
+
+	CHECK(syscall(SYS_io_setup, 8, &context) == 0 && pipe(ends) == 0);
+
+	struct iocb block = iocb_for(ends[0], IOCB_CMD_POLL, (void *)POLLIN, 0, 0);
+	volatile unsigned *header = (unsigned *)context;
+
+	CHECK(syscall(SYS_io_submit, context, 1, (struct iocb *[]){&block}) == 1);
+	await_go();
+	CHECK(write(ends[1], "x", 1) == 1);
+	while (header[HEAD] == header[TAIL])
+		sched_yield();
+	header[HEAD] = header[TAIL];
+}
+
 int main(int argc __attribute__((unused)), char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{"layout", layout},	  {"resize", resize},		{"files", files},
-		{"direct", direct},	  {"sockets", sockets},		{"datagrams", datagrams},
-		{"namesakes", namesakes}, {"skipped", skipped},		{"partial", partial},
-		{"teardown", teardown},	  {"shared", shared},		{"quiet", quiet},
-		{"waiting", waiting},	  {"overwritten", overwritten}, {"polled", polled},
-		{"scribbled", scribbled}, {"attached", attached},	{"aio", aio},
+		{"layout", layout},
+		{"resize", resize},
+		{"files", files},
+		{"direct", direct},
+		{"sockets", sockets},
+		{"datagrams", datagrams},
+		{"namesakes", namesakes},
+		{"skipped", skipped},
+		{"partial", partial},
+		{"teardown", teardown},
+		{"shared", shared},
+		{"quiet", quiet},
+		{"waiting", waiting},
+		{"overwritten", overwritten},
+		{"polled", polled},
+		{"scribbled", scribbled},
+		{"attached", attached},
+		{"aio", aio},
+		{"updates", updates},
+		{"messages", messages},
+		{"vectored-send", vectored_send},
+		{"aio-unasked", aio_unasked},
 	};
 
 	return run_scenario(scenarios, COUNT_OF(scenarios), argv);

@@ -5,8 +5,11 @@
 #include <linux/aio_abi.h>
 #include <linux/io_uring.h>
 
+#include "base/areas.h"
+#include "base/kernel.h"
 #include "capture/async/async.h"
 
+#define AIO_RING_NAME "/[aio]" DELETED
 #define AIO_RING_MAGIC 0xa10a10a1
 
 enum { MAX_EVENTS = 1 << 24, EVENTS_AT_ONCE = 64 };
@@ -20,6 +23,7 @@ struct aio_context {
 	struct queue queue;
 	uint64_t id;
 	uint32_t seen;
+	bool is_older; /* than the trace, so requests that were not seen may be in flight */
 	struct aio_context *prev, *next;
 };
 
@@ -101,6 +105,29 @@ static struct aio_context *find_or_add(struct task *task, uint64_t id)
 	context->seen = header.head % header.size;
 	DL_PREPEND(space->contexts, context);
 	return context;
+}
+
+void aio_discover(struct task *task)
+{
+	AUTO_AREAS struct areas areas = {0};
+
+	areas_read(&areas, task->tid);
+	for (size_t i = 0; i < areas.count; i++) {
+		const struct area *area = &areas.items[i];
+		struct aio_context *context =
+			strcmp(area->path, AIO_RING_NAME) ? NULL : find_or_add(task, area->start);
+
+		if (context)
+			context->is_older = true;
+	}
+}
+
+void aio_find_strays(struct async_space *space, struct task *task)
+{
+	for (struct aio_context *context = space->contexts; context; context = context->next)
+		if (context->is_older && !context->queue.requests &&
+		    !queue_has_told(&context->queue, LOSS_STRAY))
+			harvest(context, task, false, false);
 }
 
 static void close_context(struct async_space *space, struct aio_context *context)

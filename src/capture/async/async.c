@@ -63,6 +63,7 @@ static bool harvest_all(struct async_space *space, struct task *task, bool idle_
 	struct window *window;
 	struct window *next;
 
+	aio_find_strays(space, task);
 	DL_FOREACH_SAFE (space->windows, window, next) {
 		const struct ring *ring = window->ring;
 
@@ -100,9 +101,12 @@ static void stopped(struct extension *extension UNUSED, struct task *task, int w
 
 static void attached(struct extension *extension, struct task *task)
 {
-	/* With SQPOLL there may never be a call to find the ring by. */
-	if (task == task->process->threads)
-		rings_discover(async_from(extension), task);
+	if (task != task->process->threads)
+		return;
+	/* With SQPOLL, or when the program only reaps, there may never be a call to find one by. */
+	rings_discover(async_from(extension), task);
+	if (async_from(extension)->follows_aio)
+		aio_discover(task);
 }
 
 static bool is_aio_call(enum call_id id)

@@ -42,6 +42,10 @@ struct async_space *async_space_of(struct task *task) NEVER_NULL;
 struct async_task *async_task_of(struct task *task) NEVER_NULL;
 
 /* aio.c */
+/* Makes known the contexts that a process has at the attach. */
+void aio_discover(struct task *task);
+/* Looks in those for completions of earlier requests, which the program may reap with no call. */
+void aio_find_strays(struct async_space *space, struct task *task);
 void aio_entered(struct task *task, const struct call_event *call, bool runs);
 void aio_returning(struct task *task, const struct call_event *call, int64_t result);
 /* Pairs new completions, but for the context that `call` is about. True if more are awaited. */

@@ -46,7 +46,7 @@ static void read_slots(struct ring *ring, const char *info)
 
 		file->path = text_from(path);
 		file->flags = FILE_INHERITED | FILE_EXISTED;
-		slots_set(&ring->slots, slot, slots_describe(ring->queue.tracer, file));
+		slots_set(&ring->slots, slot, slots_describe(&ring->queue.tracer->model, file));
 	}
 }
 

@@ -105,6 +105,8 @@ static struct form form_of(const struct io_uring_sqe *sqe)
 	/* Other opcodes may keep anything where the fd would be. */
 	if (!form.fields[0] || (form.id == CALL_pipe2 && sqe->file_index))
 		return (struct form){CALL_io_request, {OPCODE, ZERO, ADDR, LEN, OFF}, 0};
+	if (form.id == CALL_sendto && sqe->ioprio & SEND_VECTORIZED)
+		return (struct form){CALL_writev, {FD, ADDR, LEN}, form.traits};
 	if (form.id == CALL_fsync && sqe->fsync_flags & IORING_FSYNC_DATASYNC)
 		form.id = CALL_fdatasync;
 	if (form.id == CALL_renameat2 && !sqe->rename_flags)

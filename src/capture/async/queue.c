@@ -45,7 +45,7 @@ void queue_tell(struct queue *queue, const struct task *task, enum loss loss, in
 				     "read them; a larger completion ring would keep them",
 	};
 
-	if ((loss < LOSS_SUBMISSIONS && queue->told & 1U << loss) ||
+	if ((loss < LOSS_SUBMISSIONS && queue_has_told(queue, loss)) ||
 	    !tracer_is_recording(queue->tracer))
 		return;
 	queue->told |= 1U << loss;
@@ -282,7 +282,7 @@ static void complete_sole(struct queue *queue, struct namesakes *group,
 	own.more &= !request->zero_copy;
 	if (own.more)
 		return request_complete(request, &own);
-	if (request->silent && request->chain)
+	if (request->silent && request->cancels)
 		end_chain(request->chain, request->next);
 	request_complete(take(queue, request), &own);
 	await_fewer(queue, group);

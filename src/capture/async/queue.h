@@ -51,6 +51,11 @@ void queue_resync(struct queue *queue);
 /* Sends what is in flight without results. The queue can be used again, or freed. */
 void queue_abandon(struct queue *queue);
 
+static inline bool queue_has_told(const struct queue *queue, enum loss loss)
+{
+	return queue->told & 1U << loss;
+}
+
 /* Sends a gap. `count` may be NONE. */
 void queue_tell(struct queue *queue, const struct task *task, enum loss loss, int64_t count);
 /* Call after reading completions, so that the present is no earlier than any of them. */

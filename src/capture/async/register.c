@@ -109,9 +109,10 @@ void ring_registered(struct ring *ring, struct task *task, const struct call_eve
 }
 
 /* A message is a completion on another ring, with any user_data that the sender likes. */
-static void send_message(struct ring *ring, struct task *task, const struct io_uring_sqe *sqe)
+static void send_message(const struct fd_table *slots, struct task *task,
+			 const struct io_uring_sqe *sqe)
 {
-	struct ring *target = ring_find(async_of(task), files_get(&task->files, sqe->fd));
+	struct ring *target = ring_discover(async_of(task), task, sqe->fd);
 	bool sends_file = sqe->addr == IORING_MSG_SEND_FD;
 
 	if (!target)
@@ -120,10 +121,21 @@ static void send_message(struct ring *ring, struct task *task, const struct io_u
 		    sends_file ? INT64_MAX : (int64_t)(int32_t)sqe->len + 1);
 	if (sends_file && sqe->file_index != IORING_FILE_INDEX_ALLOC)
 		slots_set(&target->slots, (int64_t)sqe->file_index - 1,
-			  description_ref(slots_get(&ring->slots, (int64_t)sqe->addr3)));
+			  description_ref(slots_get(slots, (int64_t)sqe->addr3)));
 }
 
-void ring_entry_effects(struct ring *ring, struct task *task, const struct io_uring_sqe *sqe)
+/* A thread with no ring can send one too, and its completion may be read before this returns. */
+void ring_registering(struct task *task, const struct call_event *call)
+{
+	struct io_uring_sqe sqe;
+
+	if (call->args[1].value == REGISTER_SEND_MSG_RING &&
+	    read_whole(task, call->args[2].value, &sqe, sizeof(sqe)) && sqe.addr == IORING_MSG_DATA)
+		send_message(NULL, task, &sqe);
+}
+
+void ring_entry_effects(struct ring *ring, struct task *task, const struct io_uring_sqe *sqe,
+			struct request *request)
 {
 	int64_t slot = (int64_t)sqe->file_index - 1;
 
@@ -134,16 +146,17 @@ void ring_entry_effects(struct ring *ring, struct task *task, const struct io_ur
 		slots_set(&ring->slots, slot, NULL);
 		return slots_set(&ring->slots, sqe->file_index ? slot + 1 : NONE, NULL);
 	case IORING_OP_FILES_UPDATE:
-		if ((uint32_t)sqe->off != IORING_FILE_INDEX_ALLOC)
-			update_slots(ring, task, (uint32_t)sqe->off, sqe->addr, sqe->len);
-		return;
+		if ((uint32_t)sqe->off == IORING_FILE_INDEX_ALLOC)
+			return;
+		request->refill = (struct refill){&ring->slots, (uint32_t)sqe->off, sqe->len};
+		return update_slots(ring, task, request->refill.first, sqe->addr, sqe->len);
 	case OPCODE_FIXED_FD_INSTALL:
 		/* The new fd will be found as a stranger, though it shares the offset. */
 		if (slots_get(&ring->slots, sqe->fd))
 			slots_get(&ring->slots, sqe->fd)->unseen_moves = true;
 		return;
 	case IORING_OP_MSG_RING:
-		return send_message(ring, task, sqe);
+		return send_message(&ring->slots, task, sqe);
 	default:
 		return;
 	}

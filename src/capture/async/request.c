@@ -6,32 +6,6 @@
 #include "capture/model/effects.h"
 #include "event/arguments.h"
 
-enum { MAX_SLOTS = 1 << 20 };
-
-struct description *slots_get(struct fd_table *slots, int64_t slot)
-{
-	return slot >= 0 && (uint64_t)slot < slots->capacity ? slots->slots[slot] : NULL;
-}
-
-void slots_set(struct fd_table *slots, int64_t slot, struct description *description)
-{
-	files_set(&(struct files){.table = slots}, slot >= 0 && slot < MAX_SLOTS ? (int)slot : NONE,
-		  description);
-}
-
-void slots_clear(struct fd_table *slots)
-{
-	files_keep_only(&(struct files){.table = slots}, NULL, 0);
-	free(TAKE(slots->slots));
-	slots->capacity = 0;
-}
-
-struct description *slots_describe(struct tracer *tracer, struct file *file)
-{
-	file->opening = ++tracer->model.last_opening;
-	return description_new(file);
-}
-
 struct request *request_new(struct task *task, enum call_id id, enum async_kind kind)
 {
 	struct request *request = NEW(struct request);
@@ -127,7 +101,7 @@ static struct description *describe_direct(const struct request *request)
 	if (event->op == OP_NET)
 		file->kind = KIND_SOCKET;
 	file->open_flags = call_open_flags(event);
-	return slots_describe(request->tracer, file);
+	return slots_describe(&request->tracer->model, file);
 }
 
 void request_begin(struct request *request, struct task *task)
@@ -194,6 +168,15 @@ void request_abandon(struct request *request)
 	request_free(request);
 }
 
+/* The kernel has filled only the first `done` of the slots that it was asked to. */
+static void end_refill(const struct request *request, int64_t done)
+{
+	const struct refill *refill = &request->refill;
+
+	if (refill->slots)
+		slots_forget(refill->slots, refill->first + done, refill->first + refill->count);
+}
+
 void request_withdraw(struct request *request)
 {
 	/* Its fd is still open, and will be found again as a stranger. */
@@ -201,6 +184,7 @@ void request_withdraw(struct request *request)
 		request->model.held[0]->unseen_moves = true;
 	if (request->slots)
 		slots_set(request->slots, request->slot, NULL);
+	end_refill(request, 0);
 	request->selected = false;
 	request_abandon(request);
 }
@@ -236,7 +220,7 @@ static void finish(struct request *request, struct model_call *call,
 {
 	struct call_event *event = &call->event;
 	struct task *owner = owner_of(request, completion->reader);
-	bool failed = completion->result < 0 && completion->result >= -MAX_ERRNO;
+	bool failed = result_is_errno(completion->result);
 
 	event->flags |= CALL_RETURNED | (completion->prompt ? 0 : CALL_DUR_IS_BOUND);
 	event->ret = failed ? -1 : completion->result;
@@ -256,6 +240,7 @@ static void finish(struct request *request, struct model_call *call,
 		event->bytes = MAX(event->ret - request->overhead, (int64_t)0);
 	if (request->slots)
 		fill_slot(request, event);
+	end_refill(request, MAX(event->ret, (int64_t)0));
 	send(request, event);
 }
 

@@ -1,12 +1,19 @@
 /* One asynchronous request, from its submission to its event, as the call that it stands for. */
 #pragma once
 
+#include "capture/async/slots.h"
 #include "capture/tracer.h"
 
 /* What a completion names its request by. */
 struct request_key {
 	uint64_t data;
 	uint64_t iocb; /* 0 for io_uring */
+};
+
+/* Slots that were given their new files at the submission, for the requests that follow. */
+struct refill {
+	struct fd_table *slots; /* or NULL */
+	int64_t first, count;
 };
 
 struct request {
@@ -24,10 +31,12 @@ struct request {
 	bool repeats;	   /* it is known to be multishot */
 	bool picks_buffer; /* the kernel chooses where the data goes */
 	uint32_t overhead; /* of its result, the bytes that are not data */
+	bool cancels;	   /* if it fails, the request linked after it is not run */
 	uint64_t chain;	   /* shared by linked requests; else 0 */
 
 	struct fd_table *slots; /* its ring's, if it makes a direct descriptor in place of an fd */
 	int slot;		/* where it puts that, or NONE if the result will say */
+	struct refill refill;
 
 	/* For queue.c. */
 	uint32_t position; /* in its submission */
@@ -77,14 +86,6 @@ struct request *request_new_transfer(struct task *task, enum async_kind kind,
 				     const struct description *description) NEVER_NULL;
 /* After request_begin(): leaves out an offset that the kernel will ignore. */
 void request_check_append(struct request *request, uint32_t flags);
-
-/* A ring's table of direct descriptors has the form of an fd table. */
-struct description *slots_get(struct fd_table *slots, int64_t slot);
-/* Takes over the reference. */
-void slots_set(struct fd_table *slots, int64_t slot, struct description *description);
-void slots_clear(struct fd_table *slots);
-/* A description of which only `file` is known. Takes over the reference. */
-struct description *slots_describe(struct tracer *tracer, struct file *file) NEVER_NULL;
 
 static inline bool read_whole(struct task *task, uint64_t address, void *into, size_t size)
 {

@@ -145,8 +145,9 @@ static void offer(struct window *window, struct task *task, uint32_t count)
 
 		if (links || follows_link)
 			request->chain = follows_link ? ring->last_chain : ++ring->last_chain;
+		request->cancels = links && !(sqe.flags & IOSQE_IO_HARDLINK);
 		follows_link = links;
-		ring_entry_effects(ring, task, &sqe);
+		ring_entry_effects(ring, task, &sqe, request);
 		queue_offer(&ring->queue, request, (struct request_key){.data = sqe.user_data},
 			    ring->sq_seen + i);
 		if (ring->params.flags & SETUP_SQE_MIXED &&
@@ -164,7 +165,7 @@ static void submit(struct task *task, struct async_task *own, uint32_t wanted)
 
 	if (ring->params.flags & IORING_SETUP_SQPOLL)
 		return queue_tell(&ring->queue, task, LOSS_POLLED, NONE);
-	if (!ring->params.sq_entries && (!wanted || ring->queue.told & 1U << LOSS_UNREADABLE))
+	if (!ring->params.sq_entries && (!wanted || queue_has_told(&ring->queue, LOSS_UNREADABLE)))
 		return;
 
 	struct window *window = window_get(ring, task, own->fd);
@@ -227,6 +228,8 @@ void uring_entered(struct task *task, struct open_call *call)
 	struct async_task *own = async_task_of(task);
 
 	uring_leave(task);
+	if (!enters && !call->model.skipped)
+		ring_registering(task, &call->model.event);
 	own->fd = indexed ? NONE : (int)args[0].value;
 	own->inside = indexed ? by_index(task, own, &call->model)
 			      : ring_discover(async_of(task), task, own->fd);

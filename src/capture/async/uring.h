@@ -23,6 +23,9 @@ enum {
 	CQE_SKIP = 1 << 5,
 	CQE_32 = 1 << 15,
 
+	SEND_VECTORIZED = 1 << 5,
+
+	REGISTER_SEND_MSG_RING = 31,
 	REGISTER_RESIZE_RINGS = 33,
 
 	OPCODE_READ_MULTISHOT = 49,
@@ -115,11 +118,13 @@ bool ring_infer_layout(struct window *window, struct task *task);
 struct request *request_from_sqe(struct ring *ring, struct task *task,
 				 const struct io_uring_sqe *sqe, bool linked);
 
-/* register.c */
+/* register.c: at the entry of io_uring_register, and after its success. */
+void ring_registering(struct task *task, const struct call_event *call);
 void ring_registered(struct ring *ring, struct task *task, const struct call_event *call,
 		     int64_t result);
 /* Follows what an entry does to tables of direct descriptors, and to other rings. */
-void ring_entry_effects(struct ring *ring, struct task *task, const struct io_uring_sqe *sqe);
+void ring_entry_effects(struct ring *ring, struct task *task, const struct io_uring_sqe *sqe,
+			struct request *request);
 void ring_register_index(struct task *task, uint64_t index, struct ring *ring);
 
 /* uring.c. Pairs the new completions. False as for window_look(). */
