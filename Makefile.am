@@ -389,7 +389,7 @@ RECORDER_FILES = $(RECORDER)/entry.S $(RECORDER)/layout.h $(RECORDER)/recorder.c
 EXTRA_DIST += $(RECORDER_FILES)
 CLEANFILES += recorder.elf recorder.bin recorder_image.inc
 
-recorder_image.inc: $(RECORDER_FILES) src/capture/proc/statx_mask.h
+recorder_image.inc: $(RECORDER_FILES) src/base/kernel.h src/capture/proc/statx_mask.h
 	$(AM_V_GEN)$(CC) -D_GNU_SOURCE -U_FORTIFY_SOURCE -I$(srcdir)/src -std=gnu11 -O2 -Wall -Wextra \
 		-ffreestanding -fPIE -fvisibility=hidden -fno-stack-protector -fno-jump-tables \
 		-fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only -nostdlib \

@@ -43,6 +43,7 @@ static int64_t measure(pid_t child)
 	int64_t samples[SAMPLES];
 
 	waiter_init(&waiter);
+	waiter.only = child;
 	for (size_t i = 0; i < SAMPLES; i++)
 		if (time_to_next_stop(&waiter, child) < 0 ||
 		    (samples[i] = time_to_next_stop(&waiter, child)) < 0)

@@ -63,7 +63,7 @@ void call_begin(struct open_call *call, struct scene *scene, int64_t time)
 void call_end(struct open_call *call, struct scene *scene, int64_t result, int64_t time)
 {
 	struct call_event *event = &call->model.event;
-	bool failed = result < 0 && result >= -MAX_ERRNO;
+	bool failed = result_is_errno(result);
 
 	if (!failed && event->arch == ARCH_I386 && event->row->result == RET_ADDRESS)
 		result = (uint32_t)result;

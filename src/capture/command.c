@@ -4,10 +4,10 @@
 #include <grp.h>
 #include <pwd.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/search_path.h"
 #include "base/units.h"
 #include "capture/filter.h"
 
@@ -58,27 +58,10 @@ static int set_environment(const struct string_list *settings)
 	return 0;
 }
 
-/* execvp also says EACCES when it merely could not search one directory of PATH. */
-static bool is_on_path(const char *name)
-{
-	const char *path = getenv("PATH");
-	struct stat status;
-
-	while (path) {
-		int size = (int)strcspn(path, ":");
-		AUTO_FREE char *candidate =
-			xasprintf("%.*s%s%s", size, path, size ? "/" : "", name);
-
-		if (stat(candidate, &status) == 0)
-			return true;
-		path = path[size] ? path + size + 1 : NULL;
-	}
-	return false;
-}
-
 static int explain_exec_failure(const char *name, int error)
 {
 	bool has_slash = strchr(name, '/');
+	/* execvp also says EACCES when it merely could not search one directory of PATH. */
 	bool exists = has_slash ? access(name, F_OK) == 0 || errno == EACCES : is_on_path(name);
 
 	if (!exists && (error == ENOENT || error == ENOTDIR || error == EACCES)) {
@@ -99,29 +82,25 @@ static int explain_exec_failure(const char *name, int error)
 	return STATUS_NOT_EXECUTABLE;
 }
 
-static bool wait_until_seized(int handshake)
-{
-	char byte = 0;
-
-	/* Under Yama this admits the front process's descendants, and so the tracer. */
-	prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
-	return write(handshake, &byte, 1) == 1 && read(handshake, &byte, 1) == 1;
-}
-
 _Noreturn void command_exec(const struct tracer *tracer, const struct inheritance *inheritance,
 			    const struct identity *identity, int handshake)
 {
 	const struct capture_options *options = tracer->options;
 	AUTO_FREE struct filter *filter = NULL;
+	char byte = 0;
 
 	if (set_environment(&options->environment) < 0)
 		_exit(STATUS_USAGE);
 	if (options->stdout_to_stderr && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		_exit(STATUS_TRACER_FAILED);
-	/* Built here, while the tracer opens its outputs. */
+	/* Under Yama this admits the front process's descendants, and so the tracer. */
+	prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
+	if (write(handshake, &byte, 1) != 1)
+		_exit(STATUS_TRACER_FAILED);
+	/* Built and installed while the tracer opens its outputs. The exec waits for it. */
 	if (tracer->has_filter && !(filter = filter_build(&tracer->traps, tracer->free_ip)))
 		_exit(STATUS_TRACER_FAILED);
-	if (!wait_until_seized(handshake) || (filter && filter_install(filter) < 0) ||
+	if (read(handshake, &byte, 1) != 1 || (filter && filter_install(filter) < 0) ||
 	    become(identity) < 0)
 		_exit(STATUS_TRACER_FAILED);
 

@@ -188,17 +188,21 @@ static void report_survivors(struct tracer *tracer)
 					   count, NONE});
 }
 
-static void trace(void *context)
+static void follow(struct tracer *tracer)
+{
+	loop_run(tracer);
+	report_survivors(tracer);
+}
+
+static void trace_unfiltered(void *context)
 {
 	struct launch_session *session = context;
 	struct tracer *tracer = session->tracer;
 
 	if (seize_command(session) < 0)
 		tracer->failed = true;
-	loop_run(tracer);
-	report_survivors(tracer);
-	if (!tracer->has_filter)
-		loop_detach(tracer);
+	follow(tracer);
+	loop_detach(tracer);
 }
 
 static void tell_front(struct launch_session *session)
@@ -208,7 +212,7 @@ static void tell_front(struct launch_session *session)
 
 	memset(&outcome, 0, sizeof(outcome));
 	outcome.status = tracer->failed ? STATUS_TRACER_FAILED : tracer->verdict;
-	outcome.lingers = tracer->has_filter && waiter_has_tracees();
+	outcome.lingers = tracer->has_filter && tracer->start && waiter_has_tracees();
 	if (outcome.lingers)
 		point_at_null(STDERR_FILENO);
 	/* If this fails the front is gone, and nobody is waiting for the news. */
@@ -225,8 +229,12 @@ void launch_trace(struct tracer *tracer, struct launch launch)
 	session->launch = launch;
 	tracer->session = &session->session;
 
-	/* First, so that a pager in -o '|command' stays with the terminal. */
-	if (tracer_open(tracer) < 0) {
+	/*
+	 * The kernel takes a millisecond to load the filter, so the command goes ahead
+	 * as far as its exec. The outputs are opened before setsid, so that a pager in
+	 * -o '|command' stays with the terminal.
+	 */
+	if ((tracer->has_filter && seize_command(session) < 0) || tracer_open(tracer) < 0) {
 		tracer->failed = true;
 		tell_front(session);
 		return;
@@ -236,8 +244,8 @@ void launch_trace(struct tracer *tracer, struct launch launch)
 	launch_drop_inherited_fds();
 
 	if (tracer->has_filter)
-		trace(session);
-	else if (loop_in_thread(trace, session) < 0)
+		follow(tracer);
+	else if (loop_in_thread(trace_unfiltered, session) < 0)
 		tracer->failed = true;
 	tracer_finish(tracer);
 	tell_front(session);

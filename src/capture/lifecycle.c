@@ -140,6 +140,7 @@ static void spawn(struct task *parent, pid_t tid)
 	bool raced = table->changers || table->changes != parent->table_changes;
 	struct task *child = task_spawn(parent, tid, flags);
 
+	waiter_expect(&parent->tracer->waiter, tid);
 	/* Another thread closed or replaced an fd around the moment that the kernel copied them. */
 	if (raced && child->modelled && !(flags & CLONE_FILES)) {
 		struct scene scene = task_scene(child);

@@ -71,13 +71,6 @@ static const struct wait_call {
 	{"connect", SEND_OPTION, 0, -EINPROGRESS},
 };
 
-static uint64_t read_word(const struct task *task, uint64_t address, size_t width)
-{
-	uint64_t word = 0;
-
-	return memory_read(task->tid, address, &word, width) == width ? word : 0;
-}
-
 static int64_t to_timeout(int64_t seconds, int64_t nanoseconds)
 {
 	return seconds < 0 || seconds > INT32_MAX ? NONE : seconds * SECOND + nanoseconds % SECOND;
@@ -87,8 +80,8 @@ static int64_t timespec_at(const struct task *task, uint64_t address, size_t wid
 {
 	if (!address)
 		return NONE;
-	return to_timeout(sign_extend(read_word(task, address, width), width),
-			  (uint32_t)read_word(task, address + width, width));
+	return to_timeout(sign_extend(memory_read_word(task->tid, address, width), width),
+			  (uint32_t)memory_read_word(task->tid, address + width, width));
 }
 
 /* -1 for any other file, since closing our copy could call a file system that a tracee serves. */
@@ -139,7 +132,8 @@ static int64_t timeout_of(struct task *task, const struct raw_call *call,
 	case URING_ARG: /* struct io_uring_getevents_arg has the pointer at byte 16 */
 		if ((call->args[3] & (URING_EXT_ARG | URING_ABS_TIMER)) != URING_EXT_ARG)
 			return NONE;
-		return timespec_at(task, read_word(task, value + 16, 8), sizeof(int64_t));
+		return timespec_at(task, memory_read_word(task->tid, value + 16, 8),
+				   sizeof(int64_t));
 	case RECEIVE_OPTION:
 		return timeout_behind(task, (int)value, SO_RCVTIMEO);
 	case SEND_OPTION:
@@ -206,10 +200,10 @@ static bool rest_of_vector(const struct task *task, uint64_t vector, uint64_t co
 	size_t word = arch_word_size(rest->arch);
 
 	for (uint64_t i = 0; i < MIN(count, (uint64_t)UIO_MAXIOV); i++, vector += 2 * word) {
-		uint64_t size = read_word(task, vector + word, word);
+		uint64_t size = memory_read_word(task->tid, vector + word, word);
 
 		if (done < size) {
-			rest->args[1] = read_word(task, vector, word) + done;
+			rest->args[1] = memory_read_word(task->tid, vector, word) + done;
 			rest->args[2] = size - done;
 			return true;
 		}
@@ -241,8 +235,9 @@ static const struct call *rest_of(struct task *task, uint64_t done, struct raw_c
 	case CALL_sendmsg: /* msg_iov and msg_iovlen are the third and fourth words */
 		args[3] = args[2];
 		args[4] = args[5] = 0;
-		return rest_of_vector(task, read_word(task, args[1] + 2 * word, word),
-				      read_word(task, args[1] + 3 * word, word), done, rest)
+		return rest_of_vector(task, memory_read_word(task->tid, args[1] + 2 * word, word),
+				      memory_read_word(task->tid, args[1] + 3 * word, word), done,
+				      rest)
 			       ? call_by_id(CALL_sendto)
 			       : NULL;
 	default:

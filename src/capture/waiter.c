@@ -23,7 +23,10 @@
 
 enum {
 	FEW_TASKS = 32,
-	SWEEP_SHARE = 30, /* sweeps that find nothing take one part in this many of the time */
+	/* Sweeps that find nothing take one part in this many of the time: less as they go on. */
+	FIRST_SWEEP_SHARE = 25,
+	LAST_SWEEP_SHARE = 100,
+	RECENT_STOPS = 16,	/* a task that has no part in so many is left to the sweeps */
 	LONGEST_POLL_PAUSE = 8, /* as a power of two */
 };
 
@@ -58,7 +61,7 @@ static pid_t collect(struct waiter *waiter, pid_t tid)
 static bool sweep(struct waiter *waiter, const struct task *tasks)
 {
 	size_t count = HASH_COUNT(tasks);
-	pid_t found = collect(waiter, -1);
+	pid_t found = collect(waiter, waiter->only ? waiter->only : -1);
 
 	while (found > 0 && count > 1 && waiter->queue_tail < FEW_TASKS)
 		found = collect(waiter, -1);
@@ -70,12 +73,20 @@ static bool sweep(struct waiter *waiter, const struct task *tasks)
 	return found >= 0 || waiter->queue_tail;
 }
 
+static void ask_recent(struct waiter *waiter)
+{
+	for (size_t i = 0; i < WAITER_RECENT; i++) {
+		struct recent *recent = &waiter->recent[i];
+
+		if (recent->until > waiter->stops && collect(waiter, recent->tid) < 0)
+			recent->until = 0;
+	}
+}
+
 static bool look_among_many(struct waiter *waiter, const struct task *tasks, int64_t now)
 {
 	if (now < waiter->next_sweep) {
-		for (size_t i = 0; i < WAITER_RECENT; i++)
-			if (waiter->recent[i] && collect(waiter, waiter->recent[i]) < 0)
-				waiter->recent[i] = 0;
+		ask_recent(waiter);
 		return true;
 	}
 
@@ -83,20 +94,23 @@ static bool look_among_many(struct waiter *waiter, const struct task *tasks, int
 	int64_t end = clock_now();
 
 	/* More than the usual one means that stops do hide behind each other. */
-	waiter->next_sweep = end + (waiter->queue_tail > 1 ? 0 : (end - now) * SWEEP_SHARE);
+	if (waiter->queue_tail > 1)
+		waiter->sweep_share = 0;
+	else
+		waiter->sweep_share =
+			MIN(waiter->sweep_share + FIRST_SWEEP_SHARE, (unsigned)LAST_SWEEP_SHARE);
+	waiter->next_sweep = end + (end - now) * waiter->sweep_share;
 	return any;
 }
 
-static void remember(struct waiter *waiter, pid_t tid)
+void waiter_expect(struct waiter *waiter, pid_t tid)
 {
-	for (size_t i = 0, moved = (size_t)tid; i < WAITER_RECENT; i++) {
-		pid_t displaced = waiter->recent[i];
+	struct recent *place = waiter->recent;
 
-		waiter->recent[i] = (pid_t)moved;
-		if (displaced == tid)
-			return;
-		moved = (size_t)displaced;
-	}
+	for (size_t i = 1; i < WAITER_RECENT && place->tid != tid; i++)
+		if (waiter->recent[i].tid == tid || waiter->recent[i].until < place->until)
+			place = &waiter->recent[i];
+	*place = (struct recent){tid, waiter->stops + RECENT_STOPS};
 }
 
 static bool take_signal(const sigset_t *set, int64_t timeout, siginfo_t *signal)
@@ -201,7 +215,8 @@ enum wait_result waiter_next(struct waiter *waiter, const struct task *tasks, in
 			return result;
 	}
 	*stop = waiter->queue[waiter->queue_head++];
-	remember(waiter, stop->tid);
+	waiter->stops++;
+	waiter_expect(waiter, stop->tid);
 	return WAIT_STOP;
 }
 

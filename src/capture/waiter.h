@@ -14,12 +14,18 @@ struct stop {
 
 enum { WAITER_RECENT = 4 };
 
-/* Zero-initialise. Every signal must be blocked. */
+/* Every signal must be blocked. */
 struct waiter {
+	pid_t only; /* if set, other tracees are left alone */
 	struct stop *queue;
 	size_t queue_capacity, queue_head, queue_tail;
 
-	pid_t recent[WAITER_RECENT]; /* the tasks that stopped last */
+	uint64_t stops; /* handed out */
+	struct recent {
+		pid_t tid;
+		uint64_t until; /* a count of stops */
+	} recent[WAITER_RECENT];
+	unsigned sweep_share;
 	int64_t next_sweep;
 	bool swept; /* no SIGCHLD was taken since the last sweep, so no stop hides behind one */
 
@@ -37,6 +43,9 @@ void waiter_deinit(struct waiter *waiter);
 /* `tasks` is the tracer's table. WAIT_SIGNAL fills `signal`, if given, with one to the tracer. */
 enum wait_result waiter_next(struct waiter *waiter, const struct task *tasks, int64_t deadline,
 			     struct stop *stop, siginfo_t *signal);
+
+/* The task is likely to stop soon. */
+void waiter_expect(struct waiter *waiter, pid_t tid);
 
 /* Takes a waiting signal other than SIGCHLD. A busy tracer never blocks, so it must ask. */
 bool waiter_take_signal(siginfo_t *signal);

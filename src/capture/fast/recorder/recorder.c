@@ -14,13 +14,14 @@
 
 #include <asm/errno.h>
 
+#include "base/kernel.h"
 #include "capture/fast/recorder/shared.h"
 #include "capture/proc/statx_mask.h"
 
 #define REGION ((struct region *)REGION_BASE)
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
-enum { PAGE = 4096, MAX_ERRNO = 4095 };
+enum { PAGE = 4096 };
 
 typedef uint64_t loose_word __attribute__((aligned(1), may_alias));
 
@@ -329,7 +330,7 @@ static bool put_results(struct writer *writer, const struct plan *plan)
 {
 	const struct lane *lane = writer->lane;
 
-	if (lane->result < 0 && lane->result >= -MAX_ERRNO)
+	if (result_is_errno(lane->result))
 		return lane->result != -EINTR;
 	if (plan->flags & PLAN_SENDS && (uint64_t)lane->result < lane->requested)
 		return false;
