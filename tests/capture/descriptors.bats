@@ -121,6 +121,17 @@ os.access("x8", os.F_OK)'
 		"$PWD/a/b/x1 $PWD/a/x2 $PWD/x3 $PWD/a/b/x4 /proc/$(calls t.json '.[0].pid')/x5 $PWD/a/x6 $PWD/a/c/x7 $PWD/x8"
 }
 
+@test "a call on the link /dev/fd/N is not put down to the file behind it" {
+	iotrace -o t.json python3 -S -c '
+import os
+link = "/dev/fd/%d" % os.dup2(os.open("kept", os.O_CREAT), 9)
+for act in os.stat, os.lstat, os.unlink, os.mkdir, lambda name: os.rename(name, "other"):
+    try: act(link)
+    except OSError: pass'
+	same "$(calls t.json 'map(select(any(.args[]; . == "/dev/fd/9")).path) | join(" ")')" \
+		"$PWD/kept /dev/fd/9 /dev/fd/9 /dev/fd/9 /dev/fd/9"
+}
+
 @test "each file has its kind, and a FIFO is not opened to find it" {
 	mkfifo fifo
 	# With a second reader, the writer's open would succeed.

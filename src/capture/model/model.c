@@ -6,7 +6,7 @@
 #include "capture/model/internal.h"
 #include "event/arguments.h"
 
-static bool follows_last_link(const struct call_event *event)
+static bool follows_last_link(const struct call_event *event, enum arg_role role)
 {
 	int flags = call_arg_index(event->row, "flags");
 
@@ -15,10 +15,26 @@ static bool follows_last_link(const struct call_event *event)
 	case CALL_readlinkat:
 	case CALL_lstat:
 	case CALL_lstat64:
+	case CALL_lchown:
+	case CALL_lchown32:
+	case CALL_lgetxattr:
+	case CALL_lsetxattr:
+	case CALL_llistxattr:
+	case CALL_lremovexattr:
+	case CALL_link:
+	case CALL_symlink:
+	case CALL_symlinkat:
+	case CALL_mkdir:
+	case CALL_mkdirat:
+	case CALL_mknod:
+	case CALL_mknodat:
 		return false;
+	case CALL_linkat:
+		return role == ROLE_SOURCE && event->args[flags].value & AT_SYMLINK_FOLLOW;
 	default:
-		return event->op == OP_OPEN || flags < 0 ||
-		       !(event->args[flags].value & AT_SYMLINK_NOFOLLOW);
+		return effect_of(event->row) != EFFECT_NAME &&
+		       (event->op == OP_OPEN || flags < 0 ||
+			!(event->args[flags].value & AT_SYMLINK_NOFOLLOW));
 	}
 }
 
@@ -70,10 +86,12 @@ static void resolve_path(struct scene *scene, struct model_call *call, size_t in
 		set_subject(call, kinds[index].role, dirfd, NULL, arg[-1].file);
 		return;
 	}
-	if (arg->in.data && arg->in.size)
-		arg->file =
-			model_named_file(scene, dirfd, arg->in,
-					 arg->in.data[0] == '/' && follows_last_link(&call->event));
+	if (arg->in.data && arg->in.size) {
+		bool follows = arg->in.data[0] == '/' &&
+			       follows_last_link(&call->event, kinds[index].role);
+
+		arg->file = model_named_file(scene, dirfd, arg->in, follows);
+	}
 	set_subject(call, kinds[index].role, NONE, NULL, arg->file);
 }
 
