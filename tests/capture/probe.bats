@@ -7,7 +7,7 @@ load probe
 # build COMPILER FLAG...: makes ./subject.
 build() {
 	need "$1"
-	"$@" -D_GNU_SOURCE -pthread -idirafter "/usr/include/$(gcc -print-multiarch)" -o subject "$TESTS/programs/probed.c"
+	"$@" -D_GNU_SOURCE -pthread -o subject "$TESTS/programs/probed.c"
 }
 
 # row TAG FIELD: from the report in r.json.
@@ -48,10 +48,10 @@ row() {
 
 @test "probes work in an i386 program" {
 	[ "$(uname -m)" = x86_64 ] || skip "i386 programs need x86_64"
-	build gcc -m32 -O1
+	build cc32 -O1
 	gives_arguments ./subject
 	keeps_sigtrap ./subject
-	gcc -m32 -O1 -fPIC -shared -idirafter "/usr/include/$(gcc -print-multiarch)" -o plugin.so "$TESTS/programs/probed_plugin.c"
+	cc32 -O1 -fPIC -shared -o plugin.so "$TESTS/programs/probed_plugin.c"
 	same "$(iotrace -o t.json --usdt 'plugin:*' ./subject plugin ./plugin.so)" $'1\n1'
 	same "$(fired called)" '[[1],[2]]'
 }

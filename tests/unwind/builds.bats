@@ -13,7 +13,7 @@ frames_hold() {
 }
 
 need_i386() {
-	{ echo 'int main(void) { return 0; }' | gcc -m32 -x c -o probe - && ./probe; } ||
+	{ echo 'int main(void) { return 0; }' | cc32 -x c -o probe - && ./probe; } ||
 		cannot_run 'i386 programs cannot be built or run'
 }
 
@@ -60,7 +60,7 @@ need_i386() {
 
 @test "i386, whose calls go through the vDSO" {
 	need_i386
-	frames_hold gcc -m32 -O2 -g
+	frames_hold cc32 -O2 -g
 	same "$(calls t.json '.[0].stack[0] | [.module, .func]')" '["[vdso]","__kernel_vsyscall"]'
 	trace ./app threads
 	trails_hold 3
@@ -69,7 +69,7 @@ need_i386() {
 
 @test "a static i386 program" {
 	need_i386
-	frames_hold gcc -m32 -O2 -g -static -DSTATIC
+	frames_hold cc32 -O2 -g -static -DSTATIC
 }
 
 @test "frame pointers stand in for missing unwind rules" {

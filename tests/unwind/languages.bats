@@ -124,8 +124,9 @@ hot_script() {
 	javac -J-XX:TieredStopAtLevel=1 App.java
 	mkfifo go
 	exec 5<>go
+	# Without a listener from the start, jcmd would give the JVM only ten seconds to make one.
 	start iotrace -k -P data -e trace=write -o t.json -o t.folded \
-		java -XX:+PreserveFramePointer -Xbatch -XX:TieredStopAtLevel=1 App <&5
+		java -XX:+PreserveFramePointer -XX:+StartAttachListener -Xbatch -XX:TieredStopAtLevel=1 App <&5
 	tracer=$!
 	wait_until test -s pid
 	jcmd "$(cat pid)" Compiler.perfmap
