@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -13,27 +12,23 @@
 
 enum { READ_SIZE = 1 << 16, STAT_STARTTIME = 22 };
 
-static void close_stream(FILE **stream)
-{
-	if (*stream)
-		fclose(*stream);
-}
-
-static FILE *open_proc(pid_t tid, const char *name)
+/* Empty if the task is gone. */
+static char *read_proc(struct buffer *contents, pid_t tid, const char *name)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/%s", tid, name);
 
-	return fopen(path, "re");
+	if (!buffer_read_file(contents, path))
+		contents->size = 0;
+	return buffer_string(contents);
 }
 
 /* Of each line, the last number is wanted: the innermost namespace's, the file system's. */
 static void read_ids(struct jit_files *files, pid_t tid)
 {
-	CLEANUP(close_stream) FILE *status = open_proc(tid, "status");
-	AUTO_FREE char *line = NULL;
-	size_t capacity = 0;
+	AUTO_BUFFER struct buffer status = {0};
 
-	while (status && getline(&line, &capacity, status) > 0) {
+	for (char *rest = read_proc(&status, tid, "status"); rest;) {
+		const char *line = strsep(&rest, "\n");
 		const char *tab = strrchr(line, '\t');
 		unsigned long last = tab ? strtoul(tab, NULL, 10) : 0;
 
@@ -48,13 +43,9 @@ static void read_ids(struct jit_files *files, pid_t tid)
 
 static int64_t read_start(pid_t pid)
 {
-	CLEANUP(close_stream) FILE *stat = open_proc(pid, "stat");
-	char line[1024] = "";
-
-	if (!stat || !fread(line, 1, sizeof(line) - 1, stat))
-		return 0;
-
-	const char *field = strrchr(line, ')'); /* the second field ends here */
+	AUTO_BUFFER struct buffer stat = {0};
+	/* The second field ends here. */
+	const char *field = strrchr(read_proc(&stat, pid, "stat"), ')');
 
 	for (int i = 2; field && i < STAT_STARTTIME; i++)
 		field = strchr(field + 1, ' ');

@@ -1,48 +1,15 @@
 #include "unwind/memory.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
+
+#include "base/tracee.h"
 
 enum { REFILL_SIZE = 8192 };
-
-static size_t peek(pid_t tid, uint64_t address, uint8_t *to, size_t size)
-{
-	size_t done = 0;
-
-	while (done < size) {
-		size_t skip = (address + done) % sizeof(long);
-		size_t part = MIN(sizeof(long) - skip, size - done);
-
-		errno = 0;
-
-		long word = ptrace(PTRACE_PEEKDATA, tid, (void *)(address + done - skip), NULL);
-
-		if (errno)
-			break;
-		memcpy(to + done, (char *)&word + skip, part);
-		done += part;
-	}
-	return done;
-}
-
-size_t memory_copy(pid_t tid, uint64_t address, void *to, size_t size)
-{
-	struct iovec local = {to, size};
-	struct iovec remote = {(void *)address, size};
-	ssize_t done = process_vm_readv(tid, &local, 1, &remote, 1, 0);
-
-	if (done >= 0)
-		return (size_t)done;
-	/* Some sandboxes deny the bulk read and allow ptrace. */
-	return errno == EPERM || errno == ENOSYS ? peek(tid, address, to, size) : 0;
-}
 
 static void fill(struct window *window, pid_t tid, uint64_t start, size_t size)
 {
 	window->start = start;
-	window->size = memory_copy(tid, start, window->bytes, MIN(size, sizeof(window->bytes)));
+	window->size = tracee_read(tid, start, window->bytes, MIN(size, sizeof(window->bytes)));
 }
 
 void memory_begin(struct memory *memory, pid_t tid, uint64_t sp, size_t expected)

@@ -25,6 +25,3 @@ struct memory {
 void memory_begin(struct memory *memory, pid_t tid, uint64_t sp, size_t expected);
 /* An unsigned integer of `width` bytes, at most 8. */
 bool memory_word(struct memory *memory, uint64_t address, size_t width, uint64_t *value);
-
-/* Reads without a cache. Returns how many bytes, from the first, were readable. */
-size_t memory_copy(pid_t tid, uint64_t address, void *to, size_t size);

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/kernel.h"
 #include "base/match.h"
-#include "unwind/memory.h"
+#include "base/tracee.h"
 
 enum { MAX_IDLE = 128, MAX_LOCATIONS = 1 << 17 };
 
@@ -180,7 +180,7 @@ static struct module *copy_from_memory(struct modules *modules, pid_t tid,
 {
 	uint8_t page[4096];
 
-	if (!origin->header || memory_copy(tid, origin->header, page, sizeof(page)) < sizeof(page))
+	if (!origin->header || tracee_read(tid, origin->header, page, sizeof(page)) < sizeof(page))
 		return NULL;
 
 	struct module_key key = {

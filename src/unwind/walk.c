@@ -1,5 +1,6 @@
 #include "unwind/walk.h"
 
+#include "base/tracee.h"
 #include "unwind/code.h"
 
 enum outcome { STEPPED, OUTERMOST, LOST };
@@ -196,7 +197,7 @@ static enum outcome step_from_jit(struct walk *walk)
 	uint8_t code[5];
 
 	if (machine->arch != ARCH_X86_64 || walk->by_frame_pointer ||
-	    memory_copy(walk->memory->tid, registers->ip, code, sizeof(code)) < sizeof(code) ||
+	    tracee_read(walk->memory->tid, registers->ip, code, sizeof(code)) < sizeof(code) ||
 	    memcmp(code, "\x48\x83\xc4", 3) != 0 || code[4] != 0xc3)
 		return step_by_frame_pointer(walk);
 

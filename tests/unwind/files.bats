@@ -181,6 +181,11 @@ need_namespaces() {
 	same "$(calls t.json 'last | .site.module')" "$PWD/app"
 }
 
+@test "stacks are whole where process_vm_readv is denied" {
+	sandboxed deny process_vm_readv iotrace -k -e trace=unlink,unlinkat -o t.json stacks signals
+	trails_hold 2
+}
+
 @test "corrupt ELF files neither crash nor hang iotrace" {
 	need /usr/bin/python3
 	/usr/bin/python3 "$TESTS/unwind/corrupt.py" "$PROGRAMS/stacks" 1 80
