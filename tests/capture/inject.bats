@@ -60,7 +60,7 @@ load ../common
 
 @test "a delay holds its call for at least that long, and holds no other task" {
 	iotrace -P out -e inject=write:delay_enter=50ms:delay_exit=30000 -o trace.json tampered write 2
-	same "$(calls trace.json 'map(select(.op == "write")) | [.[0].dur >= 49e6, .[1].ts - .[0].ts >= 79e6]')" '[true,true]'
+	same "$(calls trace.json 'map(select(.op == "write")) | [.[0].dur >= 50e6, .[1].ts - .[0].ts >= 80e6]')" '[true,true]'
 
 	run -0 iotrace -f -P out -e inject=write:delay_enter=1h -o text sh -c \
 		'tampered write 1 & until grep -qs unfinished text; do :; done; kill -KILL $!; echo went on'

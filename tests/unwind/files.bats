@@ -221,7 +221,8 @@ need_namespaces() {
 }
 
 @test "folded stacks are weighted by calls, bytes or time" {
-	iotrace -k -P data -o t.iot -o t.json stacks stdio
+	# The delay keeps the time above zero, however much a stop is found to cost.
+	iotrace -k -P data -e inject=write:delay_enter=100ms:when=1 -o t.iot -o t.json stacks stdio
 	weight() {
 		iotrace replay --format folded --weight "$1" t.iot |
 			awk '/;main;stdio;/ { sum += $NF } END { print sum }'

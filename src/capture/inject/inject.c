@@ -23,6 +23,7 @@ struct victim {
 	uint64_t counts[CALL_COUNT];
 	struct shortening shortening;
 	struct timer delay;
+	int64_t delay_time;
 };
 
 static struct inject *inject_of(struct extension *extension)
@@ -50,7 +51,15 @@ static void spawned(struct extension *extension UNUSED, struct task *parent, str
 
 static void end_delay(struct timer *timer)
 {
-	task_release(container_of(timer, struct victim, delay)->task);
+	const struct victim *victim = container_of(timer, struct victim, delay);
+	struct task *task = victim->task;
+	/* A call's duration, which is to hold the whole delay, begins a little after its stop. */
+	int64_t end = task->call ? task->call->began + victim->delay_time : 0;
+
+	if (task->tracer->now < end)
+		timer_set(&task->tracer->timers, timer, end, end_delay);
+	else
+		task_release(task);
 }
 
 /* Only this task waits: the tracer goes on serving the others. */
@@ -59,6 +68,7 @@ static void delay(struct task *task, int64_t time)
 	if (!time || task->tracer->detaching)
 		return;
 	task_hold(task);
+	victim_of(task)->delay_time = time;
 	timer_set(&task->tracer->timers, &victim_of(task)->delay, task->tracer->now + time,
 		  end_delay);
 }

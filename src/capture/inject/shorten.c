@@ -5,6 +5,8 @@
 #include "capture/memory.h"
 #include "event/arguments.h"
 
+enum { MSG_IOV_WORD = 2, MSG_IOVLEN_WORD = 3 };
+
 static int request_index(const struct call *row)
 {
 	for (size_t i = 0; i < row->arg_count; i++)
@@ -25,10 +27,7 @@ bool exceeds(const struct call_event *event, int64_t limit)
 
 static uint64_t read_word(const struct open_call *call, uint64_t address)
 {
-	uint64_t word = 0;
-
-	memory_read(call->task->tid, address, &word, arch_word_size(call->raw.arch));
-	return word;
+	return memory_read_word(call->task->tid, address, arch_word_size(call->raw.arch));
 }
 
 static void write_word(const struct task *task, enum arch arch, const struct change *change,
@@ -95,10 +94,9 @@ void shorten(struct shortening *shortening, const struct open_call *call, uint64
 	if (arg->kind == ARG_IOVEC)
 		shorten_vector(shortening, call, value,
 			       place_of_arg(call, (size_t)index + arg->link), limit);
-	else if (arg->kind ==
-		 ARG_MSGHDR) /* msg_iov and msg_iovlen are the third and fourth words */
-		shorten_vector(shortening, call, read_word(call, value + 2 * word),
-			       (struct change){.address = value + 3 * word}, limit);
+	else if (arg->kind == ARG_MSGHDR)
+		shorten_vector(shortening, call, read_word(call, value + MSG_IOV_WORD * word),
+			       (struct change){.address = value + MSG_IOVLEN_WORD * word}, limit);
 	else
 		change_word(shortening, call, place_of_arg(call, (size_t)index), limit);
 }
