@@ -42,9 +42,17 @@ const struct variant *call_variant(const struct call_event *call)
 
 const struct call_arg *call_arg_at(const struct call_event *call, size_t index)
 {
+	static const struct call_arg raw = {.name = "arg", .kind = ARG_BUFFER};
 	const struct call_arg *arg = &call->row->args[index];
 
-	return arg->kind == ARG_VARIANT ? &variant_at(call, index)->arg : arg;
+	if (arg->kind != ARG_VARIANT)
+		return arg;
+	arg = &variant_at(call, index)->arg;
+	/* A later release knew this command and copied its struct, so the address was not stored.
+	 */
+	if (arg->kind == ARG_ADDRESS && (call->args[index].in.data || call->args[index].out.data))
+		return &raw;
+	return arg;
 }
 
 enum op call_op(const struct call_event *call)

@@ -60,6 +60,7 @@ static bool add_class(struct call_set *set, const char *name)
 		for (int id = 0; id < CALL_COUNT; id++)
 			set->has[id] |= (call_by_id(id)->classes & classes[i].class) != 0;
 		set->all_requests |= classes[i].class == CLASS_ASYNC;
+		set->classes |= classes[i].class;
 		return true;
 	}
 	return false;
@@ -188,6 +189,7 @@ int call_set_parse(struct call_set *set, const char *expression)
 		return 0;
 	}
 	call_set_default(set);
+	set->excluded_classes = named.classes;
 	for (size_t id = 0; id < ARRAY_SIZE(set->has); id++)
 		set->has[id] &= !named.has[id];
 	return 0;

@@ -6,6 +6,8 @@
 struct call_set {
 	bool has[CALL_COUNT + 1]; /* by id, CALL_FOREIGN included */
 	bool all_requests;	  /* %async: every async request, whatever its row */
+	/* enum call_class: the classes that were named, and those that a ! took out. */
+	unsigned classes, excluded_classes;
 };
 
 /* Every I/O call except %wait. */
@@ -19,7 +21,12 @@ int call_set_parse(struct call_set *set, const char *expression);
 
 static inline bool call_set_selects(const struct call_set *set, const struct call_event *call)
 {
-	return set->has[call->row->id] || (call->async != ASYNC_NONE && set->all_requests);
+	const struct call *row = call->row;
+	/* The table knows neither that a call is a request, nor a newer release's rows. */
+	unsigned classes = (call->async != ASYNC_NONE ? CLASS_ASYNC : 0) |
+			   (row->id == CALL_FOREIGN ? row->classes : 0);
+
+	return (set->has[row->id] || classes & set->classes) && !(classes & set->excluded_classes);
 }
 
 /* The classes with their %, by index; NULL past the last. */

@@ -22,6 +22,7 @@ struct frame {
 	/*
 	 * Not 0 for JIT code that had no name yet. It stands for this address in
 	 * this generation of its mapping, and an EVENT_NAME may name it later.
+	 * It is below 2^53, and a reader keeps those of different runs apart.
 	 */
 	uint64_t late_id;
 	uint32_t line;

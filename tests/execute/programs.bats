@@ -81,6 +81,8 @@ execute_in_batches() {
 @test "io_uring requests keep their depth" {
 	execute_in_batches io_uring io_uring
 	same "$(calls again.json 'map(.depth // 0) | max')" 8
+	iotrace replay -e 'trace=!%async' -o rest.json again.bin
+	same "$(calls rest.json '[length > 0, any(.async)]')" '[true,false]'
 }
 
 @test "AIO requests keep their depth" {
