@@ -1,6 +1,7 @@
 #include "store/catalog.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@ enum {
 	/* A file that stays open can be renamed by its writer while it is read. */
 	MAX_OPEN_FILES = 64,
 	SAMPLE_SIZE = 16,
+	SILENT_PAUSES = 50,
 	/* Writers that append to one file at once have their blocks mixed. */
 	MAX_MIXED_RECORDINGS = 4096,
 };
@@ -28,12 +30,19 @@ void pause_briefly(void)
 	nanosleep(&pause, NULL);
 }
 
-/* NULL after printing why. */
-static struct input *open_input(struct catalog *catalog, const char *name)
+void pause_for_unseen_writer(const struct input *input, unsigned *pauses)
+{
+	if (++*pauses == SILENT_PAUSES)
+		notice("waiting for %s to grow, but no writer can be seen; Ctrl-C ends the wait",
+		       input->name);
+	pause_briefly();
+}
+
+/* Takes over what opening `name` returned. NULL after printing why. */
+static struct input *new_input(struct catalog *catalog, const char *name, int opened)
 {
 	bool standard = strcmp(name, "-") == 0;
-	AUTO_CLOSE int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
-				     : open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	AUTO_CLOSE int fd = opened;
 	struct stat status;
 
 	if (standard)
@@ -188,7 +197,7 @@ static int index_file(struct catalog *catalog, struct scanner *scanner)
 
 static int add_file(struct catalog *catalog, struct input *input, bool listed)
 {
-	for (;;) {
+	for (unsigned pauses = 0;;) {
 		CLEANUP(scanner_deinit)
 		struct scanner scanner = {
 			.input = input, .offset = input->start, .end = input->size};
@@ -202,27 +211,37 @@ static int add_file(struct catalog *catalog, struct input *input, bool listed)
 		}
 		if (!catalog->options->follow || look > LOOKS_LIKE_TRACE)
 			return explain(catalog, input, look, listed);
-		pause_briefly();
+		pause_for_unseen_writer(input, &pauses);
 		if (fstat(input->fd, &status) < 0 || !status.st_nlink)
 			return explain(catalog, input, look, listed);
 		input->size = MAX((uint64_t)status.st_size, input->start);
 	}
 }
 
+/* A follower needs each live file open, to see its writer and to go on when that renames it. */
+static size_t open_limit(const struct catalog *catalog)
+{
+	return catalog->options->follow ? (size_t)getdtablesize() / 2 : MAX_OPEN_FILES;
+}
+
+/* Returns 1, or 0 for a listed file that has gone since, as a rotating writer's do. */
 static int add_input(struct catalog *catalog, const char *name, bool listed)
 {
-	struct input *input = open_input(catalog, name);
+	bool standard = strcmp(name, "-") == 0;
+	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+			  : open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 
-	if (!input)
+	if (fd < 0 && errno == ENOENT && listed)
+		return 0;
+
+	struct input *input = new_input(catalog, name, fd);
+
+	if (!input ||
+	    (input->is_stream ? add_stream(catalog, input) : add_file(catalog, input, listed)) < 0)
 		return -1;
-	if (input->is_stream)
-		return add_stream(catalog, input);
-
-	int result = add_file(catalog, input, listed);
-
-	if (++catalog->open_count > MAX_OPEN_FILES && strcmp(name, "-") != 0)
+	if (!input->is_stream && !standard && ++catalog->open_count > open_limit(catalog))
 		close_fd(&input->fd);
-	return result;
+	return 1;
 }
 
 static bool is_listed_trace(const char *path)
@@ -270,23 +289,31 @@ static int add_listed(struct catalog *catalog, const char *name, bool again)
 
 		const struct input *known = again ? input_at(catalog, path) : NULL;
 
-		if (known)
+		if (known) {
 			done = strcmp(known->name, path) != 0;
-		else if (!again || strstr(entry->d_name, ".part"))
-			added = add_input(catalog, path, true) < 0 ? -1 : added + 1;
+		} else if (!again || strstr(entry->d_name, ".part")) {
+			int result = add_input(catalog, path, true);
+
+			added = result < 0 ? -1 : added + result;
+		}
 	}
 	return added;
 }
 
 static int add_directory(struct catalog *catalog, const char *name)
 {
+	/* Some file systems keep times in steps of two seconds. */
+	time_t lately = time(NULL) - 2;
 	int added = add_listed(catalog, name, false);
+	struct stat status;
+	bool may_have_changed =
+		catalog->options->follow || (stat(name, &status) == 0 && status.st_mtime >= lately);
+	int later = added >= 0 && may_have_changed ? add_listed(catalog, name, true) : 0;
 
-	if (!added)
+	if (!added && !later)
 		return fail("the directory %s holds no traces; record into it with -o DIR/NAME.bin",
 			    name);
-	return added < 0 || (catalog->options->follow && add_listed(catalog, name, true) < 0) ? -1
-											      : 0;
+	return added < 0 || later < 0 ? -1 : 0;
 }
 
 int catalog_add(struct catalog *catalog, const char *name)
@@ -295,7 +322,7 @@ int catalog_add(struct catalog *catalog, const char *name)
 
 	if (strcmp(name, "-") != 0 && stat(name, &status) == 0 && S_ISDIR(status.st_mode))
 		return add_directory(catalog, name);
-	return add_input(catalog, name, false);
+	return add_input(catalog, name, false) < 0 ? -1 : 0;
 }
 
 static int compare_extents(const void *left, const void *right)

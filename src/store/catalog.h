@@ -40,3 +40,5 @@ void catalog_deinit(struct catalog *catalog);
 
 /* The pause between two looks at a growing file. */
 void pause_briefly(void);
+/* The same when nothing shows that the file will ever grow: it soon says so, once. */
+void pause_for_unseen_writer(const struct input *input, unsigned *pauses);

@@ -246,8 +246,7 @@ static inline void code_fields(struct fields *fields, struct coded_row *row,
 		code_inner_fds(coder, call);
 }
 
-/* Most of a trace's time goes here: each direction gets its own copy, with the mask in registers.
- */
+/* Most of the time goes here: each direction gets its own copy, with the mask in registers. */
 __attribute__((flatten)) void code_call(struct fields *fields, struct coded_row *row,
 					struct call_event *call)
 {

@@ -215,11 +215,13 @@ enum record_result coder_read(struct coder *coder, struct event *event)
 	struct coded_row *row = NULL;
 	uint64_t code;
 
-	do {
+	for (;; coder->skipped_records = true) {
 		if (!coder->in[COLUMN_RECORDS].left)
 			return RECORD_IS_ABSENT;
 		code = code_number(coder, COLUMN_RECORDS, 0);
-	} while (code >= EVENT_TYPE_COUNT && code < RECORD_REPEATED_NAME);
+		if (code < EVENT_TYPE_COUNT || code >= RECORD_REPEATED_NAME)
+			break;
+	}
 
 	*event = (struct event){.type = code == RECORD_REPEATED_NAME ? EVENT_NAME : code};
 	if (code >= RECORD_CALL) {

@@ -66,6 +66,8 @@ void code_frame(struct coder *coder, struct text_table *table, struct frame *fra
 	CODE_NUMBER(coder, COLUMN_STACKS, frame->addr);
 	CODE_NUMBER(coder, COLUMN_STACKS, frame->func_offset);
 	CODE_NUMBER(coder, COLUMN_STACKS, frame->late_id);
+	if (frame->late_id)
+		frame->late_id ^= coder->late_id_salt;
 	CODE_NUMBER(coder, COLUMN_STACKS, frame->line);
 	CODE_NUMBER(coder, COLUMN_STACKS, frame->flags);
 }

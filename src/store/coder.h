@@ -128,7 +128,11 @@ struct coder {
 
 	struct stack_table stacks;
 	struct coded_run *runs;
-	struct schema *schema; /* when reading; borrowed */
+
+	/* When reading. */
+	struct schema *schema; /* borrowed */
+	uint64_t late_id_salt; /* sets the late ids apart from those of other recordings */
+	bool skipped_records;  /* of a kind that a later release added */
 };
 
 /* `schema` is NULL for writing. */

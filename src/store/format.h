@@ -33,8 +33,7 @@ enum column {
 	COLUMN_COUNT,
 };
 
-/* Codes below EVENT_TYPE_COUNT are events of that type. Other codes below RECORD_CALL are skipped.
- */
+/* Codes below EVENT_TYPE_COUNT are events of that type. Those between are for later releases. */
 enum {
 	RECORD_REPEATED_NAME = 31,
 	RECORD_CALL = 32, /* plus twice the row's number, plus 1 if pending */

@@ -5,7 +5,7 @@
 #include "store/parts.h"
 #include "store/reader.h"
 
-/* A writer opens its next part at once; one that does not appear in this many pauses never will. */
+/* How long to wait for a next part whose writer cannot be seen, as on another machine. */
 enum { NEXT_PART_PAUSES = 100 };
 
 static int wait_for_stream(void *context)
@@ -17,22 +17,30 @@ static int wait_for_stream(void *context)
 	return !reading_interrupted;
 }
 
+static bool writer_is_there(struct lane *lane, const struct input *input)
+{
+	bool there = is_being_written(input->fd, lane->latest->id);
+
+	lane->saw_writer |= there;
+	return there;
+}
+
 static int wait_for_growth(void *context)
 {
 	struct lane *lane = context;
 	const struct input *input = lane->scanner.input;
-	bool had_writer = lane->saw_writer;
 
 	if (lane->latest->last_flags & BLOCK_LAST || lane->writer_is_gone)
 		return 0;
-	lane->saw_writer = input->fd >= 0 && is_being_written(input->fd);
 	/* One more read takes what the writer wrote last. */
-	lane->writer_is_gone = had_writer && !lane->saw_writer;
+	lane->writer_is_gone = !writer_is_there(lane, input) && lane->saw_writer;
 
 	int again = wait_for_stream(lane);
 
-	if (again > 0)
+	if (again > 0 && lane->saw_writer)
 		pause_briefly();
+	else if (again > 0)
+		pause_for_unseen_writer(input, &lane->pauses);
 	return again;
 }
 
@@ -63,7 +71,12 @@ int lane_init_files(struct lane *lane, const struct extent *first)
 	enter_extent(lane, first);
 	lane->open = recording_new(lane->reader, &first->first, first->input->name);
 	lane->latest = lane->open;
-	return lane->open ? 0 : -1;
+	if (!lane->open)
+		return -1;
+	/* It may die before the reading has caught up with it. */
+	for (; first && lane->reader->options.follow; first = first->next)
+		writer_is_there(lane, first->input);
+	return 0;
 }
 
 int lane_init_stream(struct lane *lane, struct scanner *scanner)
@@ -77,8 +90,7 @@ int lane_init_stream(struct lane *lane, struct scanner *scanner)
 	return lane->open ? 0 : -1;
 }
 
-/* With --follow, moves on to the part that the writer has begun since. Returns 1 if there is one.
- */
+/* With --follow, moves on to the part that the writer has begun since. 1 if there is one. */
 static int follow_rotation(struct lane *lane)
 {
 	struct recording *recording = lane->latest;
@@ -86,7 +98,9 @@ static int follow_rotation(struct lane *lane)
 	if (!lane->reader->options.follow ||
 	    (recording->last_flags & (BLOCK_LAST | BLOCK_FINAL)) != BLOCK_LAST)
 		return 0;
-	for (unsigned i = 0; i < NEXT_PART_PAUSES; i++) {
+	for (unsigned pauses = 0; pauses < NEXT_PART_PAUSES;) {
+		pauses += !writer_is_there(lane, lane->scanner.input);
+
 		int fd = parts_open_next(lane->extent->input->name, recording->id,
 					 recording->next_sequence);
 
@@ -94,7 +108,6 @@ static int follow_rotation(struct lane *lane)
 			close_fd(&lane->later_part.fd);
 			lane->later_part =
 				(struct input){.name = lane->extent->input->name, .fd = fd};
-			lane->saw_writer = false;
 			lane->writer_is_gone = false;
 			scan_file(lane, &lane->later_part, 0, UINT64_MAX);
 			return 1;

@@ -102,6 +102,23 @@ int parts_init(struct parts *parts, const char *name, unsigned keep, bool append
 	return 0;
 }
 
+bool parts_would_displace(const char *name, bool (*test)(const void *context, const char *path),
+			  const void *context)
+{
+	AUTO_FREE char *live = realpath(name, NULL) ?: xstrdup(name);
+	AUTO_FREE unsigned long *numbers = list_parts(live);
+
+	for (const unsigned long *number = numbers;; number++) {
+		AUTO_FREE char *path = *number ? part_path(live, *number) : xstrdup(live);
+		AUTO_FREE char *old = xasprintf("%s.old", path);
+
+		if (file_has_marker(path) && (test(context, path) || test(context, old)))
+			return true;
+		if (!*number)
+			return false;
+	}
+}
+
 int parts_retire(struct parts *parts)
 {
 	AUTO_FREE char *path = part_path(parts->path, parts->next++);
@@ -178,17 +195,24 @@ int parts_open_next(const char *known, uint64_t recording, uint32_t sequence)
 	return search.fd;
 }
 
-void mark_being_written(int fd)
+/* A byte far beyond any end, and each recording's own, since several may append to one file. */
+static struct flock lock_of(uint64_t recording, short type)
 {
-	struct flock lock = {.l_type = F_WRLCK, .l_start = INT64_MAX - 1, .l_len = 1};
+	return (struct flock){
+		.l_type = type, .l_start = INT64_MAX - 1 - (uint32_t)recording, .l_len = 1};
+}
 
-	/* Without the lock, a reader only words its message less exactly. */
+void mark_being_written(int fd, uint64_t recording)
+{
+	struct flock lock = lock_of(recording, F_WRLCK);
+
+	/* Without the lock, a reader cannot see the writer die, and says so. */
 	(void)fcntl(fd, F_OFD_SETLK, &lock);
 }
 
-bool is_being_written(int fd)
+bool is_being_written(int fd, uint64_t recording)
 {
-	struct flock lock = {.l_type = F_RDLCK, .l_start = INT64_MAX - 1, .l_len = 1};
+	struct flock lock = lock_of(recording, F_RDLCK);
 
-	return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+	return fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }

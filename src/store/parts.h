@@ -22,12 +22,19 @@ int parts_init(struct parts *parts, const char *name, unsigned keep, bool append
 int parts_retire(struct parts *parts);
 void parts_deinit(struct parts *parts);
 
+/* Whether `test` holds for any file that a new trace of this name would move or overwrite. */
+bool parts_would_displace(const char *name, bool (*test)(const void *context, const char *path),
+			  const void *context);
+
 /* Opens the part in which a recording goes on, at `sequence` or soonest after. -1 if none. */
 int parts_open_next(const char *known, uint64_t recording, uint32_t sequence);
 
 /* Whether the file begins as a trace does. */
 bool file_has_marker(const char *path);
 
-/* A writer holds a lock on its file, so that a reader can tell a live trace from a dead one. */
-void mark_being_written(int fd);
-bool is_being_written(int fd);
+/*
+ * A writer holds a lock on its file, and on a finished part until the next has
+ * begun, so that a reader can tell a live recording from a dead one. `fd` may be -1.
+ */
+void mark_being_written(int fd, uint64_t recording);
+bool is_being_written(int fd, uint64_t recording);

@@ -76,13 +76,15 @@ struct trace_reader *trace_reader_open(const char *const *names, size_t count,
 	return reader;
 }
 
+static bool is_input(const void *catalog, const char *path)
+{
+	return catalog_has(catalog, path);
+}
+
 bool trace_reader_reads(const struct trace_reader *reader, const char *path)
 {
-	AUTO_FREE char *old = xasprintf("%s.old", path);
-
-	/* A trace written to `path` would push the one there over NAME.old. */
 	return catalog_has(&reader->catalog, path) ||
-	       (file_has_marker(path) && catalog_has(&reader->catalog, old));
+	       parts_would_displace(path, is_input, &reader->catalog);
 }
 
 static bool comes_before(const struct lane *a, const struct lane *b)

@@ -35,6 +35,7 @@ struct lane {
 	struct recording *latest;    /* the one that had the latest block */
 	struct input later_part;     /* one that --follow found */
 	bool saw_writer, writer_is_gone;
+	unsigned pauses;    /* while no writer was seen */
 	struct event event; /* the next to be sent */
 	int64_t time;	    /* its event_time() */
 };

@@ -6,6 +6,8 @@
 #include "store/parts.h"
 #include "store/reader.h"
 
+#define EXACT_IN_JSON ((UINT64_C(1) << 52) - 1)
+
 struct recording *recording_new(struct trace_reader *reader, const struct block_header *header,
 				const char *name)
 {
@@ -20,6 +22,9 @@ struct recording *recording_new(struct trace_reader *reader, const struct block_
 	recording->origin = header->origin;
 	recording->facts.name = name;
 	coder_init(&recording->coder, &reader->schema);
+	/* Each run counts its late ids from 1, and sinks look a name up by its id alone. */
+	if (reader->recording_count)
+		recording->coder.late_id_salt = header->recording & EXACT_IN_JSON;
 	LL_PREPEND(reader->recordings, recording);
 	reader->merged |= ++reader->recording_count > 1 || header->flags & BLOCK_MERGED;
 	return recording;
@@ -185,11 +190,11 @@ int recording_send(struct trace_reader *reader, struct recording *recording,
 	return reader->sink->write(reader->sink, event);
 }
 
-static const char *why_cut(const struct input *input)
+static const char *why_cut(const struct recording *recording, const struct input *input)
 {
 	if (reading_interrupted)
 		return "reading was interrupted, so the end of the trace is missing";
-	if (!input->is_stream && input->fd >= 0 && is_being_written(input->fd))
+	if (!input->is_stream && is_being_written(input->fd, recording->id))
 		return "the trace is still being written, so its end is missing; --follow waits for it";
 	return "the trace is cut short: the events after its last whole block are missing";
 }
@@ -201,7 +206,8 @@ static int note_end(struct trace_reader *reader, struct recording *recording,
 
 	if (!(recording->last_flags & BLOCK_LAST)) {
 		recording->facts.cut_short = true;
-		return recording_damaged(reader, recording, input->name, "%s", why_cut(input));
+		return recording_damaged(reader, recording, input->name, "%s",
+					 why_cut(recording, input));
 	}
 	if (!(recording->last_flags & BLOCK_FINAL)) {
 		recording->facts.ends_early = true;
@@ -219,6 +225,9 @@ static int note_end(struct trace_reader *reader, struct recording *recording,
 int recording_close(struct trace_reader *reader, struct recording *recording,
 		    const struct scanner *scanner)
 {
+	if (recording->coder.skipped_records)
+		notice("%s has events of a newer kind, which were left out; a newer iotrace shows them",
+		       recording->facts.name);
 	coder_deinit(&recording->coder);
 	if (note_end(reader, recording, scanner) < 0)
 		return -1;

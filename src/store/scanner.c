@@ -9,11 +9,11 @@
 #include "base/crc32.h"
 #include "base/error.h"
 
-enum { SEARCH_SIZE = 64 << 10, READ_AHEAD = 4 << 10 };
+enum { SEARCH_SIZE = 64 << 10, READ_AHEAD = 4 << 10, WAIT_MILLISECONDS = 500 };
 
 static int cannot_read(const struct input *input)
 {
-	return fail("cannot read %s: %m", input->name);
+	return fail("cannot read %s: %m; check the file, or read a copy", input->name);
 }
 
 static int reopen(const struct input *input)
@@ -65,8 +65,9 @@ static ssize_t read_stream(const struct scanner *scanner, char *to, size_t size)
 			if (again <= 0)
 				return again;
 		}
-		if (ready == 0)
-			ready = poll(&readable, 1, -1);
+		/* With a limit, since a signal that ends the wait may come just before it. */
+		if (ready == 0 && (ready = poll(&readable, 1, WAIT_MILLISECONDS)) == 0)
+			continue;
 
 		ssize_t done = ready > 0 ? read(readable.fd, to, size) : -1;
 
@@ -89,8 +90,7 @@ static int fill(struct scanner *scanner, size_t size)
 	struct buffer *window = &scanner->window;
 	size_t kept = held(scanner);
 
-	/* Only when it frees as much as it moves, or a search would move the same bytes for ever.
-	 */
+	/* Only when it frees as much as it moves, or a search would take quadratic time. */
 	if (kept <= window->size - kept) {
 		if (kept)
 			memmove(window->data, window->data + window->size - kept, kept);
@@ -195,8 +195,7 @@ static int check_payload(struct scanner *scanner, bool skim)
 	if (got < (ssize_t)size)
 		return got < 0 ? -1 : 0;
 	scanner->payload = bytes + BLOCK_HEADER_SIZE;
-	/* No payload holds a marker. Looking first keeps a file full of headers from taking long.
-	 */
+	/* No payload holds a marker. Looking first keeps a file full of headers quick. */
 	return !memmem(scanner->payload, header->size, BLOCK_MARKER, BLOCK_MARKER_SIZE) &&
 	       crc32_of(scanner->payload, header->size) == header->checksum;
 }

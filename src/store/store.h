@@ -27,7 +27,7 @@ struct trace_reader;
 struct trace_reader *trace_reader_open(const char *const *names, size_t count,
 				       const struct read_options *options);
 
-/* Whether writing to `path` would destroy one of the inputs, under any name. */
+/* Whether writing to `path` would destroy or move one of the inputs, under any name. */
 bool trace_reader_reads(const struct trace_reader *reader, const char *path);
 
 /*

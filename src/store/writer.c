@@ -1,4 +1,5 @@
 /* The sink that writes a trace: when a block ends, and when a part does. */
+#include <fcntl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -119,7 +120,7 @@ static int put_record(struct writer *writer, const struct event *event, bool rep
 static int start_part(struct writer *writer, const struct event *header)
 {
 	if (writer->output.is_file)
-		mark_being_written(writer->output.fd);
+		mark_being_written(writer->output.fd, writer->header.recording);
 	writer->part_time = writer->time;
 	if (put_record(writer, header, false) < 0 || write_block(writer, BLOCK_FIRST) < 0)
 		return -1;
@@ -135,6 +136,8 @@ static struct event header_of(const struct run *run)
 static int rotate(struct writer *writer)
 {
 	struct event header = header_of(writer->run);
+	/* Keeps the lock, which tells a follower that another part is coming. */
+	AUTO_CLOSE int finished UNUSED = fcntl(writer->output.fd, F_DUPFD_CLOEXEC, 3);
 
 	if (write_block(writer, BLOCK_LAST) < 0 || output_close(&writer->output) < 0 ||
 	    parts_retire(&writer->parts) < 0 ||

@@ -1,4 +1,7 @@
-/* Prints what the compiled tables claim: lines of ARCH, a C expression and its value. */
+/*
+ * Prints what the compiled tables claim: lines of ARCH, a C expression and its value.
+ * With an argument, prints instead what a trace's bytes depend on.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -45,8 +48,40 @@ static void dump_layout(const struct layout *layout, enum arch arch)
 	}
 }
 
-int main(void)
+static void dump_stored_arg(const struct call_arg *arg)
 {
+	printf(" %s:%s", arg->name, arg_kind_name(arg->kind));
+	if (arg->kind == ARG_STRUCT || arg->kind == ARG_ARRAY)
+		printf(":%s", layout_by_id(arg->detail)->name);
+}
+
+static void dump_stored(void)
+{
+	for (enum call_id id = 0; id < CALL_COUNT; id++) {
+		const struct call *row = call_by_id(id);
+
+		printf("call %s", row->name);
+		for (size_t i = 0; i < row->arg_count; i++)
+			dump_stored_arg(&row->args[i]);
+		putchar('\n');
+	}
+	for (enum layout_id id = 0; id < LAYOUT_COUNT; id++) {
+		const struct layout *layout = layout_by_id(id);
+
+		printf("struct %s", layout->name);
+		for (size_t i = 0; i < layout->count; i++)
+			printf(" %s:%s", layout->fields[i].name,
+			       arg_kind_name(layout->fields[i].kind));
+		putchar('\n');
+	}
+}
+
+int main(int argc, UNUSED char **argv)
+{
+	if (argc > 1) {
+		dump_stored();
+		return 0;
+	}
 	for (enum arch arch = 0; arch < ARCH_COUNT; arch++) {
 		for (enum call_id id = 0; id < CALL_COUNT; id++)
 			printf("%s\t__NR_%s\t%d\n", arch_name(arch), call_by_id(id)->name,

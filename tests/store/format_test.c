@@ -15,6 +15,8 @@
 #undef fail
 #include "base/error.h"
 #include "base/output.h"
+#include "event/arguments.h"
+#include "event/call_set.h"
 #include "store/block.h"
 #include "store/store.h"
 #include "synthetic.h"
@@ -356,6 +358,15 @@ static void a_part_has_the_late_names_that_came_before_it(UNUSED void **state)
 	generator_deinit(&generator);
 }
 
+static size_t count_lines(struct buffer *dump)
+{
+	size_t count = 0;
+
+	for (const char *line = buffer_string(dump); *line; line = next_line(line))
+		count++;
+	return count;
+}
+
 static void a_merge_written_as_one_trace_reads_the_same(UNUSED void **state)
 {
 	AUTO_BUFFER struct buffer written = {0};
@@ -369,7 +380,7 @@ static void a_merge_written_as_one_trace_reads_the_same(UNUSED void **state)
 		write_events(open_file(name, &no_rotation), seed, 500, 0, &written);
 	}
 	assert_int_equal(read_dump("runs", &merged), STATUS_OK);
-	assert_int_equal(merged.size, written.size);
+	assert_int_equal(count_lines(&merged), count_lines(&written));
 	assert_int_equal(
 		read_into("runs",
 			  open_file("copy/t", &(struct store_options){.rotate_size = 99999})),
@@ -378,12 +389,22 @@ static void a_merge_written_as_one_trace_reads_the_same(UNUSED void **state)
 	assert_string_equal(copied.data, merged.data);
 }
 
+static bool selects(const char *expression, const struct event *event)
+{
+	struct call_set set;
+
+	assert_int_equal(call_set_parse(&set, expression), 0);
+	return call_set_selects(&set, &event->call);
+}
+
 static int check_foreign(UNUSED struct sink *sink, const struct event *event)
 {
 	if (event->type == EVENT_CALL) {
 		assert_int_equal(event->call.row->id, CALL_FOREIGN);
 		assert_string_equal(event->call.row->args[0].name, "handle");
 		assert_int_equal(event->call.args[0].value, 42);
+		assert_true(selects("%lock", event) && selects("!%read", event));
+		assert_false(selects("%read", event) || selects("!%lock", event));
 		function_called();
 	}
 	return 0;
@@ -392,8 +413,10 @@ static int check_foreign(UNUSED struct sink *sink, const struct event *event)
 static void a_call_that_is_new_or_differs_is_read_by_its_stored_row(UNUSED void **state)
 {
 	const struct call rows[] = {
-		{"teleport", CALL_FOREIGN, .arg_count = 1, .args = {{"handle", ARG_FD}}},
-		{"close", CALL_FOREIGN, .arg_count = 1, .args = {{"handle", ARG_INT}}},
+		{"teleport", CALL_FOREIGN, .classes = CLASS_LOCK, .arg_count = 1,
+		 .args = {{"handle", ARG_FD}}},
+		{"close", CALL_FOREIGN, .classes = CLASS_LOCK, .arg_count = 1,
+		 .args = {{"handle", ARG_INT}}},
 	};
 	struct generator generator;
 	struct sink *sink = open_file("t", &no_rotation);
@@ -410,6 +433,33 @@ static void a_call_that_is_new_or_differs_is_read_by_its_stored_row(UNUSED void 
 	assert_int_equal(sink->finish(sink), 0);
 	expect_function_calls(check_foreign, 2);
 	assert_int_equal(read_into("t", &(struct sink){.write = check_foreign}), STATUS_OK);
+	generator_deinit(&generator);
+}
+
+static int check_newer_command(UNUSED struct sink *sink, const struct event *event)
+{
+	if (event->type == EVENT_CALL) {
+		assert_int_equal(call_arg_at(&event->call, 2)->kind, ARG_BUFFER);
+		function_called();
+	}
+	return 0;
+}
+
+static void a_struct_of_an_unknown_command_is_bytes_and_no_address(UNUSED void **state)
+{
+	struct generator generator;
+	struct sink *sink = open_file("t", &no_rotation);
+	struct event event = {.type = EVENT_CALL,
+			      .run = &generator.run,
+			      .call = call_event_blank(call_by_id(CALL_ioctl), ARCH_X86_64)};
+
+	generator_init(&generator, 9);
+	event.call.args[1].value = 0x8004ffff;
+	event.call.args[2] = (struct arg){.value = 0x7000, .out = {(const uint8_t *)"abc", 3}};
+	assert_int_equal(sink->write(sink, &event), 0);
+	assert_int_equal(sink->finish(sink), 0);
+	expect_function_call(check_newer_command);
+	assert_int_equal(read_into("t", &(struct sink){.write = check_newer_command}), STATUS_OK);
 	generator_deinit(&generator);
 }
 
@@ -452,6 +502,7 @@ int main(void)
 		cmocka_unit_test(a_part_has_the_late_names_that_came_before_it),
 		cmocka_unit_test(a_merge_written_as_one_trace_reads_the_same),
 		cmocka_unit_test(a_call_that_is_new_or_differs_is_read_by_its_stored_row),
+		cmocka_unit_test(a_struct_of_an_unknown_command_is_bytes_and_no_address),
 		cmocka_unit_test(a_string_past_the_limit_is_refused_and_the_rest_is_kept),
 	};
 	const char *temporary = getenv("TMPDIR");

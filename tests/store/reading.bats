@@ -59,6 +59,37 @@ patch_header() {
 	END
 }
 
+@test "a later release's columns and records are passed over, and the records are told of" {
+	need python3 zstd
+	"$TOOL" copying 10 t.bin
+	python3 - <<-'END'
+		import struct, subprocess, zlib
+		def zstd(data, *options):
+		    return subprocess.run(["zstd", "-c", *options], input=data, stdout=-1, check=True).stdout
+		trace = open("t.bin", "rb").read()
+		end = 44 + struct.unpack_from("<I", trace, 12)[0]
+		old = zstd(trace[44:end], "-d")
+		assert old[0] == 15 and max(old[1:16]) < 127
+		new = bytes([16, old[1] + 1, *old[2:16], 3, 11]) + old[16:] + b"new"
+		payload = zstd(new, f"--stream-size={len(new)}")
+		header = bytearray(trace[:40])
+		struct.pack_into("<I", header, 12, len(payload))
+		struct.pack_into("<I", header, 36, zlib.crc32(payload))
+		open("later.bin", "wb").write(header + struct.pack("<I", zlib.crc32(header)) + payload + trace[end:])
+	END
+	run -0 iotrace replay -o later.json later.bin
+	contains "$output" "later.bin has events of a newer kind"
+	iotrace replay --json t.bin | cmp - later.json
+}
+
+@test "merged runs do not share late ids" {
+	need jq
+	"$TOOL" random 1 300 a.bin b.bin
+	iotrace replay -o ab.bin a.bin b.bin
+	ids() { iotrace replay --json "$@" | jq -s '[.. | .late_id? // empty] | unique | length'; }
+	same "$(ids a.bin) $(ids b.bin) $(ids a.bin b.bin) $(ids ab.bin a.bin)" "3 3 6 9"
+}
+
 @test "each sort of wrong input has its own message" {
 	need python3
 	: >empty.bin
@@ -92,6 +123,9 @@ patch_header() {
 	cmp before run/t.bin
 	cp before run/t.bin.old
 	run -1 iotrace replay -z -o run/t.bin run/t.bin.old
+	cp before run/t.part000001.bin
+	run -1 iotrace replay -o run/t.bin run/t.part000001.bin
+	cmp before run/t.part000001.bin
 }
 
 @test "one bad file in a directory does not hide the others" {
@@ -164,12 +198,13 @@ patch_header() {
 	iotrace replay whole.bin | cmp - followed
 }
 
-@test "a signal ends --follow with its outputs complete" {
+@test "--follow says when it sees no writer, and a signal ends it with its outputs complete" {
 	need jq
 	"$TOOL" copying 10000 whole.bin
 	head -c 9000 whole.bin >t.bin
-	start iotrace replay --follow -o followed.json -o t.perfetto.json t.bin
-	wait_until test -s followed.json
+	start iotrace replay --follow -o followed.json -o t.perfetto.json t.bin 2>errors
+	wait_until grep -q "no writer can be seen" errors
+	[ -s followed.json ]
 	kill -TERM "$!"
 	wait "$!" || same "$?" 3
 	[ "$(jq '.traceEvents | length' t.perfetto.json)" -gt 1000 ]

@@ -179,6 +179,20 @@ writes_to_out() {
 	same "$status" 3
 }
 
+@test "a writer is seen to live after another that appended to its file has ended" {
+	mkfifo other
+	start iotrace -A -o t.bin cat other
+	wait_until shows t.bin other
+	local first=$!
+	start_shell -A -o t.bin
+	say ': >marker'
+	wait_until shows t.bin marker
+	echo >other
+	wait "$first"
+	run -3 iotrace replay -o /dev/null t.bin
+	contains "$output" "still being written"
+}
+
 @test "parts give the live output together, and paths and stacks alone" {
 	mkdir parts
 	copy 3000 -k -o parts/t.bin -o live.json --rotate 8K
@@ -243,7 +257,7 @@ writes_to_out() {
 	need mpirun
 	mkdir run
 	# shellcheck disable=SC2016 # for each rank's shell
-	mpirun -n 4 --oversubscribe --host localhost:4 --mca btl self,vader \
+	TMPDIR=$BATS_TEST_TMPDIR mpirun -n 4 --oversubscribe --host localhost:4 --mca btl self,vader \
 		--mca oob_tcp_if_include lo iotrace -o 'run/%h-%r.bin' \
 		sh -c ': >rank-$OMPI_COMM_WORLD_RANK'
 	same "$(ls run)" "$(printf "$(uname -n)-%s.bin\n" 0 1 2 3)"
