@@ -110,7 +110,6 @@ static int64_t bounded(int64_t time)
 static struct draft draft_of(struct plan *plan, const struct event *event)
 {
 	const struct call_event *call = &event->call;
-	bool stopped = !(call->flags & CALL_NO_STOP) && !call->async;
 	struct draft draft = {
 		.step = {.ts = bounded(event->ts)},
 		.event = event,
@@ -120,8 +119,7 @@ static struct draft draft_of(struct plan *plan, const struct event *event)
 	};
 
 	if (call->dur >= 0 && !(call->flags & CALL_DUR_IS_BOUND))
-		draft.duration =
-			bounded(call->dur - (stopped ? bounded(event->run->stop_cost) : 0));
+		draft.duration = bounded(corrected_time(event));
 	return draft;
 }
 

@@ -141,14 +141,9 @@ static void text_plan(struct buffer *out, const struct account *account)
 				      reasons[reason].words);
 }
 
-/* Pads by characters: a time may hold a micro sign. */
 static void put_cell(struct buffer *out, const char *text, const char *suffix)
 {
-	int width = (int)strlen(suffix);
-
-	for (const char *next = text; *next; next++)
-		width += (*next & 0xc0) != 0x80;
-	buffer_printf(out, "%*s%s%s", MAX(13 - width, 1), "", text, suffix);
+	buffer_printf(out, " %*s%s", 12 - (int)strlen(suffix), text, suffix);
 }
 
 static void put_pair(struct buffer *out, const char *label, struct shown original,

@@ -31,6 +31,19 @@ static int refuse(const struct survey *survey, const char *path, const char *fau
 		    survey->site->path, path, fault);
 }
 
+static int cannot_check(struct survey *survey)
+{
+	return fail("cannot check %s: %m; make it readable, or choose an empty directory",
+		    buffer_string(&survey->path));
+}
+
+static int cannot_use(const char *path)
+{
+	return fail(
+		"cannot execute in %s: %m; name a new or empty directory in one that you can write to",
+		path);
+}
+
 static void count_link(struct survey *survey, const struct stat *status)
 {
 	uint64_t inode = status->st_ino;
@@ -61,7 +74,7 @@ static int survey_entry(struct survey *survey, int dir, const char *name, unsign
 	if (fd < 0 && errno == EXDEV)
 		return refuse(survey, path, "is a mount point");
 	if (fd < 0 || fstat(fd, &status) < 0)
-		return fail("cannot check %s: %m", path);
+		return cannot_check(survey);
 	close_fd(&fd);
 	if (S_ISDIR(status.st_mode))
 		return survey_directory(survey, dir, name, depth + 1);
@@ -91,9 +104,9 @@ static int survey_directory(struct survey *survey, int parent, const char *name,
 
 	if (!directory && errno == ENOSYS)
 		return fail(
-			"--execute needs openat2(), of Linux 5.6, to stay inside its directory");
+			"--execute needs openat2(), of Linux 5.6, to stay inside its directory; use a newer kernel, or --format fio");
 	if (!directory)
-		return fail("cannot check %s: %m", buffer_string(&survey->path));
+		return cannot_check(survey);
 	take_fd(&fd);
 	while (errno = 0, (entry = readdir(directory))) {
 		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
@@ -108,7 +121,7 @@ static int survey_directory(struct survey *survey, int parent, const char *name,
 			return -1;
 		survey->path.size = size;
 	}
-	return errno ? fail("cannot check %s: %m", buffer_string(&survey->path)) : 0;
+	return errno ? cannot_check(survey) : 0;
 }
 
 /*
@@ -135,7 +148,7 @@ int site_open(struct site *site, const char *path, bool force)
 	*site = (struct site){.path = path, .fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
 	if (site->fd >= 0)
 		return survey_site(site, force);
-	return errno == ENOENT && *path ? 0 : fail("cannot execute in %s: %m", path);
+	return errno == ENOENT && *path ? 0 : cannot_use(path);
 }
 
 int site_free_space(const struct site *site, uint64_t *bytes, uint64_t *inodes)
@@ -144,7 +157,7 @@ int site_free_space(const struct site *site, uint64_t *bytes, uint64_t *inodes)
 	struct statvfs status;
 
 	if ((site->fd >= 0 ? fstatvfs(site->fd, &status) : statvfs(dirname(copy), &status)) < 0)
-		return fail("cannot execute in %s: %m", site->path);
+		return cannot_use(site->path);
 	/* A total of zero means that the file system sets no limit. */
 	*bytes = status.f_blocks ? status.f_bavail * status.f_frsize : INT64_MAX;
 	*inodes = status.f_files ? status.f_favail : INT64_MAX;
@@ -157,8 +170,8 @@ int site_create(struct site *site)
 		return 0;
 	/* The names in it are the trace's, which is private too. */
 	if (mkdir(site->path, S_IRWXU) < 0)
-		return fail("cannot create %s: %m", site->path);
+		return cannot_use(site->path);
 	if (site_open(site, site->path, false) < 0)
 		return -1;
-	return site->fd < 0 ? fail("cannot execute in %s: %m", site->path) : 0;
+	return site->fd < 0 ? cannot_use(site->path) : 0;
 }

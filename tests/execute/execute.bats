@@ -198,6 +198,39 @@ record_python() {
 	same_tree
 }
 
+@test "a directory that cannot be used is refused with a remedy" {
+	record true
+	mkdir -m 500 closed
+	for directory in missing/again trace.bin/again closed/again; do
+		run -1 iotrace replay --execute "$directory" trace.bin
+		contains "$output" "name a new or empty directory"
+	done
+}
+
+@test "swapped names, changed flags, holes, hints and attributes run again" {
+	record_python <<-'END'
+		import ctypes, fcntl
+		for name, size in ("a", 3), ("b", 70000):
+		    os.write(os.open(name, os.O_WRONLY | os.O_CREAT), bytes(size))
+		assert ctypes.CDLL(None).renameat2(-100, b"a", -100, b"b", 2) == 0
+		fd = os.open("a", os.O_RDWR)
+		os.lseek(fd, 0, os.SEEK_HOLE)
+		os.lseek(fd, 0, os.SEEK_SET)
+		fcntl.fcntl(fd, fcntl.F_SETFL, os.O_APPEND)
+		os.write(fd, b"end")
+		fcntl.flock(fd, fcntl.LOCK_EX)
+		os.fstatvfs(fd)
+		os.setxattr(fd, "user.a", b"1")
+		os.setxattr(fd, "user.b", b"2")
+		os.removexattr("a", "user.a")
+		os.listxattr(fd)
+		os.truncate("b", 2)
+	END
+	execute
+	same_tree
+	same "$(/usr/bin/python3 -I -S -c "import os; print(os.listxattr('$COPY/a'))")" "['user.b']"
+}
+
 @test "a trace that is cut short runs as far as it goes, with status 3" {
 	record sh -c 'echo >file'
 	truncate -s -1 trace.bin
@@ -207,7 +240,7 @@ record_python() {
 
 @test "progress shows on a terminal" {
 	need script
-	record sh -c 'sleep 0.6; echo >file'
+	record sh -c 'sleep 1; echo >file'
 	TERM=xterm run -0 script -qec 'iotrace replay --execute again --speed original trace.bin' /dev/null
 	contains "$output" "running calls: "
 }
