@@ -2,7 +2,8 @@
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
-size_t utf8_char_length(const char *data, size_t size)
+/* The length of the UTF-8 character at `data`, or 0 if there is no valid one. */
+static size_t utf8_char_length(const char *data, size_t size)
 {
 	static const uint32_t smallest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
 	const uint8_t *bytes = (const uint8_t *)data;

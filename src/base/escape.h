@@ -3,8 +3,6 @@
 
 #include "base/buffer.h"
 
-/* The length of the UTF-8 character at `data`, or 0 if there is no valid one. */
-size_t utf8_char_length(const char *data, size_t size);
 bool utf8_valid(const char *data, size_t size);
 
 /* Copies printable UTF-8; control and invalid bytes become \n, \t or \xNN. */

@@ -120,16 +120,28 @@ static int open_file(struct output *output)
 	return 0;
 }
 
+bool is_stdout_name(const char *name)
+{
+	return name && (strcmp(name, "-") == 0 || strcmp(name, "/dev/stdout") == 0);
+}
+
+bool is_stderr_name(const char *name)
+{
+	return !name || strcmp(name, "/dev/stderr") == 0;
+}
+
 int output_open(struct output *output, const char *name, unsigned flags)
 {
-	bool standard = !name || strcmp(name, "-") == 0;
+	/* Opening /dev/stdout anew would empty a log that it appends to, and fails on a socket. */
+	bool to_stdout = is_stdout_name(name);
+	bool to_stderr = is_stderr_name(name);
 	int result;
 
 	*output = (struct output){.flags = flags, .fd = -1};
-	output->name = xstrdup(!name ? "standard error" : standard ? "standard output" : name);
-	if (standard)
+	output->name = xstrdup(to_stderr ? "standard error" : to_stdout ? "standard output" : name);
+	if (to_stdout || to_stderr)
 		result = output->fd =
-			fcntl(name ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
+			fcntl(to_stdout ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
 	else if (name[0] == '|')
 		result = open_command(output, output->name + 1);
 	else
@@ -143,7 +155,7 @@ int output_open(struct output *output, const char *name, unsigned flags)
 	return 0;
 }
 
-/* Works on the resolved path, so that a link such as /dev/stdout is never renamed. */
+/* Works on the resolved path, so that a link such as /dev/fd/3 is never renamed. */
 static int set_old_aside(struct output *output)
 {
 	AUTO_FREE char *path = realpath(output->name, NULL);

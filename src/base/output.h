@@ -31,6 +31,11 @@ struct output {
 	bool failed;
 };
 
+/* "-" and "/dev/stdout". `name` may be NULL. */
+bool is_stdout_name(const char *name);
+/* NULL and "/dev/stderr". */
+bool is_stderr_name(const char *name);
+
 /* `name` is a path, "-" for stdout, "|command", or NULL for stderr. On failure, skip the close. */
 int output_open(struct output *output, const char *name, unsigned flags);
 int output_start(struct output *output);

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
-#include "cli/progress.h"
 #include "cli/setters.h"
+#include "cli/wiring.h"
 
 struct compare_command {
 	struct options *options;
@@ -18,8 +18,7 @@ struct compare_command {
 static void command_deinit(struct compare_command *command)
 {
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		if (command->readers[side])
-			trace_reader_close(command->readers[side]);
+		trace_reader_close(command->readers[side]);
 	comparison_deinit(&command->comparison);
 	output_plan_deinit(&command->plan);
 }
@@ -27,20 +26,9 @@ static void command_deinit(struct compare_command *command)
 static int plan_outputs(struct compare_command *command)
 {
 	struct options *options = command->options;
-	const char *format = options->format;
 
-	if (format && strcasecmp(format, "text") != 0 && strcasecmp(format, "json") != 0)
-		return fail("--format cannot be '%s' for compare; choose text or json", format);
-	for (size_t i = 0; !format && i < options->outputs.count; i++) {
-		const char *name = options->outputs.items[i];
-		enum format by_name = format_of_output(name);
-		const char *dot = strrchr(name, '.');
-
-		if ((by_name != FORMAT_TEXT && by_name != FORMAT_JSON) ||
-		    (dot && name[0] != '|' && strcasecmp(dot, ".html") == 0))
-			return fail("compare writes text or JSON; give -o another name than %s",
-				    name);
-	}
+	if (check_text_or_json(options, "compare") < 0)
+		return -1;
 	if (!options->outputs.count)
 		string_list_add(&options->outputs, "-");
 	return output_plan_init(&command->plan, options);
@@ -70,14 +58,14 @@ static int read_both(struct compare_command *command)
 	struct progress progress = {0};
 	int status = STATUS_OK;
 
-	progress_attach(&progress, &options->read);
+	wire_progress(options, &progress);
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		if (!(command->readers[side] =
 			      wire_open_traces(options, options->operands + side, 1)))
 			return STATUS_FAILED;
 	for (enum side side = 0; side < SIDE_COUNT && status != STATUS_FAILED; side++) {
-		int result = progress_read(&progress, options, TAKE(command->readers[side]),
-					   comparison_sink(&command->comparison, side));
+		int result = wire_read(options, TAKE(command->readers[side]),
+				       comparison_sink(&command->comparison, side));
 
 		status = result ? result : status;
 	}

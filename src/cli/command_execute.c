@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/outputs.h"
 #include "cli/wiring.h"
 
 static int parse_speed(const char *text, double *speed)
@@ -20,20 +21,6 @@ static int parse_speed(const char *text, double *speed)
 	*speed = strtod(text, &end);
 	if (!isfinite(*speed) || *speed <= 0 || (*end && strcmp(end, "x") != 0))
 		return fail("--speed takes max, original or a factor above 0, not '%s'", text);
-	return 0;
-}
-
-static int choose_format(const struct options *options, const char *name, bool *json)
-{
-	const char *extension = strrchr(name, '.') ?: "";
-	const char *format = options->format;
-
-	if (options->outputs.count > 1)
-		return fail("--execute writes one summary; give -o once");
-	if (format && strcmp(format, "json") != 0 && strcmp(format, "text") != 0)
-		return fail("--execute writes its summary as text or json, not as %s", format);
-	*json = format ? strcmp(format, "json") == 0
-		       : strcmp(extension, ".json") == 0 || strcmp(extension, ".jsonl") == 0;
 	return 0;
 }
 
@@ -64,18 +51,24 @@ static int plan_and_run(const struct options *options, struct execution *executi
 
 int command_execute(struct options *options)
 {
-	AUTO_FREE char *name =
-		wire_expand_name(options->outputs.count ? options->outputs.items[0] : "-");
+	struct planned_output planned;
+
+	if (plan_single_output(&planned, options, "--execute") < 0)
+		return STATUS_USAGE;
+
+	AUTO_FREE char *name = planned.name;
+	struct progress progress = {0};
 	struct execute_settings settings = {
 		.directory = options->execute.directory,
 		.dry_run = options->execute.dry_run,
 		.cold = options->execute.cold,
 		.force = options->read.force,
+		.json = planned.format == FORMAT_JSON,
 	};
 
-	if (!name || parse_speed(options->execute.speed, &settings.speed) < 0 ||
-	    choose_format(options, name, &settings.json) < 0)
+	if (parse_speed(options->execute.speed, &settings.speed) < 0)
 		return STATUS_USAGE;
+	wire_progress(options, &progress);
 
 	struct execution *execution = execution_new(&settings);
 

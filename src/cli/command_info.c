@@ -9,6 +9,7 @@
 #include "base/output.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/outputs.h"
 #include "cli/wiring.h"
 
 enum count {
@@ -206,15 +207,6 @@ static void put_as_json(struct buffer *out, const struct run_info *info,
 	buffer_printf(out, ",\"whole\":%s}\n", integrity.meaning ? "false" : "true");
 }
 
-static bool wants_json(const struct options *options, const char *name)
-{
-	const char *dot = strrchr(name, '.');
-
-	if (options->format)
-		return strcmp(options->format, "json") == 0;
-	return dot && (strcmp(dot, ".json") == 0 || strcmp(dot, ".jsonl") == 0);
-}
-
 static int describe(struct trace_reader *reader, struct output *output, bool json)
 {
 	struct info info = {.sink.write = info_write};
@@ -235,22 +227,19 @@ static int describe(struct trace_reader *reader, struct output *output, bool jso
 
 int command_info(struct options *options)
 {
-	const char *name = options->outputs.count ? options->outputs.items[0] : "-";
-	bool json = wants_json(options, name);
+	struct planned_output planned;
 	struct output output;
 
-	if (options->outputs.count > 1 ||
-	    (options->format && !json && strcmp(options->format, "text") != 0)) {
-		notice("--info writes one output, as text or json");
+	if (plan_single_output(&planned, options, "--info") < 0)
 		return STATUS_USAGE;
-	}
 
+	AUTO_FREE char *name = planned.name;
 	struct trace_reader *reader =
 		wire_open_traces(options, options->operands, options->operand_count);
 	int status = STATUS_FAILED;
 
 	if (reader && output_open(&output, name, options->append ? OUTPUT_APPEND : 0) == 0) {
-		status = describe(reader, &output, json);
+		status = describe(reader, &output, planned.format == FORMAT_JSON);
 		if (output_close(&output) < 0)
 			status = STATUS_FAILED;
 	}

@@ -2,11 +2,13 @@
 #include "analyze/gates.h"
 #include "analyze/html/html.h"
 #include "base/error.h"
+#include "base/output.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
-#include "cli/progress.h"
 #include "cli/setters.h"
 #include "cli/slips.h"
+#include "cli/wiring.h"
+#include "event/tee.h"
 
 /* An output with a format other than these gets the events, as it would from replay. */
 enum form { FORM_TEXT, FORM_JSON, FORM_HTML, FORM_EVENTS };
@@ -153,7 +155,7 @@ static struct sink *open_sinks(struct report_command *command)
 			sinks[opened]->finish(sinks[opened]);
 		return NULL;
 	}
-	return wire_tee(sinks, wanted + 1);
+	return tee_sink_new(sinks, wanted + 1);
 }
 
 static struct sink *open_live(struct capture_client *client)
@@ -181,7 +183,7 @@ static bool stdout_is_for_a_program(const struct report_command *command)
 	for (size_t i = 0; i < command->plan.count; i++) {
 		const struct planned_output *output = &command->plan.outputs[i];
 
-		if (strcmp(output->name, "-") == 0 && form_of(command, output) != FORM_TEXT)
+		if (is_stdout_name(output->name) && form_of(command, output) != FORM_TEXT)
 			return true;
 	}
 	return false;
@@ -208,19 +210,18 @@ static int report_traces(struct report_command *command)
 	struct progress progress = {0};
 
 	if (!command->style.interval)
-		progress_attach(&progress, &options->read);
+		wire_progress(options, &progress);
 
 	struct trace_reader *reader =
 		wire_open_traces(options, options->operands, options->operand_count);
 	struct sink *sink = reader ? open_sinks(command) : NULL;
 
 	if (!sink) {
-		if (reader)
-			trace_reader_close(reader);
+		trace_reader_close(reader);
 		return STATUS_FAILED;
 	}
 
-	int status = progress_read(&progress, options, reader, sink);
+	int status = wire_read(options, reader, sink);
 
 	return status != STATUS_FAILED && verdict(&command->client) ? STATUS_FAILED : status;
 }

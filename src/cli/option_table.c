@@ -11,14 +11,6 @@ enum {
 	ANY = TRACE | REPLAY | REPORT | COMPARE,
 };
 
-#define SET_FLAG set_flag
-#define SET_COUNT set_count
-#define SET_UINT set_uint
-#define SET_STRING set_string
-#define SET_LIST set_list
-#define SET_TIME set_time
-#define SET_SIZE set_size
-
 const struct option_row option_rows[] = {
 #define HEADING(title) {.heading = title},
 #define OPTION(letter, name, value, commands, set, field, help)                                    \

@@ -2,15 +2,14 @@
  * The command line. One list, options.def, drives the parser, --help and the
  * shell completion. A row is
  *
- *   OPTION('s', "string-limit", "N", TRACE | REPLAY, SET_UINT, print.string_limit, "help")
+ *   OPTION('a', "columns", "N", TRACE | REPLAY, set_column, print.column, "help")
  *
  * with 0 or NULL for a missing letter, name or value; the commands that take it
- * (TRACE, REPLAY, REPORT, COMPARE); how the value is stored; and its field here.
- * SET_FLAG stores a bool, SET_COUNT and SET_UINT an unsigned, SET_STRING a
- * const char *, SET_LIST a struct string_list, SET_TIME an int64_t and SET_SIZE
- * a uint64_t; any other setter of setters.h may stand there too. A value in
- * brackets is optional, and only the long form takes it. A row with NULL for
- * its help is left to the manual. HEADING("title") starts a section of the help.
+ * (TRACE, REPLAY, REPORT, COMPARE); a setter of setters.h; and its field here.
+ * set_flag stores a bool, set_count an unsigned, set_string a const char * and
+ * set_list a struct string_list. A value in brackets is optional, and only the
+ * long form takes it. A row with NULL for its help is left to the manual.
+ * HEADING("title") starts a section of the help.
  */
 #pragma once
 
@@ -52,6 +51,7 @@ struct options {
 	bool summary_only;     /* -c */
 	bool summary_too;      /* -C */
 	enum summary_order summary_order;
+	const char *trace_set;			/* -e trace=, as typed */
 	struct string_list paths;		/* -P */
 	struct string_list fail_on, fail_above; /* of report and compare */
 	bool ignored;				/* set by flags that ask for what is always so */

@@ -9,11 +9,7 @@
 #include "base/output.h"
 #include "cli/split.h"
 #include "cli/wiring.h"
-
-static bool is_stdout(const char *name)
-{
-	return name && (strcmp(name, "-") == 0 || strcmp(name, "/dev/stdout") == 0);
-}
+#include "event/tee.h"
 
 static bool is_command(const char *name)
 {
@@ -25,7 +21,7 @@ static bool is_file(const char *name)
 {
 	struct stat status;
 
-	return name && !is_stdout(name) && !is_command(name) && strcmp(name, "/dev/stderr") != 0 &&
+	return !is_stdout_name(name) && !is_stderr_name(name) && !is_command(name) &&
 	       (stat(name, &status) < 0 || S_ISREG(status.st_mode));
 }
 
@@ -61,7 +57,7 @@ static char *follow_links(const char *name)
 static bool same_output(const char *a, const char *b)
 {
 	if (!is_file(a) || !is_file(b))
-		return is_stdout(a) && is_stdout(b);
+		return is_stdout_name(a) && is_stdout_name(b);
 
 	AUTO_FREE char *first = follow_links(a);
 	AUTO_FREE char *second = follow_links(b);
@@ -81,7 +77,8 @@ const struct planned_output *output_plan_find(const struct output_plan *plan, en
 bool output_plan_has_binary_stdout(const struct output_plan *plan)
 {
 	for (size_t i = 0; i < plan->count; i++)
-		if (plan->outputs[i].format == FORMAT_BINARY && is_stdout(plan->outputs[i].name))
+		if (plan->outputs[i].format == FORMAT_BINARY &&
+		    is_stdout_name(plan->outputs[i].name))
 			return true;
 	return false;
 }
@@ -106,7 +103,7 @@ static int add_output(struct output_plan *plan, const struct options *options, c
 			return fail("-o %s and -o %s are the same file; give each output its own",
 				    other->name, output->name);
 	if (output->format == FORMAT_BINARY &&
-	    (!name || (is_stdout(name) && isatty(STDOUT_FILENO))))
+	    (is_stderr_name(name) || (is_stdout_name(name) && isatty(STDOUT_FILENO))))
 		return fail(
 			"a binary trace is not for the terminal; add -o FILE, or -o - and a pipe");
 	return 0;
@@ -122,7 +119,7 @@ static int add_lone_summary(struct output_plan *plan, const struct options *opti
 	for (size_t i = 0; i < plan->count; i++) {
 		if (plan->outputs[i].summary)
 			return 0;
-		stdout_is_free &= !is_stdout(plan->outputs[i].name);
+		stdout_is_free &= !is_stdout_name(plan->outputs[i].name);
 	}
 	if (!options->outputs.count)
 		return fail("the table of -c and -C is text; for JSON use iotrace report --by call "
@@ -176,6 +173,38 @@ void output_plan_deinit(struct output_plan *plan)
 	free(plan->outputs);
 }
 
+int check_text_or_json(const struct options *options, const char *who)
+{
+	const char *format = options->format;
+
+	if (format && strcasecmp(format, "text") != 0 && strcasecmp(format, "json") != 0)
+		return fail("--format cannot be '%s' for %s; choose text or json", format, who);
+	for (size_t i = 0; !format && i < options->outputs.count; i++) {
+		const char *name = options->outputs.items[i];
+		enum format by_name = format_of_output(name);
+
+		if ((by_name != FORMAT_TEXT && by_name != FORMAT_JSON) || is_html_name(name))
+			return fail("%s writes text or JSON; give -o another name than %s", who,
+				    name);
+	}
+	return 0;
+}
+
+int plan_single_output(struct planned_output *output, const struct options *options,
+		       const char *who)
+{
+	const char *name = options->outputs.count ? options->outputs.items[0] : "-";
+
+	*output = (struct planned_output){.format = format_of_output(name)};
+	if (options->outputs.count > 1)
+		return fail("%s writes one output; give -o once", who);
+	if (check_text_or_json(options, who) < 0 ||
+	    (options->format && format_by_name(options->format, &output->format) < 0))
+		return -1;
+	output->name = wire_expand_name(name);
+	return output->name ? 0 : -1;
+}
+
 /* Keeps a command running while two sinks write to it, and waits for it after them. */
 struct shared_pipe {
 	struct sink sink;
@@ -221,7 +250,7 @@ static struct sink *open_direct(const struct planned_output *output, const struc
 	to.append |= !splits;
 	sinks[1] = summary_sink_open(&to, options->summary_order);
 	if (sinks[1])
-		return wire_tee(sinks, ARRAY_SIZE(sinks));
+		return tee_sink_new(sinks, ARRAY_SIZE(sinks));
 	sinks[0]->finish(sinks[0]);
 	return NULL;
 }
@@ -260,5 +289,5 @@ struct sink *output_plan_open(const struct output_plan *plan, const struct optio
 			sinks[i]->finish(sinks[i]);
 		return NULL;
 	}
-	return wire_tee(sinks, plan->count);
+	return tee_sink_new(sinks, plan->count);
 }

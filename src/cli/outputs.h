@@ -23,5 +23,11 @@ void output_plan_deinit(struct output_plan *plan);
 const struct planned_output *output_plan_find(const struct output_plan *plan, enum format format);
 bool output_plan_has_binary_stdout(const struct output_plan *plan);
 
+/* For the commands that write no events. `who` names one. -1 after printing why. */
+int check_text_or_json(const struct options *options, const char *who);
+/* The same for those with one output, on stdout by default. The caller frees its name. */
+int plan_single_output(struct planned_output *output, const struct options *options,
+		       const char *who);
+
 /* Opens them all as one sink. NULL after printing why. */
 struct sink *output_plan_open(const struct output_plan *plan, const struct options *options);

@@ -75,6 +75,7 @@ int set_expression(const struct setting *setting)
 int set_calls(const struct setting *setting)
 {
 	setting->options->filter.calls = setting->field;
+	setting->options->trace_set = setting->value;
 	return call_set_parse(setting->field, setting->value);
 }
 

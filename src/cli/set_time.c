@@ -7,17 +7,10 @@
 /* A smaller number without a unit is more likely meant as seconds. */
 enum { LEAST_BARE_ROTATE_SIZE = 4096 };
 
-int set_time(const struct setting *setting)
+int set_duration(const struct setting *setting)
 {
 	if (!parse_time(setting->value, SECOND, setting->field))
 		return refuse_value(setting, "a time, such as 200ms, 1.5s or 2min");
-	return 0;
-}
-
-int set_duration(const struct setting *setting)
-{
-	if (set_time(setting) < 0)
-		return -1;
 	return *(int64_t *)setting->field ? 0 : refuse_value(setting, "a time above zero");
 }
 

@@ -76,11 +76,6 @@ static int set_in_range(const struct setting *setting, unsigned least, unsigned 
 	return 0;
 }
 
-int set_uint(const struct setting *setting)
-{
-	return set_in_range(setting, 0, INT_MAX);
-}
-
 int set_positive(const struct setting *setting)
 {
 	return set_in_range(setting, 1, INT_MAX);
@@ -105,13 +100,6 @@ int set_string(const struct setting *setting)
 int set_list(const struct setting *setting)
 {
 	string_list_add(setting->field, setting->value);
-	return 0;
-}
-
-int set_size(const struct setting *setting)
-{
-	if (!parse_size(setting->value, setting->field))
-		return refuse_value(setting, "a size, such as 4096, 64K or 10MB");
 	return 0;
 }
 

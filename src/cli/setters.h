@@ -29,12 +29,12 @@ void string_list_add(struct string_list *list, const char *string);
 typedef int setter(const struct setting *setting);
 
 /* setters.c: numbers, words and lists. */
-setter set_flag, set_count, set_uint, set_positive, set_string, set_list, set_size;
+setter set_flag, set_count, set_positive, set_string, set_list;
 setter set_string_limit, set_column, set_stack_depth;
 setter set_output, set_json, set_color, set_weight, set_order;
 
 /* set_time.c */
-setter set_time, set_duration, set_threshold, set_moment, set_rotate;
+setter set_duration, set_threshold, set_moment, set_rotate;
 
 /* set_qualifier.c: -e, and the long options that strace has for its qualifiers. */
 setter set_expression, set_calls, set_signals, set_status, set_successful, set_failed, set_fds;

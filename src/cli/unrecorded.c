@@ -9,7 +9,7 @@ struct unrecorded {
 	bool told_stacks, told_data; /* once, however many runs there are */
 	bool ended;		     /* a run was read to its end */
 	bool filtered;		     /* a run left calls out */
-	bool found;		     /* a call of -e trace= was there */
+	struct call_set seen;
 };
 
 static void check_run(struct unrecorded *watch, const struct run *run)
@@ -32,14 +32,13 @@ static void check_run(struct unrecorded *watch, const struct run *run)
 static int unrecorded_write(struct sink *sink, const struct event *event)
 {
 	struct unrecorded *watch = container_of(sink, struct unrecorded, sink);
-	const struct call_set *calls = watch->options->filter.calls;
 
 	if (event->type == EVENT_HEADER)
 		check_run(watch, event->run);
 	else if (event->type == EVENT_END)
 		watch->ended = true;
-	else if (calls && !watch->found && event_is_call(event))
-		watch->found = call_set_selects(calls, &event->call);
+	else if (event_is_call(event))
+		watch->seen.has[event->call.row->id] = true;
 	return watch->next->write(watch->next, event);
 }
 
@@ -48,32 +47,54 @@ static int unrecorded_flush(struct sink *sink, enum flush_reason reason)
 	return sink_flush(container_of(sink, struct unrecorded, sink)->next, reason);
 }
 
-static void explain_no_calls(const struct call_set *calls, bool filtered)
+/* A trace does not say which calls were chosen, so this goes by those that it holds. */
+static bool explain_word(const struct unrecorded *watch, const char *word)
 {
-	struct call_set usual;
-	bool wants_usual = false;
-	bool wants_others = false;
+	struct call_set usual, wanted;
+	bool wants_usual = false, wants_others = false;
+	bool found = false, has_others = false;
 
 	call_set_default(&usual);
+	if (call_set_parse(&wanted, word) < 0)
+		return false;
 	for (int id = 0; id < CALL_COUNT; id++) {
-		wants_usual |= calls->has[id] && usual.has[id];
-		wants_others |= calls->has[id] && !usual.has[id];
+		wants_usual |= wanted.has[id] && usual.has[id];
+		wants_others |= wanted.has[id] && !usual.has[id];
+		found |= wanted.has[id] && watch->seen.has[id];
+		has_others |= watch->seen.has[id] && !usual.has[id];
 	}
-	if (wants_others && !wants_usual)
-		notice("the trace has none of these calls; they are recorded only on request, as with -e trace=all");
-	else if (wants_usual && filtered)
-		notice("the trace has none of these calls, but it was recorded with a filter; "
-		       "iotrace replay --info shows which");
+	if (wants_others && !has_others) {
+		notice("the trace may lack calls of '%s': those that wait or are not I/O are recorded "
+		       "only on request, as with -e trace=all",
+		       word);
+		return true;
+	}
+	if (found || !watch->filtered || !(wants_usual || wants_others))
+		return false;
+	notice("the trace has no calls of '%s', but it was recorded with a filter; "
+	       "iotrace replay --info shows which",
+	       word);
+	return true;
+}
+
+/* Word by word, so that one that is there does not hide one that is not. One hint is enough. */
+static void explain_set(const struct unrecorded *watch, const char *set)
+{
+	AUTO_FREE char *words = xstrdup(set);
+	const char *separators = *set == '!' ? "" : ", ";
+	char *rest;
+
+	for (char *word = strtok_r(words, separators, &rest); word && !explain_word(watch, word);)
+		word = strtok_r(NULL, separators, &rest);
 }
 
 static int unrecorded_finish(struct sink *sink)
 {
 	AUTO_FREE struct unrecorded *watch = container_of(sink, struct unrecorded, sink);
-	const struct call_set *calls = watch->options->filter.calls;
 	int result = watch->next->finish(watch->next);
 
-	if (calls && watch->ended && !watch->found)
-		explain_no_calls(calls, watch->filtered);
+	if (watch->options->trace_set && watch->ended)
+		explain_set(watch, watch->options->trace_set);
 	return result;
 }
 

@@ -6,16 +6,10 @@
 
 #include "base/error.h"
 #include "cli/unrecorded.h"
-#include "event/tee.h"
 
 struct sink *wire_filter(const struct options *options, struct sink *next)
 {
 	return filter_sink_new(&options->filter, next);
-}
-
-struct sink *wire_tee(struct sink *const *sinks, size_t count)
-{
-	return tee_sink_new(sinks, count);
 }
 
 static int put_host(struct buffer *out)
@@ -65,6 +59,20 @@ static int check_not_input(const struct trace_reader *reader, const char *output
 	return 0;
 }
 
+static void draw_progress(void *context, uint64_t done, uint64_t total)
+{
+	progress_show(context, "reading", done, total);
+}
+
+void wire_progress(struct options *options, struct progress *progress)
+{
+	if (options->read.follow)
+		return;
+	progress_init(progress);
+	options->read.progress = draw_progress;
+	options->read.progress_context = progress;
+}
+
 struct trace_reader *wire_open_traces(const struct options *options, char *const *names,
 				      size_t count)
 {
@@ -90,6 +98,8 @@ int wire_read(const struct options *options, struct trace_reader *reader, struct
 
 	int status = trace_reader_run(reader, sink);
 
+	if (options->read.progress)
+		progress_clear(options->read.progress_context);
 	if (sink->finish(sink) < 0)
 		status = STATUS_FAILED;
 	trace_reader_close(reader);

@@ -1,16 +1,17 @@
 /* What the commands share: joining sources, filters and sinks as the options say. */
 #pragma once
 
+#include "base/progress.h"
 #include "cli/options.h"
 
 /* Puts the "Which calls" options and --since and --until before `next`, which it then owns. */
 struct sink *wire_filter(const struct options *options, struct sink *next);
 
-/* A sink that feeds all of `sinks`, which it then owns. One that fails does not stop the rest. */
-struct sink *wire_tee(struct sink *const *sinks, size_t count);
-
 /* `name` with %h, %p and %r filled in; the caller frees it. NULL after printing why. */
 char *wire_expand_name(const char *name);
+
+/* Makes the readers that are opened from now on draw a bar, which wire_read() takes away. */
+void wire_progress(struct options *options, struct progress *progress);
 
 /* Opens saved traces, and refuses an -o that is one of them. NULL after printing why. */
 struct trace_reader *wire_open_traces(const struct options *options, char *const *names,

@@ -113,3 +113,22 @@ load ../common
 	contains "$output" "Broken pipe"
 	same "$(jq -r .type t.json | tail -n 1)" end
 }
+
+@test "/dev/stdout and /dev/stderr are the streams as they are, and keep what was there" {
+	echo before | tee out >err
+	iotrace -qq -e write -o /dev/stdout echo hi >>out
+	same "$(cut -c 1-6 out | sort | xargs)" "before hi write("
+	iotrace -qq -e write -o /dev/stderr echo hi >/dev/null 2>>err
+	same "$(cut -c 1-6 err | xargs)" "before write("
+}
+
+@test "a bar on a terminal shows how far a slow reading is, and is gone before the report" {
+	need script
+	iotrace -o t.bin true
+	# The bar is due a while after the start. The rest comes once the reader has opened the FIFO.
+	mkfifo slow
+	start bash -c '{ sleep 0.4; cat t.bin; } >slow'
+	TERM=xterm run -0 script -qec 'iotrace report slow' /dev/null
+	contains "${lines[0]}" $'\rreading: '
+	contains "${lines[0]}" $'\r\r\e[K'
+}

@@ -83,6 +83,35 @@ refused() {
 	same "$(ls)" ""
 }
 
+@test "what writes only text or JSON never takes the name of a trace or an export" {
+	refused "--info writes text or JSON" replay --info -o other.bin t.bin
+	refused "--execute writes text or JSON" replay --execute again -o t.csv t.bin
+	refused "compare writes text or JSON" compare -o page.htm a.bin b.bin
+	refused "choose text or json" replay --info --format csv t.bin
+	refused "give -o once" replay --execute again -o a -o b t.bin
+	iotrace -o t.bin true
+	iotrace replay --info -o %r.JSON t.bin
+	same "$(jq -r .type 0.JSON)" info
+}
+
+@test "strace's long forms mean what the letters mean" {
+	iotrace -o t.bin sh -c 'printf "a\1"; printf b' >/dev/null
+	means() { same "$(iotrace replay "${@:2}" t.bin)" "$(iotrace replay "$1" t.bin)"; }
+	means -v --abbrev=none
+	means -a40 -v -e abbrev=all
+	means -qq --quiet=exit
+	means -q -e q=attach
+	means -x --strings-in-hex=non-ascii
+	means -xx --strings-in-hex
+	means -xx --strings-in-hex=all
+	means -yy --decode-fds=socket
+	means -tt --timestamps=format:time,precision:us
+	refused "paths are always shown" --decode-fds=none touch ran
+	refused "'unix,us'" --timestamps=ns touch ran
+	refused "a list with commas" -e signal= touch ran
+	refused "use trace, signal" -e nonsense=1 touch ran
+}
+
 @test "an option of another command says whose it is" {
 	refused "-p is for tracing" replay -p 0 t.bin
 	refused "--info is an option of iotrace replay" --info t.bin
@@ -186,6 +215,11 @@ refused() {
 	contains "$(hints -e read=3 plain.bin)" "only 32 bytes"
 	contains "$(hints -e poll plain.bin)" "-e trace=all"
 	contains "$(hints -e read rich.bin)" "recorded with a filter"
+	contains "$(hints -e read,poll plain.bin)" "calls of 'poll'"
+	contains "$(hints -e %process plain.bin)" "-e trace=all"
+	contains "$(hints -e openat,read rich.bin)" "no calls of 'read'"
+	iotrace -e all -o all.bin true
+	same "$(hints -e read,poll,%process all.bin)" ""
 	same "$(hints -k -s 99 -e %open rich.bin)" ""
 	same "$(hints -e fsync plain.bin)" ""
 	same "$(hints -q -k plain.bin)" ""

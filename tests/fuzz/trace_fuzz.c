@@ -11,6 +11,7 @@
 #include "cli/outputs.h"
 #include "cli/wiring.h"
 #include "event/encoding.h"
+#include "event/tee.h"
 #include "store/block.h"
 
 #include "tests/store/synthetic.h"
@@ -44,7 +45,7 @@ static struct sink *open_reports(struct analysis *analysis, const struct options
 		html_sink_open(&nowhere, &options->report, result),
 	};
 
-	return wire_tee(sinks, ARRAY_SIZE(sinks));
+	return tee_sink_new(sinks, ARRAY_SIZE(sinks));
 }
 
 /* The size picks the outputs, so that each input is quick and always goes the same way. */
