@@ -11,6 +11,8 @@
 
 bool is_stream(const struct file *file)
 {
+	if (!file)
+		return false;
 	/* To look a name up waits for no peer, whatever it names. */
 	if (!file->opening && file->path && file->path->data[0] == '/')
 		return false;
@@ -40,8 +42,7 @@ static enum activity activity_of(const struct access *access)
 	const struct call_event *call = access->call;
 	const struct file *target = call->op == OP_COPY ? call->target.file : NULL;
 
-	if (access->stream || (target && is_stream(target)) || call->op == OP_WAIT ||
-	    call->op == OP_NET)
+	if (access->stream || is_stream(target) || call->op == OP_WAIT || call->op == OP_NET)
 		return ACTIVITY_WAIT;
 	if (is_startup(access))
 		return ACTIVITY_STARTUP;
@@ -173,7 +174,7 @@ void access_describe(struct access *access, struct file_states *files)
 	access->file = opened ? call->result : call->source.file;
 	access->state = file_state_of(files, event, access->file);
 	access->target = file_state_of(files, event, call->target.file);
-	access->stream = access->file && is_stream(access->file);
+	access->stream = is_stream(access->file);
 	if (call->source.fd >= 0 && !opened)
 		access->descriptor =
 			process_descriptor(access->process, call->source.fd, access->file);

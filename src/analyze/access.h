@@ -54,5 +54,5 @@ static inline int64_t access_pause(const struct access *access)
 	return access->start - access->descriptor->used_at;
 }
 
-/* Whether calls on it wait for a peer: a pipe, a socket, a terminal. */
+/* Whether calls on it wait for a peer: a pipe, a socket, a terminal. Takes NULL. */
 bool is_stream(const struct file *file);

@@ -1,4 +1,5 @@
-#include "analyze/html/json.h"
+#include "analyze/html/data.h"
+#include "analyze/html/ranking.h"
 #include "analyze/html/sections.h"
 
 static const char *node_kind(const struct tree_node *node, const struct frame *frame)
@@ -19,14 +20,14 @@ static void put_node(const struct call_tree *tree, const struct tree_node *node,
 	AUTO_BUFFER struct buffer name = {0};
 
 	frame_put_name(&name, frame);
-	buffer_putc(out, '[');
+	data_open(out, '[');
 	data_number(out, (int64_t)parent);
 	data_string(out, buffer_string(&name));
 	data_text(out, frame->file ? frame->file : frame->module);
 	data_string(out, node_kind(node, frame));
 	for (size_t by = 0; by < WEIGHT_COUNT; by++)
 		data_number(out, (int64_t)MIN(node->weight[by], INT64_MAX));
-	data_close(out, ']');
+	buffer_putc(out, ']');
 }
 
 void flame_put(struct call_tree *tree, struct buffer *out)
@@ -46,17 +47,17 @@ void flame_put(struct call_tree *tree, struct buffer *out)
 	}
 	rank_sort(order, count);
 
-	buffer_putc(data_key(out, "flame"), '{');
-	data_number(data_key(out, "hasStacks"), call_tree_has_stacks(tree));
-	data_number(data_key(out, "shortened"), (int64_t)call_tree_shortened(tree));
-	data_number(data_key(out, "total"), (int64_t)count);
-	buffer_putc(data_key(out, "nodes"), '[');
+	json_open(out, "flame");
+	json_int(out, "hasStacks", call_tree_has_stacks(tree));
+	json_int(out, "shortened", (int64_t)call_tree_shortened(tree));
+	json_int(out, "total", (int64_t)count);
+	data_open(data_key(out, "nodes"), '[');
 	for (size_t i = 0; i < count && out->size < end; i++) {
 		const struct tree_node *node = &nodes[order[i].index];
 
 		places[order[i].index] = i;
 		put_node(tree, node, places[node->parent], out);
 	}
-	data_close(out, ']');
-	data_close(out, '}');
+	buffer_putc(out, ']');
+	buffer_putc(out, '}');
 }

@@ -1,6 +1,6 @@
 #include "analyze/html/html.h"
 
-#include "analyze/html/json.h"
+#include "analyze/html/data.h"
 #include "analyze/html/offsets.h"
 #include "analyze/html/page.h"
 #include "analyze/html/sections.h"
@@ -42,8 +42,7 @@ static void put_page(struct html_sink *html, struct buffer *out)
 	throughput_put(&html->throughput, data_key(out, "throughput"));
 	offsets_put(&html->offsets, html->result, data_key(out, "offsets"));
 	data_string(data_key(out, "by"), html->options.by);
-	data_close(out, '}');
-	out->size--; /* no comma after the whole */
+	buffer_puts(out, "}\n");
 	buffer_puts(out, (const char *)page_after_data);
 }
 

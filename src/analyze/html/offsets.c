@@ -1,6 +1,6 @@
 #include "analyze/html/offsets.h"
 
-#include "analyze/html/json.h"
+#include "analyze/html/data.h"
 #include "base/hash.h"
 
 enum { MOST_FILES = 1024, MOST_SAMPLES = 1024 };
@@ -121,22 +121,21 @@ static void put_file(const struct sampled_file *file, struct buffer *out)
 {
 	int64_t seen = (int64_t)file->seen;
 
-	buffer_putc(out, '{');
+	data_open(out, '{');
 	data_text(data_key(out, "path"), file->path);
-	data_number(data_key(out, "seen"), seen);
-	data_number(data_key(out, "missed"),
-		    file->may_be_late ? MAX(file->transfers - seen, 0) : 0);
-	buffer_putc(data_key(out, "samples"), '[');
+	json_int(out, "seen", seen);
+	json_int(out, "missed", file->may_be_late ? MAX(file->transfers - seen, 0) : 0);
+	data_open(data_key(out, "samples"), '[');
 	for (size_t i = 0; i < MIN(file->seen, MOST_SAMPLES); i++) {
-		buffer_putc(out, '[');
+		data_open(out, '[');
 		data_number(out, file->samples[i].ts);
 		data_number(out, file->samples[i].offset);
 		data_number(out, file->samples[i].size);
 		data_number(out, file->samples[i].is_write);
-		data_close(out, ']');
+		buffer_putc(out, ']');
 	}
-	data_close(out, ']');
-	data_close(out, '}');
+	buffer_putc(out, ']');
+	buffer_putc(out, '}');
 }
 
 /* Makes `heat` the order on the page: the findings' files, then the program's own, busiest first.
@@ -171,14 +170,14 @@ void offsets_put(struct offsets *offsets, const struct analysis_result *result, 
 {
 	size_t end = out->size + OFFSETS_BUDGET;
 
-	buffer_putc(out, '{');
-	data_number(data_key(out, "total"), rank_files(offsets, result));
-	buffer_putc(data_key(out, "files"), '[');
+	data_open(out, '{');
+	json_int(out, "total", rank_files(offsets, result));
+	data_open(data_key(out, "files"), '[');
 	for (const struct sampled_file *file = offsets->files; file && out->size < end;
 	     file = file->hh.next)
 		put_file(file, out);
-	data_close(out, ']');
-	data_close(out, '}');
+	buffer_putc(out, ']');
+	buffer_putc(out, '}');
 }
 
 void offsets_deinit(struct offsets *offsets)

@@ -1,4 +1,5 @@
-#include "analyze/html/json.h"
+#include "analyze/html/data.h"
+#include "analyze/html/ranking.h"
 #include "analyze/html/sections.h"
 
 enum { BIN_COUNT = 65 };
@@ -9,7 +10,7 @@ static void put_measure(struct buffer *out, uint64_t value)
 }
 
 /* The page draws one bar for each power of two: bin n holds the values of n bits. */
-static void put_histogram(const struct histogram *histogram, struct buffer *out)
+static void put_histogram(const struct histogram *histogram, uint64_t median, struct buffer *out)
 {
 	uint64_t bins[BIN_COUNT] = {0};
 	unsigned first = BIN_COUNT;
@@ -25,14 +26,14 @@ static void put_histogram(const struct histogram *histogram, struct buffer *out)
 		first = MIN(first, bin);
 		end = bin + 1;
 	}
-	buffer_putc(out, '[');
-	put_measure(out, histogram_percentile(histogram, 50));
+	data_open(out, '[');
+	put_measure(out, median);
 	put_measure(out, histogram_percentile(histogram, 99));
 	put_measure(out, histogram->max);
 	data_number(out, end ? first : 0);
 	for (unsigned bin = first; bin < end; bin++)
 		put_measure(out, bins[bin]);
-	data_close(out, ']');
+	buffer_putc(out, ']');
 }
 
 /* A list, not an object: without the keys, three times as many rows fit. */
@@ -40,7 +41,7 @@ static void put_row(const struct row *row, struct buffer *out)
 {
 	const struct counters *counters = &row->counters;
 
-	buffer_putc(out, '[');
+	data_open(out, '[');
 	data_text(out, row->key);
 	data_string(out, activity_name(row->activity));
 	data_number(out, counters->calls);
@@ -51,9 +52,9 @@ static void put_row(const struct row *row, struct buffer *out)
 	data_number(out, counters->maps);
 	data_number(out, counters->placed);
 	data_number(out, counters->sequential);
-	put_histogram(&row->latency, out);
-	put_histogram(&row->sizes, out);
-	data_close(out, ']');
+	put_histogram(&row->latency, histogram_percentile(&row->latency, 50), out);
+	put_histogram(&row->sizes, histogram_typical_size(&row->sizes), out);
+	buffer_putc(out, ']');
 }
 
 /* So that sorting by any sum shows that sum's true leaders, even with rows left out. */
@@ -83,21 +84,21 @@ static void put_table(const struct analysis_result *result, enum dimension by, s
 	size_t end = out->size + (by == BY_FILE ? FILE_TABLE_BUDGET : OTHER_TABLE_BUDGET);
 	size_t count = limit ? MIN(limit, rows->count) : rows->count;
 
-	buffer_putc(out, '{');
+	data_open(out, '{');
 	data_string(data_key(out, "by"), dimension_name(by));
-	data_number(data_key(out, "total"), (int64_t)rows->count);
-	buffer_putc(data_key(out, "rows"), '[');
+	json_int(out, "total", (int64_t)rows->count);
+	data_open(data_key(out, "rows"), '[');
 	for (size_t i = 0; i < count && out->size < end; i++)
 		put_row(rows->items[order[i].index], out);
-	data_close(out, ']');
-	data_close(out, '}');
+	buffer_putc(out, ']');
+	buffer_putc(out, '}');
 }
 
 void tables_put(const struct analysis_result *result, size_t limit, struct buffer *out)
 {
 	put_row(&result->totals, data_key(out, "totals"));
-	buffer_putc(data_key(out, "tables"), '[');
+	data_open(data_key(out, "tables"), '[');
 	for (size_t by = 0; by < DIMENSION_COUNT; by++)
 		put_table(result, by, limit, out);
-	data_close(out, ']');
+	buffer_putc(out, ']');
 }

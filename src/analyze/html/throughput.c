@@ -1,6 +1,7 @@
 #include "analyze/html/throughput.h"
 
-#include "analyze/html/json.h"
+#include "analyze/access.h"
+#include "analyze/html/data.h"
 
 static void widen(struct throughput *throughput)
 {
@@ -29,12 +30,6 @@ static void spread(struct throughput *throughput, enum series series, uint64_t s
 
 		throughput->slices[i][series] += amount * (double)inside / (double)(end - start);
 	}
-}
-
-static bool is_stream(const struct file *file)
-{
-	return file &&
-	       (file->kind == KIND_PIPE || file->kind == KIND_SOCKET || file->kind == KIND_TTY);
 }
 
 void throughput_add(struct throughput *throughput, const struct event *event)
@@ -70,13 +65,13 @@ void throughput_put(const struct throughput *throughput, struct buffer *out)
 		"fileRead", "fileWritten", "streamRead", "streamWritten", "succeeded", "failed",
 	};
 
-	buffer_putc(out, '{');
-	data_number(data_key(out, "step"), INT64_C(1) << throughput->shift);
+	data_open(out, '{');
+	json_int(out, "step", INT64_C(1) << throughput->shift);
 	for (size_t series = 0; series < SERIES_COUNT; series++) {
-		buffer_putc(data_key(out, names[series]), '[');
+		data_open(data_key(out, names[series]), '[');
 		for (size_t i = 0; i < throughput->count; i++)
-			buffer_printf(out, "%.12g,", throughput->slices[i][series]);
-		data_close(out, ']');
+			buffer_printf(out, "%s%.12g", i ? "," : "", throughput->slices[i][series]);
+		buffer_putc(out, ']');
 	}
-	data_close(out, '}');
+	buffer_putc(out, '}');
 }

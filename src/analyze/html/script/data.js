@@ -15,6 +15,7 @@
  * @property {number} runTime the sum of each trace's own wall time
  * @property {number} stopCost
  * @property {number} removed
+ * @property {number} noise on a busy machine, the mean time of calls that do no I/O; else 0
  * @property {Record<Activity, number>} timeIn
  */
 

@@ -45,7 +45,11 @@ function showOverview({ run, totals, warnings, warningCount }) {
   );
 
   const more = warningCount - warnings.length;
-  const lines = more ? [...warnings, `${counted(more, "more warning")} did not fit in this page.`] : warnings;
+  const lines = [
+    ...warnings,
+    more ? `${counted(more, "more warning")} did not fit in this page.` : "",
+    run.noise ? `The machine was busy, so times are high: calls without I/O took ${showTime(run.noise)}.` : "",
+  ].filter(Boolean);
   byId("warnings").append(...lines.map((line) => html("p", { class: "warning" }, html("strong", {}, "Note: "), line)));
 
   byId("method").textContent =
@@ -54,7 +58,8 @@ function showOverview({ run, totals, warnings, warningCount }) {
     `and calls on no known file ${showTime(run.timeIn.other)}. ` +
     `Tracing adds about ${showTime(run.stopCost)} to a call that it stops; ` +
     `${showTime(run.removed)} in all was taken out of the calls' times, but not out of the wall time. ` +
-    "Medians and p99 are within an eighth of the true value. I/O through a memory mapping is not seen.";
+    "Percentiles are within an eighth of the true value, and a median size is rounded down by at most a fifth. " +
+    "I/O through a memory mapping is not seen.";
 }
 
 /**

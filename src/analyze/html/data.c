@@ -1,8 +1,16 @@
-#include "analyze/html/json.h"
+#include "analyze/html/data.h"
 
 #include "base/escape.h"
 
 enum { LONGEST_STRING = 2000 };
+
+static void separate(struct buffer *out)
+{
+	char last = out->data[out->size - 1];
+
+	if (last != '[' && last != ':')
+		buffer_putc(out, ',');
+}
 
 static void put_shown(struct buffer *out, const char *string)
 {
@@ -25,6 +33,7 @@ void data_string(struct buffer *out, const char *string)
 
 	put_shown(&shown, string ? string : "");
 	escape_json(&quoted, shown.data, shown.size);
+	separate(out);
 	/* "</script" and "<!--" mean something to the HTML parser even inside a JSON string. */
 	for (size_t i = 0; i < quoted.size; i++) {
 		if (quoted.data[i] == '<')
@@ -32,46 +41,16 @@ void data_string(struct buffer *out, const char *string)
 		else
 			buffer_putc(out, quoted.data[i]);
 	}
-	buffer_putc(out, ',');
 }
 
 void data_number(struct buffer *out, int64_t number)
 {
+	separate(out);
 	buffer_put_int(out, number);
-	buffer_putc(out, ',');
 }
 
-void data_close(struct buffer *out, char bracket)
+void data_open(struct buffer *out, char bracket)
 {
-	if (out->data[out->size - 1] == ',')
-		out->size--;
+	separate(out);
 	buffer_putc(out, bracket);
-	buffer_putc(out, ',');
-}
-
-struct buffer *data_key(struct buffer *out, const char *key)
-{
-	buffer_printf(out, "\"%s\":", key);
-	return out;
-}
-
-void rank_by(struct ranked *item, double part, double total)
-{
-	if (total > 0)
-		item->share = MAX(item->share, part / total);
-}
-
-static int compare_ranked(const void *left, const void *right)
-{
-	const struct ranked *a = left;
-	const struct ranked *b = right;
-
-	if (a->share != b->share)
-		return a->share > b->share ? -1 : 1;
-	return (a->index > b->index) - (a->index < b->index);
-}
-
-void rank_sort(struct ranked *items, size_t count)
-{
-	qsort(items, count, sizeof(*items), compare_ranked);
 }
