@@ -241,10 +241,23 @@ static void add_run(struct analysis *analysis, const struct run *run, struct run
 	result->stop_cost = bounded(run->stop_cost);
 }
 
-static void end_thread(struct analysis *analysis, struct thread *thread)
+static void exit_thread(struct analysis *analysis, struct thread *thread)
 {
-	findings_thread_ends(&analysis->findings, thread, analysis->runs[thread->key.run].last);
+	findings_thread_leaves(&analysis->findings, thread, analysis->runs[thread->key.run].last);
 	tasks_remove_thread(&analysis->tasks, thread);
+}
+
+/* A thread that execs takes its leader's id, and neither has an exit. */
+static void add_exec(struct analysis *analysis, const struct event *event)
+{
+	struct tasks *tasks = &analysis->tasks;
+	struct thread *leader = tasks_thread(tasks, event);
+	struct thread *former = tasks_find_thread(tasks, event->run, event->exec.former_tid);
+
+	findings_thread_leaves(&analysis->findings, leader, bounded(event->ts));
+	if (former && former != leader)
+		exit_thread(analysis, former);
+	tasks_exec(tasks, tasks_process(tasks, event));
 }
 
 static void end_process(struct analysis *analysis, struct process *process)
@@ -285,10 +298,10 @@ void analysis_add(struct analysis *analysis, const struct event *event)
 		add_call(analysis, event);
 		break;
 	case EVENT_EXEC:
-		tasks_exec(&analysis->tasks, tasks_process(&analysis->tasks, event));
+		add_exec(analysis, event);
 		break;
 	case EVENT_EXIT:
-		end_thread(analysis, tasks_thread(&analysis->tasks, event));
+		exit_thread(analysis, tasks_thread(&analysis->tasks, event));
 		if (event->tid == event->pid)
 			end_process(analysis, tasks_process(&analysis->tasks, event));
 		break;
@@ -340,8 +353,9 @@ void analysis_finish(struct analysis *analysis)
 {
 	struct analysis_result *result = &analysis->result;
 
-	while (analysis->tasks.threads)
-		end_thread(analysis, analysis->tasks.threads);
+	for (struct thread *thread = analysis->tasks.threads; thread; thread = thread->hh.next)
+		findings_thread_ends(&analysis->findings, thread,
+				     analysis->runs[thread->key.run].last);
 	while (analysis->tasks.processes)
 		end_process(analysis, analysis->tasks.processes);
 	result->processes = analysis->tasks.process_count;

@@ -132,7 +132,7 @@ static char *name_files(const char *cwd, const struct entry *top, size_t count)
 	const struct row *row = top->origin.state ? top->origin.state->key.row : NULL;
 
 	if (!row)
-		return xstrdup("descriptors");
+		return xstrdup("");
 
 	const char *name = row->endpoint ? row->endpoint->data : path_from(cwd, row->key->data);
 
@@ -186,6 +186,14 @@ static char *word(void (*put)(struct buffer *, const struct cause *), const stru
 	return xstrdup(buffer_string(&text));
 }
 
+/* A library that serves many programs, such as libuv, does not say whose remedy applies. */
+static enum software software_of(const struct origin *origin)
+{
+	enum software own = origin->site->software;
+
+	return own && own != SOFTWARE_OTHER_INTERPRETER ? own : software_named(origin->program);
+}
+
 static void add_finding(struct conclusion *conclusion, const struct entry *top,
 			const struct tally *sum, size_t files)
 {
@@ -196,11 +204,12 @@ static void add_finding(struct conclusion *conclusion, const struct entry *top,
 	struct cause cause = {
 		.sum = *sum,
 		.file = top->origin.state,
+		.file_calls = top->tally->calls,
 		.files = (int64_t)files,
 		.what = what,
 		.site = site,
 		.via = via ? via->data : "",
-		.software = site->software ? site->software : software_named(top->origin.program),
+		.software = software_of(&top->origin),
 	};
 
 	GROW(findings->list, findings->capacity, findings->count + 1);

@@ -4,8 +4,8 @@
 #include "analyze/gates.h"
 #include "analyze/report_json.h"
 #include "analyze/report_text.h"
-#include "analyze/software.h"
-#include "base/escape.h"
+#include "analyze/wording.h"
+#include "base/json.h"
 
 enum { DEFAULT_CHANGES = 10 };
 
@@ -122,10 +122,10 @@ static void put_json_changes(struct buffer *out, const char *name, const struct 
 	for (size_t i = 0; i < list->count && (!limit || i < limit); i++) {
 		const struct change *change = &list->items[i];
 
-		buffer_puts(out, i ? ",\n{\"key\":" : "\n{\"key\":");
-		escape_json(out, change->key->data, change->key->size);
+		buffer_puts(out, i ? ",\n{" : "\n{");
+		json_put_key(out, change->key);
 		for (enum side side = 0; side < SIDE_COUNT; side++) {
-			buffer_printf(out, ",\"%s\":{", side_names[side]);
+			json_open(out, side_names[side]);
 			json_put_counters(out, &change->sides[side]);
 			buffer_putc(out, '}');
 		}

@@ -112,12 +112,15 @@ void tally_merge(struct tally *into, const struct tally *from)
 		into->peer = from->peer;
 }
 
-/* A call that never returns has no duration: it lasts until its thread or the trace ends. */
+/*
+ * A call that never returns has no duration: it lasts until its thread, its program or the trace
+ * ends. A pending one is over once its thread goes on, though a pause may have hidden its return.
+ */
 static void watch_blocking(const struct access *access, bool unfinished)
 {
 	__auto_type blocked = &access->thread->blocked;
 
-	if (blocked->call && (unfinished || blocked->since == access->start))
+	if (blocked->call && (unfinished || blocked->is_pending))
 		free(TAKE(blocked->call));
 	if (!unfinished || access->sample.activity == ACTIVITY_WAIT || !access->state)
 		return;
@@ -125,6 +128,7 @@ static void watch_blocking(const struct access *access, bool unfinished)
 	blocked->origin = access_origin(access);
 	blocked->op = access->call->op;
 	blocked->since = access->start;
+	blocked->is_pending = access->event->type == EVENT_PENDING;
 }
 
 static const struct rule *const *rules_of(struct findings *findings, enum op op)
@@ -149,11 +153,12 @@ void findings_observe(struct findings *findings, const struct access *access)
 		(*rule)->observe(findings, access);
 }
 
-void findings_thread_ends(struct findings *findings, const struct thread *thread, int64_t now)
+void findings_thread_ends(struct findings *findings, struct thread *thread, int64_t now)
 {
+	AUTO_FREE char *call = TAKE(thread->blocked.call);
 	int64_t time = now - thread->blocked.since;
 
-	if (!thread->blocked.call || time < SLOW_CALL_MIN)
+	if (!call || time < SLOW_CALL_MIN)
 		return;
 
 	bool lock = thread->blocked.op == OP_LOCK;
@@ -163,7 +168,15 @@ void findings_thread_ends(struct findings *findings, const struct thread *thread
 					 .measure = time,
 					 .unfinished = true,
 					 .peer = lock ? thread->blocked.origin.state->locker : 0,
-					 .call = thread->blocked.call});
+					 .call = call});
+}
+
+/* By then each call that was cut short has had its event, so a pending one did return. */
+void findings_thread_leaves(struct findings *findings, struct thread *thread, int64_t now)
+{
+	if (thread->blocked.is_pending)
+		free(TAKE(thread->blocked.call));
+	findings_thread_ends(findings, thread, now);
 }
 
 /* A site whose files are often come back to keeps them open on purpose. */
@@ -183,6 +196,12 @@ void findings_process_ends(struct findings *findings, const struct process *proc
 				       &(struct suspect){.time = each->open_time,
 							 .needless = ++fd_count > FD_LEAK_SPARE,
 							 .call = "open"});
+}
+
+void put_on_files(struct buffer *out, const struct cause *cause)
+{
+	if (cause->file)
+		buffer_printf(out, " on %s", cause->what);
 }
 
 void put_transfers(struct buffer *out, const struct tally *sum, const char *noun)

@@ -31,7 +31,10 @@ struct findings {
 
 /* Takes pending calls too. */
 void findings_observe(struct findings *findings, const struct access *access);
-void findings_thread_ends(struct findings *findings, const struct thread *thread, int64_t now);
+/* The thread exits, or its program is replaced. */
+void findings_thread_leaves(struct findings *findings, struct thread *thread, int64_t now);
+/* The trace ends while the thread lives. */
+void findings_thread_ends(struct findings *findings, struct thread *thread, int64_t now);
 void findings_process_ends(struct findings *findings, const struct process *process);
 /* Points the result at the findings. The sites must have their final names. */
 void findings_conclude(struct findings *findings, struct analysis_result *result);

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "analyze/software.h"
+#include "analyze/wording.h"
 #include "base/match.h"
 
 enum { RANDOM_MIN = 6 };
@@ -93,6 +93,9 @@ void names_learn(struct names *names, const struct analysis_result *result)
 		const struct text *path = files->items[i]->key;
 
 		add(&names->paths, path->data, path->size);
+		/* The number in "pipe:[7]" could be taken for a pid of the other trace. */
+		if (path->data[0] != '/')
+			continue;
 		for (const char *word = path->data; *word; word += word_length(word))
 			add(&names->words, word, word_length(word));
 	}

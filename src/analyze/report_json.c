@@ -20,10 +20,15 @@ static void put_exact_bytes(struct buffer *out, const char *name, const struct t
 	buffer_putc(out, '"');
 }
 
+void json_put_key(struct buffer *out, const struct text *key)
+{
+	put_text(out, "key", key);
+	put_exact_bytes(out, "key_hex", key);
+}
+
 void json_put_counters(struct buffer *out, const struct counters *counters)
 {
-	buffer_puts(out, "\"calls\":");
-	buffer_put_int(out, counters->calls);
+	json_int(out, "calls", counters->calls);
 	json_int(out, "errors", counters->errors);
 	json_int(out, "time", counters->time);
 	json_int(out, "wait_time", counters->wait_time);
@@ -62,7 +67,9 @@ static void put_site(struct buffer *out, const struct frame *frame)
 {
 	if (!frame)
 		return;
-	buffer_puts(out, ",\"site\":{\"addr\":\"");
+	json_open(out, "site");
+	json_key(out, "addr");
+	buffer_putc(out, '"');
 	buffer_put_hex(out, frame->addr);
 	buffer_putc(out, '"');
 	put_text(out, "func", frame->func);
@@ -75,10 +82,8 @@ static void put_site(struct buffer *out, const struct frame *frame)
 
 static void put_row(struct buffer *out, const struct row *row)
 {
-	buffer_puts(out, "{\"key\":");
-	escape_json(out, row->key->data, row->key->size);
-	put_exact_bytes(out, "key_hex", row->key);
-	buffer_putc(out, ',');
+	buffer_putc(out, '{');
+	json_put_key(out, row->key);
 	json_put_counters(out, &row->counters);
 	put_spread(out, row);
 	json_string(out, "activity", activity_name(row->activity));
@@ -96,7 +101,7 @@ void json_put_totals(struct buffer *out, const struct analysis_result *result)
 	put_spread(out, &result->totals);
 	json_int(out, "wall", result->wall);
 	for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
-		buffer_printf(out, ",\"%s\":{", activity_name(activity));
+		json_open(out, activity_name(activity));
 		json_put_counters(out, &result->activities[activity]);
 		buffer_putc(out, '}');
 	}

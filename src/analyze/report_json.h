@@ -3,7 +3,8 @@
 
 #include "analyze/analysis.h"
 
-/* The first members of an object, so without a comma before them. */
+/* Members of an object. */
+void json_put_key(struct buffer *out, const struct text *key);
 void json_put_counters(struct buffer *out, const struct counters *counters);
 /* Whole values. */
 void json_put_totals(struct buffer *out, const struct analysis_result *result);

@@ -3,7 +3,6 @@
 
 #include "analyze/report_text.h"
 #include "analyze/rows.h"
-#include "analyze/software.h"
 #include "analyze/wording.h"
 
 enum column { TIME, WAIT, CALLS, ERRORS, READ, WRITTEN, SIZE, SEQUENTIAL, P50, P99, LONGEST };

@@ -165,7 +165,8 @@ static void put_findings(struct page *page, const struct analysis_result *result
 
 	if (!result->finding_count)
 		page_say(page, PLAIN, "", "No findings.");
-	for (size_t i = 0; i < result->finding_count && count < MAX(limit, DEFAULT_FINDINGS); i++) {
+	for (size_t i = 0; i < result->finding_count && count < (limit ? limit : DEFAULT_FINDINGS);
+	     i++) {
 		size_t before = page->out->size;
 		char lead[24];
 

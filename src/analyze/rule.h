@@ -25,8 +25,9 @@ struct tally {
 struct cause {
 	struct tally sum;
 	const struct file_state *file; /* the one with the most calls; may be NULL */
+	int64_t file_calls;	       /* its part of the sum */
 	int64_t files;
-	const char *what; /* names the files: "out.log and 2 other files" */
+	const char *what; /* names the files: "out.log and 2 other paths"; "" for none */
 	const struct site *site;
 	const char *via; /* the libc entry point, or "" */
 	enum software software;
@@ -85,6 +86,8 @@ static inline void findings_note(struct findings *findings, const struct rule *r
 		       });
 }
 
+/* " on out.log", or nothing for calls on no file. */
+void put_on_files(struct buffer *out, const struct cause *cause);
 /* "48,000 writes of 1 byte", "300 reads of about 80 bytes". */
 void put_transfers(struct buffer *out, const struct tally *sum, const char *noun);
 

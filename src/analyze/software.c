@@ -21,10 +21,10 @@ static const struct {
 	{"python", SOFTWARE_PYTHON},
 	{"node", SOFTWARE_NODE},
 	{"nodejs", SOFTWARE_NODE},
-	{"uv", SOFTWARE_NODE},
 	{"java", SOFTWARE_JAVA},
-	{"jvm", SOFTWARE_JAVA},
-	{"nio", SOFTWARE_JAVA},
+	{"libjvm", SOFTWARE_JAVA},
+	{"libnio", SOFTWARE_JAVA},
+	{"libuv", SOFTWARE_OTHER_INTERPRETER},
 	{"perl", SOFTWARE_OTHER_INTERPRETER},
 	{"ruby", SOFTWARE_OTHER_INTERPRETER},
 	{"php", SOFTWARE_OTHER_INTERPRETER},
@@ -33,18 +33,6 @@ static const struct {
 	{"mawk", SOFTWARE_OTHER_INTERPRETER},
 };
 
-const char *path_from(const char *cwd, const char *path)
-{
-	size_t length = cwd ? strlen(cwd) : 0;
-
-	if (length > 1 && strcmp(path, cwd) == 0)
-		return ".";
-	if (length > 1 && strncmp(path, cwd, length) == 0 && path[length] == '/' &&
-	    path[length + 1])
-		return path + length + 1;
-	return path;
-}
-
 /* Whether `rest` is only a version, as in "3.11" and "3.so.0". */
 static bool is_version(const char *rest)
 {
@@ -52,17 +40,18 @@ static bool is_version(const char *rest)
 	return !*rest || (rest[-1] == '.' && has_prefix(rest, "so"));
 }
 
+static bool is_named(const char *base, const char *name)
+{
+	return has_prefix(base, name) && is_version(base + strlen(name));
+}
+
 enum software software_named(const struct text *name)
 {
 	const char *base = name ? last_component(name->data) : "";
+	const char *bare = has_prefix(base, "lib") ? base + strlen("lib") : base;
 
-	if (has_prefix(base, "lib"))
-		base += 3;
-	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
-		size_t length = strlen(known[i].name);
-
-		if (strncmp(base, known[i].name, length) == 0 && is_version(base + length))
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (is_named(base, known[i].name) || is_named(bare, known[i].name))
 			return known[i].software;
-	}
 	return SOFTWARE_UNKNOWN;
 }

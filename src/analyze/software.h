@@ -25,6 +25,3 @@ static inline bool software_interprets(enum software software)
 {
 	return software >= SOFTWARE_COMPILER;
 }
-
-/* `path` as it is named from `cwd` if it lies below; else whole. */
-const char *path_from(const char *cwd, const char *path);

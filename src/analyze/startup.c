@@ -26,17 +26,8 @@ static const char *const system_prefixes[] = {
 static const char *const process_files[] = {"maps", "mounts", "mountinfo", "cgroup", "exe", "auxv"};
 
 static const char *const language_parts[] = {
-	"/lib/python",
-	"/lib64/python",
-	"/pyvenv.cfg",
-	"/pybuilddir.txt",
-	"._pth",
-	"/perl/",
-	"/perl5/",
-	"/perl-base/",
-	"/lib/ruby/",
-	"/lib/jvm/",
-	"/usr/share/nodejs/",
+	"/lib/python", "/lib64/python", "/pyvenv.cfg", "/pybuilddir.txt", "/perl/",
+	"/perl5/",     "/perl-base/",	"/lib/ruby/",  "/lib/jvm/",	  "/usr/share/nodejs/",
 };
 
 static bool named_by_command(const struct run *run, const char *path)
@@ -44,7 +35,9 @@ static bool named_by_command(const struct run *run, const char *path)
 	for (size_t i = 1; run->command && run->command[0] && run->command[i]; i++) {
 		const char *word = run->command[i];
 
-		if (word[0] == '/' && word[1] && has_prefix(path, word))
+		if (word[0] == '/' && word[1] &&
+		    (has_suffix(word, "/") ? has_prefix(path, word)
+					   : path_below(path, word) != NULL))
 			return true;
 	}
 	return false;
@@ -60,6 +53,16 @@ static bool is_system_file(const struct text *path)
 		if (strcmp(last_component(path->data), process_files[i]) == 0)
 			return true;
 	return strstr(path->data, "/gconv/") != NULL;
+}
+
+/* It runs for each new path, and comparing a letter first is much faster than strstr(). */
+static bool is_language_file(const struct text *path)
+{
+	for (const char *at = path->data; at; at = strchr(at + 1, '/'))
+		for (size_t i = 0; i < ARRAY_SIZE(language_parts); i++)
+			if (at[1] == language_parts[i][1] && has_prefix(at, language_parts[i]))
+				return true;
+	return has_suffix(path->data, "._pth");
 }
 
 static bool is_jit_file(const char *name)
@@ -79,9 +82,8 @@ static enum runtime_file classify(const struct text *path)
 	if (is_system_file(path))
 		return RUNTIME_SYSTEM;
 
-	for (size_t i = 0; i < ARRAY_SIZE(language_parts); i++)
-		if (strstr(path->data, language_parts[i]))
-			return RUNTIME_LANGUAGE;
+	if (is_language_file(path))
+		return RUNTIME_LANGUAGE;
 	return suffix && (!suffix[3] || suffix[3] == '.') ? RUNTIME_LIBRARY : RUNTIME_NONE;
 }
 

@@ -52,7 +52,7 @@ struct thread *tasks_thread(struct tasks *tasks, const struct event *event)
 	struct thread *thread = tasks->latest_thread;
 
 	if (!thread || !same_task(thread->key, key))
-		HASH_FIND(hh, tasks->threads, &key, sizeof(key), thread);
+		thread = tasks_find_thread(tasks, event->run, event->tid);
 	if (!thread) {
 		thread = NEW(struct thread);
 		thread->key = key;
@@ -66,6 +66,15 @@ struct thread *tasks_thread(struct tasks *tasks, const struct event *event)
 		name_row(thread->row, event, event->tid);
 	}
 	return tasks->latest_thread = thread;
+}
+
+struct thread *tasks_find_thread(const struct tasks *tasks, const struct run *run, pid_t tid)
+{
+	struct task_key key = {run->index, tid};
+	struct thread *thread;
+
+	HASH_FIND(hh, tasks->threads, &key, sizeof(key), thread);
+	return thread;
 }
 
 void tasks_exec(struct tasks *tasks, struct process *process)

@@ -75,6 +75,7 @@ struct thread {
 		struct origin origin;
 		enum op op;
 		int64_t since;
+		bool is_pending; /* its own event is still to come */
 	} blocked;
 	UT_hash_handle hh;
 };
@@ -91,6 +92,8 @@ struct tasks {
 
 struct process *tasks_process(struct tasks *tasks, const struct event *event) NEVER_NULL;
 struct thread *tasks_thread(struct tasks *tasks, const struct event *event) NEVER_NULL;
+/* NULL if it is not known. */
+struct thread *tasks_find_thread(const struct tasks *tasks, const struct run *run, pid_t tid);
 /* The process runs a new program. Which descriptors it kept is not known, so all are forgotten. */
 void tasks_exec(struct tasks *tasks, struct process *process);
 void tasks_remove_process(struct tasks *tasks, struct process *process);

@@ -1,7 +1,8 @@
 #include "analyze/wording.h"
 
 #include <stdio.h>
-#include <string.h>
+
+#include "base/match.h"
 
 struct phrase counted(int64_t count, const char *noun)
 {
@@ -31,4 +32,13 @@ struct shown show_share(int64_t part, int64_t whole)
 	if (percent >= 1 || !part)
 		snprintf(shown.text, sizeof(shown.text), "%.0f%%", percent);
 	return shown;
+}
+
+const char *path_from(const char *cwd, const char *path)
+{
+	const char *rest = cwd && strlen(cwd) > 1 ? path_below(path, cwd) : NULL;
+
+	if (rest && !*rest)
+		return ".";
+	return rest && rest[1] ? rest + 1 : path;
 }

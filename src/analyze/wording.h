@@ -1,4 +1,4 @@
-/* Numbers within sentences. */
+/* Numbers and paths within sentences. */
 #pragma once
 
 #include "base/units.h"
@@ -13,3 +13,6 @@ struct phrase counted(int64_t count, const char *noun);
 struct phrase in_bytes(int64_t bytes);
 /* "37%", "<1%". */
 struct shown show_share(int64_t part, int64_t whole);
+
+/* `path` as it is named from `cwd` if it lies below; else whole. */
+const char *path_from(const char *cwd, const char *path);

@@ -17,6 +17,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/kernel.h"
 #include "base/match.h"
 #include "base/noise.h"
 #include "base/output.h"
@@ -30,7 +31,6 @@ enum {
 	MAX_SCRATCH = MAX_PATH - MAX_NAME - 12,
 	/* fio holds an fd for each open file, usually under a limit of 1024. */
 	MAX_OPEN = 256,
-	MAX_LENGTH = 0x7ffff000,
 	CHUNK = 1 << 20,
 };
 
@@ -39,6 +39,7 @@ struct fio_file {
 	char *path;
 	uint64_t written_end;
 	uint64_t needed; /* at the start, for no read to be short */
+	bool is_synced;
 	bool open;
 	struct fio_file *prev, *next; /* among the open ones, least recently used first */
 	UT_hash_handle hh;
@@ -117,7 +118,8 @@ static void put_transfer(struct fio_sink *fio, const struct subject *subject, in
 {
 	if (!is_stored(subject->file) || bytes <= 0)
 		return;
-	if (subject->offset < 0 || subject->offset > INT64_MAX - MAX_LENGTH || bytes > MAX_LENGTH) {
+	if (subject->offset < 0 || subject->offset > INT64_MAX - MAX_TRANSFER ||
+	    bytes > MAX_TRANSFER) {
 		fio->unplaced++;
 		return;
 	}
@@ -133,6 +135,14 @@ static void put_transfer(struct fio_sink *fio, const struct subject *subject, in
 		file->needed = MAX(file->needed, end);
 }
 
+static void put_sync(struct fio_sink *fio, struct text *traced, const char *action)
+{
+	struct fio_file *file = use_file(fio, traced);
+
+	put_line(fio, file, action);
+	file->is_synced = true;
+}
+
 static void put_call(struct fio_sink *fio, const struct call_event *call)
 {
 	enum call_id id = call->row->id;
@@ -142,7 +152,7 @@ static void put_call(struct fio_sink *fio, const struct call_event *call)
 	if (call->op == OP_COPY)
 		put_transfer(fio, &call->target, call->bytes, true);
 	if ((id == CALL_fsync || id == CALL_fdatasync) && is_stored(call->source.file))
-		put_line(fio, use_file(fio, call->source.file->path),
+		put_sync(fio, call->source.file->path,
 			 id == CALL_fsync ? "sync 0 0\n" : "datasync 0 0\n");
 }
 
@@ -168,14 +178,16 @@ static int fio_write(struct sink *sink, const struct event *event)
 static int lay_out_file(const struct fio_file *file, char *noise, uint64_t *state)
 {
 	int flags = O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
-	AUTO_CLOSE int fd = open(file->path, flags | (file->needed ? O_CREAT : 0), 0600);
+	/* fio creates no file for a log without writes. */
+	bool creates = file->needed || (file->is_synced && !file->written_end);
+	AUTO_CLOSE int fd = open(file->path, flags | (creates ? O_CREAT : 0), 0600);
 	struct statvfs space;
 	struct stat status;
 
-	if (fd < 0 && errno == ENOENT && !file->needed)
+	if (fd < 0 && errno == ENOENT && !creates)
 		return 0;
 	if (fd < 0 || fstat(fd, &status) < 0 || fstatvfs(fd, &space) < 0)
-		return fail("cannot create %s for fio: %m", file->path);
+		return fail("cannot create %s for fio: %m; choose an empty --scratch", file->path);
 	if (!S_ISREG(status.st_mode) || status.st_nlink > 1)
 		return fail(
 			"%s is linked or special, and fio would write to it; choose an empty --scratch",
@@ -190,7 +202,8 @@ static int lay_out_file(const struct fio_file *file, char *noise, uint64_t *stat
 	for (size_t size; (size = MIN(left, (uint64_t)CHUNK)); left -= size) {
 		fill_noise(noise, roundup(size, sizeof(uint64_t)), state);
 		if (write_all(fd, noise, size) < 0)
-			return fail("cannot write %s for fio: %m", file->path);
+			return fail("cannot write %s for fio: %m; choose another --scratch",
+				    file->path);
 	}
 	return 0;
 }
@@ -201,7 +214,7 @@ static int lay_out(const struct fio_sink *fio)
 	uint64_t state = 0;
 
 	if (mkdir(fio->scratch, 0700) < 0 && errno != EEXIST)
-		return fail("cannot create %s: %m", fio->scratch);
+		return fail("cannot create %s: %m; choose another --scratch", fio->scratch);
 	for (const struct fio_file *file = fio->files; file; file = file->hh.next)
 		if (lay_out_file(file, noise, &state) < 0)
 			return -1;
@@ -256,7 +269,9 @@ static int choose_scratch(struct fio_sink *fio, const char *name)
 	AUTO_FREE char *path = resolve_directory(name);
 
 	if (!path)
-		return fail("cannot use %s as --scratch: %m", name);
+		return fail(
+			"cannot use %s as --scratch: %m; name a directory, or a new one in a directory that exists",
+			name);
 	if (strlen(path) > MAX_SCRATCH || strpbrk(path, " \t\n\v\f\r"))
 		return fail(
 			"fio cannot read the path %s; choose a --scratch without spaces, of at most %d bytes",

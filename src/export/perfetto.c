@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/hash.h"
+#include "base/json.h"
 #include "base/output.h"
-#include "export/gaps.h"
 #include "export/row.h"
 
 enum {
@@ -60,11 +60,6 @@ static void put_microseconds(struct buffer *out, int64_t time)
 	out->data[out->size - 4] = '.';
 }
 
-static void put_string(struct buffer *out, const char *string)
-{
-	escape_json(out, string, strlen(string));
-}
-
 static int64_t end_of(int64_t ts, int64_t dur)
 {
 	ts = MAX(ts, 0);
@@ -86,16 +81,12 @@ static struct buffer *begin_record(struct perfetto_sink *perfetto, char phase)
 static void put_heading(struct buffer *out, struct place place, int64_t ts, const char *category,
 			const char *name)
 {
-	buffer_puts(out, ",\"pid\":");
-	buffer_put_int(out, place.process->id);
-	buffer_puts(out, ",\"tid\":");
-	buffer_put_int(out, place.thread->id);
-	buffer_puts(out, ",\"ts\":");
+	json_int(out, "pid", place.process->id);
+	json_int(out, "tid", place.thread->id);
+	json_key(out, "ts");
 	put_microseconds(out, ts);
-	buffer_puts(out, ",\"cat\":");
-	put_string(out, category);
-	buffer_puts(out, ",\"name\":");
-	put_string(out, name);
+	json_string(out, "cat", category);
+	json_string(out, "name", name);
 }
 
 static struct track *find_track(struct perfetto_sink *perfetto, const struct run *run, pid_t tid)
@@ -129,8 +120,8 @@ static void name_track(struct perfetto_sink *perfetto, const struct event *event
 	if (track->key.tid && track->id != track->key.tid)
 		buffer_printf(&name, " [%d]", track->key.tid);
 	put_heading(out, place, 0, "__metadata", is_process ? "process_name" : "thread_name");
-	buffer_puts(out, ",\"args\":{\"name\":");
-	escape_json(out, name.data, name.size);
+	json_open(out, "args");
+	json_string(out, "name", buffer_string(&name));
 	buffer_puts(out, "}}");
 }
 
@@ -166,25 +157,21 @@ static void put_call_members(struct perfetto_sink *perfetto, struct buffer *out,
 			     const struct event *event, struct place place)
 {
 	struct export_row *row = &perfetto->row;
-	const char *separator = "\"";
 
 	row_set_call(row, event, &perfetto->options);
 	row_add_site(row, event->stack, &perfetto->names);
 	put_heading(out, place, event->ts, op_name(event->call.op), event->call.row->name);
-	buffer_puts(out, ",\"args\":{");
+	json_open(out, "args");
 	for (size_t i = 0; i < COLUMN_COUNT; i++) {
 		if (!row->cells[i].filled || !is_detail(i))
 			continue;
-		buffer_puts(out, separator);
-		buffer_puts(out, columns[i].name);
-		buffer_puts(out, "\":");
+		json_key(out, columns[i].name);
 		if (columns[i].type == TYPE_INTEGER)
 			buffer_put_int(out, row->cells[i].number);
 		else if (columns[i].type == TYPE_JSON)
 			buffer_put(out, cell_text(row, i), row->cells[i].size);
 		else
 			escape_json(out, cell_text(row, i), row->cells[i].size);
-		separator = ",\"";
 	}
 	buffer_puts(out, "}}");
 }
@@ -193,7 +180,7 @@ static struct buffer *begin_slice(struct perfetto_sink *perfetto, int64_t dur)
 {
 	struct buffer *out = begin_record(perfetto, 'X');
 
-	buffer_puts(out, ",\"dur\":");
+	json_key(out, "dur");
 	put_microseconds(out, dur);
 	return out;
 }
@@ -204,8 +191,7 @@ static struct buffer *begin_async(struct perfetto_sink *perfetto, char phase)
 	struct buffer *out = begin_record(perfetto, phase);
 
 	perfetto->slice_ids += phase == 'b';
-	buffer_puts(out, ",\"id\":");
-	buffer_put_int(out, perfetto->slice_ids);
+	json_int(out, "id", perfetto->slice_ids);
 	return out;
 }
 
@@ -281,7 +267,7 @@ static void put_probe(struct perfetto_sink *perfetto, const struct event *event)
 					 probe->name ? probe->name->data : "?");
 	struct buffer *out = begin_instant(perfetto, event, "probe", name);
 
-	buffer_puts(out, "\"args\":");
+	json_key(out, "args");
 	probe_put_args(out, probe);
 	buffer_puts(out, "}}");
 }
@@ -291,10 +277,10 @@ static void put_gap(struct perfetto_sink *perfetto, const struct event *event)
 	const struct gap_event *gap = &event->gap;
 	struct buffer *out = begin_instant(perfetto, event, "gap", "gap");
 
-	buffer_printf(out, "\"kind\":\"%s\",\"reason\":", gap_kind_name(gap->kind));
-	put_string(out, gap->reason ? gap->reason : "");
+	json_string(out, "kind", gap_kind_name(gap->kind));
+	json_string(out, "reason", gap->reason);
 	if (gap->count != NONE)
-		buffer_printf(out, ",\"count\":%jd", (intmax_t)gap->count);
+		json_int(out, "count", gap->count);
 	buffer_puts(out, "}}");
 	if (gap->dur <= 0)
 		return;
@@ -314,11 +300,33 @@ static void put_signal(struct perfetto_sink *perfetto, const struct event *event
 	buffer_puts(begin_instant(perfetto, event, "signal", name ? name : "signal"), "}}");
 }
 
+/*
+ * The thread exits, or its program is replaced. By then each call that was cut short has had its
+ * event. A pending one has returned unseen, or is the exec, whose event is about to come.
+ */
+static void leave_thread(struct perfetto_sink *perfetto, const struct event *event, pid_t tid)
+{
+	struct track *thread = find_track(perfetto, event->run, tid);
+	struct open_call *call, *next;
+
+	LL_FOREACH_SAFE (thread->open_calls, call, next)
+		if (call->is_pending)
+			drop_open_call(thread, call);
+	end_open_calls(perfetto, thread, event->ts);
+}
+
+static void note_exec(struct perfetto_sink *perfetto, const struct event *event)
+{
+	leave_thread(perfetto, event, event->tid);
+	if (event->exec.former_tid)
+		leave_thread(perfetto, event, event->exec.former_tid);
+}
+
 static void put_exit(struct perfetto_sink *perfetto, const struct event *event)
 {
 	const struct exit_event *exit = &event->exit;
 
-	end_open_calls(perfetto, find_place(perfetto, event).thread, event->ts);
+	leave_thread(perfetto, event, event->tid);
 	buffer_printf(begin_instant(perfetto, event, "process", "exit"), "\"%s\":%d}}",
 		      exit->signal ? "signal" : "status",
 		      exit->signal ? exit->signal : exit->status);
@@ -336,6 +344,8 @@ static void put_event(struct perfetto_sink *perfetto, const struct event *event)
 		put_gap(perfetto, event);
 	else if (event->type == EVENT_SIGNAL)
 		put_signal(perfetto, event);
+	else if (event->type == EVENT_EXEC)
+		note_exec(perfetto, event);
 	else if (event->type == EVENT_EXIT)
 		put_exit(perfetto, event);
 	else if (event->type == EVENT_NAME)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/json.h"
 #include "event/site.h"
 
 const struct column columns[COLUMN_COUNT] = {
@@ -215,26 +216,18 @@ void row_add_site(struct export_row *row, const struct stack *stack, const struc
 
 static void put_member(struct buffer *out, const char *key, const struct text *text)
 {
-	if (!text)
-		return;
-	buffer_puts(out, key);
-	escape_json(out, text->data, text->size);
-	buffer_putc(out, ',');
+	json_string(out, key, text ? text->data : NULL);
 }
 
 static void put_frame(struct buffer *out, const struct frame *frame)
 {
 	buffer_putc(out, '{');
-	put_member(out, "\"func\":", frame->func);
-	put_member(out, "\"file\":", frame->file);
-	if (frame->line) {
-		buffer_puts(out, "\"line\":");
-		buffer_put_uint(out, frame->line);
-		buffer_putc(out, ',');
-	}
-	put_member(out, "\"module\":", frame->module);
-	buffer_puts(out, "\"addr\":");
-	buffer_put_uint(out, frame->addr);
+	put_member(out, "func", frame->func);
+	put_member(out, "file", frame->file);
+	if (frame->line)
+		json_uint(out, "line", frame->line);
+	put_member(out, "module", frame->module);
+	json_uint(out, "addr", frame->addr);
 	if (frame->flags & FRAME_INLINED)
 		buffer_puts(out, ",\"inlined\":true");
 	if (frame->flags & FRAME_JIT)

@@ -5,7 +5,6 @@
 #include "base/hash.h"
 #include "base/output.h"
 #include "export/database.h"
-#include "export/gaps.h"
 
 enum { RECENT_STACK_COUNT = 4096 };
 

@@ -1,5 +1,6 @@
 /* The JSON sink: one object per line. A key that does not apply is left out. */
 #include "base/clock.h"
+#include "event/site.h"
 #include "print/lines.h"
 
 static ALWAYS_INLINE void put_known(struct printer *printer, const char *key, int64_t value)
@@ -116,6 +117,7 @@ static void put_frame(struct printer *printer, const struct frame *frame)
 static void put_stack(struct printer *printer, const struct late_names *names)
 {
 	const struct stack *stack = printer->event->stack;
+	const struct frame *site = late_names_site(names, stack);
 
 	put_key(printer, "stack");
 	put(printer, "[");
@@ -125,9 +127,9 @@ static void put_stack(struct printer *printer, const struct late_names *names)
 	}
 	put(printer, "]");
 	put_true(printer, "stack_truncated", stack->truncated);
-	if (stack_site(stack)) {
+	if (site) {
 		put_key(printer, "site");
-		put_frame(printer, late_names_resolve(names, stack_site(stack)));
+		put_frame(printer, site);
 	}
 	put_text(printer, "via", stack->via);
 }

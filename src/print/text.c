@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/hash.h"
+#include "event/site.h"
 #include "print/lines.h"
 
 /* A signal handler may block in a call of its own while the first one waits to be restarted. */
@@ -182,12 +183,14 @@ static void put_frame(struct printer *printer, const struct frame *frame)
 static void put_stack(struct printer *printer, const struct late_names *names)
 {
 	const struct stack *stack = printer->event->stack;
+	const struct frame *site = late_names_site(names, stack);
 
 	for (size_t i = 0; i < stack->depth; i++) {
+		const struct frame *frame = late_names_resolve(names, &stack->frames[i]);
+
 		/* The program's own frame stands out. */
-		put_color(printer,
-			  &stack->frames[i] == stack_site(stack) ? COLOR_CALL : COLOR_FAINT);
-		put_frame(printer, late_names_resolve(names, &stack->frames[i]));
+		put_color(printer, frame == site ? COLOR_CALL : COLOR_FAINT);
+		put_frame(printer, frame);
 		put_color(printer, COLOR_OFF);
 		put(printer, "\n");
 	}

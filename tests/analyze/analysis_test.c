@@ -181,6 +181,31 @@ static void requests_keep_their_time_and_show_the_queue(void **state UNUSED)
 	file_unref(file);
 }
 
+/* A pause can hide a call's return. */
+static void a_pending_call_hangs_only_if_its_thread_is_not_seen_again(void **state UNUSED)
+{
+	static const enum event_type sequels[] = {EVENT_GAP, EVENT_CALL, EVENT_EXIT, EVENT_EXEC};
+	struct file *file = regular_file("/data");
+	struct run run = {0};
+
+	for (size_t i = 0; i < ARRAY_SIZE(sequels); i++) {
+		struct analysis *analysis = start(&run);
+		struct event event = transfer(&run, "read", file, 0, 1);
+
+		event.type = EVENT_PENDING;
+		analysis_add(analysis, &event);
+		if (sequels[i] != EVENT_CALL)
+			event = (struct event){.run = &run, .pid = 1, .tid = 1};
+		event.type = sequels[i];
+		event.ts = SECOND;
+		analysis_add(analysis, &event);
+		analysis_finish(analysis);
+		assert_int_equal(analysis_result(analysis)->finding_count, sequels[i] == EVENT_GAP);
+		analysis_free(analysis);
+	}
+	file_unref(file);
+}
+
 static void a_hot_spot_is_found_after_more_pairs_than_are_kept(void **state UNUSED)
 {
 	enum { FILES = 400, SITES = 200 };
@@ -295,6 +320,7 @@ int main(void)
 		cmocka_unit_test(code_compiled_twice_is_one_site_once_named),
 		cmocka_unit_test(hosts_that_each_read_a_file_once_do_not_reread_it),
 		cmocka_unit_test(requests_keep_their_time_and_show_the_queue),
+		cmocka_unit_test(a_pending_call_hangs_only_if_its_thread_is_not_seen_again),
 		cmocka_unit_test(a_hot_spot_is_found_after_more_pairs_than_are_kept),
 		cmocka_unit_test(absurd_events_still_give_text),
 	};

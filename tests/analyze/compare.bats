@@ -46,6 +46,13 @@ record_pair() {
 		"[\"$PWD/february.txt\",\"$PWD/january.txt\"]"
 }
 
+@test "a name that is not UTF-8 keeps its bytes" {
+	report -o a.bin -- true
+	report -o b.bin -- touch $'bad\xff'
+	iotrace compare -o report.json a.bin b.bin
+	contains "$(field '.files[].key_hex // empty')" 2f626164ff
+}
+
 @test "--fail-above and --fail-on gate a regression" {
 	record_pair
 	run -1 iotrace compare --fail-above bytes=10%,calls=10% good.bin bad.bin

@@ -32,7 +32,7 @@ finds() {
 @test "lock-wait" { finds lock-wait "$PWD/data" 1; }
 
 @test "slow-call is for files, not for waiting on a pipe" {
-	local slow='[.findings[] | select(.id == "slow-call" and .time >= 190000000)]'
+	local slow='[.findings[] | select(.id == "slow-call" and .time >= 150000000)]'
 
 	report -- habits slow-call bad
 	same "$(field "$slow | map([.path, .site.func])")" "[[\"$PWD/data\",\"slow_call\"]]"
@@ -84,12 +84,56 @@ finds() {
 	same "$(field '[.findings[].time] | length >= 3 and . == (sort | reverse)')" true
 }
 
+@test "--limit bounds the findings of a text report" {
+	run -0 iotrace report --no-stacks --limit 1 -- sh -c 'habits small-writes bad; habits reopen bad'
+	contains "$output" $'\n1. '
+	lacks "$output" $'\n2. '
+	contains "$output" 'see --limit'
+}
+
 @test "a lock that is never granted is reported" {
 	need flock
 	exec 8>lock
 	flock 8
-	run -124 iotrace report -o report.json -- timeout 1 flock lock true 8>&-
+	# shellcheck disable=SC2016
+	start iotrace report -o report.json -- sh -c 'echo $$ >pid; exec flock lock true' 8>&-
+	wait_until test -s pid
+	wait_until grep -q -- "-> FLOCK .* $(cat pid) " /proc/locks
+	sleep 0.15 # a shorter wait is no finding
+	kill "$(cat pid)"
+	wait "$!" || true
 	same "$(field '.findings[] | select(.id == "lock-wait") | .path')" "$PWD/lock"
+}
+
+@test "a wait ends when another thread replaces the program" {
+	report --no-stacks -o t.bin -o t.perfetto.json -- /usr/bin/python3 -ISc 'import _thread, fcntl, os, time
+def replace():
+    while not any("->" in line and f" {os.getpid()} " in line for line in open("/proc/locks")):
+        time.sleep(0.05)
+    time.sleep(0.15)
+    os.execv("/bin/true", ["true"])
+held = open("lock", "w")
+fcntl.flock(held, fcntl.LOCK_EX)
+_thread.start_new_thread(replace, ())
+fcntl.flock(open("lock"), fcntl.LOCK_EX)'
+	iotrace replay -o t.json t.bin
+	local wait
+	wait=$(jq -s '(map(select(.type == "exec"))[-1].ts) - (map(select(.name == "flock"))[-1].ts)' t.json)
+	same "$(field '.findings[] | select(.id == "lock-wait") | .time')" "$wait"
+	same "$(jq '.traceEvents | map(select(.name == "flock"))[-1].dur * 1000 | round' t.perfetto.json)" "$wait"
+}
+
+@test "attempts on a lock that is taken are a wait too" {
+	report --no-stacks -- /usr/bin/python3 -ISc 'import fcntl, os, time
+file = open("lock", "w")
+fcntl.lockf(file, fcntl.LOCK_EX)
+if os.fork():
+    os.wait()
+else:
+    for i in range(8):
+        try: fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError: time.sleep(0.02)'
+	[[ $(field '.findings[].evidence') =~ repeated\ attempts\ for\ a\ lock\ on\ lock.*had\ locked\ it ]]
 }
 
 @test "a filter that hides the closes does not make a leak" {

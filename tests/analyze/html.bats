@@ -41,6 +41,15 @@ make_hostile_page() {
 	same "$(data t.html '.throughput | (.succeeded + .failed) | add')" "$(data t.html '.totals[2]')"
 }
 
+@test "the page agrees with the report on what is a file, and on the median size" {
+	iotrace report -o t.html -- /usr/bin/python3 -ISc 'import os
+os.eventfd_write(os.eventfd(0), 1)
+fd = os.open("data", os.O_CREAT | os.O_WRONLY)
+for size in 1, 4096, 4096, 9000: os.write(fd, bytes(size))'
+	same "$(data t.html '.throughput | [.fileWritten, .streamWritten] | map(add | round)')" '[17193,8]'
+	same "$(data t.html ".tables[0].rows[] | select(.[0] == \"$PWD/data\") | .[11][0]")" 4096
+}
+
 @test "a long transfer is spread over the time that it took" {
 	made_up_trace t.iot alpha features
 	iotrace report -o t.html t.iot

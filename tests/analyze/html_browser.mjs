@@ -8,6 +8,7 @@ import { pathToFileURL } from "node:url";
 const FLAGS = [
   "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
   "--disable-component-update", "--disable-sync", "--remote-debugging-pipe",
+  "--hide-scrollbars", // one that appears would redraw the charts under a test's keyboard focus
   ...(process.getuid() === 0 ? ["--no-sandbox"] : []),
 ];
 const KEY_CODES = { Tab: 9, Enter: 13, Escape: 27, End: 35, Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 };
@@ -69,6 +70,8 @@ export class Browser {
     this.problems = [];
     this.requests = [];
     await Promise.all([this.#wait("Page.loadEventFired"), this.send("Page.navigate", { url: pathToFileURL(file).href })]);
+    // On a busy machine that event may have been the blank page's.
+    await this.run(() => document.readyState === "complete" || new Promise((loaded) => addEventListener("load", () => loaded())));
   }
 
   // Runs a function in the page.

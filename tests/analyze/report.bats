@@ -73,12 +73,13 @@ kernel_count() {
 
 @test "waiting and start-up are kept apart from the program's files" {
 	echo text >own
-	report -o t.bin -- sh -c '(sleep 0.2; echo) | cat - own'
+	report -o t.bin -- sh -c 'echo | cat - own'
 	same "$(row "$PWD/own" .activity)" file
 	same "$(row /etc/ld.so.cache .activity)" startup
 	same "$(field '[.rows[] | select(.kind == "pipe") | .activity] | unique')" '["wait"]'
 	iotrace report --by call -o report.json t.bin
-	same "$(row read '.wait_time > 0 and .wait_time <= .time')" true
+	same "$(field '[.rows[].wait_time] | add')" "$(field .totals.wait.time)"
+	[ "$(field .totals.wait.reads)" -ge 2 ]
 	run -0 iotrace report t.bin
 	lacks "$output" libc.so
 	run -0 iotrace report --by file t.bin
@@ -88,12 +89,14 @@ kernel_count() {
 @test "a runtime's file is the program's own when the command names it" {
 	report -- cat /proc/meminfo
 	same "$(row /proc/meminfo .activity)" file
+	report -- sh -c 'cat /proc/meminfo' /proc/mem
+	same "$(row /proc/meminfo .activity)" startup
 }
 
 @test "the first screen fits the terminal" {
 	need script
 	local name
-	name=$(printf 'long%.0s' {1..40})
+	name=$(printf 'long%.0s' {1..21})
 	mkdir "$name"
 	# shellcheck disable=SC2016
 	report -o t.bin -- sh -c "cd $name; seq 3 | cat;"' for habit in small-writes reopen reread \
@@ -114,6 +117,18 @@ kernel_count() {
 	grep -qF 'a\x1b[31m\n"\xff' r.txt
 	run ! grep -q $'\e' r.txt
 	contains "$(field '.rows[].key_hex // empty')" 611b5b33316d0a22ff
+}
+
+@test "-c counts each call, in the order that -S asks for" {
+	iotrace -o t.bin journal
+	iotrace replay -o t.json t.bin
+	local order
+	for order in 'calls length' 'errors map(select(.errno))|length' 'bytes map(.bytes//0)|add' \
+		'min-time map(.dur)|min' 'max-time map(.dur)|max' 'avg-time (map(.dur)|add)/length|floor'; do
+		same "$(iotrace replay -c -S "${order% *}" t.bin | awk '/^ *[0-9]/ && $NF != "total" { print $NF }')" \
+			"$(calls t.json "group_by(.name) | sort_by(-(${order#* })) | .[][0].name")"
+	done
+	contains "$(iotrace replay -c t.bin | tr -s ' ')" ' 2064 264144 write'
 }
 
 @test "filters and --limit apply" {

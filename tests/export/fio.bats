@@ -36,6 +36,14 @@ by_file() {
 	same "$(jq '.jobs[0].write.total_ios' fio.json)" 1103
 }
 
+@test "fio runs a log that only syncs a file" {
+	need fio
+	touch data
+	iotrace -o trace.iolog --scratch scratch sync data
+	grep -q 'data sync' trace.iolog
+	fio --name=again --read_iolog=trace.iolog --replay_no_stall=1
+}
+
 @test "a live run and its saved trace give the same log" {
 	iotrace -o trace.bin -o live.iolog --scratch scratch dd if=/dev/zero of=out count=3 status=none
 	iotrace replay --format fio --scratch scratch trace.bin | diff live.iolog -
@@ -46,6 +54,10 @@ by_file() {
 	iotrace -o trace.bin dd if=/dev/zero of=out count=1 status=none
 	run ! iotrace replay -o trace.iolog --scratch 'a b' trace.bin
 	contains "$output" "without spaces"
+	run ! iotrace replay -o trace.iolog --scratch missing/scratch trace.bin
+	contains "$output" "name a directory"
+	run ! iotrace replay -A -o trace.iolog --scratch scratch trace.bin
+	contains "$output" "leave out -A"
 	[ ! -e trace.iolog ]
 	mkdir scratch
 	ln -s ../out scratch/1-out

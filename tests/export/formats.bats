@@ -17,6 +17,17 @@ records() {
 		"$(calls t.json 'map(select(.name == "fsync") | .dur)')"
 }
 
+# The format forbids a slice that begins inside another on its thread and outlasts it.
+# shellcheck disable=SC2016
+@test "Perfetto's slices nest on each thread, and each record has the format's members" {
+	iotrace -f -e trace=all -o t.perfetto.json sh -c 'sleep 0.3 | cat; trap : USR1; kill -USR1 $$'
+	same "$(records 'map(select(.ph == "X") | {tid, from: (.ts * 1000 | round), to: ((.ts + .dur) * 1000 | round)})
+		| group_by(.tid) | map(sort_by(.from) | . as $all | range(1; length) | $all[. - 1:. + 1]
+		| select(.[1].from < .[0].to and .[1].to > .[0].to))')" '[]'
+	same "$(records 'map([.ph, .s, (.pid, .tid, .ts, .name, .cat, .args | type)]) | unique')" \
+		"$(jq -cn '[["M", null], ["X", null], ["i", "t"]] | map(. + ["number", "number", "number", "string", "string", "object"])')"
+}
+
 @test "Perfetto names a process after what it executed" {
 	iotrace -o t.perfetto.json sh -c 'exec journal'
 	same "$(records 'map(select(.name == "process_name") | .args.name) | .[-2:]')" '["sh","journal"]'
@@ -80,6 +91,13 @@ records() {
 		run -0 iotrace replay -o "$file" t.iot
 		contains "$output" "$file has a gap that its format cannot show: tracing was paused"
 	done
+}
+
+@test "of many gaps, three are told and all are counted" {
+	for host in a b c d e; do made_up_trace $host.iot $host features; done
+	run -0 iotrace replay -o t.csv ./?.iot
+	same "${#lines[@]}" 4
+	contains "${lines[3]}" 't.csv has 5 gaps in all'
 }
 
 @test "a command that cannot start leaves exports as they were" {

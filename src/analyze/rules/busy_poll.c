@@ -43,10 +43,10 @@ static bool holds(const struct tally *sum)
 
 static void put_evidence(struct buffer *out, const struct cause *cause)
 {
-	buffer_printf(out,
-		      "%s %s calls%s%s found nothing ready, right after one that had not either",
-		      show_count((uint64_t)cause->sum.calls).text, cause->sum.call,
-		      cause->file ? " on " : "", cause->file ? cause->what : "");
+	buffer_printf(out, "%s %s calls", show_count((uint64_t)cause->sum.calls).text,
+		      cause->sum.call);
+	put_on_files(out, cause);
+	buffer_puts(out, " found nothing ready, right after one that had not either");
 }
 
 static void put_advice(struct buffer *out, const struct cause *cause)

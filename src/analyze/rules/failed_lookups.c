@@ -49,7 +49,7 @@ static const char *remedy(const struct cause *cause)
 	if (cause->site->in_loader)
 		return "shorten LD_LIBRARY_PATH and the program's RUNPATH, or list the "
 		       "directories in ld.so.conf";
-	if (cause->files == 1)
+	if (2 * cause->file_calls > cause->sum.calls)
 		return "remember that it is missing; to wait for it, use inotify";
 	if (cause->software == SOFTWARE_COMPILER)
 		return "each #include tries every -I directory in turn: drop the unused ones, and "

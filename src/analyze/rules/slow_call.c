@@ -40,27 +40,25 @@ static bool holds(const struct tally *sum)
 static void put_evidence(struct buffer *out, const struct cause *cause)
 {
 	const struct tally *sum = &cause->sum;
-	const char *on = cause->file ? " on " : "", *what = cause->file ? cause->what : "";
 
 	if (sum->calls == 1)
-		buffer_printf(out, "one %s%s%s %s %s", sum->call, on, what,
-			      sum->unfinished ? "had not returned after" : "took",
-			      show_time(sum->most).text);
+		buffer_printf(out, "one %s", sum->call);
 	else
-		buffer_printf(out, "%s%s%s, the slowest %s taking %s",
-			      counted(sum->calls, "slow call").text, on, what, sum->call,
-			      show_time(sum->most).text);
+		buffer_puts(out, counted(sum->calls, "slow call").text);
+	put_on_files(out, cause);
+	if (sum->calls == 1)
+		buffer_puts(out, sum->unfinished ? " had not returned after " : " took ");
+	else
+		buffer_printf(out, ", the slowest %s taking ", sum->call);
+	buffer_puts(out, show_time(sum->most).text);
 }
 
 static bool is_remote(const char *fstype)
 {
-	static const char *const names[] = {"nfs",    "cifs", "smb", "fuse",
-					    "lustre", "ceph", "9p",  "gpfs"};
+	static const char *const names[] = {"nfs",  "cifs", "smb",  "fuse", "lustre",
+					    "ceph", "9p",   "gpfs", NULL};
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (has_prefix(fstype, names[i]))
-			return true;
-	return false;
+	return has_any_prefix(fstype, names);
 }
 
 static void put_advice(struct buffer *out, const struct cause *cause)

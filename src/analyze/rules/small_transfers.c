@@ -72,6 +72,21 @@ static void put_write_evidence(struct buffer *out, const struct cause *cause)
 	buffer_printf(out, " to %s", cause->what);
 }
 
+static bool is_stdio(const struct cause *cause)
+{
+	static const char *const parts[] = {"get", "put", "scanf", "printf", "fread", "fwrite"};
+	const struct stack *stack = cause->site->stack;
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (strstr(cause->via, parts[i]))
+			return true;
+	/* An inlined getc or putc enters glibc by no public name. */
+	for (int32_t i = 0; stack && i < stack->site; i++)
+		if (stack->frames[i].func && has_prefix(stack->frames[i].func->data, "_IO_file_"))
+			return true;
+	return false;
+}
+
 static const char *read_remedy(const struct cause *cause)
 {
 	switch (cause->software) {
@@ -87,9 +102,8 @@ static const char *read_remedy(const struct cause *cause)
 	case SOFTWARE_JAVA:
 		return "wrap the stream in a BufferedInputStream";
 	default:
-		return has_prefix(cause->via, "f") || strstr(cause->via, "get")
-			       ? "give the stream a buffer with setvbuf"
-			       : "read larger blocks into a buffer, or use fread";
+		return is_stdio(cause) ? "give the stream a buffer with setvbuf"
+				       : "read larger blocks into a buffer, or use fread";
 	}
 }
 
@@ -110,8 +124,7 @@ static const char *write_remedy(const struct cause *cause)
 	default:
 		if (strstr(cause->via, "flush") || strstr(cause->via, "endl"))
 			return "flush less often, so that the buffer can fill";
-		if (strstr(cause->via, "printf") || strstr(cause->via, "put") ||
-		    strstr(cause->via, "fwrite"))
+		if (is_stdio(cause))
 			return "the stream is unbuffered or line-buffered: give it a full buffer "
 			       "with setvbuf";
 		return "buffer them";

@@ -55,9 +55,10 @@ static void put_evidence(struct buffer *out, const struct cause *cause)
 {
 	const struct tally *sum = &cause->sum;
 
-	buffer_printf(out, "%s %s%s calls on %s, %s each", show_count((uint64_t)sum->calls).text,
-		      by_open_flag(cause) ? "synchronous " : "", sum->call, cause->what,
-		      show_time(sum->time / sum->calls).text);
+	buffer_printf(out, "%s %s%s calls", show_count((uint64_t)sum->calls).text,
+		      by_open_flag(cause) ? "synchronous " : "", sum->call);
+	put_on_files(out, cause);
+	buffer_printf(out, ", %s each", show_time(sum->time / sum->calls).text);
 	if (sum->bytes >= sum->calls)
 		buffer_printf(out, ", one for every %s written",
 			      in_bytes(sum->bytes / sum->calls).text);
