@@ -1,11 +1,16 @@
 #include "capture/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include "capture/arch/registers.h"
+
+enum { FEW_BYTES = 128 };
 
 /* Whole aligned words, so that none straddles the end of a page. */
 static size_t transfer_words(pid_t tid, uint64_t address, char *into, const char *from, size_t size)
@@ -19,7 +24,8 @@ static size_t transfer_words(pid_t tid, uint64_t address, char *into, const char
 
 		errno = 0;
 
-		long word = ptrace(PTRACE_PEEKDATA, tid, at, NULL);
+		long word =
+			from && part == sizeof(long) ? 0 : ptrace(PTRACE_PEEKDATA, tid, at, NULL);
 
 		if (errno)
 			break;
@@ -61,7 +67,21 @@ uint64_t memory_read_word(pid_t tid, uint64_t address, size_t width)
 	return memory_read(tid, address, &word, width) == width ? word : 0;
 }
 
+/* The kernel may be set to refuse this for pages that the tracee cannot write. */
+static bool write_through_proc(pid_t tid, uint64_t address, const void *data, size_t size)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/mem", tid);
+
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return fd >= 0 && pwrite(fd, data, size, (off_t)address) == (ssize_t)size;
+}
+
 bool memory_write(pid_t tid, uint64_t address, const void *data, size_t size)
 {
-	return transfer_words(tid, untagged_address(address), NULL, data, size) == size;
+	address = untagged_address(address);
+	return (size > FEW_BYTES && write_through_proc(tid, address, data, size)) ||
+	       transfer_words(tid, address, NULL, data, size) == size;
 }

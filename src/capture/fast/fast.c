@@ -68,6 +68,9 @@ static void stopped(struct extension *extension, struct task *task, int status)
 	const struct fast_space *space = fast_space_of(task);
 
 	fast->faulted = NULL;
+	/* Renames and mounts stop in every task, also in those whose calls we do not follow. */
+	for (const struct share *share = fast->shares; share; share = share->next)
+		__atomic_add_fetch(&share->region->name_epoch, 1, __ATOMIC_RELAXED);
 	if (WIFSTOPPED(status) && !is_call_stop(status) && status >> 16 != PTRACE_EVENT_EXEC &&
 	    space && space->patches.site_count)
 		extract_at_stop(fast, task, status);

@@ -22,6 +22,8 @@
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
 enum { PAGE = 4096 };
+/* Some milliseconds: how long another process's change to a direct way may go unnoticed. */
+enum { DIRECT_CYCLES = 1 << 24 };
 
 typedef uint64_t loose_word __attribute__((aligned(1), may_alias));
 
@@ -35,6 +37,7 @@ struct writer {
 	uint8_t *next;
 	uint64_t data_left;
 	bool at_exit;
+	uint64_t cycles; /* at the exit */
 };
 
 static uint8_t *chunk_data(const struct writer *writer)
@@ -241,7 +244,7 @@ static void publish(struct lane *lane, struct record_head *head, const struct wr
 bool record_entry(struct lane *lane)
 {
 	struct entry_record *record = (struct entry_record *)&lane->ring[lane->head % RING_SIZE];
-	struct writer writer = {lane, (uint8_t *)(record + 1), MAX_DATA, false};
+	struct writer writer = {lane, (uint8_t *)(record + 1), MAX_DATA, false, 0};
 	const struct plan *plan =
 		plan_for(REGION->plans, REGION->commands, lane->number, lane->args[1]);
 
@@ -272,15 +275,61 @@ bool record_entry(struct lane *lane)
 	return true;
 }
 
-/* Whether the open's path is surely its directory's, a slash and the name that it was given. */
-static bool is_plain_name(const char *name, uint64_t flags)
+/* Whether the file that an open gave cannot be other than the last component of its name. */
+static bool takes_name_literally(uint64_t flags)
 {
-	if (flags & O_TMPFILE & ~O_DIRECTORY ||
-	    !(flags & O_NOFOLLOW || (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL)))
-		return false;
-	while (*name && *name != '/')
-		name++;
-	return !*name;
+	return !(flags & O_TMPFILE & ~O_DIRECTORY) &&
+	       (flags & O_NOFOLLOW || (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL));
+}
+
+/* Up to and with the last slash. */
+static uint64_t directory_size(const char *name)
+{
+	uint64_t size = 0;
+
+	for (uint64_t i = 0; name[i]; i++)
+		if (name[i] == '/')
+			size = i + 1;
+	return size;
+}
+
+static bool same_bytes(const char *a, const char *b, uint64_t size)
+{
+	while (size && a[size - 1] == b[size - 1])
+		size--;
+	return !size;
+}
+
+/* Whether the way from the open's directory to the last component is known to hold no link. */
+static bool is_direct(const struct lane *lane, const char *name, uint64_t cycles)
+{
+	const struct direct_way *way = &lane->direct;
+	uint64_t size = directory_size(name);
+
+	return !size ||
+	       (size == way->size && name[size] && name[size] != '.' &&
+		way->name_epoch == REGION->name_epoch && cycles - way->cycles < DIRECT_CYCLES &&
+		size <= sizeof(way->name) && same_bytes(name, way->name, size));
+}
+
+static void note_if_direct(struct lane *lane, const char *name, const struct chunk *link,
+			   uint64_t epoch, uint64_t cycles)
+{
+	struct direct_way *way = &lane->direct;
+	const char *real = (const char *)(link + 1);
+	uint64_t size = directory_size(name);
+
+	if (size > sizeof(way->name))
+		return;
+	for (uint64_t i = 0; i <= link->size; i++)
+		if (name[i] != (i < link->size ? real[i] : '\0'))
+			return;
+	way->size = 0;
+	for (uint64_t i = 0; i < size; i++)
+		way->name[i] = name[i];
+	way->name_epoch = epoch;
+	way->cycles = cycles;
+	way->size = size;
 }
 
 static bool put_link(struct writer *writer, long fd)
@@ -304,6 +353,23 @@ static bool put_link(struct writer *writer, long fd)
 	return true;
 }
 
+/* Reading the link takes longer than most opens, so it is left out where the name tells it. */
+static bool put_path(struct writer *writer, const char *name, uint64_t flags)
+{
+	struct lane *lane = writer->lane;
+	const struct chunk *link = (const struct chunk *)writer->next;
+	uint64_t epoch = REGION->name_epoch;
+	bool literal = takes_name_literally(flags);
+
+	if (literal && is_direct(lane, name, writer->cycles))
+		return true;
+	if (!put_link(writer, lane->result))
+		return false;
+	if (literal)
+		note_if_direct(lane, name, link, epoch, writer->cycles);
+	return true;
+}
+
 /* The fd may be closed again before the tracer looks, so its facts are taken now. */
 static bool put_opened(struct writer *writer, const struct plan *plan)
 {
@@ -319,8 +385,7 @@ static bool put_opened(struct writer *writer, const struct plan *plan)
 	bool is_pseudo =
 		!((const struct statx *)(writer->next - sizeof(struct statx)))->stx_dev_major;
 
-	if (!is_plain_name((const char *)lane->args[plan->path], flags) &&
-	    !put_link(writer, lane->result))
+	if (!put_path(writer, (const char *)lane->args[plan->path], flags))
 		return false;
 	set_state((uint64_t)lane->result, flags & O_APPEND || is_pseudo ? FD_POSITION : FD_PLAIN);
 	return true;
@@ -334,6 +399,9 @@ static bool put_results(struct writer *writer, const struct plan *plan)
 		return lane->result != -EINTR;
 	if (plan->flags & PLAN_SENDS && (uint64_t)lane->result < lane->requested)
 		return false;
+	if (lane->number == SYS_rmdir ||
+	    (lane->number == SYS_unlinkat && lane->args[2] & AT_REMOVEDIR))
+		__atomic_add_fetch(&REGION->name_epoch, 1, __ATOMIC_RELAXED);
 	if (plan->flags & PLAN_DUPS)
 		set_state((uint64_t)lane->result, state_of(lane->args[0]));
 	return take_steps(writer, plan) &&
@@ -344,10 +412,10 @@ static bool put_results(struct writer *writer, const struct plan *plan)
 bool record_exit(struct lane *lane)
 {
 	struct exit_record *record = (struct exit_record *)&lane->ring[lane->head % RING_SIZE];
-	struct writer writer = {lane, (uint8_t *)(record + 1), MAX_DATA, true};
+	struct writer writer = {lane, (uint8_t *)(record + 1), MAX_DATA, true, 0};
 
 	record->head.position = position_of(lane);
-	record->head.cycles = read_cycles();
+	record->head.cycles = writer.cycles = read_cycles();
 	record->head.kind = RECORD_EXIT;
 	record->result = lane->result;
 	if (!put_results(&writer, (const struct plan *)lane->plan))

@@ -142,6 +142,13 @@ static inline uint32_t chain_bucket(uint64_t ip, uint64_t sp)
 	return (uint32_t)(((ip ^ sp << 16) * 0x9e3779b97f4a7c15U) >> 40) % CHAIN_BUCKETS;
 }
 
+/* The directory part of an absolute name that turned out to be its file's real path. */
+struct direct_way {
+	uint64_t name_epoch, cycles; /* when that was seen */
+	uint64_t size;
+	char name[488];
+};
+
 /* One thread's part, which its %gs points to. */
 struct lane {
 	uint64_t enabled;
@@ -160,10 +167,12 @@ struct lane {
 	_Alignas(64) uint64_t tail;
 	_Alignas(64) uint8_t stack[LANE_STACK_TOP - LANE_HEAD - 128];
 	uint8_t ring[RING_SIZE + CALL_ROOM];
+	struct direct_way direct;
 };
 
 struct region {
 	uint64_t string_limit;
+	uint64_t name_epoch; /* changes whenever a link may have taken a directory's place */
 	struct plan plans[PLANNED_NUMBERS];
 	struct plan commands[PLANNED_COMMANDS];
 	uint8_t fd_states[FD_STATES]; /* enum fd_state */
