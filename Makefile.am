@@ -19,6 +19,10 @@ CLEANFILES =
 check_SCRIPTS =
 
 libiotrace_a_SOURCES = \
+	src/base/library.c \
+	src/base/library.h \
+	src/unwind/libraries.c \
+	src/unwind/libraries.h \
 	src/capture/attach.c \
 	src/capture/attach.h \
 	src/capture/calibrate.c \
@@ -104,6 +108,7 @@ dist_doc_DATA = \
 	docs/trace-format.md
 
 BATS_TESTS = \
+	tests/base/library.bats \
 	tests/layers.bats \
 	tests/arch/leaving_portable.bats \
 	tests/capture/async.bats \

@@ -37,7 +37,10 @@ AC_ARG_ENABLE([static],
 	[AS_HELP_STRING([--enable-static], [link iotrace statically, to run it where its libraries are missing])])
 AS_IF([test "$enable_static" = yes],
 	[PKG_CONFIG="$PKG_CONFIG --static"
-	 AC_SUBST([PROGRAM_LDFLAGS], [-static])])
+	 AC_DEFINE([LINKED_STATICALLY])
+	 PROGRAM_LDFLAGS=-static],
+	[PROGRAM_LDFLAGS=-Wl,--as-needed])
+AC_SUBST([PROGRAM_LDFLAGS])
 
 # NEED(variable, pkg-config module, Debian package, Fedora package)
 AC_DEFUN([NEED], [PKG_CHECK_MODULES([$1], [$2], [],

@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "capture/probe/notes.h"
 #include "cli/commands.h"
+#include "unwind/libraries.h"
 
 enum { NAME_COLUMN = 44 };
 
@@ -75,7 +76,7 @@ static struct image *open_image(const char *path)
 
 int command_list_usdt(const char *path)
 {
-	struct image *image = open_image(path);
+	struct image *image = library_load(&unwind_libraries) < 0 ? NULL : open_image(path);
 	int result = image ? list(image, path) : -1;
 
 	image_free(image);

@@ -218,7 +218,7 @@ void plan_deinit(struct plan *plan)
 /* Sums of a trace's sizes are doubles, which cannot wrap around. */
 static uint64_t to_bytes(double size)
 {
-	return (uint64_t)fmin(size, 0x1p63);
+	return (uint64_t)MIN(size, 0x1p63);
 }
 
 struct needs plan_needs(const struct plan *plan)

@@ -1,7 +1,6 @@
 #include "execute/show.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -44,7 +43,7 @@ static uint64_t skipped_total(const struct account *account)
 
 static uint64_t per_second(uint64_t count, int64_t time)
 {
-	return time > 0 ? (uint64_t)fmin((double)count * SECOND / (double)time, 0x1p63) : 0;
+	return time > 0 ? (uint64_t)MIN((double)count * SECOND / (double)time, 0x1p63) : 0;
 }
 
 static int64_t mean(const struct latency *latency)

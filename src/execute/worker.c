@@ -1,7 +1,6 @@
 #include "execute/worker.h"
 
 #include <errno.h>
-#include <math.h>
 #include <sched.h>
 #include <sys/prctl.h>
 
@@ -111,9 +110,10 @@ static void await(struct worker *worker, uint32_t index)
 static void keep_pace(struct worker *worker, const struct step *step)
 {
 	const struct crew *crew = worker->crew;
-	int64_t due = crew->start +
-		      (int64_t)fmin(fmax((double)(step->ts - crew->plan->start), 0) / crew->speed,
-				    0x1p62);
+	int64_t due =
+		crew->start +
+		(int64_t)MIN((double)MAX(step->ts - crew->plan->start, (int64_t)0) / crew->speed,
+			     0x1p62);
 
 	for (int64_t left; (left = due - clock_now()) > 0;) {
 		struct timespec pause = to_timespec(left);

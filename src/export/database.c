@@ -3,6 +3,16 @@
 #include "base/error.h"
 #include "base/escape.h"
 
+/* clang-format off */
+#define FUNCTIONS(F) \
+	F(sqlite3_bind_int64) F(sqlite3_bind_null) F(sqlite3_bind_text64) \
+	F(sqlite3_busy_timeout) F(sqlite3_close) F(sqlite3_column_int) F(sqlite3_errstr) \
+	F(sqlite3_exec) F(sqlite3_finalize) F(sqlite3_last_insert_rowid) F(sqlite3_open_v2) \
+	F(sqlite3_prepare_v2) F(sqlite3_reset) F(sqlite3_step)
+/* clang-format on */
+
+LATE_LIBRARY(sqlite_library, FUNCTIONS, "libsqlite3-0", "libsqlite3.so.0");
+
 enum {
 	APPLICATION_ID = 0x696f7472, /* "iotr" */
 	SCHEMA_VERSION = 1,	     /* changes with any column, so that -A refuses older files */

@@ -6,7 +6,11 @@
 
 #include <sqlite3.h>
 
+#include "base/library.h"
 #include "export/row.h"
+
+/* To be loaded before any of the functions below. */
+extern struct library sqlite_library;
 
 /* database.c gives each one's parameters. */
 enum statement {

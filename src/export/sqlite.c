@@ -326,6 +326,9 @@ static int open_file(struct output *output, const struct destination *to)
 
 struct sink *sqlite_sink_open(const struct destination *to, const struct export_options *options)
 {
+	if (library_load(&sqlite_library) < 0)
+		return NULL;
+
 	AUTO_FREE struct sqlite_sink *sqlite = NEW(struct sqlite_sink);
 
 	if (open_file(&sqlite->output, to) < 0)

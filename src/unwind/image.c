@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 
 #include "base/tracee.h"
+#include "unwind/libraries.h"
 
 enum { HEADER_SIZE = 4096, MAX_SEGMENTS = 256, MAX_COPIED_SIZE = 1 << 30 };
 
@@ -22,6 +23,8 @@ static bool read_headers(struct image *image)
 {
 	GElf_Ehdr header;
 
+	if (library_load(&unwind_libraries) < 0)
+		return false;
 	elf_version(EV_CURRENT);
 	image->elf = elf_memory((char *)image->mapping->bytes, image->mapping->size);
 	if (!image->elf || !gelf_getehdr(image->elf, &header) ||

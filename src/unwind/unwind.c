@@ -1,6 +1,7 @@
 #include "unwind/unwind.h"
 
 #include "unwind/jit_files.h"
+#include "unwind/libraries.h"
 #include "unwind/stacks.h"
 
 enum { DEFAULT_DEPTH = 256, REACH_SLOTS = 1024 };
@@ -25,6 +26,9 @@ struct unwind_space {
 
 struct unwinder *unwinder_new(const struct unwind_options *options)
 {
+	if (library_load(&unwind_libraries) < 0)
+		return NULL;
+
 	struct unwinder *unwinder = NEW(struct unwinder);
 
 	modules_init(&unwinder->modules, options->debuginfod);

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "capture/calls.h"
+#include "unwind/libraries.h"
 
 #define CLEAR_SIGHAND (UINT64_C(1) << 32) /* of clone3 */
 
@@ -281,6 +282,8 @@ int probes_init(struct tracer *tracer)
 
 	if (!tracer->options->usdt.count && !tracer->options->spans.count)
 		return 0;
+	if (library_load(&unwind_libraries) < 0)
+		return -1;
 
 	struct probes *probes = NEW(struct probes);
 
