@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "capture/waiter.h"
 
-enum { SAMPLES = 21 };
+enum { SAMPLES = 13 };
 
 static _Noreturn void make_idle_calls(void)
 {

@@ -4,7 +4,8 @@
  *
  * The prefix has the call numbers that are newer than libseccomp, and the ranges of
  * consecutive ones. A rule for each of those would add 4 ms to every start, half
- * in libseccomp and half in the kernel.
+ * in libseccomp and half in the kernel. The ranges come in groups that can be skipped,
+ * since the kernel runs the filter for every number when it loads it.
  *
  * The instruction pointer is tested only in the tail, because the kernel skips the
  * filter for a call whose path through it reads nothing but the number.
@@ -26,9 +27,10 @@
 #define TRAP (SECCOMP_RET_TRACE | FILTER_TAG)
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define UNLESS(value, skip) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)(value), 0, skip)
+#define TO_END UINT32_MAX /* of an architecture's ranges, until that is known */
 #define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
 
-enum { NUMBER_LIMIT = 1024 };
+enum { NUMBER_LIMIT = 1024, GROUP_SIZE = 15 /* instructions, or a few more */ };
 
 struct filter {
 	struct sock_filter code[BPF_MAXINSNS];
@@ -95,28 +97,49 @@ static int add_call(struct filter *filter, scmp_filter_ctx rules, const struct t
 	return add_rules(rules, &traps->by_call[row->id], name, !always_traps(traps, arch, number));
 }
 
+/* Adds the calls from `*number` on, until they make a group of ranges. */
+static int add_group(struct filter *filter, scmp_filter_ctx rules, const struct traps *traps,
+		     enum arch arch, uint32_t *number)
+{
+	const struct sock_filter unless_beyond = BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, 0, 0, 0);
+	const struct sock_filter leave = BPF_STMT(BPF_JMP | BPF_JA, TO_END);
+	size_t head = filter->size;
+	int result = append(filter, &unless_beyond, 1);
+
+	for (; !result && *number < NUMBER_LIMIT && filter->size - head <= GROUP_SIZE; ++*number) {
+		uint32_t first = *number;
+
+		while (always_traps(traps, arch, *number) && always_traps(traps, arch, *number + 1))
+			++*number;
+		result = *number > first ? add_range(filter, first, *number)
+					 : add_call(filter, rules, traps, arch, first);
+	}
+	if (!result)
+		result = append(filter, &leave, 1);
+	if (!result) {
+		filter->code[head].k = *number;
+		filter->code[head].jt = (uint8_t)(filter->size - head - 1);
+	}
+	return result;
+}
+
 static int add_calls(struct filter *filter, scmp_filter_ctx rules, const struct traps *traps,
 		     enum arch arch)
 {
 	const struct sock_filter guard[] = {
 		LOAD(arch),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, arch_to_audit(arch), 1, 0),
-		BPF_STMT(BPF_JMP | BPF_JA, 0), /* past this architecture's ranges */
+		BPF_STMT(BPF_JMP | BPF_JA, TO_END),
 		LOAD(nr),
 	};
-	size_t skip = filter->size + 2;
+	size_t start = filter->size;
 	int result = append(filter, guard, ARRAY_SIZE(guard));
 
-	for (uint32_t number = 0; !result && number < NUMBER_LIMIT; number++) {
-		uint32_t first = number;
-
-		while (always_traps(traps, arch, number) && always_traps(traps, arch, number + 1))
-			number++;
-		result = number > first ? add_range(filter, first, number)
-					: add_call(filter, rules, traps, arch, number);
-	}
-	if (!result)
-		filter->code[skip].k = (uint32_t)(filter->size - skip - 1);
+	for (uint32_t number = 0; !result && number < NUMBER_LIMIT;)
+		result = add_group(filter, rules, traps, arch, &number);
+	for (size_t i = start; i < filter->size; i++)
+		if (filter->code[i].code == (BPF_JMP | BPF_JA) && filter->code[i].k == TO_END)
+			filter->code[i].k = (uint32_t)(filter->size - i - 1);
 	return result;
 }
 

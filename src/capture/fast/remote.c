@@ -3,55 +3,19 @@
 #include <errno.h>
 #include <sched.h>
 #include <sys/ptrace.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "capture/fast/patch.h"
-#include "capture/proc/proc.h"
+#include "capture/proc/await.h"
 #include "capture/tracer.h"
 
 #define STOP_PATIENCE (200 * MILLISECOND)
 
-enum { LOWEST_ADDRESS = 0x10000, GAP_REACH = 1 << 30, QUICK_LOOKS = 100 };
-
-static bool is_dead(pid_t tid)
-{
-	AUTO_BUFFER struct buffer buffer = {0};
-	const char *status = proc_read(&buffer, tid, "status");
-	const char *state = status ? proc_field(status, "State") : NULL;
-
-	return !state || *state == 'Z' || *state == 'X';
-}
-
-/*
- * Any other stop than the call's exit means that the task is dying: the loop's business.
- * This must not block. The task may have been killed just before we resumed it, from its
- * last stop, and a dead leader reports nothing until we have served its threads.
- */
-static bool await_exit_stop(pid_t tid)
-{
-	for (unsigned looks = 0;; looks++) {
-		siginfo_t info = {0};
-
-		if (waitid(P_PID, (id_t)tid, &info,
-			   WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) < 0)
-			return false;
-		if (info.si_pid)
-			return info.si_code == CLD_TRAPPED && info.si_status == (SIGTRAP | 0x80);
-		if (looks < QUICK_LOOKS)
-			sched_yield();
-		else if (is_dead(tid))
-			return false;
-		else
-			usleep(100);
-	}
-}
+enum { LOWEST_ADDRESS = 0x10000, GAP_REACH = 1 << 30 };
 
 int64_t remote_call(struct task *task, long number, const uint64_t args[6])
 {
 	struct registers own;
-	siginfo_t info = {0};
 
 	if (!registers_get(&own, task->tid, ARCH_X86_64))
 		return -ESRCH;
@@ -64,10 +28,8 @@ int64_t remote_call(struct task *task, long number, const uint64_t args[6])
 	if (!registers_set(&borrowed, task->tid) ||
 	    ptrace(PTRACE_SYSCALL, task->tid, NULL, NULL) < 0)
 		return -ESRCH;
-	/* Without WEXITED, this cannot take the news of a death from the loop. */
-	if (!await_exit_stop(task->tid) ||
-	    waitid(P_PID, (id_t)task->tid, &info, WSTOPPED | WNOHANG | __WALL) < 0 ||
-	    !info.si_pid || !registers_get(&borrowed, task->tid, ARCH_X86_64))
+	if (await_stop(task->tid) != (SIGTRAP | 0x80) ||
+	    !registers_get(&borrowed, task->tid, ARCH_X86_64))
 		return -ESRCH;
 	registers_rerun(&own, &task->raw);
 	return registers_set(&own, task->tid) ? registers_result(&borrowed) : -ESRCH;

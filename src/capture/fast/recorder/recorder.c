@@ -415,7 +415,7 @@ bool record_exit(struct lane *lane)
 	struct writer writer = {lane, (uint8_t *)(record + 1), MAX_DATA, true, 0};
 
 	record->head.position = position_of(lane);
-	record->head.cycles = writer.cycles = read_cycles();
+	record->head.cycles = writer.cycles = read_cycles_unfenced();
 	record->head.kind = RECORD_EXIT;
 	record->result = lane->result;
 	if (!put_results(&writer, (const struct plan *)lane->plan))

@@ -194,12 +194,19 @@ _Static_assert(offsetof(struct lane, phase) == LANE_PHASE &&
 		       offsetof(struct lane, ring) == LANE_STACK_TOP,
 	       "layout.h must match struct lane");
 
-/* The fence keeps the reading from running ahead of the loads before it. */
-static inline uint64_t read_cycles(void)
+/* Only for just after a system call, whose return no instruction runs ahead of. */
+static inline uint64_t read_cycles_unfenced(void)
 {
 	uint32_t low;
 	uint32_t high;
 
-	__asm__ volatile("lfence; rdtsc" : "=a"(low), "=d"(high) : : "memory");
+	__asm__ volatile("rdtsc" : "=a"(low), "=d"(high) : : "memory");
 	return (uint64_t)high << 32 | low;
+}
+
+/* The fence keeps the reading from running ahead of the loads before it. */
+static inline uint64_t read_cycles(void)
+{
+	__asm__ volatile("lfence" : : : "memory");
+	return read_cycles_unfenced();
 }
