@@ -38,8 +38,11 @@ def ratio(row: Row, above: str, below: str) -> str:
         return "failed"
     if not row[above].complete and not row[below].complete:
         return "timed out"
-    bound = "> " if not row[above].complete else "< " if not row[below].complete else ""
-    return bound + digits(row[above].wall / row[below].wall)
+    if not row[above].complete or not row[below].complete:
+        return ("> " if row[below].complete else "< ") + digits(row[above].wall / row[below].wall)
+    # Round by round, since a shared machine's speed drifts.
+    rounds = zip(row[above].samples, row[below].samples)
+    return digits(statistics.median(first.wall / second.wall for first, second in rounds))
 
 
 def spread(result: Result) -> str:

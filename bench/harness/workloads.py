@@ -77,6 +77,7 @@ ALL = {
     "build": Workload("`make -j4` of 24 C files", parallel_build, deterministic=False),
     "threads": Workload("four threads, 20,000 reads each", reader(4, 0, 0, 20000)),
     "idle-threads": Workload("50,000 reads beside 2,000 idle threads", reader(1, 2000, 0, 50000)),
+    "idle-start": Workload("the 2,000 idle threads alone", reader(1, 2000, 0, 0)),
     "no-io": Workload("ten million calls that are not I/O", no_io),
     "deep-stack": Workload("10,000 reads under 15 frames", reader(0, 0, 9, 10000)),
     "python-start": Workload("`python3 -c pass`", command(*PYTHON, "pass"), weight=2),

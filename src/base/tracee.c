@@ -1,9 +1,14 @@
 #include "base/tracee.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
+#include <unistd.h>
+
+enum { FEW_BYTES = 128 };
 
 /* Whole aligned words, so that none straddles the end of a page. */
 static size_t transfer_words(pid_t tid, uint64_t address, char *into, const char *from, size_t size)
@@ -17,7 +22,8 @@ static size_t transfer_words(pid_t tid, uint64_t address, char *into, const char
 
 		errno = 0;
 
-		long word = ptrace(PTRACE_PEEKDATA, tid, at, NULL);
+		long word =
+			from && part == sizeof(long) ? 0 : ptrace(PTRACE_PEEKDATA, tid, at, NULL);
 
 		if (errno)
 			break;
@@ -52,7 +58,20 @@ size_t tracee_read(pid_t tid, uint64_t address, void *into, size_t size)
 	return peeked;
 }
 
+/* The kernel may be set to refuse this for pages that the tracee cannot write. */
+static bool write_through_proc(pid_t tid, uint64_t address, const void *data, size_t size)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/mem", tid);
+
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return fd >= 0 && pwrite(fd, data, size, (off_t)address) == (ssize_t)size;
+}
+
 bool tracee_write(pid_t tid, uint64_t address, const void *data, size_t size)
 {
-	return transfer_words(tid, address, NULL, data, size) == size;
+	return (size > FEW_BYTES && write_through_proc(tid, address, data, size)) ||
+	       transfer_words(tid, address, NULL, data, size) == size;
 }

@@ -1,4 +1,4 @@
-/* A tracee's memory. */
+/* A tracee's memory, by the pointers that it passes to calls, which may carry a tag. */
 #pragma once
 
 #include <sys/types.h>

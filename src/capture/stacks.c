@@ -110,15 +110,6 @@ static void free_stacks(struct extension *extension)
 	free(stacks_of(extension));
 }
 
-static bool may_hang(void *context, pid_t tid, uint64_t device)
-{
-	struct tracer *tracer = context;
-	AUTO_TEXT struct text *fstype =
-		tracer->serves_fuse ? mounts_fstype(&tracer->mounts, tid, 0, device) : NULL;
-
-	return fstype_is_fuse(fstype);
-}
-
 int stacks_init(struct tracer *tracer)
 {
 	if (!tracer->options->stacks)
@@ -128,7 +119,7 @@ int stacks_init(struct tracer *tracer)
 
 	if (!unwinder)
 		return -1;
-	unwinder_set_guard(unwinder, may_hang, tracer);
+	unwinder_set_guard(unwinder, tracer_may_hang, tracer);
 
 	struct stacks *stacks = NEW(struct stacks);
 

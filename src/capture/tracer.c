@@ -200,6 +200,15 @@ void tracer_flush(struct tracer *tracer, enum flush_reason reason)
 		check_sink(tracer, sink_flush(tracer->sink, reason));
 }
 
+bool tracer_may_hang(void *context, pid_t tid, uint64_t device)
+{
+	struct tracer *tracer = context;
+	AUTO_TEXT struct text *fstype =
+		tracer->serves_fuse ? mounts_fstype(&tracer->mounts, tid, 0, device) : NULL;
+
+	return fstype_is_fuse(fstype);
+}
+
 static void end_pause(struct tracer *tracer)
 {
 	tracer->paused = false;

@@ -98,6 +98,9 @@ void tracer_emit(struct tracer *tracer, const struct event *event);
 void tracer_emit_gap(struct tracer *tracer, const struct task *task, struct gap_event gap);
 void tracer_flush(struct tracer *tracer, enum flush_reason reason);
 
+/* Whether a tracee may serve the files on `device`, and so cannot while the tracer waits. */
+bool tracer_may_hang(void *context, pid_t tid, uint64_t device);
+
 /* Acts on SIGUSR1 and SIGUSR2; false for any other signal. */
 bool tracer_control(struct tracer *tracer, int signal);
 

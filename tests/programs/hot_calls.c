@@ -106,6 +106,38 @@ static void messages(const int pair[2])
 	MUST(recvmsg(pair[1], &message, 0));
 }
 
+static void create_in(const char *directory)
+{
+	static const char *const names[] = {"first", "second", "second", "."};
+	char path[4200];
+
+	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++) {
+		snprintf(path, sizeof(path), "%s/%s", directory, names[i]);
+		MUST(close(MUST(open(path, O_NOFOLLOW | (i < 2 ? O_CREAT : 0), 0600))));
+	}
+}
+
+/* One absolute name is a directory's own, and then a link's, in both ways that this can come. */
+static void replaced_directory(int round)
+{
+	char here[4096];
+	char path[4110];
+
+	if (!getcwd(here, sizeof(here)))
+		err(1, "getcwd");
+	snprintf(path, sizeof(path), "%s/place", here);
+	MUST(mkdir("place", 0700));
+	create_in(path);
+	MUST(unlink("place/first"));
+	MUST(unlink("place/second"));
+	MUST(round % 2 ? rmdir("place") : rename("place", "moved"));
+	MUST(symlink("target", "place"));
+	create_in(path);
+	MUST(unlink("place/first"));
+	MUST(unlink("place/second"));
+	MUST(unlink("place"));
+}
+
 /* The child moves an offset that its parent shares. */
 static void child_writes(int round)
 {
@@ -129,12 +161,14 @@ int main(void)
 	int pair[2];
 
 	MUST(mkdir("dir", 0700));
+	MUST(mkdir("target", 0700));
 	MUST(symlink("dir", "link"));
 	MUST(socketpair(AF_UNIX, SOCK_DGRAM, 0, pair));
 	for (int round = 0; round < ROUNDS; round++) {
 		transfers(round);
 		locks();
 		names();
+		replaced_directory(round);
 		messages(pair);
 		if (round % 10 == 0)
 			child_writes(round);

@@ -1,5 +1,4 @@
 /* Decides when a process and its sites are worth the trouble, and puts the pieces in place. */
-#include "base/match.h"
 #include "capture/fast/fast.h"
 
 #include <errno.h>
@@ -9,6 +8,7 @@
 #include <sys/shm.h>
 #include <sys/syscall.h>
 
+#include "base/match.h"
 #include "capture/fast/remote.h"
 #include "capture/memory.h"
 #include "capture/proc/proc.h"
@@ -110,7 +110,8 @@ static bool set_up(struct fast *fast, struct fast_space *space, struct task *tas
 }
 
 /* Takes along every site that is getting warm, since the other threads are stopped anyway. */
-static void patch_warm_sites(struct fast_space *space, const struct task *task, const char *maps)
+static void patch_warm_sites(struct fast_space *space, const struct task *task,
+			     const struct areas *areas)
 {
 	for (struct site_count *site = space->counts; site; site = site->hh.next) {
 		struct code_range code;
@@ -120,7 +121,7 @@ static void patch_warm_sites(struct fast_space *space, const struct task *task, 
 			continue;
 		site->settled = true;
 		if (!patches_within(&space->patches, site->ip - 7, 7) &&
-		    remote_find_code(maps, site->ip - 1, &code))
+		    remote_find_code(areas, site->ip - 1, &code))
 			patch_site(&space->patches, task->tid, site->ip, site->number, code.start,
 				   code.end);
 	}
@@ -129,14 +130,14 @@ static void patch_warm_sites(struct fast_space *space, const struct task *task, 
 /* True if it made a remote call. */
 static bool patch_hot_site(struct fast_space *space, struct task *task, struct site_count *site)
 {
-	AUTO_BUFFER struct buffer buffer = {0};
-	const char *maps = proc_read(&buffer, task->tid, "maps");
+	AUTO_AREAS struct areas areas = {0};
 	struct code_range code;
-	bool is_code = maps && remote_find_code(maps, site->ip - 1, &code);
+	bool is_code =
+		areas_read(&areas, task->tid) && remote_find_code(&areas, site->ip - 1, &code);
 
 	if (is_code && patches_reach(&space->patches, site->ip)) {
 		remote_stop_others(task);
-		patch_warm_sites(space, task, maps);
+		patch_warm_sites(space, task, &areas);
 		return false;
 	}
 	if (!is_code || !code.gap) {

@@ -54,25 +54,18 @@ void remote_stop_others(struct task *task)
 	}
 }
 
-/* A line reads "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". */
-bool remote_find_code(const char *maps, uint64_t address, struct code_range *range)
+bool remote_find_code(const struct areas *areas, uint64_t address, struct code_range *range)
 {
+	const struct area *code = areas_find(areas, address);
 	uint64_t previous_end = LOWEST_ADDRESS;
 
-	*range = (struct code_range){0};
-	for (const char *line = maps; *line; line = strchrnul(line, '\n'), line += *line != '\0') {
-		char *next;
-
-		range->start = strtoull(line, &next, 16);
-		range->end = strtoull(next + 1, &next, 16);
-		if (range->start > address)
-			return false;
-		if (range->start >= previous_end + ARENA_SIZE && address - range->start < GAP_REACH)
-			range->gap = range->start - ARENA_SIZE;
-		if (address < range->end)
-			return strncmp(next, " r-xp ", strlen(" r-xp ")) == 0 &&
-			       memchr(next, '/', strcspn(next, "\n"));
-		previous_end = range->end;
+	if (!code || !code->executable || code->writable || code->shared || code->path[0] != '/')
+		return false;
+	*range = (struct code_range){.start = code->start, .end = code->end};
+	for (const struct area *area = areas->items; area <= code; area++) {
+		if (area->start >= previous_end + ARENA_SIZE && address - area->start < GAP_REACH)
+			range->gap = area->start - ARENA_SIZE;
+		previous_end = area->end;
 	}
-	return false;
+	return true;
 }

@@ -1,6 +1,7 @@
 /* Changing a tracee from outside: a call made in its name, and stopping all of its threads. */
 #pragma once
 
+#include "base/areas.h"
 #include "capture/task.h"
 
 /*
@@ -22,4 +23,4 @@ struct code_range {
 	uint64_t gap; /* where an arena fits, close below it; or 0 */
 };
 
-bool remote_find_code(const char *maps, uint64_t address, struct code_range *range);
+bool remote_find_code(const struct areas *areas, uint64_t address, struct code_range *range);

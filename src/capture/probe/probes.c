@@ -252,18 +252,6 @@ static void free_probes(struct extension *extension)
 	free(probes);
 }
 
-static bool is_served_by_tracee(void *context, pid_t tid, uint64_t device)
-{
-	struct tracer *tracer = context;
-
-	if (!tracer->serves_fuse)
-		return false;
-
-	AUTO_TEXT struct text *type = mounts_fstype(&tracer->mounts, tid, 0, device);
-
-	return fstype_is_fuse(type);
-}
-
 static int read_options(struct selection *selection, const struct capture_options *options)
 {
 	for (size_t i = 0; i < options->usdt.count; i++)
@@ -304,7 +292,7 @@ int probes_init(struct tracer *tracer)
 		.finish = finish,
 		.free = free_probes,
 	};
-	probes->binaries = binaries_new(is_served_by_tracee, tracer);
+	probes->binaries = binaries_new(tracer_may_hang, tracer);
 	tracer->extensions[EXTENSION_PROBES] = &probes->extension;
 	tracer->traps.signal_state = true;
 	traps_add_code_mappings(&tracer->traps);
