@@ -291,7 +291,7 @@ static bool selects_aio_requests(const struct call_set *set)
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
 		if (set->has[rows[i]])
 			return true;
-	return set->all_requests;
+	return set->classes & CLASS_ASYNC;
 }
 
 static void add_traps(struct traps *traps, bool follows_aio)
