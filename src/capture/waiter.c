@@ -179,8 +179,10 @@ static enum wait_result fill_queue(struct waiter *waiter, const struct task *tas
 	int64_t now = clock_now();
 	int64_t poll_end = now + poll_time(waiter);
 	bool polling = poll_end > now;
+	unsigned looks = 0;
 
 	for (;; now = clock_now()) {
+		looks++;
 		if (!(few ? sweep(waiter, tasks) : look_among_many(waiter, tasks, now)))
 			return WAIT_NO_TRACEES;
 		if (waiter->queue_tail)
@@ -198,7 +200,8 @@ static enum wait_result fill_queue(struct waiter *waiter, const struct task *tas
 		if (sleep_until(waiter, few, end - now, signal))
 			return WAIT_SIGNAL;
 	}
-	if (polling)
+	/* A tracee that shares our core stops either before the first look or after the last. */
+	if (polling && looks > 1)
 		judge_poll(waiter, true);
 	return WAIT_STOP;
 }

@@ -39,6 +39,15 @@ def expect_status(status):
     expect("outer> ")
 
 
+def expect_job(state):
+    """Asks until it is so. With set -b, bash may miss a change that comes during a command."""
+    while True:
+        press("jobs; echo lis''ted\n")
+        if state in expect("listed"):
+            return
+        time.sleep(0.01)
+
+
 def runs(group):
     for pid in filter(str.isdigit, os.listdir("/proc")):
         try:
@@ -94,8 +103,8 @@ def suspend():
 
 
 def background():
-    press(f"set -b; {prefix} sed -u y/i/o/ &\n")
-    expect("Stopped")
+    press(f"{prefix} sed -u y/i/o/ &\n")
+    expect_job("Stopped")
     press("fg\nping\n")
     expect("pong")
     press("\x04")
@@ -103,10 +112,10 @@ def background():
 
 
 def kill_stopped():
-    press(f"set -b; {prefix} sed -u y/i/o/ &\n")
-    expect("Stopped")
+    press(f"{prefix} sed -u y/i/o/ &\n")
+    expect_job("Stopped")
     press("kill %1\n")
-    expect("Terminated")
+    expect_job("Terminated")
 
 
 def editor():
