@@ -52,6 +52,18 @@ void call_set_default(struct call_set *set)
 	set->has[CALL_FOREIGN] = true;
 }
 
+bool call_set_selects_unusual(const struct call_set *set, const struct call_event *call)
+{
+	const struct call *row = call->row;
+	unsigned own = call->async != ASYNC_NONE ? CLASS_ASYNC : 0;
+
+	if (row->id == CALL_FOREIGN)
+		row = call_by_name(row->name) ?: row;
+	if (row->id == CALL_FOREIGN)
+		own |= row->classes;
+	return (set->has[row->id] || own & set->classes) && !(own & set->excluded_classes);
+}
+
 static bool add_class(struct call_set *set, const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(classes); i++) {

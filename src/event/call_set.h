@@ -19,14 +19,14 @@ void call_set_default(struct call_set *set);
  */
 int call_set_parse(struct call_set *set, const char *expression);
 
+/* By what the table does not know: that it is a request, or has a newer release's row. */
+bool call_set_selects_unusual(const struct call_set *set, const struct call_event *call);
+
 static inline bool call_set_selects(const struct call_set *set, const struct call_event *call)
 {
-	const struct call *row = call->row;
-	/* The table knows neither that a call is a request, nor a newer release's rows. */
-	unsigned classes = (call->async != ASYNC_NONE ? CLASS_ASYNC : 0) |
-			   (row->id == CALL_FOREIGN ? row->classes : 0);
-
-	return (set->has[row->id] || classes & set->classes) && !(classes & set->excluded_classes);
+	if (call->async != ASYNC_NONE || call->row->id == CALL_FOREIGN)
+		return call_set_selects_unusual(set, call);
+	return set->has[call->row->id];
 }
 
 /* The classes with their %, by index; NULL past the last. */

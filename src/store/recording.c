@@ -1,5 +1,6 @@
 /* Keeps account of a recording's blocks, and tells the user and the sink what is missing. */
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/units.h"
@@ -190,11 +191,22 @@ int recording_send(struct trace_reader *reader, struct recording *recording,
 	return reader->sink->write(reader->sink, event);
 }
 
-static const char *why_cut(const struct recording *recording, const struct input *input)
+/* Its writer may have finished the file since the reading began. */
+static bool has_grown(const struct input *input)
+{
+	struct stat status;
+
+	return input->fd >= 0 && fstat(input->fd, &status) == 0 &&
+	       (uint64_t)status.st_size > input->size;
+}
+
+static const char *why_cut(const struct trace_reader *reader, const struct recording *recording,
+			   const struct input *input)
 {
 	if (reading_interrupted)
 		return "reading was interrupted, so the end of the trace is missing";
-	if (!input->is_stream && is_being_written(input->fd, recording->id))
+	if (!input->is_stream && !reader->options.follow &&
+	    (is_being_written(input->fd, recording->id) || has_grown(input)))
 		return "the trace is still being written, so its end is missing; --follow waits for it";
 	return "the trace is cut short: the events after its last whole block are missing";
 }
@@ -207,7 +219,7 @@ static int note_end(struct trace_reader *reader, struct recording *recording,
 	if (!(recording->last_flags & BLOCK_LAST)) {
 		recording->facts.cut_short = true;
 		return recording_damaged(reader, recording, input->name, "%s",
-					 why_cut(recording, input));
+					 why_cut(reader, recording, input));
 	}
 	if (!(recording->last_flags & BLOCK_FINAL)) {
 		recording->facts.ends_early = true;

@@ -125,7 +125,7 @@ load ../common
 @test "a bar on a terminal shows how far a slow reading is, and is gone before the report" {
 	need script
 	iotrace -o t.bin true
-	# The bar is due a while after the start. The rest comes once the reader has opened the FIFO.
+	# The bar is due 0.3 s after the start, and the sleep begins once the reader has opened the FIFO.
 	mkfifo slow
 	start bash -c '{ sleep 0.4; cat t.bin; } >slow'
 	TERM=xterm run -0 script -qec 'iotrace report slow' /dev/null

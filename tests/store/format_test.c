@@ -403,8 +403,8 @@ static int check_foreign(UNUSED struct sink *sink, const struct event *event)
 		assert_int_equal(event->call.row->id, CALL_FOREIGN);
 		assert_string_equal(event->call.row->args[0].name, "handle");
 		assert_int_equal(event->call.args[0].value, 42);
-		assert_true(selects("%lock", event) && selects("!%read", event));
-		assert_false(selects("%read", event) || selects("!%lock", event));
+		assert_true(selects("%lock,close", event) && selects("!%read", event));
+		assert_false(selects("%read", event) || selects("!%lock,close", event));
 		function_called();
 	}
 	return 0;

@@ -187,6 +187,17 @@ patch_header() {
 	same "$(calls files.json length) $(calls stream.json length)" "20 20"
 }
 
+@test "a trace that grew while it was read is not called cut short" {
+	"$TOOL" copying 10000 whole.bin
+	head -c 9000 whole.bin >t.bin
+	mkfifo printed
+	start iotrace replay -o printed t.bin 2>errors
+	# The output is opened after the input, and is more than a pipe holds.
+	{ tail -c +9001 whole.bin >>t.bin && cat >/dev/null; } <printed
+	wait "$!" || same "$?" 3
+	contains "$(cat errors)" "still being written"
+}
+
 @test "--follow takes a file that grows by pieces of blocks" {
 	"$TOOL" copying 10000 whole.bin
 	: >t.bin
