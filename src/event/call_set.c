@@ -71,7 +71,6 @@ static bool add_class(struct call_set *set, const char *name)
 			continue;
 		for (int id = 0; id < CALL_COUNT; id++)
 			set->has[id] |= (call_by_id(id)->classes & classes[i].class) != 0;
-		set->all_requests |= classes[i].class == CLASS_ASYNC;
 		set->classes |= classes[i].class;
 		return true;
 	}

@@ -5,7 +5,6 @@
 
 struct call_set {
 	bool has[CALL_COUNT + 1]; /* by id, CALL_FOREIGN included */
-	bool all_requests;	  /* %async: every async request, whatever its row */
 	/* enum call_class: the classes that were named, and those that a ! took out. */
 	unsigned classes, excluded_classes;
 };

@@ -141,9 +141,8 @@ static int report_failure(struct builder *builder, struct name *name)
 
 	progress_clear(&builder->progress);
 	name_put_path(&path, name);
-	return fail(
-		"cannot build %s%s: %s; choose another directory, or leave the file out with -P",
-		builder->site->path, buffer_string(&path), strerror(error));
+	return fail("cannot build %s%s: %s; choose another directory, or other files with -P",
+		    builder->site->path, buffer_string(&path), strerror(error));
 }
 
 static int build_entries(struct builder *builder, struct node *dir, unsigned depth)

@@ -92,7 +92,7 @@ print(*(n for name, n in calls.items() if n <= 450 and name[-4:] not in ("robe",
 
 # "Later versions" in docs/trace-format.md says what to do instead of changing one.
 @test "the rows and structs that old traces rely on are unchanged" {
-	"$BUILD_DIR/tests/event/dump_tables" stored | sort >stored
+	"$BUILD_DIR/tests/event/dump_tables" stored | sort >now
 	[ -s "$TESTS/event/version-1.txt" ]
-	same "$(sort "$TESTS/event/version-1.txt" | comm -23 - stored)" ""
+	same "$(sort "$TESTS/event/version-1.txt" | comm -23 - now)" ""
 }
