@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 
+#include "base/color.h"
 #include "base/escape.h"
 
 enum { FILE_WIDTH = 100, WIDTH_MIN = 40, NAME_WIDTH_MIN = 20, GUTTER = 2 };
@@ -10,7 +11,6 @@ enum { FILE_WIDTH = 100, WIDTH_MIN = 40, NAME_WIDTH_MIN = 20, GUTTER = 2 };
 struct page page_for(struct output *output, bool always_color, bool never_color)
 {
 	struct page page = {.out = &output->buffer, .width = FILE_WIDTH, .color = always_color};
-	const char *term = getenv("TERM"), *no_color = getenv("NO_COLOR");
 	struct winsize size = {0};
 
 	if (!output->is_terminal)
@@ -19,7 +19,7 @@ struct page page_for(struct output *output, bool always_color, bool never_color)
 		size = (struct winsize){.ws_row = 24, .ws_col = 80};
 	page.width = MAX(size.ws_col, WIDTH_MIN);
 	page.height = size.ws_row;
-	page.color |= !never_color && !(no_color && *no_color) && term && strcmp(term, "dumb") != 0;
+	page.color |= !never_color && output_takes_color(output);
 	return page;
 }
 

@@ -55,7 +55,7 @@ static bool is_system_file(const struct text *path)
 	return strstr(path->data, "/gconv/") != NULL;
 }
 
-/* It runs for each new path, and comparing a letter first is much faster than strstr(). */
+/* It runs for each new path, so it looks only where a component begins. */
 static bool is_language_file(const struct text *path)
 {
 	for (const char *at = path->data; at; at = strchr(at + 1, '/'))

@@ -77,7 +77,8 @@ static void print_wrapped(const char *word, size_t *column)
 		printf("\n%*s", INDENT - 1, "");
 		*column = INDENT - 1;
 	}
-	printf(" %s", word);
+	putchar(' ');
+	fputs(word, stdout);
 	*column += 1 + strlen(word);
 }
 

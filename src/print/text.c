@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "base/color.h"
 #include "base/escape.h"
 #include "base/hash.h"
 #include "event/site.h"
@@ -189,7 +190,7 @@ static void put_stack(struct printer *printer, const struct late_names *names)
 		const struct frame *frame = late_names_resolve(names, &stack->frames[i]);
 
 		/* The program's own frame stands out. */
-		put_color(printer, frame == site ? COLOR_CALL : COLOR_FAINT);
+		put_color(printer, site && frame == site ? COLOR_CALL : COLOR_FAINT);
 		put_frame(printer, frame);
 		put_color(printer, COLOR_OFF);
 		put(printer, "\n");
@@ -344,14 +345,6 @@ static int text_finish(struct sink *sink)
 	return lines_finish(sink);
 }
 
-static bool terminal_takes_color(void)
-{
-	const char *refused = getenv("NO_COLOR");
-	const char *terminal = getenv("TERM");
-
-	return !(refused && *refused) && !(terminal && strcmp(terminal, "dumb") == 0);
-}
-
 struct sink *text_sink_open(const struct destination *to, const struct print_options *options)
 {
 	struct text_sink *text = NEW(struct text_sink);
@@ -361,8 +354,7 @@ struct sink *text_sink_open(const struct destination *to, const struct print_opt
 		return NULL;
 	}
 	text->colored = options->color == COLOR_ALWAYS ||
-			(options->color == COLOR_AUTO && text->lines.output.is_terminal &&
-			 terminal_takes_color());
+			(options->color == COLOR_AUTO && output_takes_color(&text->lines.output));
 	text->lines.sink.write = text_write;
 	text->lines.sink.finish = text_finish;
 	return &text->lines.sink;

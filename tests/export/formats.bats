@@ -78,6 +78,17 @@ records() {
 	same "$output" $'app;main;Lapp/Log:::flush;write 8000\napp;pread64 15000000'
 }
 
+@test "merged runs keep their own JIT names, and a runtime's passes the site on" {
+	made_up_trace a.iot alpha features
+	made_up_trace b.iot beta features
+	iotrace replay -o t.db -o t.folded a.iot b.iot
+	same "$(sqlite3 t.db "SELECT DISTINCT host, site FROM calls WHERE op = 'write' ORDER BY 1")" \
+		$'alpha|Lapp/Log;::flush\nbeta|main (app.c:7)'
+	same "$(grep write t.folded)" $'app;main;Lapp/Log:::flush;write 2\napp;main;Ljava/io/Writer:::write;write 2'
+	same "$(iotrace report --by site --json a.iot b.iot | jq -c '[.rows[] | select(.writes == 2).key] | sort')" \
+		'["Lapp/Log;::flush","main (app.c:7)"]'
+}
+
 @test "folded stacks of a trace without stacks say how to get them" {
 	iotrace -o t.iot journal
 	run -0 iotrace replay -o t.folded t.iot

@@ -64,6 +64,11 @@ END
 	done
 }
 
+@test "JIT code that is named as the runtime's is not the site" {
+	made_up json named >named.json
+	same "$(calls named.json 'map(.stack[0].func, .site.func)')" '["node:fs.write","save"]'
+}
+
 @test "random memory and damaged bytes still give valid JSON" {
 	made_up json noise >noise.json
 	/usr/bin/python3 -c '

@@ -2,6 +2,7 @@
  * Prints events that are hard to get from a real run.
  *
  *   made_up_events text|color|json story   one of each type
+ *   made_up_events text|color|json named   a call from JIT code that proved to be the runtime's
  *   made_up_events text|color|json noise   every row, with random memory and damaged bytes
  */
 #include <errno.h>
@@ -215,6 +216,19 @@ static void make_noise(enum arch arch)
 	fetch_deinit(&fetch);
 }
 
+static void tell_of_named_code(void)
+{
+	AUTO_TEXT struct text *name = text_from("node:fs.write");
+	struct stack *stack = stack_new(2);
+
+	stack->frames[0] = (struct frame){.late_id = 1, .flags = FRAME_JIT};
+	stack->frames[1] = (struct frame){.func = text_from("save"), .flags = FRAME_JIT};
+	stack->site = 0;
+	EMIT(NAME, 1, .name = {.func = name, .late_id = 1, .flags = FRAME_JIT | FRAME_RUNTIME});
+	EMIT(CALL, 2, .call = call_event_blank(call_by_id(CALL_sync), ARCH_X86_64), .stack = stack);
+	stack_unref(stack);
+}
+
 int main(int argc, char **argv)
 {
 	struct print_options options = {.time_level = 2, .durations = true, .string_limit = 32};
@@ -233,7 +247,9 @@ int main(int argc, char **argv)
 		return 1;
 	srand48(1);
 	EMIT(HEADER, 0, .cpu = NONE);
-	if (!noise)
+	if (strcmp(argv[2], "named") == 0)
+		tell_of_named_code();
+	else if (!noise)
 		tell_story();
 	for (unsigned round = 0; noise && round < ROUNDS; round++)
 		make_noise(round % ARCH_COUNT);

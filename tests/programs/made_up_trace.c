@@ -78,9 +78,15 @@ static struct event transfer(const char *name, struct file *file, int64_t ts, in
 	return event;
 }
 
-/* Two writes from JIT code at two addresses, which later get one name. */
-static void put_jit_calls(struct file *file)
+/*
+ * Two writes from JIT code at two addresses, which later get one name: on the host alpha
+ * one of the program's, and elsewhere one of the runtime's.
+ */
+static void put_jit_calls(struct file *file, const char *host)
 {
+	bool own = strcmp(host, "alpha") == 0;
+	uint32_t flags = FRAME_JIT | (own ? 0 : FRAME_RUNTIME);
+
 	for (int id = 1; id <= 2; id++) {
 		struct event event = transfer("write", file, id * MILLISECOND, 5000, 10 * id);
 
@@ -89,22 +95,23 @@ static void put_jit_calls(struct file *file)
 		stack_unref(event.stack);
 	}
 	for (int id = 1; id <= 2; id++) {
-		AUTO_TEXT struct text *name = text_from("Lapp/Log;::flush");
+		AUTO_TEXT struct text *name =
+			text_from(own ? "Lapp/Log;::flush" : "Ljava/io/Writer;::write");
 
 		put((struct event){.type = EVENT_NAME,
 				   .ts = 3 * MILLISECOND,
-				   .name = {.func = name, .late_id = id, .flags = FRAME_JIT}});
+				   .name = {.func = name, .late_id = id, .flags = flags}});
 	}
 }
 
-static void put_features(void)
+static void put_features(const char *host)
 {
 	struct file *file = make_file("/data/log");
 	AUTO_TEXT struct text *provider = text_from("db");
 	AUTO_TEXT struct text *name = text_from("commit");
 	struct event event;
 
-	put_jit_calls(file);
+	put_jit_calls(file, host);
 	for (int depth = 1; depth <= 3; depth++) {
 		event = transfer("pread64", file, (3 + depth) * MILLISECOND, 5 * MILLISECOND, 4096);
 		event.call.async = ASYNC_IO_URING;
@@ -209,6 +216,6 @@ int main(int argc, char **argv)
 	else if (strcmp(argv[3], "absurd") == 0)
 		put_absurd();
 	else
-		put_features();
+		put_features(argv[2]);
 	return sink->finish(sink) < 0;
 }
