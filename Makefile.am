@@ -197,6 +197,7 @@ EXTRA_DIST = \
 	tests/analyze/html_browser.mjs \
 	tests/analyze/html_page.mjs \
 	tests/analyze/report.bash \
+	tests/arch/aarch64/arm32.bats \
 	tests/arch/aarch64/init \
 	tests/arch/aarch64/plan \
 	tests/arch/aarch64/run-bats \

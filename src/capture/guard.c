@@ -202,6 +202,15 @@ void guard_call_ended(struct task *task, const struct call_event *event)
 		expose_stolen(task->tracer, (int)event->args[1].value);
 }
 
+/* In another user namespace the owner may be unmapped, and then nothing is lost. */
+static bool shares_our_users(const struct task *task)
+{
+	AUTO_TEXT struct text *theirs = proc_link(task->tid, "ns/user");
+	AUTO_TEXT struct text *ours = proc_link(getpid(), "ns/user");
+
+	return !theirs || text_equal(theirs, ours);
+}
+
 void guard_exec(struct task *task)
 {
 	char exe[32];
@@ -215,7 +224,7 @@ void guard_exec(struct task *task)
 	bool gains = (status.stx_mode & S_ISUID && status.stx_uid != geteuid()) ||
 		     (status.stx_mode & S_ISGID && status.stx_gid != getegid());
 
-	if (gains && tracer_first_time(task->tracer, NOTICE_SETUID))
+	if (gains && shares_our_users(task) && tracer_first_time(task->tracer, NOTICE_SETUID))
 		notice("%s is setuid or setgid, and runs without those rights when an ordinary user traces "
 		       "it; run iotrace as root, with -u USER",
 		       task->comm ? task->comm->data : "the program");

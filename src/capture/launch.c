@@ -205,14 +205,14 @@ static void trace_unfiltered(void *context)
 	loop_detach(tracer);
 }
 
-static void tell_front(struct launch_session *session)
+static void tell_front(struct launch_session *session, bool lingers)
 {
 	const struct tracer *tracer = session->tracer;
 	struct outcome outcome;
 
 	memset(&outcome, 0, sizeof(outcome));
 	outcome.status = tracer->failed ? STATUS_TRACER_FAILED : tracer->verdict;
-	outcome.lingers = tracer->has_filter && tracer->start && waiter_has_tracees();
+	outcome.lingers = lingers;
 	if (outcome.lingers)
 		point_at_null(STDERR_FILENO);
 	/* If this fails the front is gone, and nobody is waiting for the news. */
@@ -236,7 +236,8 @@ void launch_trace(struct tracer *tracer, struct launch launch)
 	 */
 	if ((tracer->has_filter && seize_command(session) < 0) || tracer_open(tracer) < 0) {
 		tracer->failed = true;
-		tell_front(session);
+		/* Our end kills the command if it is seized, and else ends its handshake. */
+		tell_front(session, false);
 		return;
 	}
 	prctl(PR_SET_PDEATHSIG, FRONT_DIED_SIGNAL, 0, 0, 0);
@@ -248,7 +249,7 @@ void launch_trace(struct tracer *tracer, struct launch launch)
 	else if (loop_in_thread(trace_unfiltered, session) < 0)
 		tracer->failed = true;
 	tracer_finish(tracer);
-	tell_front(session);
+	tell_front(session, tracer->has_filter && waiter_has_tracees());
 
 	/* What is left must keep working, and we must not keep a file system busy. */
 	if (tracer->has_filter) {

@@ -9,6 +9,7 @@
 #include "capture/calls.h"
 #include "capture/guard.h"
 #include "capture/proc/proc.h"
+#include "capture/syscall_stops.h"
 
 /* A parent that was killed inside clone never reports its child, which waits this long at most. */
 #define PARENT_PATIENCE (250 * MILLISECOND)
@@ -273,6 +274,7 @@ void on_exec_stop(struct task *leader)
 	EACH_EXTENSION(tracer, executed, task);
 	if (task->reported)
 		report_exec(task, (pid_t)former);
+	syscall_check_arch(task);
 	if (alive)
 		task_resume(task, 0);
 }

@@ -103,6 +103,15 @@ static void explain_foreign_arch(struct task *task)
 					   NONE, NONE});
 }
 
+void syscall_check_arch(struct task *task)
+{
+	struct __ptrace_syscall_info info;
+	enum arch arch;
+
+	if (get_info(task, &info) && !arch_from_audit(info.arch, &arch))
+		explain_foreign_arch(task);
+}
+
 static bool read_raw_call(const struct __ptrace_syscall_info *info, struct raw_call *raw)
 {
 	if (!arch_from_audit(info->arch, &raw->arch))

@@ -23,3 +23,6 @@ bool syscall_get_registers(struct task *task, struct registers *registers);
 
 /* At an entry stop: makes the task come back to its call from user mode. False if it cannot. */
 bool syscall_put_off(struct task *task);
+
+/* After an exec: leaves a gap if the new program's calls are of a kind that never stops. */
+void syscall_check_arch(struct task *task);

@@ -195,6 +195,7 @@ survives() {
 	same "$(stat -c %s out)" "$(cat count)"
 	same "$(jq -cs 'map(select(.type == "gap")) | length' trace.json)" 1
 	same "$(calls trace.json 'map(select(.op == "write")) | last.path')" "$PWD/count"
+	same "$(calls trace.json 'map(select(.op == "write" and .ret == 5) | [.path, .offset])[0]')" "[\"$PWD/second\",0]"
 }
 
 @test "a recorded call that hangs is shown while it lasts" {

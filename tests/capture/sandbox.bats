@@ -94,6 +94,9 @@ in_namespaces() {
 	[ -u /usr/bin/su ] || cannot_run "su is not setuid"
 	run -0 iotrace -o /dev/null su --version
 	contains "$output" "su is setuid"
+	in_namespaces
+	run -0 iotrace -o /dev/null unshare -Ur su --version
+	lacks "$output" "setuid"
 }
 
 @test "a program in new user, pid and mount namespaces is followed" {

@@ -350,8 +350,19 @@ static void filtered(void)
 /* Overwrites the count of bytes in its own ring. */
 static void scribbled(void)
 {
+	int fd = -1;
+
+	for (int i = 0; i < HOT; i++) {
+		close(fd);
+		fd = open("first", O_WRONLY | O_CREAT, 0600);
+	}
 	__asm__ volatile("addq $12345, %%gs:192" : : : "memory");
+	/* These are lost, unless the tracer is very quick. */
+	if (close(fd) < 0 || open("second", O_WRONLY | O_CREAT, 0600) != fd)
+		err(1, "second");
 	warm_up();
+	if (write(fd, "after", 5) != 5)
+		err(1, "second");
 }
 
 int main(int argc, char **argv)

@@ -22,9 +22,10 @@ struct drain {
 
 static void report_damage(struct reader *reader)
 {
-	reader->damaged = true;
+	reader->damaged = reader->may_lose_more = true;
 	reader->lane->enabled = 0;
 	calls_abandon(reader->task);
+	fd_states_forget(reader);
 	tracer_emit_gap(reader->task->tracer, reader->task,
 			(struct gap_event){GAP_OTHER, "the program overwrote the buffer of --fast",
 					   NONE, NONE});
@@ -199,4 +200,7 @@ void drain_check_empty(struct reader *reader)
 {
 	if (!reader->damaged && reader->lane->head != reader->tail)
 		report_damage(reader);
+	if (reader->may_lose_more)
+		fd_states_forget(reader);
+	reader->may_lose_more = false;
 }

@@ -19,6 +19,7 @@ struct reader {
 	struct lane *lane;
 	uint64_t tail;
 	bool damaged;
+	bool may_lose_more;	    /* damaged, and its thread has not stopped since */
 	struct reader *prev, *next; /* among all */
 
 	/* During a drain. */
@@ -98,6 +99,8 @@ void lane_reset(const struct task *task);
 /* fd_states.c: tells recorders what the model knows. */
 void fd_states_after_call(struct fast *fast, struct task *task, const struct call_event *event);
 void fd_states_tighten(struct fast *fast);
+/* Records were lost, so any fd may be another file by now, or at another offset. */
+void fd_states_forget(const struct reader *reader);
 
 /* chains.c: stacks without a stop. */
 struct stack *chains_unwind(struct share *share, struct task *task);
@@ -105,7 +108,7 @@ void chains_forget(struct share *share);
 
 /* drain.c: turns all records up to now into events. Returns how many bytes they took. */
 uint64_t drain(struct fast *fast);
-/* After a drain: reports a stopped task's ring as damaged unless it is empty. */
+/* After a drain: a stopped task's ring counts as damaged unless it is empty. */
 void drain_check_empty(struct reader *reader);
 
 /* extract.c. Both put a stopped task that is in the recorder or a stub back at its own code. */

@@ -38,6 +38,16 @@ void fd_states_tighten(struct fast *fast)
 			tighten(share, share_task(share));
 }
 
+void fd_states_forget(const struct reader *reader)
+{
+	struct files *files = &reader->task->files;
+
+	memset(reader->share->region->fd_states, FD_UNKNOWN, FD_STATES);
+	files_expose(files);
+	for (int fd = 0; (size_t)fd < files->table->capacity; fd++)
+		files_forget(files, fd);
+}
+
 /* Their next calls may be drained when the fds are closed, too late to ask for new names. */
 static void refresh_all_names(struct fast *fast)
 {

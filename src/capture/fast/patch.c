@@ -207,28 +207,14 @@ static bool hop_through_padding(struct draft *draft)
 
 static bool write_stub(const struct site *site, pid_t tid)
 {
+	/* clang-format off */
 	uint8_t code[STUB_RETURN_IP + sizeof(uint64_t)] = {
-		0x0f,
-		0x1f,
-		0x44,
-		0x00,
-		0x00, /* nop, or mov $NUMBER,%eax */
-		0x48,
-		0x8d,
-		0x0d,
-		STUB_FALLBACK - 12,
-		0,
-		0,
-		0, /* lea fallback(%rip),%rcx */
-		0xff,
-		0x25,
-		STUB_RECORDER - STUB_FALLBACK,
-		0,
-		0,
-		0, /* jmp *recorder(%rip) */
-		0x0f,
-		0x05, /* fallback: syscall */
+		0x0f, 0x1f, 0x44, 0x00, 0x00,                      /* nop, or mov $NUMBER,%eax */
+		0x48, 0x8d, 0x0d, STUB_FALLBACK - 12, 0, 0, 0,     /* lea fallback(%rip),%rcx */
+		0xff, 0x25, STUB_RECORDER - STUB_FALLBACK, 0, 0, 0, /* jmp *recorder(%rip) */
+		0x0f, 0x05,                                        /* fallback: syscall */
 	};
+	/* clang-format on */
 	uint64_t recorder = RECORDER_BASE + RECORDER_ENTRY;
 
 	if (site->number >= 0) {
