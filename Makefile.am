@@ -19,54 +19,34 @@ CLEANFILES =
 check_SCRIPTS =
 
 libiotrace_a_SOURCES = \
-	src/analyze/access.c \
-	src/analyze/access.h \
-	src/analyze/analysis.c \
-	src/analyze/analysis.h \
-	src/analyze/arena.c \
-	src/analyze/arena.h \
+	src/analyze/access.c src/analyze/access.h \
+	src/analyze/analysis.c src/analyze/analysis.h \
+	src/analyze/arena.c src/analyze/arena.h \
 	src/analyze/causes.c \
-	src/analyze/compare.c \
-	src/analyze/compare.h \
+	src/analyze/compare.c src/analyze/compare.h \
 	src/analyze/compare_print.c \
-	src/analyze/depth.c \
-	src/analyze/depth.h \
-	src/analyze/files.c \
-	src/analyze/files.h \
-	src/analyze/findings.c \
-	src/analyze/findings.h \
-	src/analyze/gates.c \
-	src/analyze/gates.h \
-	src/analyze/histogram.c \
-	src/analyze/histogram.h \
-	src/analyze/html/data.c \
-	src/analyze/html/data.h \
+	src/analyze/depth.c src/analyze/depth.h \
+	src/analyze/files.c src/analyze/files.h \
+	src/analyze/findings.c src/analyze/findings.h \
+	src/analyze/gates.c src/analyze/gates.h \
+	src/analyze/histogram.c src/analyze/histogram.h \
+	src/analyze/html/data.c src/analyze/html/data.h \
 	src/analyze/html/flame.c \
-	src/analyze/html/html.c \
-	src/analyze/html/html.h \
-	src/analyze/html/offsets.c \
-	src/analyze/html/offsets.h \
+	src/analyze/html/html.c src/analyze/html/html.h \
+	src/analyze/html/offsets.c src/analyze/html/offsets.h \
 	src/analyze/html/overview.c \
 	src/analyze/html/page.h \
-	src/analyze/html/ranking.c \
-	src/analyze/html/ranking.h \
+	src/analyze/html/ranking.c src/analyze/html/ranking.h \
 	src/analyze/html/sections.h \
 	src/analyze/html/tables.c \
-	src/analyze/html/throughput.c \
-	src/analyze/html/throughput.h \
-	src/analyze/names.c \
-	src/analyze/names.h \
-	src/analyze/page.c \
-	src/analyze/page.h \
-	src/analyze/report.c \
-	src/analyze/report.h \
-	src/analyze/report_json.c \
-	src/analyze/report_json.h \
+	src/analyze/html/throughput.c src/analyze/html/throughput.h \
+	src/analyze/names.c src/analyze/names.h \
+	src/analyze/page.c src/analyze/page.h \
+	src/analyze/report.c src/analyze/report.h \
+	src/analyze/report_json.c src/analyze/report_json.h \
 	src/analyze/report_table.c \
-	src/analyze/report_text.c \
-	src/analyze/report_text.h \
-	src/analyze/rows.c \
-	src/analyze/rows.h \
+	src/analyze/report_text.c src/analyze/report_text.h \
+	src/analyze/rows.c src/analyze/rows.h \
 	src/analyze/rule.h \
 	src/analyze/rules/busy_poll.c \
 	src/analyze/rules/failed_lookups.c \
@@ -79,357 +59,220 @@ libiotrace_a_SOURCES = \
 	src/analyze/rules/slow_call.c \
 	src/analyze/rules/small_transfers.c \
 	src/analyze/rules/sync_storm.c \
-	src/analyze/sites.c \
-	src/analyze/sites.h \
-	src/analyze/software.c \
-	src/analyze/software.h \
-	src/analyze/startup.c \
-	src/analyze/startup.h \
-	src/analyze/summary.c \
-	src/analyze/summary.h \
-	src/analyze/tasks.c \
-	src/analyze/tasks.h \
-	src/analyze/warnings.c \
-	src/analyze/warnings.h \
-	src/analyze/wording.c \
-	src/analyze/wording.h \
-	src/base/areas.c \
-	src/base/areas.h \
-	src/base/buffer.c \
-	src/base/buffer.h \
+	src/analyze/sites.c src/analyze/sites.h \
+	src/analyze/software.c src/analyze/software.h \
+	src/analyze/startup.c src/analyze/startup.h \
+	src/analyze/summary.c src/analyze/summary.h \
+	src/analyze/tasks.c src/analyze/tasks.h \
+	src/analyze/warnings.c src/analyze/warnings.h \
+	src/analyze/wording.c src/analyze/wording.h \
+	src/base/areas.c src/base/areas.h \
+	src/base/buffer.c src/base/buffer.h \
 	src/base/clock.h \
 	src/base/color.h \
-	src/base/crc32.c \
-	src/base/crc32.h \
+	src/base/crc32.c src/base/crc32.h \
 	src/base/cursor.h \
-	src/base/error.c \
-	src/base/error.h \
-	src/base/escape.c \
-	src/base/escape.h \
+	src/base/error.c src/base/error.h \
+	src/base/escape.c src/base/escape.h \
 	src/base/hash.h \
-	src/base/json.c \
-	src/base/json.h \
+	src/base/json.c src/base/json.h \
 	src/base/kernel.h \
-	src/base/library.c \
-	src/base/library.h \
+	src/base/library.c src/base/library.h \
 	src/base/match.h \
 	src/base/noise.h \
-	src/base/output.c \
-	src/base/output.h \
-	src/base/progress.c \
-	src/base/progress.h \
-	src/base/search_path.c \
-	src/base/search_path.h \
-	src/base/suggest.c \
-	src/base/suggest.h \
-	src/base/text.c \
-	src/base/text.h \
-	src/base/tracee.c \
-	src/base/tracee.h \
-	src/base/units.c \
-	src/base/units.h \
-	src/base/util.c \
-	src/base/util.h \
+	src/base/output.c src/base/output.h \
+	src/base/progress.c src/base/progress.h \
+	src/base/search_path.c src/base/search_path.h \
+	src/base/suggest.c src/base/suggest.h \
+	src/base/text.c src/base/text.h \
+	src/base/tracee.c src/base/tracee.h \
+	src/base/units.c src/base/units.h \
+	src/base/util.c src/base/util.h \
 	src/capture/arch/aarch64.c \
 	src/capture/arch/audit.c \
-	src/capture/arch/leaving.c \
-	src/capture/arch/leaving.h \
+	src/capture/arch/leaving.c src/capture/arch/leaving.h \
 	src/capture/arch/registers.h \
 	src/capture/arch/x86_64.c \
 	src/capture/async/aio.c \
-	src/capture/async/async.c \
-	src/capture/async/async.h \
+	src/capture/async/async.c src/capture/async/async.h \
 	src/capture/async/discover.c \
 	src/capture/async/opcodes.c \
-	src/capture/async/queue.c \
-	src/capture/async/queue.h \
+	src/capture/async/queue.c src/capture/async/queue.h \
 	src/capture/async/register.c \
-	src/capture/async/request.c \
-	src/capture/async/request.h \
+	src/capture/async/request.c src/capture/async/request.h \
 	src/capture/async/ring.c \
-	src/capture/async/slots.c \
-	src/capture/async/slots.h \
-	src/capture/async/uring.c \
-	src/capture/async/uring.h \
-	src/capture/attach.c \
-	src/capture/attach.h \
-	src/capture/calibrate.c \
-	src/capture/calibrate.h \
-	src/capture/calls.c \
-	src/capture/calls.h \
-	src/capture/capture.c \
-	src/capture/capture.h \
-	src/capture/command.c \
-	src/capture/command.h \
+	src/capture/async/slots.c src/capture/async/slots.h \
+	src/capture/async/uring.c src/capture/async/uring.h \
+	src/capture/attach.c src/capture/attach.h \
+	src/capture/calibrate.c src/capture/calibrate.h \
+	src/capture/calls.c src/capture/calls.h \
+	src/capture/capture.c src/capture/capture.h \
+	src/capture/command.c src/capture/command.h \
 	src/capture/extension.h \
-	src/capture/fast/available.c \
-	src/capture/fast/available.h \
-	src/capture/fetch.c \
-	src/capture/fetch.h \
+	src/capture/fast/available.c src/capture/fast/available.h \
+	src/capture/fetch.c src/capture/fetch.h \
 	src/capture/fetch_identify.c \
 	src/capture/fetch_kinds.h \
 	src/capture/fetch_socket.c \
-	src/capture/filter.c \
-	src/capture/filter.h \
+	src/capture/filter.c src/capture/filter.h \
 	src/capture/front.c \
-	src/capture/guard.c \
-	src/capture/guard.h \
+	src/capture/guard.c src/capture/guard.h \
 	src/capture/inject/inject.c \
-	src/capture/inject/rule.c \
-	src/capture/inject/rule.h \
-	src/capture/inject/shorten.c \
-	src/capture/inject/shorten.h \
-	src/capture/launch.c \
-	src/capture/launch.h \
-	src/capture/lifecycle.c \
-	src/capture/lifecycle.h \
-	src/capture/loop.c \
-	src/capture/loop.h \
-	src/capture/memory.c \
-	src/capture/memory.h \
+	src/capture/inject/rule.c src/capture/inject/rule.h \
+	src/capture/inject/shorten.c src/capture/inject/shorten.h \
+	src/capture/launch.c src/capture/launch.h \
+	src/capture/lifecycle.c src/capture/lifecycle.h \
+	src/capture/loop.c src/capture/loop.h \
+	src/capture/memory.c src/capture/memory.h \
 	src/capture/model/descriptions.c \
-	src/capture/model/effects.c \
-	src/capture/model/effects.h \
-	src/capture/model/files.c \
-	src/capture/model/files.h \
+	src/capture/model/effects.c src/capture/model/effects.h \
+	src/capture/model/files.c src/capture/model/files.h \
 	src/capture/model/internal.h \
-	src/capture/model/model.c \
-	src/capture/model/model.h \
+	src/capture/model/model.c src/capture/model/model.h \
 	src/capture/model/offsets.c \
 	src/capture/model/paths.c \
 	src/capture/model/view.h \
-	src/capture/probe/arguments.c \
-	src/capture/probe/arguments.h \
-	src/capture/probe/binaries.c \
-	src/capture/probe/binaries.h \
-	src/capture/probe/borrow.c \
-	src/capture/probe/borrow.h \
-	src/capture/probe/breakpoints.c \
-	src/capture/probe/breakpoints.h \
+	src/capture/probe/arguments.c src/capture/probe/arguments.h \
+	src/capture/probe/binaries.c src/capture/probe/binaries.h \
+	src/capture/probe/borrow.c src/capture/probe/borrow.h \
+	src/capture/probe/breakpoints.c src/capture/probe/breakpoints.h \
 	src/capture/probe/hit.c \
-	src/capture/probe/names.c \
-	src/capture/probe/names.h \
-	src/capture/probe/notes.c \
-	src/capture/probe/notes.h \
-	src/capture/probe/operand.c \
-	src/capture/probe/operand.h \
-	src/capture/probe/probes.c \
-	src/capture/probe/probes.h \
+	src/capture/probe/names.c src/capture/probe/names.h \
+	src/capture/probe/notes.c src/capture/probe/notes.h \
+	src/capture/probe/operand.c src/capture/probe/operand.h \
+	src/capture/probe/probes.c src/capture/probe/probes.h \
 	src/capture/probe/search.c \
-	src/capture/probe/selection.c \
-	src/capture/probe/selection.h \
-	src/capture/probe/sigtrap.c \
-	src/capture/probe/sigtrap.h \
-	src/capture/probe/sites.c \
-	src/capture/probe/sites.h \
-	src/capture/probe/spans.c \
-	src/capture/probe/spans.h \
-	src/capture/proc/await.c \
-	src/capture/proc/await.h \
-	src/capture/proc/endpoint.c \
-	src/capture/proc/endpoint.h \
-	src/capture/proc/fd_facts.c \
-	src/capture/proc/fd_facts.h \
-	src/capture/proc/mounts.c \
-	src/capture/proc/mounts.h \
-	src/capture/proc/pages.c \
-	src/capture/proc/pages.h \
-	src/capture/proc/proc.c \
-	src/capture/proc/proc.h \
+	src/capture/probe/selection.c src/capture/probe/selection.h \
+	src/capture/probe/sigtrap.c src/capture/probe/sigtrap.h \
+	src/capture/probe/sites.c src/capture/probe/sites.h \
+	src/capture/probe/spans.c src/capture/probe/spans.h \
+	src/capture/proc/await.c src/capture/proc/await.h \
+	src/capture/proc/endpoint.c src/capture/proc/endpoint.h \
+	src/capture/proc/fd_facts.c src/capture/proc/fd_facts.h \
+	src/capture/proc/mounts.c src/capture/proc/mounts.h \
+	src/capture/proc/pages.c src/capture/proc/pages.h \
+	src/capture/proc/proc.c src/capture/proc/proc.h \
 	src/capture/proc/statx_mask.h \
-	src/capture/seize.c \
-	src/capture/seize.h \
-	src/capture/shield.c \
-	src/capture/shield.h \
-	src/capture/shield_calls.c \
-	src/capture/shield_calls.h \
-	src/capture/signal_stops.c \
-	src/capture/signal_stops.h \
-	src/capture/stacks.c \
-	src/capture/stacks.h \
-	src/capture/stop_view.c \
-	src/capture/stop_view.h \
-	src/capture/syscall_stops.c \
-	src/capture/syscall_stops.h \
-	src/capture/targets.c \
-	src/capture/targets.h \
-	src/capture/task.c \
-	src/capture/task.h \
-	src/capture/timer.c \
-	src/capture/timer.h \
-	src/capture/tracer.c \
-	src/capture/tracer.h \
-	src/capture/traps.c \
-	src/capture/traps.h \
-	src/capture/waiter.c \
-	src/capture/waiter.h \
+	src/capture/seize.c src/capture/seize.h \
+	src/capture/shield.c src/capture/shield.h \
+	src/capture/shield_calls.c src/capture/shield_calls.h \
+	src/capture/signal_stops.c src/capture/signal_stops.h \
+	src/capture/stacks.c src/capture/stacks.h \
+	src/capture/stop_view.c src/capture/stop_view.h \
+	src/capture/syscall_stops.c src/capture/syscall_stops.h \
+	src/capture/targets.c src/capture/targets.h \
+	src/capture/task.c src/capture/task.h \
+	src/capture/timer.c src/capture/timer.h \
+	src/capture/tracer.c src/capture/tracer.h \
+	src/capture/traps.c src/capture/traps.h \
+	src/capture/waiter.c src/capture/waiter.h \
 	src/event/arch.h \
-	src/event/arguments.c \
-	src/event/arguments.h \
-	src/event/call.c \
-	src/event/call.h \
-	src/event/call_set.c \
-	src/event/call_set.h \
-	src/event/call_tree.c \
-	src/event/call_tree.h \
-	src/event/constants.c \
-	src/event/constants.h \
-	src/event/encoding.c \
-	src/event/encoding.h \
+	src/event/arguments.c src/event/arguments.h \
+	src/event/call.c src/event/call.h \
+	src/event/call_set.c src/event/call_set.h \
+	src/event/call_tree.c src/event/call_tree.h \
+	src/event/constants.c src/event/constants.h \
+	src/event/encoding.c src/event/encoding.h \
 	src/event/event.h \
-	src/event/file.c \
-	src/event/file.h \
-	src/event/filter.c \
-	src/event/filter.h \
-	src/event/layout.c \
-	src/event/layout.h \
+	src/event/file.c src/event/file.h \
+	src/event/filter.c src/event/filter.h \
+	src/event/layout.c src/event/layout.h \
 	src/event/names.c \
-	src/event/path_filter.c \
-	src/event/path_filter.h \
+	src/event/path_filter.c src/event/path_filter.h \
 	src/event/row_syntax.h \
 	src/event/sink.h \
 	src/event/site.h \
-	src/event/stack.c \
-	src/event/stack.h \
-	src/event/tee.c \
-	src/event/tee.h \
-	src/execute/build.c \
-	src/execute/build.h \
+	src/event/stack.c src/event/stack.h \
+	src/event/tee.c src/event/tee.h \
+	src/execute/build.c src/execute/build.h \
 	src/execute/effects_failure.c \
 	src/execute/effects_file.c \
 	src/execute/effects_names.c \
-	src/execute/execute.c \
-	src/execute/execute.h \
-	src/execute/jail.c \
-	src/execute/jail.h \
+	src/execute/execute.c src/execute/execute.h \
+	src/execute/jail.c src/execute/jail.h \
 	src/execute/links.c \
-	src/execute/meter.c \
-	src/execute/meter.h \
+	src/execute/meter.c src/execute/meter.h \
 	src/execute/operands.c \
-	src/execute/perform.c \
-	src/execute/perform.h \
-	src/execute/plan.c \
-	src/execute/plan.h \
+	src/execute/perform.c src/execute/perform.h \
+	src/execute/plan.c src/execute/plan.h \
 	src/execute/queue.h \
 	src/execute/queue_aio.c \
 	src/execute/queue_uring.c \
 	src/execute/rules.def \
-	src/execute/run.c \
-	src/execute/run.h \
-	src/execute/schedule.c \
-	src/execute/schedule.h \
-	src/execute/show.c \
-	src/execute/show.h \
-	src/execute/site.c \
-	src/execute/site.h \
+	src/execute/run.c src/execute/run.h \
+	src/execute/schedule.c src/execute/schedule.h \
+	src/execute/show.c src/execute/show.h \
+	src/execute/site.c src/execute/site.h \
 	src/execute/step.h \
 	src/execute/translate.c \
-	src/execute/tree.c \
-	src/execute/tree.h \
-	src/execute/worker.c \
-	src/execute/worker.h \
+	src/execute/tree.c src/execute/tree.h \
+	src/execute/worker.c src/execute/worker.h \
 	src/export/columns.def \
 	src/export/csv.c \
-	src/export/database.c \
-	src/export/database.h \
+	src/export/database.c src/export/database.h \
 	src/export/export.h \
 	src/export/fio.c \
 	src/export/folded.c \
-	src/export/gaps.c \
-	src/export/gaps.h \
+	src/export/gaps.c src/export/gaps.h \
 	src/export/perfetto.c \
-	src/export/row.c \
-	src/export/row.h \
+	src/export/row.c src/export/row.h \
 	src/export/sqlite.c \
 	src/print/args.c \
 	src/print/describe.c \
 	src/print/dump.c \
 	src/print/json.c \
-	src/print/lines.c \
-	src/print/lines.h \
+	src/print/lines.c src/print/lines.h \
 	src/print/print.h \
-	src/print/printer.c \
-	src/print/printer.h \
+	src/print/printer.c src/print/printer.h \
 	src/print/socket.c \
 	src/print/text.c \
 	src/print/text_call.c \
 	src/print/value.c \
-	src/store/block.c \
-	src/store/block.h \
-	src/store/catalog.c \
-	src/store/catalog.h \
+	src/store/block.c src/store/block.h \
+	src/store/catalog.c src/store/catalog.h \
 	src/store/code_blob.c \
 	src/store/code_call.c \
 	src/store/code_event.c \
 	src/store/code_file.c \
 	src/store/code_run.c \
 	src/store/code_stack.c \
-	src/store/coder.c \
-	src/store/coder.h \
+	src/store/coder.c src/store/coder.h \
 	src/store/format.h \
 	src/store/lane.c \
-	src/store/parts.c \
-	src/store/parts.h \
-	src/store/reader.c \
-	src/store/reader.h \
+	src/store/parts.c src/store/parts.h \
+	src/store/reader.c src/store/reader.h \
 	src/store/recording.c \
-	src/store/scanner.c \
-	src/store/scanner.h \
-	src/store/schema.c \
-	src/store/schema.h \
+	src/store/scanner.c src/store/scanner.h \
+	src/store/schema.c src/store/schema.h \
 	src/store/store.h \
 	src/store/writer.c \
-	src/unwind/code.c \
-	src/unwind/code.h \
-	src/unwind/debug_file.c \
-	src/unwind/debug_file.h \
-	src/unwind/demangle.c \
-	src/unwind/demangle.h \
-	src/unwind/image.c \
-	src/unwind/image.h \
-	src/unwind/jit.c \
-	src/unwind/jit.h \
-	src/unwind/jit_code.c \
-	src/unwind/jit_code.h \
-	src/unwind/jit_files.c \
-	src/unwind/jit_files.h \
-	src/unwind/jitdump.c \
-	src/unwind/jitdump.h \
-	src/unwind/libraries.c \
-	src/unwind/libraries.h \
-	src/unwind/mapping.c \
-	src/unwind/mapping.h \
-	src/unwind/maps.c \
-	src/unwind/maps.h \
-	src/unwind/memory.c \
-	src/unwind/memory.h \
-	src/unwind/module.c \
-	src/unwind/module.h \
-	src/unwind/modules.c \
-	src/unwind/modules.h \
-	src/unwind/perf_map.c \
-	src/unwind/perf_map.h \
-	src/unwind/ranges.c \
-	src/unwind/ranges.h \
-	src/unwind/registers.c \
-	src/unwind/registers.h \
-	src/unwind/rule.c \
-	src/unwind/rule.h \
-	src/unwind/runtime.c \
-	src/unwind/runtime.h \
-	src/unwind/source.c \
-	src/unwind/source.h \
-	src/unwind/stacks.c \
-	src/unwind/stacks.h \
+	src/unwind/code.c src/unwind/code.h \
+	src/unwind/debug_file.c src/unwind/debug_file.h \
+	src/unwind/demangle.c src/unwind/demangle.h \
+	src/unwind/image.c src/unwind/image.h \
+	src/unwind/jit.c src/unwind/jit.h \
+	src/unwind/jit_code.c src/unwind/jit_code.h \
+	src/unwind/jit_files.c src/unwind/jit_files.h \
+	src/unwind/jitdump.c src/unwind/jitdump.h \
+	src/unwind/libraries.c src/unwind/libraries.h \
+	src/unwind/mapping.c src/unwind/mapping.h \
+	src/unwind/maps.c src/unwind/maps.h \
+	src/unwind/memory.c src/unwind/memory.h \
+	src/unwind/module.c src/unwind/module.h \
+	src/unwind/modules.c src/unwind/modules.h \
+	src/unwind/perf_map.c src/unwind/perf_map.h \
+	src/unwind/ranges.c src/unwind/ranges.h \
+	src/unwind/registers.c src/unwind/registers.h \
+	src/unwind/rule.c src/unwind/rule.h \
+	src/unwind/runtime.c src/unwind/runtime.h \
+	src/unwind/source.c src/unwind/source.h \
+	src/unwind/stacks.c src/unwind/stacks.h \
 	src/unwind/step.h \
 	src/unwind/step_libdw.c \
 	src/unwind/step_libunwind.c \
-	src/unwind/symbols.c \
-	src/unwind/symbols.h \
-	src/unwind/unwind.c \
-	src/unwind/unwind.h \
-	src/unwind/walk.c \
-	src/unwind/walk.h
+	src/unwind/symbols.c src/unwind/symbols.h \
+	src/unwind/unwind.c src/unwind/unwind.h \
+	src/unwind/walk.c src/unwind/walk.h
 
 iotrace_SOURCES = \
 	src/cli/command_compare.c \
@@ -441,30 +284,21 @@ iotrace_SOURCES = \
 	src/cli/command_trace.c \
 	src/cli/commands.h \
 	src/cli/complete.c \
-	src/cli/format.c \
-	src/cli/format.h \
-	src/cli/help.c \
-	src/cli/help.h \
+	src/cli/format.c src/cli/format.h \
+	src/cli/help.c src/cli/help.h \
 	src/cli/main.c \
-	src/cli/option_table.c \
-	src/cli/option_table.h \
+	src/cli/option_table.c src/cli/option_table.h \
 	src/cli/options.c \
 	src/cli/options.def \
 	src/cli/options.h \
-	src/cli/outputs.c \
-	src/cli/outputs.h \
+	src/cli/outputs.c src/cli/outputs.h \
 	src/cli/set_qualifier.c \
 	src/cli/set_time.c \
-	src/cli/setters.c \
-	src/cli/setters.h \
-	src/cli/slips.c \
-	src/cli/slips.h \
-	src/cli/split.c \
-	src/cli/split.h \
-	src/cli/unrecorded.c \
-	src/cli/unrecorded.h \
-	src/cli/wiring.c \
-	src/cli/wiring.h
+	src/cli/setters.c src/cli/setters.h \
+	src/cli/slips.c src/cli/slips.h \
+	src/cli/split.c src/cli/split.h \
+	src/cli/unrecorded.c src/cli/unrecorded.h \
+	src/cli/wiring.c src/cli/wiring.h
 
 dist_man_MANS = \
 	man/iotrace-async.7 \
@@ -787,17 +621,13 @@ libiotrace_a_SOURCES += \
 	src/capture/fast/chains.c \
 	src/capture/fast/drain.c \
 	src/capture/fast/extract.c \
-	src/capture/fast/fast.c \
-	src/capture/fast/fast.h \
+	src/capture/fast/fast.c src/capture/fast/fast.h \
 	src/capture/fast/fd_states.c \
 	src/capture/fast/install.c \
-	src/capture/fast/patch.c \
-	src/capture/fast/patch.h \
+	src/capture/fast/patch.c src/capture/fast/patch.h \
 	src/capture/fast/plans.c \
-	src/capture/fast/record_view.c \
-	src/capture/fast/record_view.h \
-	src/capture/fast/remote.c \
-	src/capture/fast/remote.h \
+	src/capture/fast/record_view.c src/capture/fast/record_view.h \
+	src/capture/fast/remote.c src/capture/fast/remote.h \
 	src/capture/fast/share.c
 BUILT_SOURCES += recorder_image.inc
 src/capture/fast/install.$(OBJEXT): recorder_image.inc

@@ -106,14 +106,14 @@ finds() {
 }
 
 @test "a wait ends when another thread replaces the program" {
+	exec 8>lock
+	flock 8
 	report --no-stacks -o t.bin -o t.perfetto.json -- /usr/bin/python3 -ISc 'import _thread, fcntl, os, time
 def replace():
     while not any("->" in line and f" {os.getpid()} " in line for line in open("/proc/locks")):
         time.sleep(0.05)
     time.sleep(0.15)
     os.execv("/bin/true", ["true"])
-held = open("lock", "w")
-fcntl.flock(held, fcntl.LOCK_EX)
 _thread.start_new_thread(replace, ())
 fcntl.flock(open("lock"), fcntl.LOCK_EX)'
 	iotrace replay -o t.json t.bin
