@@ -5,7 +5,7 @@ load common
 supervise() { /usr/bin/python3 "$TESTS/supervise.py" "$@"; }
 
 @test "a silent command that ignores SIGTERM is listed and killed" {
-	run -1 supervise 2 sh -c 'trap "" TERM; echo $$ >pid; exec tail -f /dev/null'
+	run -1 supervise 4 sh -c 'trap "" TERM; echo $$ >pid; exec tail -f /dev/null'
 	contains "$output" "# $(cat pid): 'tail -f /dev/null '"
 	contains "$output" "Bail out!"
 	[ ! -e "/proc/$(cat pid)" ]

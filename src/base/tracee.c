@@ -23,7 +23,7 @@ static size_t transfer_words(pid_t tid, uint64_t address, char *into, const char
 		errno = 0;
 
 		long word =
-			from && part == sizeof(long) ? 0 : ptrace(PTRACE_PEEKDATA, tid, at, NULL);
+			!into && part == sizeof(long) ? 0 : ptrace(PTRACE_PEEKDATA, tid, at, NULL);
 
 		if (errno)
 			break;

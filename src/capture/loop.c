@@ -177,7 +177,7 @@ static bool step(struct tracer *tracer, int64_t limit)
 {
 	struct stop stop;
 	siginfo_t signal;
-	int64_t deadline = MIN(timers_run(&tracer->timers, tracer->now), limit);
+	int64_t next_timer = timers_run(&tracer->timers, tracer->now);
 
 	if (tracer->early_stops && lifecycle_take_deferred(tracer, &stop)) {
 		on_stop(tracer, stop);
@@ -187,7 +187,7 @@ static bool step(struct tracer *tracer, int64_t limit)
 		return true;
 
 	enum wait_result result =
-		waiter_next(&tracer->waiter, tracer->tasks, deadline, &stop, &signal);
+		waiter_next(&tracer->waiter, tracer->tasks, MIN(next_timer, limit), &stop, &signal);
 
 	tracer->now = clock_now();
 	if (result == WAIT_STOP) {

@@ -177,6 +177,18 @@ survives() {
 	same "$(calls trace.json 'map(select(.op == "write" and .ret == 3).path) | first')" "$PWD/first"
 }
 
+@test "-yy finds the peer of a socket that is closed at once" {
+	iotrace --fast -yy -e trace=sendto -o text python3 -S -c '
+import socket
+listener = socket.create_server("socket", family=socket.AF_UNIX)
+for _ in range(100):
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect("socket")
+        with listener.accept()[0]:
+            client.send(b"x")'
+	same "$(grep -c '^sendto([0-9]*<UNIX-STREAM:\[[0-9]*->[0-9]*\]>' text)" 100
+}
+
 @test "a child forked while sites get hot runs unharmed" {
 	OPTIONS=(-f)
 	IOTRACE_FAST=eager survives forking

@@ -240,8 +240,8 @@ writes_to_out() {
 
 @test "a pause is a gap, and paths and offsets are right after it" {
 	start_shell --paused -o t.bin
-	say 'mkdir -p sub; cd sub; exec 5>out; printf 12345 >&5; : >../unseen'
-	wait_until test -e unseen
+	say 'mkdir -p sub; cd sub; exec 5>out; printf 12345 >&5; : >../unseen; : >../past'
+	wait_until test -e past
 	kill -USR2 "$TRACER"
 	wait_until shows t.bin paused
 	say 'printf 678 >&5; : >seen'

@@ -7,15 +7,18 @@
 
 #include "capture/model/effects.h"
 
+static enum fd_state state_for(const struct description *description)
+{
+	/* A socket's peer can be looked for only while the fd is open. */
+	if (!description || description->peer_looks)
+		return FD_UNKNOWN;
+	return description_needs_position(description) ? FD_POSITION : FD_PLAIN;
+}
+
 static void set_state(struct share *share, const struct task *task, int fd)
 {
-	const struct description *description = files_get(&task->files, fd);
-
 	if (fd >= 0 && fd < FD_STATES)
-		share->region->fd_states[fd] = !description ? FD_UNKNOWN
-					       : description_needs_position(description)
-						       ? FD_POSITION
-						       : FD_PLAIN;
+		share->region->fd_states[fd] = state_for(files_get(&task->files, fd));
 }
 
 static void tighten(struct share *share, const struct task *task)
