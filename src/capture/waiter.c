@@ -187,13 +187,13 @@ static enum wait_result fill_queue(struct waiter *waiter, const struct task *tas
 			return WAIT_NO_TRACEES;
 		if (waiter->queue_tail)
 			break;
-		if (now >= deadline)
-			return WAIT_TIMEOUT;
-		if (now < poll_end)
+		if (now < poll_end && now < deadline)
 			continue;
 		if (polling)
 			judge_poll(waiter, false);
 		polling = false;
+		if (now >= deadline)
+			return WAIT_TIMEOUT;
 
 		int64_t end = few || waiter->swept ? deadline : MIN(deadline, waiter->next_sweep);
 

@@ -21,7 +21,7 @@
 #define REGION ((struct region *)REGION_BASE)
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
-enum { PAGE = 4096 };
+enum { PAGE = 4096, CACHE_LINE = 64, PREFETCH_AHEAD = 16 * CACHE_LINE };
 /* Some milliseconds: how long another process's change to a direct way may go unnoticed. */
 enum { DIRECT_CYCLES = 1 << 24 };
 
@@ -238,6 +238,9 @@ static void publish(struct lane *lane, struct record_head *head, const struct wr
 {
 	head->size = (uint32_t)(writer->next - (uint8_t *)head);
 	__atomic_store_n(&lane->head, lane->head + head->size, __ATOMIC_RELEASE);
+	/* The tracer's core has read these lines since we last wrote them. */
+	for (uint64_t at = 0; at < LESSER(head->size, PREFETCH_AHEAD); at += CACHE_LINE)
+		__asm__ volatile("prefetchw (%0)" : : "r"((char *)head + PREFETCH_AHEAD + at));
 }
 
 /* False if the call has to be made in the ordinary way, with its stops. */
