@@ -1,6 +1,6 @@
 /*
  * Shared libraries that are loaded only by the runs that use them. Linked as usual, they
- * would add a third to every start, and more than that to every fork.
+ * would make every start a third longer.
  *
  * LATE_LIBRARY defines each listed function as a jump through a pointer, so callers use the
  * library's own header, and the linker drops the library. A function that is missing from
