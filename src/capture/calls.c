@@ -135,11 +135,14 @@ static bool same_call(const struct raw_call *a, const struct raw_call *b)
 	       memcmp(a->args, b->args, sizeof(a->args)) == 0;
 }
 
-/* The handler may have put another file behind the fd. */
+/* The handler may have put another file behind the fd. A close has emptied the slot itself. */
 static bool same_file(const struct open_call *call)
 {
-	return !call->model.held[0] ||
-	       call->model.held[0] == files_get(&call->task->files, call->model.event.source.fd);
+	const struct call_event *event = &call->model.event;
+	const struct description *now = files_get(&call->task->files, event->source.fd);
+
+	return !call->model.held[0] || call->model.held[0] == now ||
+	       (!now && event->row->id == CALL_close);
 }
 
 bool call_take_up(struct task *task, const struct raw_call *raw)

@@ -61,6 +61,15 @@ static void check_command(struct front *front)
 	}
 }
 
+/* The kernel notes this as SIGCONT is sent, which may be long before it is delivered. */
+static bool command_was_continued(const struct front *front)
+{
+	siginfo_t info = {0};
+
+	return !front->command_ended &&
+	       waitid(P_PID, (id_t)front->command, &info, WCONTINUED | WNOHANG) == 0 && info.si_pid;
+}
+
 static bool command_has_it(const struct front *front, const struct signalfd_siginfo *info)
 {
 	int signal = (int)info->ssi_signo;
@@ -68,6 +77,8 @@ static bool command_has_it(const struct front *front, const struct signalfd_sigi
 			     (signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP ||
 			      signal == SIGTTIN || signal == SIGTTOU || signal == SIGWINCH);
 
+	if (signal == SIGCONT)
+		return command_was_continued(front);
 	return from_terminal && (front->command_ended || getpgid(front->command) == getpgrp());
 }
 
@@ -75,6 +86,7 @@ static void on_signal(struct front *front, const struct signalfd_siginfo *info)
 {
 	int signal = (int)info->ssi_signo;
 	pid_t sender = (pid_t)info->ssi_pid;
+	bool has_it = command_has_it(front, info);
 
 	if (signal == SIGCHLD)
 		check_command(front);
@@ -82,7 +94,7 @@ static void on_signal(struct front *front, const struct signalfd_siginfo *info)
 	if (signal == SIGCHLD || sender == front->tracer || sender == front->command ||
 	    sender == getpid())
 		return;
-	if (command_has_it(front, info))
+	if (has_it)
 		sender = front->command;
 	/* A tracer that is still opening its outputs goes by this one. */
 	if (!front->has_outcome && signal_ends_trace(signal))
@@ -93,13 +105,16 @@ static void on_signal(struct front *front, const struct signalfd_siginfo *info)
 		kill(front->command, signal);
 }
 
+/* Closing the pipe tells the tracer that we know. */
 static void read_outcome(struct front *front, int report)
 {
 	front->has_outcome = true;
-	if (read(report, &front->outcome, sizeof(front->outcome)) == sizeof(front->outcome))
-		return;
-	notice("the tracer process %d was killed, so the trace is cut short", front->tracer);
-	front->outcome = (struct outcome){.status = STATUS_TRACER_FAILED};
+	if (read(report, &front->outcome, sizeof(front->outcome)) != sizeof(front->outcome)) {
+		notice("the tracer process %d was killed, so the trace is cut short",
+		       front->tracer);
+		front->outcome = (struct outcome){.status = STATUS_TRACER_FAILED};
+	}
+	close(report);
 }
 
 int launch_front(pid_t command, pid_t tracer, int report, int *signal)

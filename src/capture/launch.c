@@ -1,7 +1,9 @@
 /* The tracer process of a started command. */
 #include "capture/launch.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -15,6 +17,8 @@
 #define FRONT_DIED_SIGNAL (SIGRTMIN + 1)
 /* A signal to the whole process group reaches the front and the command within this time. */
 #define RELAY_DELAY (20 * MILLISECOND)
+/* On a busy machine, this much may pass before we hear of the front's copy. */
+#define RELAY_MEMORY (2 * SECOND)
 
 struct relay {
 	struct timer timer;
@@ -67,11 +71,18 @@ static void pass_on(struct timer *timer)
 	int signal = (int)(relay - session->relays);
 	bool got_it = relay->last_time > relay->last_relayed &&
 		      relay->last_sender == relay->sender &&
-		      session->tracer->now - relay->last_time < 10 * RELAY_DELAY;
+		      session->tracer->now - relay->last_time < RELAY_MEMORY;
 
 	relay->last_relayed = session->tracer->now;
 	if (!got_it && !session->command_ended)
 		kill(session->launch.command, signal);
+}
+
+/* The kernel, too, drops a pending SIGCONT when a stop signal comes. */
+static void overrule_continue(struct launch_session *session, int signal)
+{
+	if (signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU)
+		timer_cancel(&session->tracer->timers, &session->relays[SIGCONT].timer);
 }
 
 static void on_delivering(struct session *base, struct task *task, const siginfo_t *signal)
@@ -95,8 +106,9 @@ static void on_relay(struct launch_session *session, int signal, pid_t sender)
 		session->interrupted = true;
 		tracer->ending |= session->command_ended && tracer->sink;
 	}
+	/* The front's way to say that the command has it already. */
 	if (sender == session->launch.command)
-		return; /* the front's way to say that the command has it already */
+		return overrule_continue(session, signal);
 
 	struct relay *relay = &session->relays[signal];
 
@@ -217,7 +229,21 @@ static void tell_front(struct launch_session *session, bool lingers)
 		point_at_null(STDERR_FILENO);
 	/* If this fails the front is gone, and nobody is waiting for the news. */
 	write_all(session->launch.report, &outcome, sizeof(outcome));
-	close_fd(&session->launch.report);
+}
+
+/* The front sends us its signals until it has read the outcome, and then closes the pipe. */
+static void pass_on_the_rest(struct launch_session *session)
+{
+	struct pollfd closed = {.fd = session->launch.report};
+	siginfo_t signal;
+
+	TEMP_FAILURE_RETRY(poll(&closed, 1, -1));
+	while (waiter_take_signal(&signal))
+		on_signalled(&session->session, &signal);
+	session->tracer->now = clock_now();
+	for (size_t i = 0; i < NSIG; i++)
+		if (session->relays[i].timer.prev)
+			pass_on(&session->relays[i].timer);
 }
 
 void launch_trace(struct tracer *tracer, struct launch launch)
@@ -256,6 +282,8 @@ void launch_trace(struct tracer *tracer, struct launch launch)
 		UNUSED int moved = chdir("/");
 
 		loop_run(tracer);
+	} else if (!session->command_ended) {
+		pass_on_the_rest(session);
 	}
 	for (size_t i = 0; i < NSIG; i++)
 		timer_cancel(&tracer->timers, &session->relays[i].timer);
