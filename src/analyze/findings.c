@@ -148,7 +148,7 @@ void findings_observe(struct findings *findings, const struct access *access)
 	enum op op = access->call->op < OP_COUNT ? access->call->op : OP_OTHER;
 
 	if (!access->call->async)
-		watch_blocking(access, unfinished);
+		watch_blocking(access, unfinished && !(access->call->flags & CALL_LEFT));
 	for (const struct rule *const *rule = rules_of(findings, op); !unfinished && *rule; rule++)
 		(*rule)->observe(findings, access);
 }

@@ -117,6 +117,12 @@ static void abandon(struct open_call *call)
 	call_emit(call);
 }
 
+static void abandon_suspended(struct open_call *call)
+{
+	call->model.event.flags |= CALL_LEFT;
+	abandon(call);
+}
+
 void call_suspend(struct task *task)
 {
 	struct open_call **link = &task->suspended;
@@ -126,7 +132,7 @@ void call_suspend(struct task *task)
 	for (size_t depth = 0; *link && depth < MAX_SUSPENDED; depth++)
 		link = &(*link)->outer;
 	if (*link)
-		abandon(TAKE(*link));
+		abandon_suspended(TAKE(*link));
 }
 
 static bool same_call(const struct raw_call *a, const struct raw_call *b)
@@ -171,7 +177,7 @@ void calls_abandon(struct task *task)
 		struct open_call *call = task->suspended;
 
 		task->suspended = call->outer;
-		abandon(call);
+		abandon_suspended(call);
 	}
 }
 

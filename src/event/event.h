@@ -86,6 +86,7 @@ enum call_flag {
 	CALL_INJECTED = 1 << 1,
 	CALL_DUR_IS_BOUND = 1 << 2, /* it took at most `dur` */
 	CALL_NO_STOP = 1 << 3,	    /* `dur` holds no stop cost */
+	CALL_LEFT = 1 << 4,	    /* a signal handler took over, and never went back to it */
 };
 
 struct call_event {

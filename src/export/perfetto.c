@@ -234,7 +234,7 @@ static void put_call(struct perfetto_sink *perfetto, const struct event *event, 
 	if (call && call->is_pending)
 		drop_open_call(place.thread, call);
 	if (event->type == EVENT_CALL &&
-	    (event->call.flags & CALL_RETURNED || event->call.dur != NONE)) {
+	    (event->call.flags & (CALL_RETURNED | CALL_LEFT) || event->call.dur != NONE)) {
 		put_call_members(perfetto, begin_slice(perfetto, event->call.dur), event, place);
 		return;
 	}
