@@ -160,7 +160,8 @@ os.eventfd_write(socket.recv_fds(a, 1, 1)[1][0], 1)'
 }
 
 @test "-yy shows the endpoints of sockets" {
-	ends=$(iotrace -yy -e trace=sendto -o t.txt python3 -S -c '
+	# With -z a call has one line, however long it takes.
+	ends=$(iotrace -z -yy -e trace=sendto -o t.txt python3 -S -c '
 import os, socket
 server = socket.create_server(("127.0.0.1", 0))
 client = socket.create_connection(server.getsockname())

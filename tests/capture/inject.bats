@@ -12,10 +12,10 @@ load ../common
 
 @test "ENOSPC in its third write makes cp report a full disk" {
 	head -c 1M /dev/urandom >source
-	run -1 iotrace -e inject=write:error=ENOSPC:when=3 -o text cp --reflink=never source copy
+	run -1 iotrace -e inject=write:error=ENOSPC:when=3 -o text -o trace.json cp --reflink=never source copy
 	contains "$output" "No space left on device"
 	same "$(grep -c 'ENOSPC.*(INJECTED)' text)" 1
-	same "$(wc -c <copy)" "$(awk '/^write\([0-9]+<.*copy>/ && !/INJECTED/ { n += $NF } END { print n }' text)"
+	same "$(wc -c <copy)" "$(calls trace.json 'map(select(.op == "write" and (.path | endswith("/copy"))).bytes) | add')"
 }
 
 @test "ENOSPC in the third pwrite64 to its database makes sqlite3 report a full disk" {
@@ -63,7 +63,7 @@ load ../common
 	same "$(calls trace.json 'map(select(.op == "write")) | [.[0].dur >= 50e6, .[1].ts - .[0].ts >= 80e6]')" '[true,true]'
 
 	run -0 iotrace -f -P out -e inject=write:delay_enter=1h -o text sh -c \
-		'tampered write 1 & until grep -qs unfinished text; do :; done; kill -KILL $!; echo went on'
+		'tampered write 1 & until grep -qs "write(.*unfinished" text; do :; done; kill -KILL $!; echo went on'
 	same "$output" "went on"
 }
 

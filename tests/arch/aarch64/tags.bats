@@ -3,8 +3,9 @@
 load ../../common
 
 @test "paths, buffers and iovecs are read through tagged pointers" {
-	iotrace -o t.txt tagged
-	sandboxed deny process_vm_readv iotrace -o peeked.txt tagged
+	# With -z a call has one line, however long it takes.
+	iotrace -z -o t.txt tagged
+	sandboxed deny process_vm_readv iotrace -z -o peeked.txt tagged
 	for text in "$(<t.txt)" "$(<peeked.txt)"; do
 		contains "$text" '"tagged", O_RDWR|O_CREAT'
 		contains "$text" '/tagged>, "one", 3)'

@@ -5,7 +5,8 @@ load ../../common
 @test "under Yama a command is traced, and so are its orphans" {
 	same "$(cat /proc/sys/kernel/yama/ptrace_scope)" 1
 	mkfifo go
-	iotrace -f -o text sh -c '( (read -r _ <go; echo orphaned >out) & ); echo >go'
+	# With -z a call has one line, however long it takes.
+	iotrace -f -z -o text sh -c '( (read -r _ <go; echo orphaned >out) & ); echo >go'
 	contains "$(cat text)" 'out>, "orphaned\n", 9)'
 }
 
