@@ -103,6 +103,20 @@ daemon_works() {
 	done
 }
 
+@test "a signal reaches the command though iotrace has yet to learn that the trace has ended" {
+	# shellcheck disable=SC2016
+	converse iotrace --no-seccomp --duration 50ms -o t.json sh -c 'kill -STOP $PPID; exec signalled listen'
+	await_line listening
+	wait_until grep -q '"type":"end"' t.json
+	wait_until has_field "$PROGRAM" State T
+	kill -TERM "$PROGRAM"
+	kill -CONT "$PROGRAM"
+	await_line TERM
+	tell
+	wait "$PROGRAM"
+	same "$(xargs <said)" "listening TERM"
+}
+
 @test "a killed tracer takes the tasks with its filter along" {
 	converse iotrace -o t.txt sh -c "$DAEMON exec cat" 2>notes
 	await_daemon

@@ -83,6 +83,24 @@ print(signal.Signals(os.WTERMSIG(status)).name, os.WCOREDUMP(status))' \
 	same "$(xargs <said)" "listening TERM ALRM"
 }
 
+@test "a signal to the process group is not repeated by an iotrace that was held up" {
+	converse setsid iotrace -o t.json signalled listen
+	await_line listening
+	kill -STOP "$PROGRAM"
+	wait_until has_field "$PROGRAM" State T
+	kill -TERM -- "-$PROGRAM"
+	sleep 0.25 # the hold-up
+	kill -CONT "$PROGRAM"
+	await_line TERM
+	# Of two pending signals, the lower would be taken first.
+	wait_until has_field "$PROGRAM" ShdPnd 0000000000000000
+	kill -ALRM "$PROGRAM"
+	await_line ALRM
+	tell
+	wait "$PROGRAM"
+	same "$(xargs <said)" "listening TERM ALRM"
+}
+
 @test "TERM, INT and HUP end the command, and the trace is whole" {
 	for signal in TERM INT HUP; do
 		converse env --default-signal iotrace -o "$signal.bin" sh -c 'echo up; exec cat'
