@@ -235,7 +235,8 @@ static void put_call(struct perfetto_sink *perfetto, const struct event *event, 
 		drop_open_call(place.thread, call);
 	if (event->type == EVENT_CALL &&
 	    (event->call.flags & (CALL_RETURNED | CALL_LEFT) || event->call.dur != NONE)) {
-		put_call_members(perfetto, begin_slice(perfetto, event->call.dur), event, place);
+		put_call_members(perfetto, begin_slice(perfetto, MAX(event->call.dur, 0)), event,
+				 place);
 		return;
 	}
 	LL_COUNT(place.thread->open_calls, call, count);
