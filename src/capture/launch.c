@@ -34,6 +34,7 @@ struct launch_session {
 	struct tracer *tracer;
 	struct launch launch;
 	bool command_ended;
+	bool command_stops; /* it has had a stop signal */
 	bool interrupted;
 	struct relay relays[NSIG];
 };
@@ -78,10 +79,15 @@ static void pass_on(struct timer *timer)
 		kill(session->launch.command, signal);
 }
 
+static bool is_stop_signal(int signal)
+{
+	return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
 /* The kernel, too, drops a pending SIGCONT when a stop signal comes. */
 static void overrule_continue(struct launch_session *session, int signal)
 {
-	if (signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU)
+	if (is_stop_signal(signal))
 		timer_cancel(&session->tracer->timers, &session->relays[SIGCONT].timer);
 }
 
@@ -91,6 +97,7 @@ static void on_delivering(struct session *base, struct task *task, const siginfo
 
 	if (task->process->pid != session->launch.command || signal->si_signo >= NSIG)
 		return;
+	session->command_stops |= is_stop_signal(signal->si_signo);
 	session->relays[signal->si_signo].last_sender =
 		signal->si_code == SI_USER ? signal->si_pid : 0;
 	session->relays[signal->si_signo].last_time = session->tracer->now;
@@ -137,10 +144,13 @@ static void on_signalled(struct session *base, const siginfo_t *signal)
 	}
 }
 
-/* The front has stopped along with the command, and cannot see that one go on. */
+/*
+ * The front has stopped along with the command, and cannot see that one go on. A needless
+ * SIGCONT would cancel a SIGSTOP from elsewhere, which a leak checker waits for without end.
+ */
 static void wake_front(const struct launch_session *session)
 {
-	if (getppid() == session->launch.front)
+	if (session->command_stops && getppid() == session->launch.front)
 		kill(session->launch.front, SIGCONT);
 }
 

@@ -101,6 +101,20 @@ print(signal.Signals(os.WTERMSIG(status)).name, os.WCOREDUMP(status))' \
 	same "$(xargs <said)" "listening TERM ALRM"
 }
 
+@test "the command's end does not cancel a SIGSTOP to iotrace" {
+	# shellcheck disable=SC2016
+	converse iotrace -o t.txt sh -c 'echo $$ >pid; echo up; read -r _'
+	await_line up
+	tracer=$(status_field "$(cat pid)" TracerPid)
+	kill -STOP "$PROGRAM"
+	wait_until has_field "$PROGRAM" State T
+	tell
+	wait_until is_gone "$tracer"
+	has_field "$PROGRAM" State T
+	kill -CONT "$PROGRAM"
+	wait "$PROGRAM"
+}
+
 @test "TERM, INT and HUP end the command, and the trace is whole" {
 	for signal in TERM INT HUP; do
 		converse env --default-signal iotrace -o "$signal.bin" sh -c 'echo up; exec cat'

@@ -40,9 +40,9 @@ def expect_status(status):
 
 
 def expect_job(state):
-    """Asks until it is so. With set -b, bash may miss a change that comes during a command."""
+    """Asks until it is so. bash can miss a SIGCHLD, and looks again when it runs a program."""
     while True:
-        press("jobs; echo lis''ted\n")
+        press("env true; jobs; echo lis''ted\n")
         if state in expect("listed"):
             return
         time.sleep(0.01)
