@@ -35,16 +35,18 @@ finds() {
 	local slow='[.findings[] | select(.id == "slow-call" and .time >= 150000000)]'
 
 	report -- habits slow-call bad
-	same "$(field "$slow | map([.path, .site.func])")" "[[\"$PWD/data\",\"slow_call\"]]"
+	# A busy machine can make other calls slow too.
+	contains "$(field "$slow | map([.path, .site.func])")" "[\"$PWD/data\",\"slow_call\"]"
 	report -- habits slow-call good
-	same "$(field "$slow | map(select(.path | test(\"pipe\")))")" "[]"
+	same "$(field "$slow | map(select(.path // \"\" | startswith(\"pipe\")))")" "[]"
 }
 
 @test "a finding names the line, the evidence and the gain" {
 	local line
 	line=$(grep -n 'the small write' "$TESTS/programs/habits.c" | cut -d: -f1)
 
-	run -0 iotrace report -- habits small-writes bad
+	# Without a limit, one slow call could push it out as minor.
+	run -0 iotrace report --limit 99 -- habits small-writes bad
 	contains "$output" "from small_writes (habits.c:$line)"
 	contains "$output" "400 writes of 1 byte to data"
 	contains "$output" "64 KiB writes would need 1 call"

@@ -4,10 +4,15 @@ load ../common
 load report
 
 # blames IDS COMMAND...: its top finding matches the pattern IDS. Saves before.bin.
+# The top goes by calls here: on a busy machine, one call can outlast thousands.
 blames() {
 	report -o before.bin -- "${@:2}"
-	TOP=$(ids | cut -d' ' -f1)
+	TOP=$(field '.findings | max_by(.calls).id')
 	[[ $TOP =~ ^($1)$ ]] || same "$TOP" "$1"
+}
+
+top_advice() {
+	field "first(.findings[] | select(.id == \"$TOP\")).advice"
 }
 
 # cured_by COMMAND...: compare shows that finding as fixed, and far fewer calls.
@@ -27,13 +32,14 @@ cured_by() {
 	echo "begin; $(cat each.sql) commit;" >once.sql
 	blames sync-storm sqlite3 a.db '.read each.sql'
 	same "$(ids)" sync-storm
-	contains "$(field '.findings[0].advice')" BEGIN
+	contains "$(top_advice)" BEGIN
 	cured_by sqlite3 b.db '.read once.sql'
 }
 
 @test "dd bs=1 makes small writes" {
-	blames small-writes dd if=/dev/zero of=out bs=1 count=3000 status=none
-	contains "$(field '.findings[0].advice')" bs=64K
+	blames 'small-writes|small-reads' dd if=/dev/zero of=out bs=1 count=3000 status=none
+	contains "$(ids)" small-writes
+	contains "$(top_advice)" bs=64K
 	cured_by dd if=/dev/zero of=out bs=64K count=3000 iflag=count_bytes status=none
 }
 
@@ -48,7 +54,7 @@ cured_by() {
 	local path imports='import json, csv'
 	path=$(printf '%s:' "$PWD"/dir*)
 	blames 'failed-lookups|repeated-stat' env PYTHONPATH="$path" /usr/bin/python3 -c "$imports"
-	contains "$(field '.findings[0].advice')" PYTHONPATH
+	contains "$(top_advice)" PYTHONPATH
 	cured_by /usr/bin/python3 -c "$imports"
 	same "$(field '[.findings.new[].id] - ["slow-call"]')" "[]"
 }

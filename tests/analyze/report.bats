@@ -81,9 +81,10 @@ kernel_count() {
 	same "$(field '[.rows[].wait_time] | add')" "$(field .totals.wait.time)"
 	[ "$(field .totals.wait.reads)" -ge 2 ]
 	run -0 iotrace report t.bin
-	lacks "$output" libc.so
+	contains "$output" CALLS
+	lacks "${output#*CALLS}" libc.so # above the table, a slow call may name it
 	run -0 iotrace report --by file t.bin
-	contains "$output" libc.so
+	contains "${output#*Start-up:}" libc.so
 }
 
 @test "a runtime's file is the program's own when the command names it" {

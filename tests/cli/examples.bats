@@ -74,7 +74,9 @@ run_lines() {
 	unshare -Urpf --mount-proc true || cannot_run "user namespaces are not allowed"
 	task 'Inside a container'
 	same "$status" 0
-	contains "$output" "from log_line (app.c:"
+	contains "$output" small-writes
+	# Beside one slow call it is minor, and then only a limit shows it in full.
+	contains "$(iotrace report --limit 99 inside.bin)" "from log_line (app.c:"
 }
 
 @test "the guide merges the ranks of an MPI job" {

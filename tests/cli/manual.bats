@@ -103,7 +103,8 @@ bash_completes() {
 	for key in $(iotrace --complete report --by ''); do
 		iotrace report --by "$key" t.bin >/dev/null
 	done
-	iotrace report --fail-on "$(iotrace --complete report --fail-on '' | paste -s -d ,)" t.bin
+	# Without calls, since any one of them may have been slow.
+	iotrace report -e trace=none --fail-on "$(iotrace --complete report --fail-on '' | paste -s -d ,)" t.bin
 	for arch in $(iotrace --complete --arch ''); do
 		iotrace --describe read --arch "$arch"
 	done

@@ -35,7 +35,7 @@ load ../common
 	same "$(cat err)" ""
 	iotrace replay -qq t.bin -e write >again 2>err
 	contains "$(cat again)" '"hi\n"'
-	same "$(wc -l <again)" 1
+	same "$(grep -c -v resumed again)" 1
 }
 
 @test "a binary trace on stdout keeps the command's output out of it" {
@@ -99,7 +99,7 @@ load ../common
 	EOF
 	(ulimit -n 48 && iotrace -ff -P out -e write -o t -o j.json /usr/bin/python3 threads.py)
 	same "$(grep -l first t.* | xargs grep -l second | wc -l)" 100
-	same "$(cat t.* | grep -c '^write(')" 200
+	same "$(cat t.* | grep -c ' = [56]$')" 200
 	for type in header end; do
 		same "$(jq -r .type j.json.* | grep -c -x "$type")" 101
 	done
@@ -117,9 +117,9 @@ load ../common
 @test "/dev/stdout and /dev/stderr are the streams as they are, and keep what was there" {
 	echo before | tee out >err
 	iotrace -qq -e write -o /dev/stdout echo hi >>out
-	same "$(cut -c 1-6 out | sort | xargs)" "before hi write("
+	same "$(grep -v resumed out | cut -c 1-6 | sort | xargs)" "before hi write("
 	iotrace -qq -e write -o /dev/stderr echo hi >/dev/null 2>>err
-	same "$(cut -c 1-6 err | xargs)" "before write("
+	same "$(grep -v resumed err | cut -c 1-6 | xargs)" "before write("
 }
 
 @test "a bar on a terminal shows how far a slow reading is, and is gone before the report" {

@@ -17,6 +17,11 @@ both() {
 	strace -y -o theirs "$@" "${WORK[@]}" 2>/dev/null
 }
 
+# As both, but a call that happens to be slow keeps to one line, as it does in strace.
+both_in_whole_lines() {
+	both -e status=successful,failed "$@"
+}
+
 call_counts() {
 	grep -v -E 'MAP_ANONYMOUS|resumed>' "$1" | sed -n -E 's/^(\[pid +[0-9]+\] |[0-9]+ +)?([a-z0-9_]+)\(.*/\2/p' |
 		sort | uniq -c
@@ -42,7 +47,7 @@ table() {
 	for line in '-s 999' -s0 -x '-a 90 -s 4' '-e read=0' '-e write=all' '--string-limit=5'; do
 		read -r -a words <<<"$line"
 		touch out
-		both -qq -e read,write -P "$PWD/in" -P "$PWD/out" "${words[@]}"
+		both_in_whole_lines -qq -e read,write -P "$PWD/in" -P "$PWD/out" "${words[@]}"
 		[ -s theirs ]
 		same "$(cat ours)" "$(cat theirs)"
 	done
@@ -52,7 +57,7 @@ table() {
 	WORK=(cat in)
 	for line in '-tt -T' -t -ttt -r --absolute-timestamps=unix,us '--timestamps --syscall-times'; do
 		read -r -a words <<<"$line"
-		both -qq -a 0 -e close -P "$PWD/in" "${words[@]}" >/dev/null
+		both_in_whole_lines -qq -a 0 -e close -P "$PWD/in" "${words[@]}" >/dev/null
 		[ -s theirs ]
 		same "$(sed 's/[0-9]/0/g; s/<0*\./</' ours)" "$(sed 's/[0-9]/0/g; s/<0*\./</' theirs)"
 	done

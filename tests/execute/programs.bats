@@ -64,8 +64,12 @@ sources() {
 	trace_execution
 	same_tree
 	same_counts
-	same "$(calls again.json 'map(select(.name == "pread64" and (.path | test("job")))
-		| .tid) | unique | length')" 4
+	# A job that was late may share the thread of one that had ended, but no two that overlapped.
+	local jobs='map(select(.name == "pread64" and (.path | test("/job[.]")))) | group_by(.path)
+		| map({tids: map(.tid) | unique, from: (.[0] | .ts + .dur), to: last.ts})'
+	same "$(calls again.json "$jobs | map(.tids | length)")" '[1,1,1,1]'
+	[ "$(calls again.json "$jobs | map(.tids) | unique | length")" -ge \
+		"$(calls trace.json "$jobs | [.[].from as \$now | map(select(.from <= \$now and \$now <= .to)) | length] | max")" ]
 }
 
 # In batches, since a buffered write is often complete before the next is submitted.

@@ -92,11 +92,14 @@ print(json.dumps(list(csv.DictReader(open(sys.argv[1], newline="", encoding="utf
 
 @test "a killed iotrace leaves a database with its rows" {
 	start iotrace -o t.db sh -c 'echo hello >out; exec sleep 1000'
-	copy_has_write() {
-		cp t.db copy.db && [ "$(sqlite3 copy.db "SELECT bytes FROM calls WHERE op = 'write'")" = 6 ]
+	mkdir copy
+	# The journal, copied last, undoes a commit that is still under way.
+	write_is_committed() {
+		cp t.db t.db-journal copy &&
+			writer=$(sqlite3 copy/t.db "SELECT pid FROM calls WHERE op = 'write'") && [ -n "$writer" ]
 	}
-	wait_until copy_has_write
-	tracer=$(awk '/^TracerPid/ { print $2 }' "/proc/$(sqlite3 copy.db 'SELECT pid FROM runs')/status")
+	wait_until write_is_committed
+	tracer=$(awk '/^TracerPid/ { print $2 }' "/proc/$writer/status")
 	[ "$tracer" -gt 0 ]
 	kill -KILL "$tracer"
 	wait "$!" || true

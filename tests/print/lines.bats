@@ -117,7 +117,7 @@ for line in lines:
 	echo secret >a-name-that-is-longer-than-thirty-two-bytes
 	iotrace -s 0 -o trace cat a-name-that-is-longer-than-thirty-two-bytes | cat
 	contains "$(cat trace)" '"a-name-that-is-longer-than-thirty-two-bytes"'
-	contains "$(cat trace)" '""..., 7)'
+	contains "$(cat trace)" '""..., 7'
 	lacks "$(cat trace)" secret
 }
 

@@ -26,7 +26,8 @@ same_as_strace() {
 		$1 != "socketcall" { printf "%s?%s", comma, $1; comma = "," }')
 	shift 2
 	in_new_directory strace -y -o ../strace.txt -e "trace=$calls,%network" "$@"
-	in_new_directory iotrace -o ../iotrace.txt -e "trace=$calls,%network" "$@"
+	# With a status to wait for, a call that happens to be slow is not split into two lines.
+	in_new_directory iotrace -o ../iotrace.txt -e status=successful,failed -e "trace=$calls,%network" "$@"
 	sed -n "/$from/,\$p" strace.txt | normalise >expected
 	sed -n "/$from/,\$p" iotrace.txt | normalise >actual
 	[ "$(wc -l <expected)" -gt 20 ]

@@ -203,7 +203,8 @@ static void lock_wait(bool bad)
 	struct stat status;
 
 	MUST(fstat(fd, &status));
-	MUST(flock(fd, bad ? LOCK_EX : LOCK_SH));
+	/* On a busy machine, any call that may block can look like a wait. */
+	MUST(flock(fd, (bad ? LOCK_EX : LOCK_SH) | LOCK_NB));
 	if (!MUST(fork())) {
 		MUST(flock((int)MUST(open("data", O_RDONLY)), LOCK_SH | (bad ? 0 : LOCK_NB)));
 		_exit(0);

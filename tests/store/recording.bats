@@ -218,8 +218,8 @@ writes_to_out() {
 
 @test "SIGUSR1 and --rotate TIME start a new part" {
 	start_shell -o t.bin
-	say ': >before'
-	wait_until shows t.bin before
+	say ': >before; : >past'
+	wait_until shows t.bin past
 	kill -USR1 "$TRACER"
 	wait_until test -e t.part000001.bin
 	say ': >after'

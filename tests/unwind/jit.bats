@@ -107,7 +107,11 @@ final() {
 @test "a name is withheld or put right when the jitdump lags behind" {
 	jit code 0 code 1 load 0 first load 1 stale flush call 0 \
 		code 0 load 0 second call 0 code 1 load 1 fresh call 1
-	contains "$(live)" 'first ? '
+	[[ $(live) == 'first '* ]]
+	# Twice a second a waiting site is given a name for the meantime, by an event of its own.
+	# shellcheck disable=SC2016 # jq's variable
+	jq -es '.[:map(.type == "call" and .path == "/jit/2") | index(true) + 1] | last.stack[2] as $frame |
+		$frame.late_id and ($frame.func == null or any(.type == "name" and .late_id == $frame.late_id))' t.json
 	same "$(final)" 'first second fresh'
 }
 
