@@ -207,7 +207,7 @@ need_namespaces() {
 @test "stacks add at most 4 bytes a call to a long trace" {
 	iotrace -o plain.iot stacks deep 15 5000
 	iotrace -k -o stacks.iot stacks deep 15 5000
-	same "$(iotrace replay --json stacks.iot | grep -c '"func":"recurse"')" 5000
+	same "$(iotrace replay --json stacks.iot | grep -c '"type":"call".*"func":"recurse"')" 5000
 	[ $(($(stat -c %s stacks.iot) - $(stat -c %s plain.iot))) -le $((4 * 5000)) ]
 }
 
