@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -361,7 +362,8 @@ static void scribbled(void)
 	if (close(fd) < 0 || open("second", O_WRONLY | O_CREAT, 0600) != fd)
 		err(1, "second");
 	warm_up();
-	if (write(fd, "after", 5) != 5)
+	/* This one stops, so the gap ends here at the latest. */
+	if (ioctl(fd, FIONCLEX) < 0 || write(fd, "after", 5) != 5)
 		err(1, "second");
 }
 
