@@ -22,6 +22,8 @@ struct statistics {
 	uint64_t stops, call_stops;
 	uint64_t events, calls, calls_without_stop, gaps;
 	uint64_t children_left_out;
+	uint64_t stop_reasons[STOP_REASON_COUNT]; /* calls that stopped although the recorder is on
+						   */
 };
 
 /* What differs between starting a command and attaching. Any function may be NULL. */

@@ -183,6 +183,23 @@ struct gap_event {
 	int64_t dur;	    /* of the stretch that ends at `ts`, or NONE */
 };
 
+/* Why a call stopped the program, where the recorder would not. Traces store these: only append. */
+enum stop_reason {
+	STOP_UNKNOWN,
+	STOP_CHOSEN,	/* --no-fast, --no-seccomp or IOTRACE_FAST=0 */
+	STOP_ATTACHED,	/* -p */
+	STOP_INJECTION, /* --inject or --fault */
+	STOP_TERMINAL,	/* lines on a terminal keep their order against the program's output */
+	STOP_MACHINE,	/* its architecture or clock, no seccomp, or no decoder library */
+	STOP_CALL,	/* the recorder does not take this kind of call */
+	STOP_COLD,	/* short processes, first calls, new stacks or fds */
+	STOP_SITE,	/* no room for a jump */
+	STOP_JIT,	/* a stack in JIT code */
+	STOP_PROCESS,	/* 32-bit, or with its own filter, limits or root */
+	STOP_THREADS,	/* threads that could not be held, or that share an fd */
+	STOP_REASON_COUNT,
+};
+
 struct end_event {
 	uint64_t children_left_out; /* processes that -f would have added */
 };
