@@ -62,6 +62,7 @@ libiotrace_a_SOURCES = \
 	src/analyze/sites.c src/analyze/sites.h \
 	src/analyze/software.c src/analyze/software.h \
 	src/analyze/startup.c src/analyze/startup.h \
+	src/analyze/stops.c src/analyze/stops.h \
 	src/analyze/summary.c src/analyze/summary.h \
 	src/analyze/tasks.c src/analyze/tasks.h \
 	src/analyze/warnings.c src/analyze/warnings.h \
@@ -337,6 +338,7 @@ BATS_TESTS = \
 	tests/capture/attach.bats \
 	tests/capture/descriptors.bats \
 	tests/capture/ending.bats \
+	tests/capture/engine.bats \
 	tests/capture/fast.bats \
 	tests/capture/inject.bats \
 	tests/capture/inject_portable.bats \

@@ -7,7 +7,17 @@ SOURCE_DIR=$(dirname "$TESTS")
 PROGRAMS=$BUILD_DIR/tests/programs
 PATH=$BUILD_DIR:$PROGRAMS:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin
 export TESTS SOURCE_DIR PROGRAMS PATH LC_ALL=C.UTF-8
-[ -z "${IOTRACE_TEST_FAST:-}" ] || export IOTRACE_FAST=eager
+
+# The engine of the tests that name none. With "eager", call sites are patched at first sight.
+case ${IOTRACE_TEST_ENGINE:-} in
+'') unset IOTRACE_FAST ;;
+stops) export IOTRACE_FAST=0 ;;
+eager) export IOTRACE_FAST=eager ;;
+*)
+	echo "IOTRACE_TEST_ENGINE cannot be '$IOTRACE_TEST_ENGINE'; choose stops or eager" >&2
+	exit 1
+	;;
+esac
 
 common_setup() {
 	mkdir "$BATS_TEST_TMPDIR/work"

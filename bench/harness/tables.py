@@ -12,12 +12,13 @@ Row = dict[str, Result]
 
 # Each is the first tool's time over the second's.
 RATIOS = [
+    ("strace", "iotrace-stops"),
+    ("strace", "iotrace-stops-text"),
     ("strace", "iotrace"),
-    ("strace", "iotrace-text"),
-    ("strace", "iotrace-fast"),
-    ("strace-k", "iotrace-k"),
+    ("strace-k", "iotrace-stops-k"),
+    ("iotrace-stops-k", "iotrace-stops"),
     ("iotrace-k", "iotrace"),
-    ("iotrace-fast-k", "gprofng"),
+    ("iotrace-k", "gprofng"),
 ]
 
 

@@ -88,10 +88,10 @@ STRACE = "strace -f --seccomp-bpf -y -T -e trace={calls} -o {out}/trace.txt"
 ALL = {
     UNTRACED: Tool("", count_nothing),
     "iotrace": iotrace_with(""),
-    "iotrace-text": Tool("{iotrace} -f -T -o {out}/trace.txt", count_lines),
     "iotrace-k": iotrace_with("-k"),
-    "iotrace-fast": iotrace_with("--fast"),
-    "iotrace-fast-k": iotrace_with("--fast -k"),
+    "iotrace-stops": iotrace_with("--no-fast"),
+    "iotrace-stops-k": iotrace_with("--no-fast -k"),
+    "iotrace-stops-text": Tool("{iotrace} --no-fast -f -T -o {out}/trace.txt", count_lines),
     "strace": Tool(STRACE, count_lines),
     "strace-k": Tool(STRACE + " -k", count_lines),
     "perf-trace": Tool("perf trace -e {calls} -o {out}/trace.txt --", count_perf, exact=False),

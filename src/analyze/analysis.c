@@ -12,6 +12,7 @@ enum { NOISE_MIN_CALLS = 20 };
 
 struct run_state {
 	int64_t first, last;
+	int64_t stopped_calls;
 	bool lost_calls;
 };
 
@@ -201,6 +202,8 @@ static void add_call(struct analysis *analysis, const struct event *event)
 		analysis->instant.calls++;
 		add_saturating(&analysis->instant.time, access.sample.time);
 	}
+	analysis->runs[event->run->index].stopped_calls += call_stopped(&event->call);
+	stops_add_call(&analysis->warnings.stops, event);
 	if (event->call.async)
 		queue_depth_add(&analysis->result.queue, access.start, event->call.depth);
 	if (event->call.flags & CALL_DUR_IS_BOUND)
@@ -314,6 +317,7 @@ void analysis_add(struct analysis *analysis, const struct event *event)
 		break;
 	case EVENT_END:
 		analysis->warnings.whole_runs++;
+		stops_end_run(&analysis->warnings.stops, event, run->stopped_calls);
 		add_saturating(&analysis->warnings.children_left_out,
 			       bounded((int64_t)event->end.children_left_out));
 		break;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/analysis.h"
+#include "analyze/stops.h"
 
 enum { WARNING_MAX_REASONS = 16 };
 
@@ -14,6 +15,7 @@ struct warnings {
 	size_t whole_runs;
 	int64_t children_left_out, bounded_calls, injected_calls, unjudged_calls;
 	bool filtered;
+	struct stops stops;
 
 	char **lines;
 	size_t count, capacity;

@@ -12,6 +12,9 @@ struct string_list {
 	size_t capacity;
 };
 
+/* The last of --fast and --no-fast. */
+enum engine_choice { ENGINE_DEFAULT, ENGINE_RECORDER, ENGINE_STOPS };
+
 struct capture_options {
 	char **command;			/* NULL-terminated; NULL when attaching */
 	struct string_list attach;	/* -p: each a pid, a name, or a comma list of them */
@@ -36,7 +39,8 @@ struct capture_options {
 	bool paused;
 
 	bool no_seccomp;
-	bool fast;
+	enum engine_choice engine;
+	bool lines_on_terminal; /* each call's line must come in turn with the command's output */
 	bool stats;
 	bool quiet;		      /* -q: no notes about attaching and children left out */
 	bool stdout_to_stderr;	      /* stdout carries a trace: keep the command off it */

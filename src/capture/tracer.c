@@ -255,11 +255,25 @@ static void print_statistics(const struct tracer *tracer)
 	       show_size((uint64_t)usage.ru_maxrss * 1024).text);
 }
 
+static enum stop_reason leading_stop_reason(const struct tracer *tracer)
+{
+	const uint64_t *counts = tracer->statistics.stop_reasons;
+	enum stop_reason leading = STOP_UNKNOWN;
+
+	if (tracer->why_no_recorder != STOP_UNKNOWN)
+		return tracer->why_no_recorder;
+	for (enum stop_reason reason = 0; reason < STOP_REASON_COUNT; reason++)
+		if (counts[reason] > counts[leading])
+			leading = reason;
+	return leading;
+}
+
 static void send_end(struct tracer *tracer)
 {
 	struct event end = tracer_event(tracer, NULL, EVENT_END, tracer->now);
 
 	end.end.children_left_out = tracer->statistics.children_left_out;
+	end.end.stop_reason = leading_stop_reason(tracer);
 	if (!tracer->cut_short)
 		tracer_emit(tracer, &end);
 }

@@ -46,6 +46,7 @@ struct tracer {
 	bool has_filter;
 	uint64_t free_ip; /* for filter_build() */
 	struct extension *extensions[EXTENSION_COUNT];
+	enum stop_reason why_no_recorder; /* STOP_UNKNOWN if the run has it */
 
 	struct task *tasks;
 	struct early_stop *early_stops; /* see lifecycle.c */

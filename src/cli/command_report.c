@@ -241,7 +241,8 @@ static const char *live_option(const struct capture_options *capture)
 		{capture->inject.count, "--inject"},
 		{capture->tag, "--tag"},
 		{capture->paused, "--paused"},
-		{capture->fast, "--fast"},
+		{capture->engine == ENGINE_RECORDER, "--fast"},
+		{capture->engine == ENGINE_STOPS, "--no-fast"},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(live); i++)

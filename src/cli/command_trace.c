@@ -66,6 +66,7 @@ int command_trace(struct options *options)
 
 	capture->command = options->operand_count ? options->operands : NULL;
 	capture->stdout_to_stderr = output_plan_has_binary_stdout(&plan);
+	capture->lines_on_terminal = output_plan_has_lines_on_terminal(&plan);
 	if (output_plan_find(&plan, FORMAT_FOLDED))
 		capture->stacks = capture->calibrate = true;
 	if (output_plan_find(&plan, FORMAT_SQLITE))

@@ -25,6 +25,17 @@ static bool is_file(const char *name)
 	       (stat(name, &status) < 0 || S_ISREG(status.st_mode));
 }
 
+/* A named device is judged by its number, because opening it can have effects. */
+static bool is_terminal(const char *name)
+{
+	struct stat status;
+
+	if (is_stdout_name(name) || is_stderr_name(name))
+		return isatty(is_stdout_name(name) ? STDOUT_FILENO : STDERR_FILENO);
+	return !is_command(name) && stat(name, &status) == 0 &&
+	       file_kind_of(status.st_mode, status.st_rdev) == KIND_TTY;
+}
+
 static bool same_inode(const char *a, const char *b)
 {
 	struct stat first;
@@ -80,6 +91,19 @@ bool output_plan_has_binary_stdout(const struct output_plan *plan)
 		if (plan->outputs[i].format == FORMAT_BINARY &&
 		    is_stdout_name(plan->outputs[i].name))
 			return true;
+	return false;
+}
+
+bool output_plan_has_lines_on_terminal(const struct output_plan *plan)
+{
+	for (size_t i = 0; i < plan->count; i++) {
+		const struct planned_output *output = &plan->outputs[i];
+		bool has_lines = output->format == FORMAT_TEXT || output->format == FORMAT_JSON ||
+				 output->format == FORMAT_CSV;
+
+		if (output->events && has_lines && is_terminal(output->name))
+			return true;
+	}
 	return false;
 }
 

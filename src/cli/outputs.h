@@ -22,6 +22,8 @@ void output_plan_deinit(struct output_plan *plan);
 /* The first output that gets events in this format, or NULL. */
 const struct planned_output *output_plan_find(const struct output_plan *plan, enum format format);
 bool output_plan_has_binary_stdout(const struct output_plan *plan);
+/* Whether a terminal gets a line for each call, as the call ends. */
+bool output_plan_has_lines_on_terminal(const struct output_plan *plan);
 
 /* For the commands that write no events. `who` names one. -1 after printing why. */
 int check_text_or_json(const struct options *options, const char *who);

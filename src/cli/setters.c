@@ -57,6 +57,18 @@ int set_flag(const struct setting *setting)
 	return 0;
 }
 
+int set_fast(const struct setting *setting)
+{
+	*(enum engine_choice *)setting->field = ENGINE_RECORDER;
+	return 0;
+}
+
+int set_no_fast(const struct setting *setting)
+{
+	*(enum engine_choice *)setting->field = ENGINE_STOPS;
+	return 0;
+}
+
 int set_count(const struct setting *setting)
 {
 	++*(unsigned *)setting->field;

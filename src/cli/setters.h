@@ -32,6 +32,7 @@ typedef int setter(const struct setting *setting);
 setter set_flag, set_count, set_positive, set_string, set_list;
 setter set_string_limit, set_column, set_stack_depth;
 setter set_output, set_json, set_color, set_weight, set_order;
+setter set_fast, set_no_fast;
 
 /* set_time.c */
 setter set_duration, set_threshold, set_moment, set_rotate;

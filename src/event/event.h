@@ -201,7 +201,8 @@ enum stop_reason {
 };
 
 struct end_event {
-	uint64_t children_left_out; /* processes that -f would have added */
+	uint64_t children_left_out;   /* processes that -f would have added */
+	enum stop_reason stop_reason; /* of the most calls that stopped */
 };
 
 /* Traces store these values: only append. */
@@ -258,12 +259,17 @@ static inline int64_t event_time(const struct event *event)
 	return event->ts + (event_is_call(event) && event->call.dur > 0 ? event->call.dur : 0);
 }
 
+/* Whether the program stopped for this call, so that its `dur` holds the stop cost. */
+static inline bool call_stopped(const struct call_event *call)
+{
+	return !(call->flags & CALL_NO_STOP) && call->async == ASYNC_NONE;
+}
+
 /* A call's duration without the cost of its stops; 0 if it has none. */
 static inline int64_t corrected_time(const struct event *event)
 {
 	const struct call_event *call = &event->call;
-	bool stopped = !(call->flags & CALL_NO_STOP) && call->async == ASYNC_NONE;
-	int64_t cost = stopped ? MAX(event->run->stop_cost, 0) : 0;
+	int64_t cost = call_stopped(call) ? MAX(event->run->stop_cost, 0) : 0;
 
 	return call->dur > cost ? call->dur - cost : 0;
 }

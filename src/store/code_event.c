@@ -105,6 +105,16 @@ static void code_gap(struct coder *coder, struct gap_event *gap)
 		gap->kind = GAP_OTHER;
 }
 
+static void code_end(struct coder *coder, struct end_event *end)
+{
+	uint64_t reason = STOP_UNKNOWN;
+
+	CODE_SIGNED(coder, COLUMN_VALUES, end->children_left_out);
+	if (coder->writing || coder->in[COLUMN_STOP_REASONS].left)
+		reason = code_number(coder, COLUMN_STOP_REASONS, end->stop_reason);
+	end->stop_reason = reason < STOP_REASON_COUNT ? (enum stop_reason)reason : STOP_UNKNOWN;
+}
+
 static void code_body(struct coder *coder, struct event *event)
 {
 	switch (event->type) {
@@ -135,7 +145,7 @@ static void code_body(struct coder *coder, struct event *event)
 		code_frame(coder, &coder->texts, &event->name);
 		break;
 	case EVENT_END:
-		CODE_SIGNED(coder, COLUMN_VALUES, event->end.children_left_out);
+		code_end(coder, &event->end);
 		break;
 	default:
 		break;

@@ -30,6 +30,7 @@ enum column {
 	COLUMN_STRUCTS,
 	COLUMN_STACKS,
 	COLUMN_TEXTS,
+	COLUMN_STOP_REASONS, /* a block may lack it */
 	COLUMN_COUNT,
 };
 

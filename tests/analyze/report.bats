@@ -62,8 +62,7 @@ kernel_count() {
 }
 
 @test "the stop cost is measured, kept in the trace, and taken out of each call" {
-	unset IOTRACE_FAST # a call that did not stop has no such cost
-	report -o t.bin -- habits small-writes bad
+	report --no-fast -o t.bin -- habits small-writes bad
 	iotrace replay -o t.json t.bin
 	local cost
 	cost=$(field .stop_cost)

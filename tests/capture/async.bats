@@ -122,7 +122,7 @@ is_whole() {
 }
 
 @test "a ring that was unmapped unseen is read through its fd" {
-	IOTRACE_FAST='' trace_rings rings teardown 4096
+	trace_rings --no-fast rings teardown 4096
 	is_whole
 }
 

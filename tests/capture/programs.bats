@@ -79,7 +79,7 @@ fs.writeFile("out", "x".repeat(70000)).then(() => fs.readFile("out")).then(b => 
 
 @test "calls that are not selected do not stop it" {
 	for count in 1 5000; do
-		iotrace --stats -e trace=fsync -o /dev/null dd if=/dev/zero of=out bs=1 count=$count status=none 2>notes$count
+		iotrace --no-fast --stats -e trace=fsync -o /dev/null dd if=/dev/zero of=out bs=1 count=$count status=none 2>notes$count
 	done
 	[ "$(stops notes5000)" -le "$(stops notes1)" ]
 }

@@ -131,8 +131,8 @@ names() {
 }
 
 @test "--slower-than, --since and --until cut exactly, by any kind of time" {
-	unset IOTRACE_FAST # calls that do not stop can begin in the same microsecond
-	TZ=XXX-5:30 iotrace -o t.bin -o all.json cat data/a.log
+	# Calls that do not stop can begin in the same microsecond.
+	TZ=XXX-5:30 iotrace --no-fast -o t.bin -o all.json cat data/a.log
 	cut_is() {
 		iotrace replay -o cut.json "${@:2}" t.bin
 		same "$(calls cut.json .)" "$(calls all.json "map(select($1))")"

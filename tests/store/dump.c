@@ -140,7 +140,7 @@ static void put_body(struct buffer *out, const struct event *event)
 		put_frame(out, &event->name);
 		break;
 	case EVENT_END:
-		NUMBERS(out, event->end.children_left_out);
+		NUMBERS(out, event->end.children_left_out, event->end.stop_reason);
 		break;
 	default:
 		put_call(out, &event->call);

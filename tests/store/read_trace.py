@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 MARKER = b"\x89IOT\r\n\x1a\xff"
 (RECORDS, TIME_LOW, TIME_HIGH, DUR_HIGH, CONTEXT, VALUES, REFERENCES, FILE_MASKS, FILES, NAMES,
- DATA, STRUCT_MASKS, STRUCTS, STACKS, TEXTS) = range(15)
+ DATA, STRUCT_MASKS, STRUCTS, STACKS, TEXTS, STOP_REASONS) = range(16)
 TYPES = "header call pending spawn exec exit signal probe gap name end".split()
 OP_SEEK = 6
 
@@ -72,7 +72,7 @@ class Block:
     def __init__(self, contents, recording):
         whole = Column(contents)
         sizes = [whole.number() for _ in range(whole.number())]
-        self.c = [Column(whole.take(size)) for size in sizes]
+        self.c = [Column(whole.take(size)) for size in sizes + [0] * (16 - len(sizes))]
         self.recording = recording
         self.texts, self.files, self.rows, self.structs = [], [], [], []
         self.fds = defaultdict(int)
@@ -244,11 +244,13 @@ class Block:
     def body(self, kind):
         if kind == "name":
             return self.frame(self.texts)
+        if kind == "end":
+            return self.values("n") + [self.c[STOP_REASONS].number() if self.c[STOP_REASONS].data else 0]
         if kind == "probe":
             *names, count = self.values("ttn")
             return names + self.values("ntnn" * count)
         return self.values({"header": "", "spawn": "nnn", "exec": "tn", "exit": "nnn",
-                            "signal": "nnnnnnn", "gap": "ntnn", "end": "n"}[kind])
+                            "signal": "nnnnnnn", "gap": "ntnn"}[kind])
 
     def switch_run(self):
         column, texts = self.c[CONTEXT], self.c[TEXTS]

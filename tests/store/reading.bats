@@ -69,8 +69,8 @@ patch_header() {
 		trace = open("t.bin", "rb").read()
 		end = 44 + struct.unpack_from("<I", trace, 12)[0]
 		old = zstd(trace[44:end], "-d")
-		assert old[0] == 15 and max(old[1:16]) < 127
-		new = bytes([16, old[1] + 1, *old[2:16], 3, 11]) + old[16:] + b"new"
+		assert old[0] == 16 and max(old[1:17]) < 127
+		new = bytes([17, old[1] + 1, *old[2:17], 3, 11]) + old[17:] + b"new"
 		payload = zstd(new, f"--stream-size={len(new)}")
 		header = bytearray(trace[:40])
 		struct.pack_into("<I", header, 12, len(payload))

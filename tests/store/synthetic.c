@@ -311,5 +311,6 @@ const struct event *generator_end(struct generator *generator)
 	struct event *event = blank_event(generator, EVENT_END);
 
 	event->end.children_left_out = number(generator);
+	event->end.stop_reason = below(generator, STOP_REASON_COUNT);
 	return event;
 }

@@ -1,4 +1,4 @@
-/* Whether --fast applies. This alone of the folder is built on every architecture. */
+/* Whether a run uses the recorder. This alone of the folder is built on every architecture. */
 #include "capture/fast/available.h"
 
 #include <stdio.h>
@@ -18,34 +18,62 @@ static bool cycles_are_a_clock(void)
 	return steady;
 }
 
-static const char *obstacle(const struct tracer *tracer)
+struct obstacle {
+	enum stop_reason reason;
+	const char *words; /* they follow "--fast"; NULL if there is no obstacle */
+};
+
+static struct obstacle find_obstacle(const struct tracer *tracer)
 {
+	const struct capture_options *options = tracer->options;
+
 	if (!arch_runs_here(ARCH_X86_64))
-		return "needs x86_64";
-	if (!tracer->options->command)
-		return "works only on a command that iotrace starts";
+		return (struct obstacle){STOP_MACHINE, "needs x86_64"};
+	if (!options->command)
+		return (struct obstacle){STOP_ATTACHED,
+					 "works only on a command that iotrace starts"};
 	if (!tracer->has_filter)
-		return "needs the seccomp filter";
-	if (tracer->options->inject.count)
-		return "cannot be combined with injection";
-	return cycles_are_a_clock() ? NULL : "needs a stable TSC, which this machine lacks";
+		return (struct obstacle){options->no_seccomp ? STOP_CHOSEN : STOP_MACHINE,
+					 "needs the seccomp filter"};
+	if (options->inject.count)
+		return (struct obstacle){STOP_INJECTION, "cannot be combined with injection"};
+	if (!cycles_are_a_clock())
+		return (struct obstacle){STOP_MACHINE,
+					 "needs a stable TSC, which this machine lacks"};
+	return (struct obstacle){STOP_UNKNOWN, NULL};
 }
 
-/* IOTRACE_FAST is a standing wish, so where it cannot be met nothing is said. */
+static bool variable_is(const char *value)
+{
+	const char *variable = getenv("IOTRACE_FAST");
+
+	return variable && strcmp(variable, value) == 0;
+}
+
+/*
+ * Returns why the whole run uses stops, or STOP_UNKNOWN if it need not. An obstacle
+ * goes before a choice, since the report would else advise a flag that cannot help.
+ */
+static enum stop_reason reason_for_stops(const struct tracer *tracer)
+{
+	const struct capture_options *options = tracer->options;
+	struct obstacle obstacle = find_obstacle(tracer);
+
+	if (obstacle.words && options->engine == ENGINE_RECORDER)
+		notice("--fast %s; using stops instead", obstacle.words);
+	if (obstacle.words || options->engine == ENGINE_RECORDER)
+		return obstacle.reason;
+	if (options->engine == ENGINE_STOPS || variable_is("0"))
+		return STOP_CHOSEN;
+	return options->lines_on_terminal ? STOP_TERMINAL : STOP_UNKNOWN;
+}
+
 int fast_init(struct tracer *tracer)
 {
-	const char *wish = getenv("IOTRACE_FAST");
-
-	if (!tracer->options->fast && (!wish || !*wish || strcmp(wish, "0") == 0))
-		return 0;
-
-	const char *reason = obstacle(tracer);
-
-	if (reason && tracer->options->fast)
-		notice("--fast %s; using stops instead", reason);
+	tracer->why_no_recorder = reason_for_stops(tracer);
 #ifdef __x86_64__
-	if (!reason)
-		fast_start(tracer, wish && strcmp(wish, "eager") == 0);
+	if (tracer->why_no_recorder == STOP_UNKNOWN)
+		fast_start(tracer, variable_is("eager"));
 #endif
 	return 0;
 }

@@ -2,5 +2,6 @@
 
 #include "capture/tracer.h"
 
-/* Turns --fast on; x86_64 only. If `eager`, sites are patched at first sight, as a test of it. */
+/* Turns the recorder on; x86_64 only. If `eager`, sites are patched at first sight, as a test of
+ * it. */
 void fast_start(struct tracer *tracer, bool eager);
