@@ -1,5 +1,6 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -I$(builddir) \
-	$(SECCOMP_CFLAGS) $(UNWIND_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) $(SQLITE_CFLAGS)
+	$(SECCOMP_CFLAGS) $(UNWIND_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) $(SQLITE_CFLAGS) \
+	$(CAPSTONE_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -pthread \
 	$(TUNING_CFLAGS)
 
@@ -8,7 +9,7 @@ ARFLAGS = cr
 bin_PROGRAMS = iotrace
 noinst_LIBRARIES = libiotrace.a
 LIBRARIES_USED = $(SECCOMP_LIBS) $(UNWIND_LIBS) $(DW_LIBS) $(ZSTD_LIBS) $(SQLITE_LIBS) \
-	$(IBERTY_LIBS) -lm
+	$(CAPSTONE_LIBS) $(IBERTY_LIBS) -lm
 iotrace_LDFLAGS = $(PROGRAM_LDFLAGS)
 iotrace_LDADD = libiotrace.a $(LIBRARIES_USED)
 # For a unit test's _LDADD. The programs that tests trace link nothing by default.
@@ -621,16 +622,21 @@ endif
 if X86_64
 libiotrace_a_SOURCES += \
 	src/capture/fast/chains.c \
+	src/capture/fast/decode.c src/capture/fast/decode.h \
 	src/capture/fast/drain.c \
 	src/capture/fast/extract.c \
 	src/capture/fast/fast.c src/capture/fast/fast.h \
 	src/capture/fast/fd_states.c \
 	src/capture/fast/install.c \
+	src/capture/fast/lanes.c \
 	src/capture/fast/patch.c src/capture/fast/patch.h \
 	src/capture/fast/plans.c \
 	src/capture/fast/record_view.c src/capture/fast/record_view.h \
 	src/capture/fast/remote.c src/capture/fast/remote.h \
-	src/capture/fast/share.c
+	src/capture/fast/rewrite.c src/capture/fast/rewrite.h \
+	src/capture/fast/share.c \
+	src/capture/fast/sites.c src/capture/fast/sites.h \
+	src/capture/fast/withdraw.c
 BUILT_SOURCES += recorder_image.inc
 src/capture/fast/install.$(OBJEXT): recorder_image.inc
 endif
@@ -638,7 +644,7 @@ endif
 # The recorder runs inside tracees, without libc, so the user's flags must not reach it.
 RECORDER = src/capture/fast/recorder
 RECORDER_FILES = $(RECORDER)/entry.S $(RECORDER)/layout.h $(RECORDER)/recorder.c \
-	$(RECORDER)/recorder.ld $(RECORDER)/shared.h
+	$(RECORDER)/readable.h $(RECORDER)/recorder.ld $(RECORDER)/shared.h
 EXTRA_DIST += $(RECORDER_FILES)
 CLEANFILES += recorder.elf recorder.bin recorder_image.inc
 

@@ -24,6 +24,8 @@ struct library {
 
 /* Comes before any call of its functions, and before threads. -1 after printing why. */
 int library_load(struct library *library);
+/* The same for a library that iotrace can do without. Prints nothing. */
+bool library_try(struct library *library);
 
 #ifdef __x86_64__
 #define LATE_JUMP(pointer) "endbr64; jmp *" pointer "(%rip)"

@@ -55,6 +55,9 @@ struct extension {
 	void (*call_returned)(struct extension *extension, struct task *task,
 			      struct open_call *call);
 
+	/* The stop is dealt with, and the task is about to run on. */
+	void (*resuming)(struct extension *extension, struct task *task);
+
 	/* True if the signal was the extension's own: it is neither reported nor delivered. */
 	bool (*signalled)(struct extension *extension, struct task *task, const siginfo_t *info);
 

@@ -143,6 +143,7 @@ void task_resume(struct task *task, int signal)
 		task->deferred_signal = signal;
 		return;
 	}
+	EACH_EXTENSION(task->tracer, resuming, task);
 	ptrace(wants_syscall_stops(task) ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL,
 	       (long)signal);
 }

@@ -110,12 +110,9 @@ bool traps_match(const struct traps *traps, enum call_id id, enum arch arch, con
 
 	if (trap->always || !trap_sees_arguments(id, arch))
 		return trap_is_set(trap);
-	for (size_t i = 0; i < trap->condition_count; i++) {
-		const struct trap_condition *condition = &trap->conditions[i];
-
-		if ((args[condition->arg] & condition->mask) == condition->value)
+	for (size_t i = 0; i < trap->condition_count; i++)
+		if (trap_condition_holds(&trap->conditions[i], args))
 			return true;
-	}
 	return false;
 }
 

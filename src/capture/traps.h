@@ -4,13 +4,19 @@
 #include "event/call_set.h"
 #include "event/event.h"
 
-enum { TRAP_MAX_CONDITIONS = 4 };
+enum { TRAP_MAX_CONDITIONS = 6 };
 
 /* Holds when the low 32 bits of an argument, masked, equal `value`. */
 struct trap_condition {
 	unsigned arg;
 	uint32_t mask, value;
 };
+
+static inline bool trap_condition_holds(const struct trap_condition *condition,
+					const uint64_t args[6])
+{
+	return (args[condition->arg] & condition->mask) == condition->value;
+}
 
 struct trap {
 	bool always;

@@ -108,12 +108,19 @@ void request_begin(struct request *request, struct task *task)
 {
 	struct model_call *call = &request->model;
 	struct scene scene = task_scene(task);
+	enum effect effect = effect_of(call->event.row);
 
 	/* The kernel moves the offset at a moment that no stop marks. */
 	for (size_t side = 0; side < ARRAY_SIZE(call->held); side++)
-		if (call->held[side] && effect_of(call->event.row) == EFFECT_MOVE &&
-		    call_given_offset(&call->event, side ? ROLE_TARGET : ROLE_SOURCE) == NONE)
+		if (call->held[side] && effect == EFFECT_MOVE &&
+		    call_given_offset(&call->event, side ? ROLE_TARGET : ROLE_SOURCE) == NONE) {
+			scene.model->revision +=
+				call->held[side]->seekable && !call->held[side]->unseen_moves;
 			call->held[side]->unseen_moves = true;
+		}
+	request->renames = effect == EFFECT_NAME;
+	scene.model->renames_in_flight += request->renames;
+	scene.model->revision += request->renames || effect == EFFECT_CLOSE;
 	model_enter(&scene, call);
 	/* The request may outlive the table. */
 	if (call->changing)
@@ -140,6 +147,7 @@ static void send(const struct request *request, const struct call_event *call)
 
 static void request_free(struct request *request)
 {
+	request->tracer->model.renames_in_flight -= request->renames;
 	model_call_deinit(&request->model);
 	fetch_deinit(&request->fetch);
 	text_unref(request->comm);

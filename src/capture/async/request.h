@@ -25,6 +25,7 @@ struct request {
 	struct stack *stack;
 	int64_t began;
 	bool selected;
+	bool renames; /* it is among the model's `renames_in_flight` */
 
 	bool silent;	   /* it completes visibly only if it fails */
 	bool zero_copy;	   /* what follows its first completion is only a notification */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "capture/fast/decode.h"
 
 /* The kernel uses the counter only if it is steady and the same on every CPU. */
 static bool cycles_are_a_clock(void)
@@ -40,6 +41,12 @@ static struct obstacle find_obstacle(const struct tracer *tracer)
 	if (!cycles_are_a_clock())
 		return (struct obstacle){STOP_MACHINE,
 					 "needs a stable TSC, which this machine lacks"};
+#ifdef __x86_64__
+	/* Loading takes some milliseconds, which a run that nobody asked about can put off. */
+	if (options->engine == ENGINE_RECORDER && !decoder_load())
+		return (struct obstacle){STOP_MACHINE,
+					 "needs the Capstone library, which is missing"};
+#endif
 	return (struct obstacle){STOP_UNKNOWN, NULL};
 }
 

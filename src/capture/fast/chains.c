@@ -52,7 +52,7 @@ static bool is_published(const struct share *share, const struct stack *stack,
 	return false;
 }
 
-struct stack *chains_unwind(struct share *share, struct task *task)
+struct stack *chains_unwind(struct share *share, struct task *task, bool *recognisable)
 {
 	struct unwind_proof proof;
 
@@ -60,6 +60,7 @@ struct stack *chains_unwind(struct share *share, struct task *task)
 
 	struct stack *stack = stacks_unwind(task, &proof);
 
+	*recognisable = !stack || proof.valid;
 	if (stack && proof.valid && !is_published(share, stack, &proof))
 		publish(share, stack, &proof);
 	return stack;

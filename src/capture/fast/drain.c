@@ -27,7 +27,7 @@ static void report_damage(struct reader *reader)
 	calls_abandon(reader->task);
 	fd_states_forget(reader);
 	tracer_emit_gap(reader->task->tracer, reader->task,
-			(struct gap_event){GAP_OTHER, "the program overwrote the buffer of --fast",
+			(struct gap_event){GAP_OTHER, "the program overwrote the recorder's buffer",
 					   NONE, NONE});
 }
 
@@ -98,8 +98,19 @@ static void spread_removal(struct drain *drain, const struct file *file)
 	view->removed = NULL;
 }
 
-static void take_exit(struct drain *drain, struct task *task, struct scene *scene, int64_t result,
-		      int64_t time)
+/* Another process may have made the model lose it, which the recorder cannot notice. */
+static void ask_for_lost_offset(const struct share *share, const struct open_call *call)
+{
+	const struct description *description = call->model.held[0];
+	int fd = call->model.event.source.fd;
+
+	if (description && description->seekable && fd >= 0 && fd < FD_STATES &&
+	    (description->unseen_moves || (description->offset < 0 && !description->appends)))
+		fd_entry_raise(&share->region->fds[fd], FD_POSITION);
+}
+
+static void take_exit(struct drain *drain, struct task *task, struct scene *scene,
+		      const struct exit_record *record, int64_t time)
 {
 	struct open_call *call = task->call;
 
@@ -109,8 +120,13 @@ static void take_exit(struct drain *drain, struct task *task, struct scene *scen
 	const struct call_event *event = &call->model.event;
 
 	drain->view.opened = event;
-	call_end(call, scene, result, time);
+	drain->view.position = record->position_after;
+	model_learn_start(&call->model, record->position_before);
+	call_end(call, scene, record->result, time);
+	if (event->result)
+		fd_states_learn_device(drain->fast, files_get(&task->files, (int)event->ret));
 	drain->view.opened = NULL;
+	ask_for_lost_offset(drain->view.share, call);
 	guard_call_ended(task, event);
 	if (!event->error && effect_of(event->row) == EFFECT_NAME)
 		spread_removal(drain, event->source.file);
@@ -139,14 +155,12 @@ static void take_record(struct drain *drain, struct reader *reader)
 	drain->view.share = reader->share;
 	drain->view.chunks = record + fixed;
 	drain->view.chunks_size = head->size - fixed;
-	drain->view.position = late && head->kind == RECORD_ENTRY && drain->fast->readers->next
-				       ? NONE
-				       : head->position;
+	reader->used_at = drain->end_time;
 	drain->view.view.now = tracer_wall_time(task->tracer, time);
 	if (head->kind == RECORD_ENTRY)
 		take_entry(drain->fast, reader, &scene, (const struct entry_record *)record, time);
 	else
-		take_exit(drain, task, &scene, ((const struct exit_record *)record)->result, time);
+		take_exit(drain, task, &scene, (const struct exit_record *)record, time);
 
 	uint64_t before = reader->tail;
 

@@ -7,10 +7,18 @@
 #include "capture/fast/fast.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
+#include "capture/proc/proc.h"
 #include "capture/syscall_stops.h"
+
+#define STOP_PATIENCE (200 * MILLISECOND)
+
+/* Carry, parity, adjust, zero, sign and overflow: those that the recorder changes. */
+enum { ARITHMETIC_FLAGS = 0x8d5 };
 
 static bool is_in_recorder(uint64_t ip)
 {
@@ -19,7 +27,7 @@ static bool is_in_recorder(uint64_t ip)
 
 static void leave_stub(const struct task *task, struct user_regs_struct *user)
 {
-	struct place place;
+	struct code_place place;
 
 	if (!patches_locate(&fast_space_of(task)->patches, task->tid, user->rip, &place))
 		return;
@@ -27,8 +35,6 @@ static void leave_stub(const struct task *task, struct user_regs_struct *user)
 	if (user->rcx == user->rip)
 		user->rcx = place.ip;
 	user->rip = place.ip;
-	if (place.number >= 0)
-		user->rax = (uint64_t)place.number;
 }
 
 static void load_saved(struct user_regs_struct *user, const struct lane *lane)
@@ -57,10 +63,12 @@ static bool leave_recorder(struct reader *reader, struct user_regs_struct *user)
 		       (phase == PHASE_CALL && user->rip >= RECORDER_BASE + RECORDER_AFTER_CALL);
 
 	if (!lane || phase == PHASE_OUTSIDE) {
-		user->rip = user->rcx;
+		user->rip = user->r11;
 		return false;
 	}
 	load_saved(user, lane);
+	if (phase != PHASE_SAVING)
+		user->eflags ^= (user->eflags ^ lane->flags) & ARITHMETIC_FLAGS;
 	/* A thread on its way out of the call keeps the number, for a restart at the site. */
 	if (phase != PHASE_CALL || !has_run) {
 		user->rax = has_run ? (uint64_t)lane->result : lane->number;
@@ -115,11 +123,13 @@ static void extract(struct fast *fast, struct task *task, struct registers *regi
 	bool has_run = is_in_recorder(ip) && leave_recorder(reader, user);
 
 	/* After a fault the site would only lead to the same fault again. */
-	if (fast->faulted != task || has_run)
+	if (fast->signalled != task || has_run)
 		leave_stub(task, user);
 	if (user->rip != ip)
 		registers_set(registers, task->tid);
 	drain(fast);
+	if (was_recording && has_run && task->call)
+		model_learn_start(&task->call->model, reader->lane->position_before);
 	if (was_recording)
 		hand_over(task, has_run, (int64_t)user->rax, dying);
 }
@@ -129,11 +139,23 @@ static bool is_fault(const siginfo_t *info)
 	return (info->si_signo == SIGSEGV || info->si_signo == SIGBUS) && info->si_code > 0;
 }
 
-static bool stopped_for_fault(const struct task *task, int status)
+/* A program that single-steps itself must not be told of our jumps, and must get past them. */
+static bool hide_step(const struct task *task, struct registers *registers, const siginfo_t *info)
 {
-	siginfo_t info;
+	struct code_place place;
 
-	return status >> 16 == 0 && task_get_siginfo(task->tid, &info) && is_fault(&info);
+	if (info->si_signo != SIGTRAP || info->si_code != TRAP_TRACE ||
+	    !patches_locate(&fast_space_of(task)->patches, task->tid, registers->user.rip, &place))
+		return false;
+	if (!place.after_jump) {
+		siginfo_t shown = *info;
+
+		shown.si_addr = (void *)place.ip;
+		ptrace(PTRACE_SETSIGINFO, task->tid, NULL, &shown);
+		return false;
+	}
+	registers_set_ip(registers, place.after_jump);
+	return registers_set(registers, task->tid);
 }
 
 /* An interrupt or a group stop can come between a fault and its signal. */
@@ -158,22 +180,29 @@ void extract_at_stop(struct fast *fast, struct task *task, int status)
 		return;
 	}
 
+	siginfo_t info;
 	bool inside = is_in_recorder(registers.user.rip);
+	bool has_signal = status >> 16 == 0 && task_get_siginfo(task->tid, &info);
 
 	/* The thread stays where it is, so that the signal's own stop shows whose fault it was. */
 	if (inside && status >> 16 == PTRACE_EVENT_STOP && has_fault_pending(task)) {
 		drain(fast);
 		return;
 	}
-	if (inside && stopped_for_fault(task, status))
-		fast->faulted = task;
+	if (has_signal && inside && is_fault(&info))
+		fast->signalled = task;
+	if (has_signal && !inside && hide_step(task, &registers, &info)) {
+		fast->signalled = task;
+		drain(fast);
+		return;
+	}
 	extract(fast, task, &registers, status >> 16 == PTRACE_EVENT_EXIT);
 }
 
 bool extract_at_entry(struct fast *fast, struct task *task)
 {
 	struct registers registers;
-	struct place place;
+	struct code_place place;
 
 	if (is_in_recorder(task->raw.ip)) {
 		if (registers_get(&registers, task->tid, ARCH_X86_64))
@@ -187,4 +216,47 @@ bool extract_at_entry(struct fast *fast, struct task *task)
 		task->raw.ip = place.ip;
 	}
 	return false;
+}
+
+static bool dumps_core(const struct task *task, int signal)
+{
+	static const int signals[] = {SIGQUIT, SIGILL,	SIGTRAP, SIGABRT, SIGBUS,
+				      SIGFPE,  SIGSEGV, SIGXCPU, SIGXFSZ, SIGSYS};
+	struct proc_status status;
+
+	/* The first process of a pid namespace lives through signals that it does not catch. */
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		if (signals[i] == signal)
+			return proc_status(task->tid, &status) && status.own_pid != 1 &&
+			       !((status.caught | status.ignored) & UINT64_C(1) << (signal - 1));
+	return false;
+}
+
+static bool may_be_inside(const struct task *thread)
+{
+	return !thread->in_syscall && !thread->is_new && !thread->listening && !thread->exiting &&
+	       !thread->stop_deferred;
+}
+
+/* A debugger could not unwind a thread that is blocked in the recorder. All are about to die. */
+void extract_before_core(struct fast *fast, struct task *task, int signal)
+{
+	struct task *threads = task->process->threads;
+	int64_t limit = clock_now() + STOP_PATIENCE;
+
+	if (!threads->next || !dumps_core(task, signal))
+		return;
+	for (struct task *thread = threads; thread; thread = thread->next)
+		if (thread != task && may_be_inside(thread))
+			task_interrupt(thread);
+	for (struct task *thread = threads; thread; thread = thread->next) {
+		if (thread == task || !may_be_inside(thread))
+			continue;
+		while (!waiter_has_stop(&task->tracer->waiter, thread->tid) && clock_now() < limit)
+			sched_yield();
+		if (reader_of(thread))
+			reader_wake(fast, reader_of(thread));
+		/* Its call will never return, as at its exit stop. */
+		extract_at_stop(fast, thread, W_STOPCODE(SIGTRAP) | PTRACE_EVENT_EXIT << 16);
+	}
 }

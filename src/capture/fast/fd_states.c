@@ -1,79 +1,144 @@
 /*
- * Other threads run on while we write a state, and may close and reopen its fd.
- * So a state is raised to FD_PLAIN only for an fd that the stopped thread has just
- * used. Every other change asks the recorder for more, which is always safe.
+ * Other threads run on while we write an entry, and may close and reopen its fd.
+ * So an entry is set afresh only for an fd that the stopped thread has just used.
+ * Every other change asks the recorder for more, which is always safe.
  */
 #include "capture/fast/fast.h"
 
+#include <fcntl.h>
+#include <sys/sysmacros.h>
+
 #include "capture/model/effects.h"
 
-static enum fd_state state_for(const struct description *description)
+static enum fd_state state_for(struct scene *scene, struct description *description)
 {
 	/* A socket's peer can be looked for only while the fd is open. */
-	if (!description || description->peer_looks)
+	if (!description || description->peer_looks || model_name_in_doubt(scene, description))
 		return FD_UNKNOWN;
-	return description_needs_position(description) ? FD_POSITION : FD_PLAIN;
+	if (!description->seekable)
+		return FD_PLAIN;
+	if (description->unseen_moves || (description->offset < 0 && !description->appends))
+		return FD_POSITION;
+	return description->appends ? FD_APPENDS : FD_FOLLOWED;
 }
 
-static void set_state(struct share *share, const struct task *task, int fd)
+static struct fd_entry *entry_of(const struct share *share, int fd)
 {
-	if (fd >= 0 && fd < FD_STATES)
-		share->region->fd_states[fd] = state_for(files_get(&task->files, fd));
+	if (fd == AT_FDCWD)
+		return &share->region->cwd;
+	return fd >= 0 && fd < FD_STATES ? &share->region->fds[fd] : NULL;
 }
 
-static void tighten(struct share *share, const struct task *task)
+static uint32_t coarse_duration(const struct fast *fast, int64_t duration)
 {
-	for (int fd = 0; (size_t)fd < MIN(task->files.table->capacity, (size_t)FD_STATES); fd++) {
-		const struct description *description = files_get(&task->files, fd);
-		uint8_t plain = FD_PLAIN;
+	double rate = (double)(fast->cycles - fast->first_cycles) /
+		      (double)MAX(fast->time - fast->first_time, (int64_t)1);
 
-		if (description && description_needs_position(description))
-			__atomic_compare_exchange_n(&share->region->fd_states[fd], &plain,
-						    FD_POSITION, false, __ATOMIC_RELAXED,
-						    __ATOMIC_RELAXED);
+	return coarse_time((uint64_t)(rate * (double)MAX(duration, (int64_t)0)));
+}
+
+static void set_entry(const struct fast *fast, const struct share *share, struct scene *scene,
+		      int fd)
+{
+	struct fd_entry *entry = entry_of(share, fd);
+	struct description *description = files_get(scene->files, fd);
+
+	if (!entry)
+		return;
+	entry->has_name = description && description_has_name(description);
+	if (entry->has_name)
+		entry->name_expires =
+			coarse_time(fast->cycles) +
+			coarse_duration(fast,
+					MIN(description->seen_at + NAME_LIFETIME - scene->view->now,
+					    NAME_LIFETIME));
+	__atomic_store_n(&entry->state, state_for(scene, description), __ATOMIC_RELEASE);
+}
+
+static void review_entry(const struct share *share, struct scene *scene, int fd)
+{
+	struct fd_entry *entry = entry_of(share, fd);
+
+	if (entry->state == FD_UNKNOWN)
+		return;
+
+	enum fd_state state = state_for(scene, files_get(scene->files, fd));
+
+	if (state == FD_UNKNOWN)
+		entry->state = FD_UNKNOWN;
+	else
+		fd_entry_raise(entry, state);
+}
+
+void fd_states_review(const struct share *share)
+{
+	if (!share->readers)
+		return;
+
+	struct scene scene = task_scene(share_task(share));
+
+	review_entry(share, &scene, AT_FDCWD);
+	for (int fd = 0; (size_t)fd < MIN(scene.files->table->capacity, (size_t)FD_STATES); fd++)
+		review_entry(share, &scene, fd);
+}
+
+void fd_states_review_all(struct fast *fast)
+{
+	fast->name_clock = fast->tracer->model.name_clock;
+	fast->revision = fast->tracer->model.revision;
+	for (const struct share *share = fast->shares; share; share = share->next) {
+		__atomic_add_fetch(&share->region->name_epoch, 1, __ATOMIC_RELAXED);
+		fd_states_review(share);
 	}
 }
 
-void fd_states_tighten(struct fast *fast)
+void fd_states_learn_device(struct fast *fast, const struct description *description)
 {
-	for (struct share *share = fast->shares; share; share = share->next)
-		if (share->reader_count)
-			tighten(share, share_task(share));
+	if (!description || !description->seekable || description->unseen_moves ||
+	    !description->file->fstype || major(description->file->device))
+		return;
+
+	uint32_t minor = minor(description->file->device);
+	size_t slot = 0;
+
+	while (slot < PLAIN_DEVICES && fast->plain_devices[slot] &&
+	       fast->plain_devices[slot] != minor)
+		slot++;
+	if (slot == PLAIN_DEVICES || fast->plain_devices[slot])
+		return;
+	fast->plain_devices[slot] = minor;
+	for (const struct share *share = fast->shares; share; share = share->next)
+		share->region->plain_devices[slot] = minor;
 }
 
 void fd_states_forget(const struct reader *reader)
 {
 	struct files *files = &reader->task->files;
 
-	memset(reader->share->region->fd_states, FD_UNKNOWN, FD_STATES);
+	memset(reader->share->region->fds, 0, sizeof(reader->share->region->fds));
 	files_expose(files);
 	for (int fd = 0; (size_t)fd < files->table->capacity; fd++)
 		files_forget(files, fd);
 }
 
-/* Their next calls may be drained when the fds are closed, too late to ask for new names. */
-static void refresh_all_names(struct fast *fast)
+static void update_own(const struct fast *fast, const struct share *share, struct task *task,
+		       const struct call_event *event)
 {
-	for (const struct share *share = fast->shares; share; share = share->next) {
-		if (share->reader_count) {
-			struct scene scene = task_scene(share_task(share));
+	struct scene scene = task_scene(task);
 
-			model_refresh_names(&scene);
-		}
-	}
-}
-
-static void update_own(struct share *share, const struct task *task, const struct call_event *event)
-{
+	share->region->name_lifetime = coarse_duration(fast, NAME_LIFETIME) + 1;
 	if (effect_of(event->row) == EFFECT_CLOSE_RANGE)
-		memset(share->region->fd_states, FD_UNKNOWN, FD_STATES);
+		fd_states_review(share);
+	/* This looks at the working directory again, if that is due. */
+	model_find(&scene, AT_FDCWD);
+	set_entry(fast, share, &scene, AT_FDCWD);
 	for (size_t i = 0; i < event->row->arg_count; i++)
 		if (event->row->args[i].kind == ARG_FD || event->row->args[i].kind == ARG_DIRFD)
-			set_state(share, task, (int)event->args[i].value);
+			set_entry(fast, share, &scene, (int)event->args[i].value);
 	for (size_t i = 0; i < event->inner_fd_count; i++)
-		set_state(share, task, event->inner_fds[i].fd);
+		set_entry(fast, share, &scene, event->inner_fds[i].fd);
 	if (event->result)
-		set_state(share, task, (int)event->ret);
+		set_entry(fast, share, &scene, (int)event->ret);
 }
 
 /* The model then loses the offset, for each fd of that description in any process. */
@@ -89,13 +154,14 @@ void fd_states_after_call(struct fast *fast, struct task *task, const struct cal
 	struct fast_space *space = fast_space_of(task);
 	const struct task *recording = space && space->share ? share_task(space->share) : NULL;
 	enum effect effect = effect_of_use(event);
+	const struct description *source = files_get(&task->files, event->source.fd);
 
 	if (recording && recording->files.table == task->files.table)
-		update_own(space->share, task, event);
-	if (effect == EFFECT_NAME || effect == EFFECT_MOUNT || effect == EFFECT_ROOT)
-		refresh_all_names(fast);
-	else if (effect == EFFECT_FCNTL || effect == EFFECT_STEAL ||
-		 copies_onto_itself(task, event) ||
-		 (effect == EFFECT_SEND && event->inner_fd_count))
-		fd_states_tighten(fast);
+		update_own(fast, space->share, task, event);
+	if (effect == EFFECT_OPEN)
+		fd_states_learn_device(fast, source);
+	if ((effect == EFFECT_FCNTL && source && source->seekable) || effect == EFFECT_STEAL ||
+	    (effect == EFFECT_CHDIR && task->files.directories->references > 1) ||
+	    copies_onto_itself(task, event) || (effect == EFFECT_SEND && event->inner_fd_count))
+		fd_states_review_all(fast);
 }

@@ -5,22 +5,22 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/shm.h>
 #include <sys/syscall.h>
 
 #include "base/match.h"
-#include "capture/fast/remote.h"
+#include "capture/fast/rewrite.h"
 #include "capture/memory.h"
 #include "capture/proc/proc.h"
 
 /* Setting a process up costs about as much as 20 stopped calls, and patching a site as 3. */
-enum { HOT_PROCESS = 48, HOT_SITE = 4, HOT_SITE_AMONG_THREADS = 32, WARM_SITE = 2 };
+enum { HOT_PROCESS = 48, HOT_SITE = 4, WARM_SITE = 2 };
+
+enum site_state { SITE_COUNTING, SITE_PATCHED, SITE_UNPATCHABLE };
 
 struct site_count {
 	uint64_t ip;
-	uint32_t number;
 	uint32_t count;
-	bool settled; /* patched, or not to be */
+	enum site_state state;
 	UT_hash_handle hh;
 };
 
@@ -28,35 +28,42 @@ static const uint8_t recorder_image[] = {
 #include "recorder_image.inc"
 };
 
-_Static_assert(sizeof(recorder_image) <= RECORDER_SIZE, "the recorder has outgrown its mapping");
+/* share.c keeps a name in the last bytes. */
+_Static_assert(sizeof(recorder_image) <= RECORDER_SIZE - 16,
+	       "the recorder has outgrown its mapping");
 
 void install_forget_counts(struct fast_space *space)
 {
 	HASH_RELEASE(space->counts, free);
 }
 
-static struct site_count *count_call(struct fast_space *space, const struct raw_call *call)
+static struct site_count *find_site(const struct fast_space *space, uint64_t ip)
 {
 	struct site_count *site;
 
-	HASH_FIND(hh, space->counts, &call->ip, sizeof(call->ip), site);
-	if (!site) {
-		site = NEW(struct site_count);
-		site->ip = call->ip;
-		HASH_ADD(hh, space->counts, ip, sizeof(site->ip), site);
-	}
-	site->number = (uint32_t)call->number;
-	site->count++;
-	space->stopped_calls++;
+	HASH_FIND(hh, space->counts, &ip, sizeof(ip), site);
 	return site;
 }
 
-static int64_t map_code(struct task *task, uint64_t address, uint64_t size)
+bool install_has_failed(const struct fast_space *space, uint64_t ip)
 {
-	const uint64_t args[6] = {address, size, PROT_READ | PROT_EXEC,
-				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX};
+	const struct site_count *site = find_site(space, ip);
 
-	return remote_call(task, SYS_mmap, args);
+	return site && site->state == SITE_UNPATCHABLE;
+}
+
+static struct site_count *count_call(struct fast_space *space, uint64_t ip)
+{
+	struct site_count *site = find_site(space, ip);
+
+	if (!site) {
+		site = NEW(struct site_count);
+		site->ip = ip;
+		HASH_ADD(hh, space->counts, ip, sizeof(site->ip), site);
+	}
+	site->count++;
+	space->stopped_calls++;
+	return site;
 }
 
 /* The mappings would count against a limit, and leaving the recorder would upset a shadow stack. */
@@ -71,88 +78,103 @@ static bool can_host_recorder(const struct task *task)
 	       prlimit(task->tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
 }
 
-static bool add_share(struct fast *fast, struct fast_space *space, struct task *task)
+/* Every later thread inherits a valid %gs from this one. */
+static bool map_recorder(struct remote *remote)
 {
-	struct share *share = share_new(fast, task);
+	const uint64_t args[6] = {RECORDER_BASE, RECORDER_SIZE, PROT_READ | PROT_EXEC,
+				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX};
 
-	if (!share) {
-		space->given_up = true;
+	if (remote->own.user.gs_base || remote_bare_call(remote, SYS_mmap, args) != RECORDER_BASE ||
+	    !memory_write(remote->task->tid, RECORDER_BASE, recorder_image, sizeof(recorder_image)))
 		return false;
-	}
-
-	/* A forked child has its parent's region there. */
-	const uint64_t args[6] = {(uint64_t)share->id, REGION_BASE,
-				  space->had_share ? SHM_REMAP : 0};
-
-	if (remote_call(task, SYS_shmat, args) == REGION_BASE) {
-		space->share = share;
-		space->had_share = true;
-	} else {
-		share_free(fast, share);
-		space->given_up = true;
-	}
+	remote->own.user.gs_base = RECORDER_BASE;
+	REMOTE_CALL(remote, SYS_madvise, RECORDER_BASE, RECORDER_SIZE, MADV_DONTDUMP);
 	return true;
 }
 
-/* One remote call at a time. True if it made one. */
+/* Anyone who shares the memory or the fds could see the region's fd. */
+static bool can_set_up(const struct task *task)
+{
+	return task_is_alone(task) && task->files.table->references == 1;
+}
+
+/* True if the task was borrowed. */
 static bool set_up(struct fast *fast, struct fast_space *space, struct task *task)
 {
-	if (space->has_recorder)
-		return add_share(fast, space, task);
-	space->given_up = !can_host_recorder(task);
-	if (space->given_up)
+	struct remote remote;
+
+	if (!space->has_recorder && !can_host_recorder(task)) {
+		space->state = SPACE_CLOSED;
 		return false;
-	space->has_recorder =
-		map_code(task, RECORDER_BASE, RECORDER_SIZE) == RECORDER_BASE &&
-		memory_write(task->tid, RECORDER_BASE, recorder_image, sizeof(recorder_image));
-	space->given_up = !space->has_recorder;
+	}
+	remote_begin(&remote, task);
+	space->has_recorder = space->has_recorder || map_recorder(&remote);
+	space->share = space->has_recorder ? share_new(fast, &remote) : NULL;
+	if (!space->share)
+		space->state = SPACE_CLOSED;
+	remote_end(&remote);
 	return true;
 }
 
-/* Takes along every site that is getting warm, since the other threads are stopped anyway. */
-static void patch_warm_sites(struct fast_space *space, const struct task *task,
-			     const struct areas *areas)
+bool install_before_thread(struct fast *fast, struct task *task)
 {
-	for (struct site_count *site = space->counts; site; site = site->hh.next) {
-		struct code_range code;
+	struct fast_space *space = fast_space_of(task);
+	const struct raw_call *raw = &task->raw;
 
-		if (site->settled || site->count < WARM_SITE ||
-		    !patches_reach(&space->patches, site->ip))
-			continue;
-		site->settled = true;
-		if (!patches_within(&space->patches, site->ip - 7, 7) &&
-		    remote_find_code(areas, site->ip - 1, &code))
-			patch_site(&space->patches, task->tid, site->ip, site->number, code.start,
-				   code.end);
-	}
+	if (space->share || (raw->number != SYS_clone && raw->number != SYS_clone3))
+		return false;
+
+	uint64_t flags = raw->number == SYS_clone
+				 ? raw->args[0]
+				 : memory_read_word(task->tid, raw->args[0], sizeof(flags));
+
+	return flags & CLONE_THREAD && can_set_up(task) && set_up(fast, space, task);
 }
 
-/* True if it made a remote call. */
-static bool patch_hot_site(struct fast_space *space, struct task *task, struct site_count *site)
+static enum site_state patch_site(struct remote *remote, struct patches *patches,
+				  const struct areas *areas, uint64_t ip)
+{
+	const struct area *code = rewrite_find_code(areas, ip - 1);
+
+	/* A forked child has its parent's patches, but not its counts. */
+	for (size_t i = 0; i < patches->site_count; i++)
+		if (patches->sites[i].ip == ip)
+			return SITE_PATCHED;
+	if (!code)
+		return SITE_UNPATCHABLE;
+
+	int64_t error = patches_arena(patches, ip)
+				? 0
+				: rewrite_add_arena(remote, patches, areas, code, ip);
+
+	/* Another thread has taken the gap, and there will be more. */
+	if (error == -EEXIST)
+		return SITE_COUNTING;
+	return !error && rewrite_site(remote, patches, code, ip) ? SITE_PATCHED : SITE_UNPATCHABLE;
+}
+
+/* Takes along every site that is getting warm, since reading the mappings costs the most. */
+static void patch_warm_sites(struct fast_space *space, struct task *task)
 {
 	AUTO_AREAS struct areas areas = {0};
-	struct code_range code;
-	bool is_code =
-		areas_read(&areas, task->tid) && remote_find_code(&areas, site->ip - 1, &code);
+	struct remote remote;
 
-	if (is_code && patches_reach(&space->patches, site->ip)) {
-		remote_stop_others(task);
-		patch_warm_sites(space, task, &areas);
-		return false;
-	}
-	if (!is_code || !code.gap) {
-		site->settled = true;
-		return false;
-	}
+	areas_read(&areas, task->tid);
+	remote_begin(&remote, task);
+	for (struct site_count *site = space->counts; site; site = site->hh.next)
+		if (site->state == SITE_COUNTING && site->count >= WARM_SITE)
+			site->state = patch_site(&remote, &space->patches, &areas, site->ip);
+	remote_end(&remote);
+}
 
-	int64_t mapped = map_code(task, code.gap, ARENA_SIZE);
+static void add_lanes(const struct fast *fast, struct fast_space *space, struct task *task)
+{
+	struct remote remote;
 
-	/* After EEXIST another thread has taken the gap, and there will be more. */
-	if (mapped == (int64_t)code.gap)
-		patches_add_arena(&space->patches, code.gap);
-	else if (mapped != -EEXIST)
-		site->settled = true;
-	return true;
+	remote_begin(&remote, task);
+	if (!share_grow(fast, space->share, &remote))
+		space->state = SPACE_CLOSED;
+	remote_end(&remote);
 }
 
 /* We could not tell whether the child's copy of the memory was made before a change or after. */
@@ -167,28 +189,28 @@ static bool is_forking(const struct process *process)
 bool install_consider(struct fast *fast, struct task *task)
 {
 	struct fast_space *space = fast_space_of(task);
-	struct site_count *site = count_call(space, &task->raw);
-	bool alone = !task->process->threads->next;
+	struct site_count *site = count_call(space, task->raw.ip);
+	const struct share *share = space->share;
 
 	if (fast->eager)
-		site->count = HOT_SITE_AMONG_THREADS;
-	/* The other users of a shared address space, such as a vfork parent, cannot be stopped. */
-	if ((space->stopped_calls < HOT_PROCESS && !fast->eager) ||
-	    task->process->space->references > 1)
+		site->count = HOT_SITE;
+	else if (space->stopped_calls < HOT_PROCESS)
 		return false;
-	if (!space->share)
-		return !is_forking(task->process) && set_up(fast, space, task);
-	return !site->settled && site->count >= (alone ? HOT_SITE : HOT_SITE_AMONG_THREADS) &&
-	       !is_forking(task->process) && patch_hot_site(space, task, site);
-}
-
-void install_withdraw(struct task *task, uint64_t start, uint64_t size)
-{
-	struct fast_space *space = fast_space_of(task);
-
-	if (!patches_within(&space->patches, start, size))
-		return;
-	remote_stop_others(task);
-	patches_undo(&space->patches, task->tid, start, size);
-	space->given_up = true;
+	if (!share)
+		return can_set_up(task) && set_up(fast, space, task);
+	if (!reader_of(task) && share_is_full(share) && share->lanes_mapped < MAX_LANES) {
+		add_lanes(fast, space, task);
+		return true;
+	}
+	/* A vfork child would only patch its parent's code. */
+	if (site->state != SITE_COUNTING || site->count < HOT_SITE ||
+	    task->process->space->references > 1 || is_forking(task->process))
+		return false;
+	if (!decoder_load()) {
+		fast->tracer->why_no_recorder = STOP_MACHINE;
+		space->state = SPACE_CLOSED;
+		return false;
+	}
+	patch_warm_sites(space, task);
+	return true;
 }

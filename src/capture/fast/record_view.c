@@ -1,7 +1,5 @@
 #include "capture/fast/record_view.h"
 
-#include <sys/syscall.h>
-
 #include "base/cursor.h"
 #include "capture/proc/fd_facts.h"
 
@@ -63,66 +61,35 @@ static bool describe_opened(struct record_view *view, struct fd_facts *facts)
 	return true;
 }
 
-static bool has_close_waiting(const struct reader *reader, int fd)
-{
-	uint64_t waiting = __atomic_load_n(&reader->lane->head, __ATOMIC_ACQUIRE) - reader->tail;
-	struct entry_record record;
-
-	for (uint64_t at = 0; at < MIN(waiting, (uint64_t)RING_SIZE);
-	     at += MAX(record.head.size, 1U)) {
-		memcpy(&record, &reader->lane->ring[(reader->tail + at) % RING_SIZE],
-		       sizeof(record));
-		if (record.head.kind == RECORD_ENTRY && record.number == SYS_close &&
-		    (int)record.args[0] == fd)
-			return true;
-	}
-	return false;
-}
-
-/* Then /proc may show a later opening: of a hard link, or of a new file with the old inode. */
-static bool is_closed_since(const struct share *share, int fd)
-{
-	for (size_t i = 0; i < LANE_COUNT; i++)
-		if (share->readers[i] && has_close_waiting(share->readers[i], fd))
-			return true;
-	return false;
-}
-
 /*
- * A second look at a known fd. /proc shows a later moment than the record's, so it
- * counts only for a rename, which a traced task cannot do without a stop, and
- * for an unlink that this very record holds.
+ * A second look at a known fd, because the record has unlinked a name. /proc shows a
+ * later moment than the record's, so any other doubt waits for the fd's next stop.
  */
-static bool describe_known(struct record_view *view, int fd, const struct file *known,
-			   struct fd_facts *facts)
+static bool describe_removed(struct record_view *view, int fd, const struct file *known,
+			     struct fd_facts *facts)
 {
 	struct fd_facts live = {0};
 
+	if (!view->removed || !known->path ||
+	    strcmp(basename(view->removed->data), basename(known->path->data)) != 0)
+		return false;
 	*facts = (struct fd_facts){file_copy(known), NONE};
-	if (view->removed && text_equal(view->removed, known->path)) {
+	if (text_equal(view->removed, known->path)) {
 		facts->file->flags |= FILE_DELETED;
 		return true;
 	}
+	/* The name that was unlinked may have led to this file through a symbolic link. */
 	if (fd_facts_read(&live, &view->task->tracer->mounts, view->task->tid, fd) &&
 	    live.file->device == known->device && live.file->inode == known->inode &&
-	    live.file->path &&
-	    (text_equal(live.file->path, known->path) || !is_closed_since(view->share, fd))) {
-		text_replace(&facts->file->path, text_ref(live.file->path));
-		if (view->removed &&
-		    strcmp(basename(view->removed->data), basename(live.file->path->data)) == 0)
-			facts->file->flags |= live.file->flags & FILE_DELETED;
-	}
+	    text_equal(live.file->path, known->path))
+		facts->file->flags |= live.file->flags & FILE_DELETED;
 	file_unref(live.file);
 	return true;
 }
 
-static void ask_for_state(struct record_view *view, int fd, enum fd_state state)
+static struct fd_entry *entry_of(const struct record_view *view, int fd)
 {
-	uint8_t plain = FD_PLAIN;
-
-	if (fd >= 0 && fd < FD_STATES)
-		__atomic_compare_exchange_n(&view->share->region->fd_states[fd], &plain, state,
-					    false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+	return fd >= 0 && fd < FD_STATES ? &view->share->region->fds[fd] : NULL;
 }
 
 static bool describe(struct view *base, int fd, bool with_flags UNUSED, struct fd_facts *facts)
@@ -133,18 +100,18 @@ static bool describe(struct view *base, int fd, bool with_flags UNUSED, struct f
 	if (view->opened && view->opened->op == OP_OPEN && fd == view->opened->ret)
 		return describe_opened(view, facts);
 	if (known)
-		return describe_known(view, fd, known->file, facts);
-	ask_for_state(view, fd, FD_UNKNOWN);
+		return describe_removed(view, fd, known->file, facts);
+	if (entry_of(view, fd))
+		entry_of(view, fd)->state = FD_UNKNOWN;
 	return false;
 }
 
-static int64_t position_of(struct view *base, int fd)
+/* The offset before a call comes with its exit record too: see model_learn_start(). */
+static int64_t position_of(struct view *base, int fd UNUSED)
 {
-	struct record_view *view = record_view_of(base);
+	const struct record_view *view = record_view_of(base);
 
-	if (view->position < 0)
-		ask_for_state(view, fd, FD_POSITION);
-	return MAX(view->position, (int64_t)NONE);
+	return view->opened ? MAX(view->position, (int64_t)NONE) : NONE;
 }
 
 /* The rest do not change from moment to moment, so the task's own view serves. */

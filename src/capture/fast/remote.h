@@ -1,26 +1,29 @@
-/* Changing a tracee from outside: a call made in its name, and stopping all of its threads. */
+/* Borrows a stopped thread, to make calls and stores in its process. No other thread is disturbed.
+ */
 #pragma once
 
-#include "base/areas.h"
 #include "capture/task.h"
 
-/*
- * At a seccomp stop: runs call `number` in place of the task's own, which starts
- * over when the task is resumed. No signal can come between. Returns the result.
- */
-int64_t remote_call(struct task *task, long number, const uint64_t args[6]);
-
-/*
- * Brings the process's other threads to where they cannot run its code before the
- * loop has seen them. One that does not stop in time is inside the kernel, and will
- * stop on its way out.
- */
-void remote_stop_others(struct task *task);
-
-/* The private, read-only mapping of a file that holds `address`. False if it is in any other. */
-struct code_range {
-	uint64_t start, end;
-	uint64_t gap; /* where an arena fits, close below it; or 0 */
+struct remote {
+	struct task *task;
+	struct registers own;
+	uint64_t mask;	  /* of signals: all are blocked meanwhile */
+	bool at_entry;	  /* of a call, which can be turned into another */
+	bool passed_stop; /* a stop came between, which the loop has yet to hear of */
+	bool owes_sigstop;
+	bool gone;
 };
 
-bool remote_find_code(const struct areas *areas, uint64_t address, struct code_range *range);
+/* At the entry of a call, which starts over after remote_end(). Both are safe on a dying task. */
+void remote_begin(struct remote *remote, struct task *task);
+void remote_end(struct remote *remote);
+
+/* These return the kernel's result, or -ESRCH. */
+#define REMOTE_CALL(remote, number, ...)                                                           \
+	remote_call(remote, number, (const uint64_t[6]){__VA_ARGS__})
+int64_t remote_call(struct remote *remote, long number, const uint64_t args[6]);
+/* For mapping and unmapping the recorder, whose code all other calls return through. */
+int64_t remote_bare_call(struct remote *remote, long number, const uint64_t args[6]);
+
+/* Writes eight bytes with one instruction. The memory must be writable. */
+bool remote_store(struct remote *remote, uint64_t address, uint64_t value);

@@ -1,140 +1,145 @@
 /*
- * A region is a System V segment, because a tracee can attach one with a single
- * call and without an fd. It is marked for removal from the start, so that it goes
- * with its last user however that ends.
+ * A region is a memfd, which counts against no limit that programs share. The tracee
+ * makes it while it has one thread, so that nobody can see the fd, and closes it once
+ * both sides have mapped it. The file is sparse and has room for all lanes from the
+ * start, so the tracee's mapping can grow without the fd.
  */
 #include "capture/fast/fast.h"
 
-#include <sys/ptrace.h>
-#include <sys/shm.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture/proc/proc.h"
+#include "capture/memory.h"
 
-static bool hand_to_owner(int id, const struct task *task)
+/* The end of the recorder's mapping is free. */
+#define NAME "iotrace"
+#define NAME_ADDRESS (RECORDER_BASE + RECORDER_SIZE - 16)
+
+static uint64_t first_offset(const struct fast *fast)
 {
-	struct proc_status status;
-	struct shmid_ds segment;
-
-	if (geteuid() != 0)
-		return true;
-	if (!proc_status(task->tid, &status) || shmctl(id, IPC_STAT, &segment) < 0)
-		return false;
-	segment.shm_perm.uid = status.uid;
-	return shmctl(id, IPC_SET, &segment) == 0;
+	return fast->tracer->options->stacks ? 0 : offsetof(struct region, string_limit);
 }
 
-struct share *share_new(struct fast *fast, const struct task *task)
+static uint64_t lane_offset(size_t index)
 {
-	AUTO_TEXT struct text *theirs = proc_link(task->tid, "ns/ipc");
-	AUTO_TEXT struct text *ours = proc_link(getpid(), "ns/ipc");
-	int id = text_equal(theirs, ours) ? shmget(IPC_PRIVATE, sizeof(struct region),
-						   IPC_CREAT | SHM_NORESERVE | 0600)
-					  : -1;
+	return offsetof(struct region, lanes) + index * sizeof(struct lane);
+}
 
-	if (id < 0)
+static struct region *map_here(pid_t tid, int64_t fd)
+{
+	char path[48];
+
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", tid, (int)fd);
+
+	AUTO_CLOSE int file = open(path, O_RDWR | O_CLOEXEC);
+
+	if (file < 0 || ftruncate(file, sizeof(struct region)) < 0)
 		return NULL;
 
-	struct region *region = shmat(id, NULL, 0);
-	bool usable = shmctl(id, IPC_RMID, NULL) == 0 && hand_to_owner(id, task);
+	void *region =
+		mmap(NULL, sizeof(struct region), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 
-	if ((intptr_t)region == -1)
+	return region == MAP_FAILED ? NULL : region;
+}
+
+/* A forked child makes a region of its own, if it needs one. */
+static bool map_there(struct remote *remote, int64_t fd, uint64_t offset)
+{
+	uint64_t start = REGION_BASE + offset;
+	uint64_t size = lane_offset(1) - offset;
+
+	if (REMOTE_CALL(remote, SYS_mmap, start, size, PROT_READ | PROT_WRITE,
+			MAP_SHARED | MAP_FIXED_NOREPLACE, (uint64_t)fd, offset) != (int64_t)start)
+		return false;
+	if (REMOTE_CALL(remote, SYS_madvise, start, size, MADV_DONTDUMP) == 0 &&
+	    REMOTE_CALL(remote, SYS_madvise, start, size, MADV_DONTFORK) == 0)
+		return true;
+	REMOTE_CALL(remote, SYS_munmap, start, size);
+	return false;
+}
+
+static struct region *make_region(const struct fast *fast, struct remote *remote)
+{
+	if (!memory_write(remote->task->tid, NAME_ADDRESS, NAME, sizeof(NAME)))
 		return NULL;
-	if (!usable) {
-		shmdt(region);
+
+	int64_t fd = REMOTE_CALL(remote, SYS_memfd_create, NAME_ADDRESS, MFD_CLOEXEC);
+
+	if (fd < 0)
 		return NULL;
-	}
+
+	struct region *region = map_here(remote->task->tid, fd);
+
+	if (region && !map_there(remote, fd, first_offset(fast)))
+		munmap(TAKE(region), sizeof(*region));
+	REMOTE_CALL(remote, SYS_close, (uint64_t)fd);
+	return region;
+}
+
+struct share *share_new(struct fast *fast, struct remote *remote)
+{
+	struct region *region = make_region(fast, remote);
+
+	if (!region)
+		return NULL;
 	region->string_limit = fast->tracer->options->string_limit;
+	memcpy(region->plain_devices, fast->plain_devices, sizeof(fast->plain_devices));
 	memcpy(region->plans, fast->plans, sizeof(fast->plans));
 	memcpy(region->commands, fast->commands, sizeof(fast->commands));
 
 	struct share *share = NEW(struct share);
 
 	share->region = region;
-	share->id = id;
+	share->lanes_mapped = 1;
 	DL_APPEND(fast->shares, share);
 	return share;
+}
+
+bool share_grow(const struct fast *fast, struct share *share, struct remote *remote)
+{
+	uint64_t offset = first_offset(fast);
+	size_t lanes = MIN(2 * share->lanes_mapped, (size_t)MAX_LANES);
+
+	if (REMOTE_CALL(remote, SYS_mremap, REGION_BASE + offset,
+			lane_offset(share->lanes_mapped) - offset, lane_offset(lanes) - offset) < 0)
+		return false;
+	share->lanes_mapped = lanes;
+	return true;
+}
+
+static void unmap_between(struct remote *remote, uint64_t offset, uint64_t end)
+{
+	if (offset < end)
+		REMOTE_CALL(remote, SYS_munmap, REGION_BASE + offset, end - offset);
+}
+
+/* A running thread's %gs cannot be changed, so the first page of its lane stays. */
+void share_unmap(const struct fast *fast, const struct share *share, struct remote *remote)
+{
+	AUTO_FREE bool *stays = xcalloc(share->lanes_mapped, sizeof(*stays));
+	uint64_t offset = first_offset(fast);
+
+	for (const struct reader *reader = share->readers; reader; reader = reader->next_sibling)
+		stays[reader->lane - share->region->lanes] = true;
+	for (size_t i = 0; i < share->lanes_mapped; i++) {
+		if (stays[i]) {
+			unmap_between(remote, offset, lane_offset(i));
+			offset = lane_offset(i) + offsetof(struct lane, ring);
+		}
+	}
+	unmap_between(remote, offset, lane_offset(share->lanes_mapped));
 }
 
 void share_free(struct fast *fast, struct share *share)
 {
 	DL_DELETE(fast->shares, share);
-	shmdt(share->region);
+	munmap(share->region, sizeof(*share->region));
 	for (size_t i = 0; i < share->stack_count; i++)
 		stack_unref(share->stacks[i]);
 	free(share->stacks);
+	free(share->free_lanes);
 	free(share);
-}
-
-struct task *share_task(const struct share *share)
-{
-	for (size_t i = 0; i < LANE_COUNT; i++)
-		if (share->readers[i])
-			return share->readers[i]->task;
-	return NULL;
-}
-
-/* A thread whose %gs has any other base has it from the program. */
-static bool point_gs_at(const struct task *task, uint64_t lane)
-{
-	const size_t at = offsetof(struct user, regs.gs_base);
-	uint64_t base = (uint64_t)ptrace(PTRACE_PEEKUSER, task->tid, at, NULL);
-
-	if (base && (base < RECORDER_BASE || base >= REGION_BASE + sizeof(struct region)))
-		return false;
-	return base == lane || ptrace(PTRACE_POKEUSER, task->tid, at, lane) == 0;
-}
-
-void lane_reset(const struct task *task)
-{
-	point_gs_at(task, RECORDER_BASE);
-}
-
-void reader_add(struct fast *fast, struct task *task)
-{
-	struct share *share = fast_space_of(task)->share;
-	const struct task *other = share_task(share);
-	size_t index = 0;
-
-	if (share->reader_count == LANE_COUNT ||
-	    (other && memcmp(&other->files, &task->files, sizeof(task->files)) != 0))
-		return;
-	while (share->readers[index])
-		index++;
-
-	uint64_t address =
-		REGION_BASE + offsetof(struct region, lanes) + index * sizeof(struct lane);
-
-	if (!point_gs_at(task, address))
-		return;
-	/* The threads that recorded before may have had other fds. */
-	if (!other && share->was_used)
-		memset(share->region->fd_states, FD_UNKNOWN, FD_STATES);
-	share->was_used = true;
-
-	struct reader *reader = NEW(struct reader);
-
-	*reader =
-		(struct reader){.task = task, .share = share, .lane = &share->region->lanes[index]};
-	memset(reader->lane, 0, offsetof(struct lane, stack));
-	reader->lane->self = address;
-	share->readers[index] = reader;
-	share->reader_count++;
-	task->slots[EXTENSION_FAST] = reader;
-	DL_APPEND(fast->readers, reader);
-}
-
-void reader_remove(struct fast *fast, struct task *task)
-{
-	struct reader *reader = TAKE(task->slots[EXTENSION_FAST]);
-
-	if (!reader)
-		return;
-
-	struct share *share = reader->share;
-
-	share->readers[reader->lane - share->region->lanes] = NULL;
-	share->reader_count--;
-	DL_DELETE(fast->readers, reader);
-	free(reader);
 }

@@ -6,8 +6,6 @@
 #include "capture/model/internal.h"
 #include "event/arguments.h"
 
-/* How long a rename by a process that is not traced may go unnoticed. */
-#define NAME_LIFETIME (250 * MILLISECOND)
 /* File times come from a clock that is up to a tick of 10 ms behind. */
 #define BIRTH_SLACK (11 * MILLISECOND)
 
@@ -40,12 +38,12 @@ void model_all_names_changed(struct model *model)
 	model->all_names_changed_at = ++model->name_clock;
 }
 
-static bool name_in_doubt(struct scene *scene, struct description *description)
+bool model_name_in_doubt(struct scene *scene, struct description *description)
 {
 	struct model *model = scene->model;
 	const struct text *path = description->file->path;
 
-	if (!path || path->data[0] != '/')
+	if (!description_has_name(description))
 		return false;
 	if (scene->view->now - description->seen_at > NAME_LIFETIME ||
 	    model->all_names_changed_at > description->named_at)
@@ -172,7 +170,7 @@ struct description *model_find(struct scene *scene, int fd)
 		return discover(scene, fd);
 	if (description->peer_looks)
 		look_at_endpoint(scene, fd, description);
-	if (!name_in_doubt(scene, description) || !describe(scene, fd, false, &facts))
+	if (!model_name_in_doubt(scene, description) || !describe(scene, fd, false, &facts))
 		return description;
 
 	bool same = update_name(scene, description, facts.file);
@@ -189,7 +187,7 @@ static void refresh_name(struct scene *scene, int fd)
 	struct description *description = files_get(scene->files, fd);
 	struct fd_facts facts;
 
-	if (description && name_in_doubt(scene, description) &&
+	if (description && model_name_in_doubt(scene, description) &&
 	    describe(scene, fd, false, &facts)) {
 		update_name(scene, description, facts.file);
 		file_unref(facts.file);

@@ -31,11 +31,10 @@ static inline struct description *description_ref(struct description *descriptio
 	return description;
 }
 
-/* Whether the offset of the next transfer has to come from the kernel. */
-static inline bool description_needs_position(const struct description *description)
+/* Whether it has a path that a rename can change, unlike a pipe or a socket. */
+static inline bool description_has_name(const struct description *description)
 {
-	return description->seekable &&
-	       (description->unseen_moves || description->appends || description->offset < 0);
+	return description->file->path && description->file->path->data[0] == '/';
 }
 
 /* An fd that is missing here may still be open: the model asks when it is used. */

@@ -5,8 +5,12 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "capture/model/files.h"
 #include "capture/model/view.h"
+
+/* How long a rename by a process that is not traced may go unnoticed. */
+#define NAME_LIFETIME (250 * MILLISECOND)
 
 enum { NAME_BUCKETS = 1024, RECENT_FILES = 256 };
 
@@ -19,6 +23,10 @@ struct model {
 	uint64_t name_clock;
 	uint64_t name_changed_at[NAME_BUCKETS];
 	uint64_t all_names_changed_at;
+
+	/* An asynchronous request acts at a moment that no stop marks. */
+	uint64_t revision; /* counts those that close an fd, move an offset or change a name */
+	unsigned renames_in_flight; /* of the last kind */
 
 	/* Rings: empty files just opened, and descriptions on their way through a socket. */
 	struct {
@@ -43,6 +51,7 @@ struct scene {
 struct movement {
 	struct description *description; /* NULL if it moves none */
 	int64_t before;
+	int64_t after; /* if model_read_ends() has read it; else NONE */
 	uint64_t move; /* the description's `moves` at entry */
 	bool alone;
 	bool appends;
@@ -66,6 +75,10 @@ struct model_call {
 void model_resolve(struct scene *scene, struct model_call *call);
 /* The call is about to run. */
 void model_enter(struct scene *scene, struct model_call *call);
+/* The source's offset before the call, from someone who could not say it at the entry. */
+void model_learn_start(struct model_call *call, int64_t position);
+/* Reads now the offsets that model_leave() would. False if it would read none. */
+bool model_read_ends(struct scene *scene, struct model_call *call);
 /* It has returned and its results are fetched, or it never will return. */
 void model_leave(struct scene *scene, struct model_call *call);
 /* Drops the event's references. The struct can then take another call. */
@@ -79,6 +92,8 @@ struct description *model_add(struct scene *scene, int fd, const struct call_eve
 /* Drops each fd that is closed or is another file by now: after exec, or a racing fork. */
 void model_verify(struct scene *scene);
 
+/* Whether the path has to be read again before it is used. */
+bool model_name_in_doubt(struct scene *scene, struct description *description);
 /* Asks now for each name that is in doubt, in place of at its next use. */
 void model_refresh_names(struct scene *scene);
 

@@ -35,6 +35,7 @@ static void begin_movement(struct scene *scene, struct model_call *call, enum si
 	*movement = (struct movement){
 		.description = description,
 		.before = description->unseen_moves ? NONE : description->offset,
+		.after = NONE,
 		.move = ++description->moves,
 		.alone = description->movers++ == 0,
 		.appends = appends(&call->event, description),
@@ -67,6 +68,30 @@ void offsets_enter(struct scene *scene, struct model_call *call)
 	}
 }
 
+void model_learn_start(struct model_call *call, int64_t position)
+{
+	struct movement *movement = &call->movements[SOURCE];
+
+	if (movement->description && movement->before == NONE)
+		movement->before = MAX(position, (int64_t)NONE);
+}
+
+bool model_read_ends(struct scene *scene, struct model_call *call)
+{
+	bool any = false;
+
+	for (enum side side = SOURCE; side <= TARGET && call->wants_offsets; side++) {
+		struct movement *movement = &call->movements[side];
+
+		if (!movement->description || !movement->alone || call->event.op == OP_SEEK ||
+		    !(movement->appends || movement->description->unseen_moves))
+			continue;
+		movement->after = scene->view->position(scene->view, subject_of(call, side)->fd);
+		any = true;
+	}
+	return any;
+}
+
 static int64_t seek_result(const struct call_event *event)
 {
 	int64_t offset = NONE;
@@ -95,7 +120,9 @@ static int64_t transfer_start(struct scene *scene, struct model_call *call, enum
 	if (!call->wants_offsets || (movement->appends && !bytes))
 		return NONE;
 
-	int64_t after = scene->view->position(scene->view, subject_of(call, side)->fd);
+	int64_t after = movement->after != NONE
+				? movement->after
+				: scene->view->position(scene->view, subject_of(call, side)->fd);
 
 	if (after < bytes)
 		return NONE;

@@ -2,8 +2,8 @@
  * Runs inside the tracee, on its lane's own stack, without libc. It copies what
  * the tracer would have read at the two stops of a call.
  *
- * No signal handler ever runs while a thread is in here, and a fault does no
- * harm: the tracer sees each signal first, and takes the thread out (extract.c).
+ * No signal handler ever runs while a thread is in here: the tracer sees each
+ * signal first, and takes the thread out (extract.c).
  */
 #include <fcntl.h>
 #include <linux/limits.h>
@@ -15,19 +15,18 @@
 #include <asm/errno.h>
 
 #include "base/kernel.h"
-#include "capture/fast/recorder/shared.h"
+#include "capture/fast/recorder/readable.h"
 #include "capture/proc/statx_mask.h"
 
 #define REGION ((struct region *)REGION_BASE)
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
-enum { PAGE = 4096, CACHE_LINE = 64, PREFETCH_AHEAD = 16 * CACHE_LINE };
+enum { CACHE_LINE = 64, PREFETCH_AHEAD = 16 * CACHE_LINE };
 /* Some milliseconds: how long another process's change to a direct way may go unnoticed. */
 enum { DIRECT_CYCLES = 1 << 24 };
 
 typedef uint64_t loose_word __attribute__((aligned(1), may_alias));
 
-long own_call(long a, long b, long c, long d, long e, long number);
 bool record_entry(struct lane *lane);
 bool record_exit(struct lane *lane);
 
@@ -37,7 +36,7 @@ struct writer {
 	uint8_t *next;
 	uint64_t data_left;
 	bool at_exit;
-	uint64_t cycles; /* at the exit */
+	uint64_t cycles;
 };
 
 static uint8_t *chunk_data(const struct writer *writer)
@@ -51,6 +50,12 @@ static void end_chunk(struct writer *writer, uint64_t address, uint64_t size)
 	writer->next += sizeof(struct chunk) + (size + 7) / 8 * 8;
 }
 
+/* What the kernel has just read or filled for a call that succeeded is known to be there. */
+static bool may_read(const struct writer *writer, uint64_t address, uint64_t size)
+{
+	return writer->at_exit || is_readable(writer->lane, address, size, writer->cycles);
+}
+
 static bool put_bytes(struct writer *writer, uint64_t address, uint64_t size)
 {
 	const uint8_t *from = (const uint8_t *)address;
@@ -59,7 +64,7 @@ static bool put_bytes(struct writer *writer, uint64_t address, uint64_t size)
 
 	if (!size || !address)
 		return true;
-	if (address < PAGE || size > writer->data_left)
+	if (size > writer->data_left || !may_read(writer, address, size))
 		return false;
 	writer->data_left -= size;
 	for (; done + 8 <= size; done += 8)
@@ -75,9 +80,12 @@ static bool put_string(struct writer *writer, uint64_t address)
 	const uint8_t *from = (const uint8_t *)address;
 	uint8_t *to = chunk_data(writer);
 
-	if (address < PAGE)
-		return !address;
+	if (!address)
+		return true;
 	for (uint64_t size = 0; size < PATH_MAX; size++) {
+		if ((!size || (address + size) % PAGE_BYTES == 0) &&
+		    !may_read(writer, address + size, 1))
+			return false;
 		to[size] = from[size];
 		if (!to[size]) {
 			end_chunk(writer, address, size + 1);
@@ -115,37 +123,57 @@ static bool put_vector(struct writer *writer, const struct step *step, uint64_t 
 	return true;
 }
 
+/* The kernel may have filled less than the room that the program claims to have. */
+static bool put_address(struct writer *writer, uint64_t address)
+{
+	uint64_t size = LESSER(writer->lane->address_room, sizeof(struct sockaddr_storage));
+
+	return !address || !size ||
+	       (is_readable(writer->lane, address, size, writer->cycles) &&
+		put_bytes(writer, address, size));
+}
+
 /* Control messages can carry fds, which only a stop can follow. */
 static bool put_message(struct writer *writer, const struct step *step, uint64_t address)
 {
 	const struct msghdr *message = (const struct msghdr *)address;
 
-	if (address < PAGE || message->msg_controllen)
+	if (!may_read(writer, address, sizeof(*message)) || message->msg_controllen)
 		return false;
 	if (!writer->at_exit)
 		writer->lane->address_room = message->msg_namelen;
 	return put_bytes(writer, address, sizeof(*message)) &&
-	       put_bytes(writer, (uint64_t)message->msg_name,
-			 LESSER(writer->lane->address_room, sizeof(struct sockaddr_storage))) &&
+	       put_address(writer, (uint64_t)message->msg_name) &&
 	       put_vector(writer, step, (uint64_t)message->msg_iov, message->msg_iovlen);
 }
 
 static bool put_address_out(struct writer *writer, uint64_t address, uint64_t room_at)
 {
 	if (writer->at_exit)
-		return put_bytes(
-			writer, address,
-			LESSER(writer->lane->address_room, sizeof(struct sockaddr_storage)));
-	writer->lane->address_room = address && room_at >= PAGE ? *(const socklen_t *)room_at : 0;
+		return put_address(writer, address);
+	writer->lane->address_room = 0;
+	if (!address || !room_at)
+		return true;
+	if (!may_read(writer, room_at, sizeof(socklen_t)))
+		return false;
+	writer->lane->address_room = *(const socklen_t *)room_at;
 	return true;
 }
 
-static bool is_known(int fd)
+/* NULL for an fd beyond the table, and for a negative one. */
+static struct fd_entry *entry_of(uint64_t fd)
 {
-	return fd < 0 || (fd < FD_STATES && REGION->fd_states[fd] != FD_UNKNOWN);
+	return (uint32_t)fd < FD_STATES ? &REGION->fds[(uint32_t)fd] : NULL;
 }
 
-/* False if the recorder cannot do justice to the argument. */
+static bool is_known(const struct writer *writer, const struct fd_entry *entry)
+{
+	return entry && entry->state != FD_UNKNOWN &&
+	       (!entry->has_name ||
+		entry->name_expires - coarse_time(writer->cycles) <= REGION->name_lifetime);
+}
+
+/* False if the argument is too large or unreadable, or names an fd that the model must look at. */
 static inline bool take_step(struct writer *writer, const struct step *step)
 {
 	uint64_t value = writer->lane->args[step->arg];
@@ -153,9 +181,9 @@ static inline bool take_step(struct writer *writer, const struct step *step)
 
 	switch (step->kind) {
 	case STEP_FD:
-		return is_known((int)value);
+		return (int)value < 0 || is_known(writer, entry_of(value));
 	case STEP_STRING:
-		return put_string(writer, value);
+		return is_known(writer, &REGION->cwd) && put_string(writer, value);
 	case STEP_FIXED:
 		return put_bytes(writer, value, step->size);
 	case STEP_DATA:
@@ -214,24 +242,56 @@ static uint32_t find_stack(const struct lane *lane)
 	return 0;
 }
 
-static uint8_t state_of(uint64_t fd)
+static void set_entry(uint64_t fd, struct fd_entry value)
 {
-	return (uint32_t)fd < FD_STATES ? REGION->fd_states[(uint32_t)fd] : FD_UNKNOWN;
-}
+	struct fd_entry *entry = entry_of(fd);
 
-static void set_state(uint64_t fd, uint8_t state)
-{
-	if ((uint32_t)fd < FD_STATES)
-		REGION->fd_states[(uint32_t)fd] = state;
+	value.movers = 0;
+	if (entry)
+		*entry = value;
 }
 
 static int64_t position_of(const struct lane *lane)
 {
-	long position = lane->wants_position
-				? own_call((long)lane->args[0], 0, SEEK_CUR, 0, 0, SYS_lseek)
-				: -1;
+	long position = own_call((long)lane->args[0], 0, SEEK_CUR, 0, 0, SYS_lseek);
 
 	return position < 0 ? -1 : position;
+}
+
+/*
+ * Two calls that move one offset at once make the model lose it. It would learn of
+ * that too late to ask for the offsets of the calls that follow, so they are taken unasked.
+ */
+static void count_mover(struct lane *lane, struct fd_entry *entry)
+{
+	if (__atomic_fetch_add(&entry->movers, 1, __ATOMIC_SEQ_CST))
+		fd_entry_raise(entry, FD_POSITION);
+	lane->mover = (uint64_t)entry;
+}
+
+/* True if the offset before the call is needed, besides the one after it. */
+static bool plan_positions(struct lane *lane, const struct plan *plan)
+{
+	struct fd_entry *entry = plan->flags & PLAN_MOVES ? entry_of(lane->args[0]) : NULL;
+
+	lane->mover = lane->wants_position = 0;
+	lane->position_before = -1;
+	if (!entry || entry->state == FD_PLAIN)
+		return false;
+	if (entry->state != FD_POSITION)
+		count_mover(lane, entry);
+
+	/* pwritev2 can append on any fd, and not append on any. */
+	uint8_t state = lane->number == SYS_pwritev2 ? FD_POSITION : entry->state;
+
+	lane->wants_position = state >= FD_APPENDS;
+	return state == FD_POSITION || (state == FD_APPENDS && !(plan->flags & PLAN_SENDS));
+}
+
+/* The tracer relies on this being asked again once the phase is set: see lanes_disable(). */
+static bool is_enabled(const struct lane *lane)
+{
+	return __atomic_load_n(&lane->enabled, __ATOMIC_RELAXED) == LANE_MAGIC;
 }
 
 static void publish(struct lane *lane, struct record_head *head, const struct writer *writer)
@@ -248,24 +308,25 @@ bool record_entry(struct lane *lane)
 {
 	struct entry_record *record = (struct entry_record *)&lane->ring[lane->head % RING_SIZE];
 	struct writer writer = {lane, (uint8_t *)(record + 1), MAX_DATA, false, 0};
-	const struct plan *plan =
-		plan_for(REGION->plans, REGION->commands, lane->number, lane->args[1]);
+	const struct plan *plan = is_enabled(lane) ? plan_for(REGION->plans, REGION->commands,
+							      lane->number, lane->args[1])
+						   : NULL;
 
 	if (!plan ||
 	    lane->head - __atomic_load_n(&lane->tail, __ATOMIC_ACQUIRE) > RING_SIZE - 2 * CALL_ROOM)
 		return false;
 	lane->requested = 0;
+	writer.cycles = read_cycles_unfenced();
 	record->stack = plan->flags & PLAN_STACK ? find_stack(lane) : 0;
 	if ((plan->flags & PLAN_STACK && !record->stack) || !take_steps(&writer, plan))
 		return false;
 
 	lane->plan = (uint64_t)plan;
-	/* pwritev2 can append on any fd. */
-	lane->wants_position =
-		plan->flags & PLAN_MOVES &&
-		(state_of(lane->args[0]) == FD_POSITION || lane->number == SYS_pwritev2);
+
+	bool wants_start = plan_positions(lane, plan);
+
 	if (plan->flags & PLAN_CLOSES)
-		set_state(lane->args[0], FD_UNKNOWN);
+		set_entry(lane->args[0], (struct fd_entry){FD_UNKNOWN});
 	record->number = (uint32_t)lane->number;
 	record->ip = return_ip(lane);
 	record->sp = lane->sp;
@@ -273,8 +334,10 @@ bool record_entry(struct lane *lane)
 		record->args[i] = lane->args[i];
 	record->head.kind = RECORD_ENTRY;
 	record->head.cycles = read_cycles();
-	record->head.position = position_of(lane);
 	publish(lane, &record->head, &writer);
+	/* Only now, so that whoever else moves the offset from here on is seen to overlap. */
+	if (wants_start)
+		lane->position_before = position_of(lane);
 	return true;
 }
 
@@ -373,6 +436,23 @@ static bool put_path(struct writer *writer, const char *name, uint64_t flags)
 	return true;
 }
 
+static bool has_plain_offsets(const struct statx *status)
+{
+	for (size_t i = 0; !status->stx_dev_major && i < PLAIN_DEVICES; i++)
+		if (REGION->plain_devices[i] == status->stx_dev_minor)
+			return true;
+	return status->stx_dev_major;
+}
+
+static enum fd_state state_of_opened(const struct statx *status, uint64_t flags)
+{
+	if (!S_ISREG(status->stx_mode) && !S_ISBLK(status->stx_mode))
+		return FD_PLAIN;
+	if (!has_plain_offsets(status))
+		return FD_POSITION;
+	return flags & O_APPEND ? FD_APPENDS : FD_FOLLOWED;
+}
+
 /* The fd may be closed again before the tracer looks, so its facts are taken now. */
 static bool put_opened(struct writer *writer, const struct plan *plan)
 {
@@ -384,14 +464,29 @@ static bool put_opened(struct writer *writer, const struct plan *plan)
 		return false;
 	end_chunk(writer, CHUNK_STATX, sizeof(struct statx));
 
-	/* An anonymous device may belong to /proc or /sys, whose offsets have to be asked for. */
-	bool is_pseudo =
-		!((const struct statx *)(writer->next - sizeof(struct statx)))->stx_dev_major;
+	const struct fd_entry entry = {
+		.state = state_of_opened(
+			(const struct statx *)(writer->next - sizeof(struct statx)), flags),
+		.has_name = true,
+		.name_expires = coarse_time(writer->cycles) + REGION->name_lifetime,
+	};
 
 	if (!put_path(writer, (const char *)lane->args[plan->path], flags))
 		return false;
-	set_state((uint64_t)lane->result, flags & O_APPEND || is_pseudo ? FD_POSITION : FD_PLAIN);
+	set_entry((uint64_t)lane->result, entry);
 	return true;
+}
+
+/* Each fd has its own count of movers, so with two of them an overlap would go unnoticed. */
+static void copy_entry(uint64_t from, uint64_t to)
+{
+	struct fd_entry *entry = entry_of(from);
+
+	if (!entry)
+		return;
+	if (entry->state != FD_PLAIN)
+		fd_entry_raise(entry, FD_POSITION);
+	set_entry(to, *entry);
 }
 
 static bool put_results(struct writer *writer, const struct plan *plan)
@@ -406,7 +501,7 @@ static bool put_results(struct writer *writer, const struct plan *plan)
 	    (lane->number == SYS_unlinkat && lane->args[2] & AT_REMOVEDIR))
 		__atomic_add_fetch(&REGION->name_epoch, 1, __ATOMIC_RELAXED);
 	if (plan->flags & PLAN_DUPS)
-		set_state((uint64_t)lane->result, state_of(lane->args[0]));
+		copy_entry(lane->args[0], (uint64_t)lane->result);
 	return take_steps(writer, plan) &&
 	       (!(plan->flags & PLAN_OPENS) || put_opened(writer, plan));
 }
@@ -417,12 +512,17 @@ bool record_exit(struct lane *lane)
 	struct exit_record *record = (struct exit_record *)&lane->ring[lane->head % RING_SIZE];
 	struct writer writer = {lane, (uint8_t *)(record + 1), MAX_DATA, true, 0};
 
-	record->head.position = position_of(lane);
+	if (!is_enabled(lane))
+		return false;
+	record->position_before = lane->position_before;
+	record->position_after = lane->wants_position ? position_of(lane) : -1;
 	record->head.cycles = writer.cycles = read_cycles_unfenced();
 	record->head.kind = RECORD_EXIT;
 	record->result = lane->result;
 	if (!put_results(&writer, (const struct plan *)lane->plan))
 		return false;
 	publish(lane, &record->head, &writer);
+	if (lane->mover)
+		__atomic_fetch_sub(&((struct fd_entry *)lane->mover)->movers, 1, __ATOMIC_RELEASE);
 	return true;
 }

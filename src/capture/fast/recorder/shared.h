@@ -11,8 +11,9 @@
 #include "capture/fast/recorder/layout.h"
 
 enum {
-	LANE_COUNT = 32,
-	RING_SIZE = 512 * 1024,
+	PAGE_BYTES = 4096,
+	MAX_LANES = 4096,
+	RING_SIZE = 256 * 1024,
 	/* A record with its chunks never takes more than CALL_ROOM. */
 	MAX_DATA = 64 * 1024,
 	MAX_IOVECS = 64,
@@ -23,6 +24,8 @@ enum {
 	FD_STATES = 65536,
 	CHAIN_BUCKETS = 4096,
 	CHAIN_WORDS = 512 * 1024,
+	READABLE_PAGES = 64,
+	PLAIN_DEVICES = 8,
 };
 
 /* What the recorder does about one argument. */
@@ -87,11 +90,37 @@ static inline const struct plan *plan_for(const struct plan *plans, const struct
 	return plan && plan->flags & PLAN_RECORDS ? plan : NULL;
 }
 
+/* From FD_PLAIN on, each asks more of the recorder than the one before. */
 enum fd_state {
-	FD_UNKNOWN, /* a call on it stops, so that the model can look at it */
-	FD_PLAIN,
-	FD_POSITION, /* the model needs its offset before and after each transfer */
+	FD_UNKNOWN,  /* a call on it stops, so that the model can look at it */
+	FD_PLAIN,    /* it has no offset */
+	FD_FOLLOWED, /* the model can follow its offset, unless two calls move it at once */
+	FD_APPENDS,  /* the model needs its offset after each write */
+	FD_POSITION, /* ... before and after each transfer */
 };
+
+struct fd_entry {
+	uint8_t state; /* enum fd_state */
+	/* Anyone may rename or unlink a file, so the model has to look again now and then. */
+	bool has_name;
+	uint16_t movers;       /* recorded calls in flight that move its offset */
+	uint32_t name_expires; /* as coarse_time() counts */
+};
+
+static inline uint32_t coarse_time(uint64_t cycles)
+{
+	return (uint32_t)(cycles >> 20);
+}
+
+/* Another thread may close the fd meanwhile, and then it must stay unknown. */
+static inline void fd_entry_raise(struct fd_entry *entry, enum fd_state state)
+{
+	uint8_t now = __atomic_load_n(&entry->state, __ATOMIC_RELAXED);
+
+	if (now != FD_UNKNOWN && now < state)
+		__atomic_compare_exchange_n(&entry->state, &now, state, false, __ATOMIC_RELAXED,
+					    __ATOMIC_RELAXED);
+}
 
 enum record_kind { RECORD_ENTRY = 0x10c1, RECORD_EXIT = 0x10c2 };
 
@@ -100,7 +129,6 @@ struct record_head {
 	uint32_t size;
 	uint32_t kind; /* enum record_kind */
 	uint64_t cycles;
-	int64_t position; /* of the call's first fd, or -1 */
 };
 
 struct entry_record {
@@ -114,6 +142,7 @@ struct entry_record {
 struct exit_record {
 	struct record_head head;
 	int64_t result;
+	int64_t position_before, position_after; /* of the call's first fd, or -1 */
 };
 
 /* A copy of the program's memory, padded to a multiple of 8. */
@@ -160,25 +189,40 @@ struct lane {
 	uint64_t callee_saved[6]; /* rbp, rbx, r12 to r15 */
 	int64_t result;
 	uint64_t entry_at; /* `head` when the present call began */
-	uint64_t plan, requested, address_room, wants_position;
+	uint64_t plan, requested, address_room;
+	int64_t position_before;
 
 	/* Counts of bytes. A record starts at its count modulo RING_SIZE, and is never split. */
 	_Alignas(64) uint64_t head;
+	uint64_t mover;		 /* the fd_entry that counts the present call, or 0 */
+	uint64_t wants_position; /* after the present call */
+	uint64_t stops;		 /* of the thread, as counted by the tracer */
 	_Alignas(64) uint64_t tail;
-	_Alignas(64) uint8_t stack[LANE_STACK_TOP - LANE_HEAD - 128];
-	uint8_t ring[RING_SIZE + CALL_ROOM];
-	struct direct_way direct;
+	_Alignas(64) struct direct_way direct;
+	uint64_t readable[READABLE_PAGES]; /* see readable.h */
+	uint8_t stack[LANE_FLAGS - LANE_HEAD - 128 - sizeof(struct direct_way) -
+		      READABLE_PAGES * sizeof(uint64_t)];
+	uint64_t flags;
+
+	/* A thread whose lane is disabled touches nothing from here on, nor the region's tables. */
+	_Alignas(PAGE_BYTES) uint8_t ring[RING_SIZE + CALL_ROOM];
 };
 
+/* A sparse file. The tracee maps `chains` only for stacks, and only the lanes that it needs. */
 struct region {
-	uint64_t string_limit;
-	uint64_t name_epoch; /* changes whenever a link may have taken a directory's place */
+	uint64_t chains[CHAIN_WORDS];
+	uint32_t buckets[CHAIN_BUCKETS];
+
+	_Alignas(PAGE_BYTES) uint64_t string_limit;
+	uint64_t name_epoch;	/* changes whenever a link may have taken a directory's place */
+	uint32_t name_lifetime; /* as coarse_time() counts */
+	/* Minor numbers of anonymous devices whose files are ordinary, unlike those of /proc. */
+	uint32_t plain_devices[PLAIN_DEVICES];
 	struct plan plans[PLANNED_NUMBERS];
 	struct plan commands[PLANNED_COMMANDS];
-	uint8_t fd_states[FD_STATES]; /* enum fd_state */
-	uint32_t buckets[CHAIN_BUCKETS];
-	uint64_t chains[CHAIN_WORDS];
-	struct lane lanes[LANE_COUNT];
+	struct fd_entry cwd;
+	struct fd_entry fds[FD_STATES];
+	struct lane lanes[MAX_LANES];
 };
 
 _Static_assert(offsetof(struct lane, phase) == LANE_PHASE &&
@@ -191,7 +235,7 @@ _Static_assert(offsetof(struct lane, phase) == LANE_PHASE &&
 		       offsetof(struct lane, result) == LANE_RESULT &&
 		       offsetof(struct lane, entry_at) == LANE_ENTRY_AT &&
 		       offsetof(struct lane, head) == LANE_HEAD &&
-		       offsetof(struct lane, ring) == LANE_STACK_TOP,
+		       offsetof(struct lane, flags) == LANE_FLAGS,
 	       "layout.h must match struct lane");
 
 /* Only for just after a system call, whose return no instruction runs ahead of. */
