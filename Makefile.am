@@ -340,7 +340,6 @@ BATS_TESTS = \
 	tests/capture/descriptors.bats \
 	tests/capture/ending.bats \
 	tests/capture/engine.bats \
-	tests/capture/fast.bats \
 	tests/capture/inject.bats \
 	tests/capture/inject_portable.bats \
 	tests/capture/lifecycle.bats \
@@ -426,10 +425,12 @@ EXTRA_DIST = \
 	scripts/build-static \
 	scripts/check \
 	scripts/check-aarch64 \
+	scripts/check-libcs \
 	scripts/coverage \
 	scripts/fuzz \
 	scripts/install-deps \
 	scripts/lint \
+	scripts/packages.bash \
 	scripts/quickstart \
 	src/analyze/html/.npmrc \
 	src/analyze/html/eslint.config.mjs \
@@ -455,6 +456,7 @@ EXTRA_DIST = \
 	tests/arch/aarch64/yama.bats \
 	tests/capture/alike.bash \
 	tests/capture/probe.bash \
+	tests/capture/recorder.bash \
 	tests/capture/same_events.py \
 	tests/capture/strace.bash \
 	tests/capture/terminal.py \
@@ -474,6 +476,8 @@ EXTRA_DIST = \
 	tests/long/stress.bats \
 	tests/long/suites.bats \
 	tests/programs/Writers.java \
+	tests/programs/hot.h \
+	tests/programs/hot_flags.rs \
 	tests/programs/i386_calls.c \
 	tests/programs/large_offsets.c \
 	tests/programs/logger.c \
@@ -585,7 +589,28 @@ SCENARIOS = \
 	tests/programs/tampered \
 	tests/programs/wakeups
 if X86_64
-SCENARIOS += tests/programs/hot_calls tests/programs/hot_hazards
+HOT_SCENARIOS = \
+	tests/programs/hot_calls \
+	tests/programs/hot_hazards \
+	tests/programs/hot_names \
+	tests/programs/hot_registers \
+	tests/programs/hot_settings \
+	tests/programs/hot_threads
+SCENARIOS += $(HOT_SCENARIOS)
+$(HOT_SCENARIOS): tests/programs/hot.h tests/capture/stepper.h
+
+BATS_TESTS += \
+	tests/capture/recorder_events.bats \
+	tests/capture/recorder_harm.bats \
+	tests/capture/recorder_programs.bats \
+	tests/capture/recorder_settings.bats \
+	tests/capture/recorder_sites.bats
+
+check_PROGRAMS += tests/programs/stepping_iotrace
+tests_programs_stepping_iotrace_SOURCES = $(iotrace_SOURCES) \
+	tests/capture/stepper.c tests/capture/stepper.h
+tests_programs_stepping_iotrace_LDFLAGS = $(iotrace_LDFLAGS) -Wl,--wrap=ptrace
+tests_programs_stepping_iotrace_LDADD = $(iotrace_LDADD)
 endif
 check_SCRIPTS += $(SCENARIOS)
 EXTRA_DIST += $(SCENARIOS:=.c)

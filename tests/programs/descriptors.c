@@ -327,8 +327,6 @@ static void race(void)
 
 	write_records(NULL);
 	pthread_join(thread, NULL);
-	/* Under --fast, only a stop makes sure that the tracer learns of the lost offset. */
-	CHECK(raise(SIGWINCH) == 0);
 	write_records(NULL);
 }
 

@@ -1,7 +1,9 @@
-/* Makes each kind of call that --fast records, often enough to get hot, the same way every run. */
+/* Makes each kind of call that the recorder takes, often enough to get hot, the same way every run.
+ */
 #include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -13,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ROUNDS = 60 };
+enum { ROUNDS = 60, SIZE_WANTED = 0x200 };
 
 static long checked(long result, const char *what)
 {
@@ -69,7 +71,7 @@ static void names(void)
 {
 	char target[64];
 	struct stat status;
-	struct statx extended;
+	uint64_t extended[32]; /* a struct statx, which musl lacks */
 	DIR *listing = opendir("dir");
 	int fd = MUST(open("link/temporary", O_RDWR | O_CREAT | O_EXCL, 0600));
 
@@ -78,7 +80,7 @@ static void names(void)
 	while (readdir(listing))
 		continue;
 	MUST(fstatat(dirfd(listing), "temporary", &status, 0));
-	MUST(statx(AT_FDCWD, "link", AT_SYMLINK_NOFOLLOW, STATX_SIZE, &extended));
+	MUST(syscall(SYS_statx, AT_FDCWD, "link", AT_SYMLINK_NOFOLLOW, SIZE_WANTED, extended));
 	MUST(readlink("link", target, sizeof(target)));
 	MUST(rename("dir/temporary", "dir/renamed"));
 	MUST(write(fd, "after the rename", 16));

@@ -2,10 +2,10 @@
  * What can happen to a thread in a hot call. Each scenario checks itself, and
  * prints how many bytes it wrote to "out", one per call.
  */
-#include <dlfcn.h>
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -50,14 +50,27 @@ static void warm_up(void)
 	}
 }
 
+static int holds_address(struct dl_phdr_info *object, size_t size, void *address)
+{
+	(void)size;
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+
+		if (segment->p_type == PT_LOAD &&
+		    (uintptr_t)address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+			return 1;
+	}
+	return 0;
+}
+
 static void on_alarm(int signal, siginfo_t *info, void *context)
 {
-	Dl_info object;
+	greg_t address = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
 
 	(void)signal;
 	(void)info;
 	/* NOLINTNEXTLINE(bugprone-signal-handler): nothing is loaded meanwhile */
-	if (!dladdr((void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP], &object))
+	if (!dl_iterate_phdr(holds_address, (void *)address))
 		abort();
 	put();
 	handled++;
@@ -93,7 +106,7 @@ static void interrupted(void)
 	set_alarm(SA_RESTART, 0);
 }
 
-static void clean_up(const int *unused)
+static void clean_up(void *unused)
 {
 	(void)unused;
 	put();
@@ -101,14 +114,15 @@ static void clean_up(const int *unused)
 
 static void *read_forever(void *unused)
 {
-	/* Only unwinding runs this. */
-	__attribute__((cleanup(clean_up))) int guard = 0;
 	char byte;
 
 	warm_up();
+	/* With -fexceptions, glibc runs this only by unwinding. */
+	pthread_cleanup_push(clean_up, NULL);
 	handled = gettid();
 	while (read(channel[0], &byte, 1) == 1)
 		continue;
+	pthread_cleanup_pop(0);
 	return unused;
 }
 
@@ -140,6 +154,25 @@ static void cancelled(void)
 	if (pthread_cancel(thread) || pthread_join(thread, &result) || result != PTHREAD_CANCELED ||
 	    written != before + 1)
 		errx(1, "the cleanup did not run");
+}
+
+static void *write_when_cancelled(void *unused)
+{
+	warm_up();
+	pthread_cancel(pthread_self());
+	put();
+	return unused;
+}
+
+/* A request that came before the call keeps it from running. */
+static void cancelled_before(void)
+{
+	pthread_t thread;
+	void *result = NULL;
+
+	if (pthread_create(&thread, NULL, write_when_cancelled, NULL) ||
+	    pthread_join(thread, &result) || result != PTHREAD_CANCELED)
+		errx(1, "not cancelled");
 }
 
 static void killed(void)
@@ -380,7 +413,7 @@ int main(int argc, char **argv)
 		{"scribbled", scribbled}, {"lookalike", lookalike},
 		{"replaced", replaced},	  {"no-room", no_room},
 		{"wild", wild},		  {"relinked", relinked},
-		{"forking", forking},
+		{"forking", forking},	  {"cancelled-before", cancelled_before},
 	};
 
 	out = open("out", O_WRONLY | O_CREAT | O_TRUNC, 0600);

@@ -1,0 +1,70 @@
+#!/usr/bin/env bats
+# Patched sites behave as the instructions that they replace.
+load ../common
+load recorder
+
+FORMS=(constant compared padded cancellable relative)
+
+@test "each form of site is patched, wherever branches enter it" {
+	survives hot_hazards sites
+	# Of the 7 ways in, 3 end at a system call instruction that is left as it is.
+	at_least 60
+}
+
+@test "the end of another instruction is not taken for a mov" {
+	survives hot_hazards lookalike
+}
+
+@test "code that replaces patched code is left alone" {
+	survives hot_hazards replaced
+}
+
+@test "sites keep stopping where no stubs can be mapped" {
+	IOTRACE_FAST=eager survives hot_hazards no-room
+}
+
+@test "a program that makes its code writable finds it unpatched" {
+	survives hot_hazards rewritten
+}
+
+@test "each form of site keeps the flags, the registers and the red zone" {
+	for form in "${FORMS[@]}"; do
+		as_untraced hot_registers kept "$form"
+		at_least 90
+	done
+}
+
+@test "code from rustc -O finds the flags that it left" {
+	need rustc
+	rustc -O --edition 2021 -o program "$TESTS/programs/hot_flags.rs"
+	as_untraced ./program 1000
+}
+
+# signalled_everywhere FORM [swapped]: see the scenario for how its end shows that it was recorded.
+signalled_everywhere() {
+	TRACER=stepping_iotrace survives hot_registers signalled "$@"
+	at_least 30
+}
+
+@test "a signal at each instruction of a hot call changes nothing" {
+	signalled_everywhere constant
+	signalled_everywhere cancellable swapped
+}
+
+@test "a signal at each instruction changes nothing at the other forms of site" {
+	for form in compared padded relative; do
+		signalled_everywhere "$form"
+	done
+}
+
+@test "a program that steps itself through a hot site sees the addresses that it sees untraced" {
+	for form in "${FORMS[@]}"; do
+		hot_registers stepping "$form" >count
+		mv trail untraced
+		[ -s untraced ]
+		survives hot_registers stepping "$form"
+		at_least 40
+		diff untraced trail
+		rm trail
+	done
+}

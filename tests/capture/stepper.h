@@ -1,0 +1,6 @@
+/* chdir(".", STEP_REQUEST, N) asks stepping_iotrace for STEP_SIGNAL, N instructions later. */
+#pragma once
+
+#include <signal.h>
+
+enum { STEP_REQUEST = 0x57e99e12, STEP_SIGNAL = SIGUSR1, TRAP_FLAG = 0x100 };
