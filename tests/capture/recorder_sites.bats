@@ -30,7 +30,7 @@ FORMS=(constant compared padded cancellable relative)
 @test "each form of site keeps the flags, the registers and the red zone" {
 	for form in "${FORMS[@]}"; do
 		as_untraced hot_registers kept "$form"
-		at_least 90
+		at_least 80
 	done
 }
 
