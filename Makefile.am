@@ -68,7 +68,6 @@ libiotrace_a_SOURCES = \
 	src/analyze/tasks.c src/analyze/tasks.h \
 	src/analyze/warnings.c src/analyze/warnings.h \
 	src/analyze/wording.c src/analyze/wording.h \
-	src/base/areas.c src/base/areas.h \
 	src/base/buffer.c src/base/buffer.h \
 	src/base/clock.h \
 	src/base/color.h \
@@ -87,14 +86,8 @@ libiotrace_a_SOURCES = \
 	src/base/search_path.c src/base/search_path.h \
 	src/base/suggest.c src/base/suggest.h \
 	src/base/text.c src/base/text.h \
-	src/base/tracee.c src/base/tracee.h \
 	src/base/units.c src/base/units.h \
 	src/base/util.c src/base/util.h \
-	src/capture/arch/aarch64.c \
-	src/capture/arch/audit.c \
-	src/capture/arch/leaving.c src/capture/arch/leaving.h \
-	src/capture/arch/registers.h \
-	src/capture/arch/x86_64.c \
 	src/capture/async/aio.c \
 	src/capture/async/async.c src/capture/async/async.h \
 	src/capture/async/discover.c \
@@ -105,35 +98,16 @@ libiotrace_a_SOURCES = \
 	src/capture/async/ring.c \
 	src/capture/async/slots.c src/capture/async/slots.h \
 	src/capture/async/uring.c src/capture/async/uring.h \
-	src/capture/attach.c src/capture/attach.h \
-	src/capture/calibrate.c src/capture/calibrate.h \
-	src/capture/calls.c src/capture/calls.h \
-	src/capture/capture.c src/capture/capture.h \
-	src/capture/command.c src/capture/command.h \
-	src/capture/extension.h \
-	src/capture/fast/available.c src/capture/fast/available.h \
-	src/capture/fetch.c src/capture/fetch.h \
-	src/capture/fetch_identify.c \
-	src/capture/fetch_kinds.h \
-	src/capture/fetch_socket.c \
-	src/capture/filter.c src/capture/filter.h \
-	src/capture/front.c \
-	src/capture/guard.c src/capture/guard.h \
+	src/capture/core/calls.c src/capture/core/calls.h \
+	src/capture/core/extension.h \
+	src/capture/core/stop_view.c src/capture/core/stop_view.h \
+	src/capture/core/task.c src/capture/core/task.h \
+	src/capture/core/timer.c src/capture/core/timer.h \
+	src/capture/core/tracer.c src/capture/core/tracer.h \
+	src/capture/core/traps.c src/capture/core/traps.h \
 	src/capture/inject/inject.c \
 	src/capture/inject/rule.c src/capture/inject/rule.h \
 	src/capture/inject/shorten.c src/capture/inject/shorten.h \
-	src/capture/launch.c src/capture/launch.h \
-	src/capture/lifecycle.c src/capture/lifecycle.h \
-	src/capture/loop.c src/capture/loop.h \
-	src/capture/memory.c src/capture/memory.h \
-	src/capture/model/descriptions.c \
-	src/capture/model/effects.c src/capture/model/effects.h \
-	src/capture/model/files.c src/capture/model/files.h \
-	src/capture/model/internal.h \
-	src/capture/model/model.c src/capture/model/model.h \
-	src/capture/model/offsets.c \
-	src/capture/model/paths.c \
-	src/capture/model/view.h \
 	src/capture/probe/arguments.c src/capture/probe/arguments.h \
 	src/capture/probe/binaries.c src/capture/probe/binaries.h \
 	src/capture/probe/borrow.c src/capture/probe/borrow.h \
@@ -148,26 +122,25 @@ libiotrace_a_SOURCES = \
 	src/capture/probe/sigtrap.c src/capture/probe/sigtrap.h \
 	src/capture/probe/sites.c src/capture/probe/sites.h \
 	src/capture/probe/spans.c src/capture/probe/spans.h \
-	src/capture/proc/await.c src/capture/proc/await.h \
-	src/capture/proc/endpoint.c src/capture/proc/endpoint.h \
-	src/capture/proc/fd_facts.c src/capture/proc/fd_facts.h \
-	src/capture/proc/mounts.c src/capture/proc/mounts.h \
-	src/capture/proc/pages.c src/capture/proc/pages.h \
-	src/capture/proc/proc.c src/capture/proc/proc.h \
-	src/capture/proc/statx_mask.h \
-	src/capture/seize.c src/capture/seize.h \
-	src/capture/shield.c src/capture/shield.h \
-	src/capture/shield_calls.c src/capture/shield_calls.h \
-	src/capture/signal_stops.c src/capture/signal_stops.h \
-	src/capture/stacks.c src/capture/stacks.h \
-	src/capture/stop_view.c src/capture/stop_view.h \
-	src/capture/syscall_stops.c src/capture/syscall_stops.h \
-	src/capture/targets.c src/capture/targets.h \
-	src/capture/task.c src/capture/task.h \
-	src/capture/timer.c src/capture/timer.h \
-	src/capture/tracer.c src/capture/tracer.h \
-	src/capture/traps.c src/capture/traps.h \
-	src/capture/waiter.c src/capture/waiter.h \
+	src/capture/recorder/available.c src/capture/recorder/available.h \
+	src/capture/session/attach.c src/capture/session/attach.h \
+	src/capture/session/calibrate.c src/capture/session/calibrate.h \
+	src/capture/session/capture.c src/capture/session/capture.h \
+	src/capture/session/command.c src/capture/session/command.h \
+	src/capture/session/front.c \
+	src/capture/session/launch.c src/capture/session/launch.h \
+	src/capture/session/seize.c src/capture/session/seize.h \
+	src/capture/session/targets.c src/capture/session/targets.h \
+	src/capture/stacks/stacks.c src/capture/stacks/stacks.h \
+	src/capture/stops/filter.c src/capture/stops/filter.h \
+	src/capture/stops/guard.c src/capture/stops/guard.h \
+	src/capture/stops/leaving.c src/capture/stops/leaving.h \
+	src/capture/stops/lifecycle.c src/capture/stops/lifecycle.h \
+	src/capture/stops/loop.c src/capture/stops/loop.h \
+	src/capture/stops/shield.c src/capture/stops/shield.h \
+	src/capture/stops/shield_calls.c src/capture/stops/shield_calls.h \
+	src/capture/stops/signal_stops.c src/capture/stops/signal_stops.h \
+	src/capture/stops/syscall_stops.c src/capture/stops/syscall_stops.h \
 	src/event/arch.h \
 	src/event/arguments.c src/event/arguments.h \
 	src/event/call.c src/event/call.h \
@@ -219,6 +192,18 @@ libiotrace_a_SOURCES = \
 	src/export/perfetto.c \
 	src/export/row.c src/export/row.h \
 	src/export/sqlite.c \
+	src/model/descriptions.c \
+	src/model/effects.c src/model/effects.h \
+	src/model/fetch.c src/model/fetch.h \
+	src/model/fetch_identify.c \
+	src/model/fetch_kinds.h \
+	src/model/fetch_socket.c \
+	src/model/files.c src/model/files.h \
+	src/model/internal.h \
+	src/model/model.c src/model/model.h \
+	src/model/offsets.c \
+	src/model/paths.c \
+	src/model/view.h \
 	src/print/args.c \
 	src/print/describe.c \
 	src/print/dump.c \
@@ -248,6 +233,21 @@ libiotrace_a_SOURCES = \
 	src/store/schema.c src/store/schema.h \
 	src/store/store.h \
 	src/store/writer.c \
+	src/tracee/aarch64.c \
+	src/tracee/audit.c \
+	src/tracee/await.c src/tracee/await.h \
+	src/tracee/endpoint.c src/tracee/endpoint.h \
+	src/tracee/fd_facts.c src/tracee/fd_facts.h \
+	src/tracee/mappings.c src/tracee/mappings.h \
+	src/tracee/memory.c src/tracee/memory.h \
+	src/tracee/mounts.c src/tracee/mounts.h \
+	src/tracee/pages.c src/tracee/pages.h \
+	src/tracee/proc.c src/tracee/proc.h \
+	src/tracee/registers.h \
+	src/tracee/statx_mask.h \
+	src/tracee/transfer.c src/tracee/transfer.h \
+	src/tracee/waiter.c src/tracee/waiter.h \
+	src/tracee/x86_64.c \
 	src/unwind/code.c src/unwind/code.h \
 	src/unwind/debug_file.c src/unwind/debug_file.h \
 	src/unwind/demangle.c src/unwind/demangle.h \
@@ -257,7 +257,7 @@ libiotrace_a_SOURCES = \
 	src/unwind/jit_files.c src/unwind/jit_files.h \
 	src/unwind/jitdump.c src/unwind/jitdump.h \
 	src/unwind/libraries.c src/unwind/libraries.h \
-	src/unwind/mapping.c src/unwind/mapping.h \
+	src/unwind/mapped_file.c src/unwind/mapped_file.h \
 	src/unwind/maps.c src/unwind/maps.h \
 	src/unwind/memory.c src/unwind/memory.h \
 	src/unwind/module.c src/unwind/module.h \
@@ -646,38 +646,38 @@ endif
 
 if X86_64
 libiotrace_a_SOURCES += \
-	src/capture/fast/chains.c \
-	src/capture/fast/decode.c src/capture/fast/decode.h \
-	src/capture/fast/drain.c \
-	src/capture/fast/extract.c \
-	src/capture/fast/fast.c src/capture/fast/fast.h \
-	src/capture/fast/fd_states.c \
-	src/capture/fast/install.c \
-	src/capture/fast/lanes.c \
-	src/capture/fast/patch.c src/capture/fast/patch.h \
-	src/capture/fast/plans.c \
-	src/capture/fast/record_view.c src/capture/fast/record_view.h \
-	src/capture/fast/remote.c src/capture/fast/remote.h \
-	src/capture/fast/rewrite.c src/capture/fast/rewrite.h \
-	src/capture/fast/share.c \
-	src/capture/fast/sites.c src/capture/fast/sites.h \
-	src/capture/fast/withdraw.c
+	src/capture/recorder/chains.c \
+	src/capture/recorder/drain.c \
+	src/capture/recorder/fd_states.c \
+	src/capture/recorder/install.c \
+	src/capture/recorder/lanes.c \
+	src/capture/recorder/plans.c \
+	src/capture/recorder/record_view.c src/capture/recorder/record_view.h \
+	src/capture/recorder/recorder.c src/capture/recorder/recorder.h \
+	src/capture/recorder/share.c \
+	src/capture/recorder/withdraw.c \
+	src/capture/recorder/x86_64/decode.c src/capture/recorder/x86_64/decode.h \
+	src/capture/recorder/x86_64/extract.c \
+	src/capture/recorder/x86_64/patch.c src/capture/recorder/x86_64/patch.h \
+	src/capture/recorder/x86_64/remote.c src/capture/recorder/x86_64/remote.h \
+	src/capture/recorder/x86_64/rewrite.c src/capture/recorder/x86_64/rewrite.h \
+	src/capture/recorder/x86_64/sites.c src/capture/recorder/x86_64/sites.h
 BUILT_SOURCES += recorder_image.inc
-src/capture/fast/install.$(OBJEXT): recorder_image.inc
+src/capture/recorder/install.$(OBJEXT): recorder_image.inc
 endif
 
 # The recorder runs inside tracees, without libc, so the user's flags must not reach it.
-RECORDER = src/capture/fast/recorder
-RECORDER_FILES = $(RECORDER)/entry.S $(RECORDER)/layout.h $(RECORDER)/recorder.c \
-	$(RECORDER)/readable.h $(RECORDER)/recorder.ld $(RECORDER)/shared.h
+RECORDER = src/capture/recorder/resident
+RECORDER_FILES = $(RECORDER)/entry.S $(RECORDER)/layout.h $(RECORDER)/record.c \
+	$(RECORDER)/readable.h $(RECORDER)/image.ld $(RECORDER)/shared.h
 EXTRA_DIST += $(RECORDER_FILES)
 CLEANFILES += recorder.elf recorder.bin recorder_image.inc
 
-recorder_image.inc: $(RECORDER_FILES) src/base/kernel.h src/capture/proc/statx_mask.h
+recorder_image.inc: $(RECORDER_FILES) src/base/kernel.h src/tracee/statx_mask.h
 	$(AM_V_GEN)$(CC) -D_GNU_SOURCE -U_FORTIFY_SOURCE -I$(srcdir)/src -std=gnu11 -O2 -Wall -Wextra \
 		-ffreestanding -fPIE -fvisibility=hidden -fno-stack-protector -fno-jump-tables \
 		-fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only -nostdlib \
-		-static -Wl,--build-id=none,-T,$(srcdir)/$(RECORDER)/recorder.ld -o recorder.elf \
-		$(srcdir)/$(RECORDER)/entry.S $(srcdir)/$(RECORDER)/recorder.c && \
+		-static -Wl,--build-id=none,-T,$(srcdir)/$(RECORDER)/image.ld -o recorder.elf \
+		$(srcdir)/$(RECORDER)/entry.S $(srcdir)/$(RECORDER)/record.c && \
 	$(OBJCOPY) -O binary recorder.elf recorder.bin && \
 	od -An -v -tu1 recorder.bin | sed 's/[0-9][0-9]*/&,/g' >$@

@@ -8,9 +8,12 @@ may_use() {
 	case $1 in
 	syscalls | base) ;;
 	event) echo base syscalls ;;
-	unwind | store | print | analyze | export | execute) echo base syscalls event ;;
-	capture) echo base syscalls event unwind ;;
-	cli) echo base syscalls event unwind capture store print analyze export execute ;;
+	model) echo base syscalls event ;;
+	tracee) echo base syscalls event model ;;
+	unwind) echo base syscalls event tracee ;;
+	store | print | analyze | export | execute) echo base syscalls event ;;
+	capture) echo base syscalls event model tracee unwind ;;
+	cli) echo base syscalls event model tracee unwind capture store print analyze export execute ;;
 	*) return 1 ;;
 	esac
 }
@@ -39,7 +42,7 @@ violations() {
 
 @test "an include against the layers is noticed" {
 	mkdir -p src/print src/base syscalls
-	echo '#include "capture/capture.h"' >src/print/a.c
+	echo '#include "capture/session/capture.h"' >src/print/a.c
 	echo '#include "../event/event.h"' >src/base/b.h
 	echo '#include "event/event.h"' >src/print/fine.c
 	same "$(violations . | sort)" "src/base/b.h includes ..

@@ -15,7 +15,7 @@
 
 #include "analyze/report.h"
 #include "analyze/summary.h"
-#include "capture/capture.h"
+#include "capture/session/capture.h"
 #include "event/filter.h"
 #include "execute/execute.h"
 #include "export/export.h"

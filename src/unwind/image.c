@@ -2,7 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 
-#include "base/tracee.h"
+#include "tracee/transfer.h"
 #include "unwind/libraries.h"
 
 enum { HEADER_SIZE = 4096, MAX_SEGMENTS = 256, MAX_COPIED_SIZE = 1 << 30 };
@@ -39,7 +39,7 @@ static bool read_headers(struct image *image)
 }
 
 /* A program runs whatever its section headers say, so do without them where they are unusable. */
-static void drop_sections(struct mapping *mapping)
+static void drop_sections(struct mapped_file *mapping)
 {
 	Elf32_Ehdr *narrow = (Elf32_Ehdr *)mapping->bytes;
 	Elf64_Ehdr *wide = (Elf64_Ehdr *)mapping->bytes;
@@ -51,7 +51,7 @@ static void drop_sections(struct mapping *mapping)
 }
 
 /* Takes over the mapping. */
-static struct image *image_new(struct mapping *mapping)
+static struct image *image_new(struct mapped_file *mapping)
 {
 	if (!mapping)
 		return NULL;
@@ -65,7 +65,7 @@ static struct image *image_new(struct mapping *mapping)
 	return NULL;
 }
 
-static struct image *image_without_sections(struct mapping *mapping)
+static struct image *image_without_sections(struct mapped_file *mapping)
 {
 	if (mapping)
 		drop_sections(mapping);
@@ -74,7 +74,7 @@ static struct image *image_without_sections(struct mapping *mapping)
 
 struct image *image_from_debug_file(int fd, size_t size)
 {
-	return image_new(mapping_new(fd, size));
+	return image_new(mapped_file_new(fd, size));
 }
 
 struct image *image_from_file(int fd, size_t size)
@@ -82,16 +82,16 @@ struct image *image_from_file(int fd, size_t size)
 	if (size < sizeof(Elf64_Ehdr))
 		return NULL;
 
-	struct image *image = image_new(mapping_new(fd, size));
+	struct image *image = image_new(mapped_file_new(fd, size));
 	GElf_Shdr text;
 
 	if (image && image_section(image, ".text", &text))
 		return image;
 	image_free(image);
-	return image_without_sections(mapping_new(fd, size));
+	return image_without_sections(mapped_file_new(fd, size));
 }
 
-static struct mapping *copy_segments(const struct image *headers, pid_t tid, uint64_t bias)
+static struct mapped_file *copy_segments(const struct image *headers, pid_t tid, uint64_t bias)
 {
 	const GElf_Phdr *end = headers->segments + headers->segment_count;
 	uint64_t size = HEADER_SIZE;
@@ -104,7 +104,7 @@ static struct mapping *copy_segments(const struct image *headers, pid_t tid, uin
 		size = MAX(size, segment->p_offset + segment->p_filesz);
 	}
 
-	struct mapping *copy = mapping_new(-1, size);
+	struct mapped_file *copy = mapped_file_new(-1, size);
 
 	for (const GElf_Phdr *segment = headers->segments; copy && segment < end; segment++)
 		if (segment->p_type == PT_LOAD)
@@ -115,7 +115,7 @@ static struct mapping *copy_segments(const struct image *headers, pid_t tid, uin
 
 struct image *image_from_memory(pid_t tid, uint64_t header)
 {
-	struct mapping *page = mapping_new(-1, HEADER_SIZE);
+	struct mapped_file *page = mapped_file_new(-1, HEADER_SIZE);
 
 	if (page)
 		tracee_read(tid, header, page->bytes, page->size);
@@ -149,7 +149,7 @@ struct image *image_blank(void)
 		 .e_phnum = 1},
 		{.p_type = PT_LOAD, .p_flags = PF_X, .p_filesz = INT64_MAX},
 	};
-	struct mapping *mapping = mapping_new(-1, sizeof(blank));
+	struct mapped_file *mapping = mapped_file_new(-1, sizeof(blank));
 
 	if (mapping)
 		memcpy(mapping->bytes, &blank, sizeof(blank));
@@ -161,7 +161,7 @@ void image_free(struct image *image)
 	if (!image)
 		return;
 	elf_end(image->elf);
-	mapping_free(image->mapping);
+	mapped_file_free(image->mapping);
 	free(image->segments);
 	free(image);
 }
@@ -178,7 +178,7 @@ bool image_is_at(const struct image *image, pid_t tid, uint64_t header)
 
 struct cursor image_bytes(const struct image *image, uint64_t offset, uint64_t size)
 {
-	const struct mapping *mapping = image->mapping;
+	const struct mapped_file *mapping = image->mapping;
 
 	if (offset > mapping->size || size > mapping->size - offset)
 		return cursor_over(NULL, 0);

@@ -8,10 +8,10 @@
 
 #include "base/cursor.h"
 #include "event/arch.h"
-#include "unwind/mapping.h"
+#include "unwind/mapped_file.h"
 
 struct image {
-	struct mapping *mapping;
+	struct mapped_file *mapping;
 	Elf *elf;
 	enum arch arch;
 	uint64_t entry;

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/match.h"
-#include "unwind/mapping.h"
+#include "unwind/mapped_file.h"
 
 enum { READ_SIZE = 1 << 16, STAT_STARTTIME = 22 };
 

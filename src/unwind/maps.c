@@ -1,6 +1,6 @@
 #include "unwind/maps.h"
 
-#include "base/areas.h"
+#include "tracee/mappings.h"
 
 enum { SWEEP_SLACK = 64 };
 
@@ -74,15 +74,15 @@ static struct region make_region(const struct maps *old, const struct origin *or
 
 static void reload(struct maps *maps, pid_t tid)
 {
-	AUTO_AREAS struct areas areas = {0};
+	AUTO_MAPPINGS struct mappings mappings = {0};
 	struct region *regions = NULL;
 	size_t count = 0;
 	size_t capacity = 0;
 
-	if (!areas_read(&areas, tid))
+	if (!mappings_read(&mappings, tid))
 		return;
-	for (size_t i = 0; i < areas.count; i++) {
-		const struct area *area = &areas.items[i];
+	for (size_t i = 0; i < mappings.count; i++) {
+		const struct mapping *area = &mappings.items[i];
 		struct origin origin = origin_of_area(area);
 
 		if (!area->executable)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/tracee.h"
+#include "tracee/transfer.h"
 
 enum { REFILL_SIZE = 8192 };
 

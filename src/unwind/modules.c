@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/kernel.h"
 #include "base/match.h"
-#include "base/tracee.h"
+#include "tracee/transfer.h"
 
 enum { MAX_IDLE = 128, MAX_LOCATIONS = 1 << 17 };
 

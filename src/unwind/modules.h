@@ -1,7 +1,7 @@
 /* Finds the module behind a mapping, and keeps modules for the processes to come. */
 #pragma once
 
-#include "base/areas.h"
+#include "tracee/mappings.h"
 #include "unwind/module.h"
 
 /* A file mapping, as /proc/PID/maps tells of it. */
@@ -13,7 +13,7 @@ struct origin {
 };
 
 /* Borrows the area's path. */
-static inline struct origin origin_of_area(const struct area *area)
+static inline struct origin origin_of_area(const struct mapping *area)
 {
 	return (struct origin){area->start, area->end,	  area->offset, area->device,
 			       area->inode, area->header, area->path};

@@ -1,6 +1,6 @@
 #include "unwind/walk.h"
 
-#include "base/tracee.h"
+#include "tracee/transfer.h"
 #include "unwind/code.h"
 
 enum outcome { STEPPED, OUTERMOST, LOST };

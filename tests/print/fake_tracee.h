@@ -1,7 +1,7 @@
 /* A tracee for unit tests: one block of memory with nothing mapped around it. */
 #pragma once
 
-#include "capture/fetch.h"
+#include "model/fetch.h"
 
 enum { FAKE_BASE = 0x10000, FAKE_SIZE = 8192 };
 

@@ -5,9 +5,9 @@
 #include <linux/aio_abi.h>
 #include <linux/io_uring.h>
 
-#include "base/areas.h"
 #include "base/kernel.h"
 #include "capture/async/async.h"
+#include "tracee/mappings.h"
 
 #define AIO_RING_NAME "/[aio]" DELETED
 #define AIO_RING_MAGIC 0xa10a10a1
@@ -109,11 +109,11 @@ static struct aio_context *find_or_add(struct task *task, uint64_t id)
 
 void aio_discover(struct task *task)
 {
-	AUTO_AREAS struct areas areas = {0};
+	AUTO_MAPPINGS struct mappings mappings = {0};
 
-	areas_read(&areas, task->tid);
-	for (size_t i = 0; i < areas.count; i++) {
-		const struct area *area = &areas.items[i];
+	mappings_read(&mappings, task->tid);
+	for (size_t i = 0; i < mappings.count; i++) {
+		const struct mapping *area = &mappings.items[i];
 		struct aio_context *context =
 			strcmp(area->path, AIO_RING_NAME) ? NULL : find_or_add(task, area->start);
 
@@ -139,7 +139,7 @@ static void close_context(struct async_space *space, struct aio_context *context
 
 static struct request *new_request(struct task *task, const struct iocb *iocb)
 {
-	struct scene scene = task_scene(task);
+	struct model_context context = task_context(task);
 	unsigned command = iocb->aio_lio_opcode;
 	struct transfer transfer = {
 		.writes = command == IOCB_CMD_PWRITE || command == IOCB_CMD_PWRITEV,
@@ -154,7 +154,7 @@ static struct request *new_request(struct task *task, const struct iocb *iocb)
 	if (transfer.writes || transfer.vectored || command == IOCB_CMD_PREAD)
 		return request_new_transfer(task, ASYNC_AIO, &transfer,
 					    transfer.fd < 0 ? NULL
-							    : model_find(&scene, transfer.fd));
+							    : model_find(&context, transfer.fd));
 
 	enum call_id id = command == IOCB_CMD_FSYNC    ? CALL_fsync
 			  : command == IOCB_CMD_FDSYNC ? CALL_fdatasync

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/async/queue.h"
-#include "capture/calls.h"
+#include "capture/core/calls.h"
 
 enum { REGISTERED_RINGS = 16 };
 

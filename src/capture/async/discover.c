@@ -8,7 +8,7 @@
 
 #include "base/match.h"
 #include "capture/async/uring.h"
-#include "capture/proc/proc.h"
+#include "tracee/proc.h"
 
 bool is_ring(const struct description *description)
 {
@@ -61,8 +61,8 @@ static bool has_earlier_requests(const char *info)
 struct ring *ring_discover(struct async *async, struct task *task, int fd)
 {
 	AUTO_BUFFER struct buffer contents = {0};
-	struct scene scene = task_scene(task);
-	struct description *description = fd >= 0 ? model_find(&scene, fd) : NULL;
+	struct model_context context = task_context(task);
+	struct description *description = fd >= 0 ? model_find(&context, fd) : NULL;
 	struct ring *ring = ring_find(async, description);
 
 	if (ring || !is_ring(description))
@@ -204,7 +204,7 @@ static bool infer_flags(struct io_uring_params *params, struct window *window, s
 	enum { MAX_RINGS_SIZE = 4 << 20 };
 	AUTO_BUFFER struct buffer contents = {0};
 	AUTO_BUFFER struct buffer memory = {0};
-	struct mappings mappings = ring_mappings(window->ring, task);
+	struct ring_places mappings = ring_mappings(window->ring, task);
 	const char *info = read_fdinfo(&contents, task, window->fd);
 	size_t size = MIN(mappings.rings_size, (uint64_t)MAX_RINGS_SIZE);
 	size_t cqe_size = sizeof(struct io_uring_cqe);

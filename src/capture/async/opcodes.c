@@ -167,11 +167,11 @@ static size_t read_splice_offset(struct memory *memory, uint64_t address, void *
 static struct request *new_transfer(struct ring *ring, struct task *task,
 				    const struct io_uring_sqe *sqe, unsigned traits)
 {
-	struct scene scene = task_scene(task);
+	struct model_context context = task_context(task);
 	int slot = slot_in(sqe, FD);
 	const struct description *description = slot != NONE  ? slots_get(&ring->slots, slot)
 						: sqe->fd < 0 ? NULL
-							      : model_find(&scene, sqe->fd);
+							      : model_find(&context, sqe->fd);
 	struct transfer transfer = {
 		.writes = traits & WRITES,
 		.vectored = traits & VECTORED,

@@ -56,7 +56,7 @@ void queue_tell(struct queue *queue, const struct task *task, enum loss loss, in
 void queue_read_clock(struct queue *queue)
 {
 	/* Under --fast the present is the end of the last drain: later calls are still buffered. */
-	if (!queue->tracer->extensions[EXTENSION_FAST])
+	if (!queue->tracer->extensions[EXTENSION_RECORDER])
 		queue->tracer->now = clock_now();
 }
 

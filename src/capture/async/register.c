@@ -6,7 +6,7 @@ enum { FDS_AT_ONCE = 256, MAX_FDS = 1 << 20 };
 static void update_slots(struct ring *ring, struct task *task, int64_t first, uint64_t address,
 			 uint64_t count)
 {
-	struct scene scene = task_scene(task);
+	struct model_context context = task_context(task);
 	int32_t fds[FDS_AT_ONCE];
 
 	count = MIN(count, (uint64_t)MAX_FDS);
@@ -17,8 +17,9 @@ static void update_slots(struct ring *ring, struct task *task, int64_t first, ui
 		for (size_t i = 0; i < part; i++)
 			if (fds[i] != IORING_REGISTER_FILES_SKIP)
 				slots_set(&ring->slots, first + (int64_t)(done + i),
-					  fds[i] < 0 ? NULL
-						     : description_ref(model_find(&scene, fds[i])));
+					  fds[i] < 0
+						  ? NULL
+						  : description_ref(model_find(&context, fds[i])));
 	}
 }
 
@@ -64,8 +65,8 @@ static void resize(struct ring *ring, struct task *task, uint64_t address)
 				      : ring_array_offset(&params, ring_cqe_size(ring));
 	ring_set_params(ring, &params);
 	for (struct async_space *space = async_of(task)->spaces; space; space = space->next) {
-		struct mappings given = params.flags & SETUP_NO_MMAP ? ring_mappings(ring, task)
-								     : (struct mappings){0};
+		struct ring_places given = params.flags & SETUP_NO_MMAP ? ring_mappings(ring, task)
+									: (struct ring_places){0};
 		struct window *window;
 
 		DL_SEARCH_SCALAR(space->windows, window, ring, ring);

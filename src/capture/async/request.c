@@ -3,8 +3,8 @@
 #include <sys/uio.h>
 
 #include "base/kernel.h"
-#include "capture/model/effects.h"
 #include "event/arguments.h"
+#include "model/effects.h"
 
 struct request *request_new(struct task *task, enum call_id id, enum async_kind kind)
 {
@@ -67,10 +67,10 @@ void request_check_append(struct request *request, uint32_t flags)
 
 void request_resolve(struct request *request, struct task *task, struct memory *memory)
 {
-	struct scene scene = task_scene(task);
+	struct model_context context = task_context(task);
 
 	fetch_entry(&request->fetch, &request->model.event, memory);
-	model_resolve(&scene, &request->model);
+	model_resolve(&context, &request->model);
 }
 
 void request_use_slot(struct request *request, size_t index, int slot,
@@ -107,21 +107,21 @@ static struct description *describe_direct(const struct request *request)
 void request_begin(struct request *request, struct task *task)
 {
 	struct model_call *call = &request->model;
-	struct scene scene = task_scene(task);
+	struct model_context context = task_context(task);
 	enum effect effect = effect_of(call->event.row);
 
 	/* The kernel moves the offset at a moment that no stop marks. */
 	for (size_t side = 0; side < ARRAY_SIZE(call->held); side++)
 		if (call->held[side] && effect == EFFECT_MOVE &&
 		    call_given_offset(&call->event, side ? ROLE_TARGET : ROLE_SOURCE) == NONE) {
-			scene.model->revision +=
+			context.model->revision +=
 				call->held[side]->seekable && !call->held[side]->unseen_moves;
 			call->held[side]->unseen_moves = true;
 		}
 	request->renames = effect == EFFECT_NAME;
-	scene.model->renames_in_flight += request->renames;
-	scene.model->revision += request->renames || effect == EFFECT_CLOSE;
-	model_enter(&scene, call);
+	context.model->renames_in_flight += request->renames;
+	context.model->revision += request->renames || effect == EFFECT_CLOSE;
+	model_enter(&context, call);
 	/* The request may outlive the table. */
 	if (call->changing)
 		TAKE(call->changing)->changers--;
@@ -159,14 +159,14 @@ static void request_free(struct request *request)
 /* Ends the call in the model without asking any task about it. */
 static void leave_unseen(struct request *request, struct model_call *call)
 {
-	struct scene scene = {.model = &request->tracer->model};
+	struct model_context context = {.model = &request->tracer->model};
 
 	call->skipped = true;
 	call->wants_offsets = false;
-	model_leave(&scene, call);
+	model_leave(&context, call);
 	call->event.bytes = call_bytes_moved(&call->event);
 	if (effect_of(call->event.row) == EFFECT_NAME)
-		model_all_names_changed(scene.model);
+		model_all_names_changed(context.model);
 }
 
 void request_abandon(struct request *request)
@@ -239,10 +239,10 @@ static void finish(struct request *request, struct model_call *call,
 	if (!owner || request->slots || (completion->fds_moved && event->row->result == RET_FD)) {
 		leave_unseen(request, call);
 	} else {
-		struct scene scene = task_scene(owner);
+		struct model_context context = task_context(owner);
 
-		scene.view->now = tracer_wall_time(request->tracer, request->began);
-		model_leave(&scene, call);
+		context.view->now = tracer_wall_time(request->tracer, request->began);
+		model_leave(&context, call);
 	}
 	if (request->picks_buffer && event->ret >= 0)
 		event->bytes = MAX(event->ret - request->overhead, (int64_t)0);

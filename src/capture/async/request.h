@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/async/slots.h"
-#include "capture/tracer.h"
+#include "capture/core/tracer.h"
 
 /* What a completion names its request by. */
 struct request_key {

@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "base/areas.h"
 #include "capture/async/uring.h"
-#include "capture/proc/proc.h"
+#include "tracee/mappings.h"
+#include "tracee/proc.h"
 
 enum { MAX_CQ_ENTRIES = 65536, MAX_HEADER = 1024, CACHE_LINE = 64 };
 
@@ -100,18 +100,18 @@ static uint64_t user_address(const void *offsets)
 	return address;
 }
 
-struct mappings ring_mappings(const struct ring *ring, const struct task *task)
+struct ring_places ring_mappings(const struct ring *ring, const struct task *task)
 {
-	AUTO_AREAS struct areas areas = {0};
-	struct mappings found = {0};
+	AUTO_MAPPINGS struct mappings mappings = {0};
+	struct ring_places found = {0};
 
 	if (ring->params.flags & SETUP_NO_MMAP)
-		return (struct mappings){.rings = user_address(&ring->params.cq_off),
-					 .sqes = user_address(&ring->params.sq_off)};
-	if (!ring->description || !areas_read(&areas, task->tid))
+		return (struct ring_places){.rings = user_address(&ring->params.cq_off),
+					    .sqes = user_address(&ring->params.sq_off)};
+	if (!ring->description || !mappings_read(&mappings, task->tid))
 		return found;
-	for (size_t i = 0; i < areas.count; i++) {
-		const struct area *area = &areas.items[i];
+	for (size_t i = 0; i < mappings.count; i++) {
+		const struct mapping *area = &mappings.items[i];
 		uint64_t size = area->end - area->start;
 
 		if (strcmp(area->path, RING_NAME) != 0 ||
@@ -135,7 +135,7 @@ struct window *window_get(struct ring *ring, struct task *task, int fd)
 
 	DL_SEARCH_SCALAR(space->windows, window, ring, ring);
 	if (!window) {
-		struct mappings mappings = ring_mappings(ring, task);
+		struct ring_places mappings = ring_mappings(ring, task);
 
 		for (struct window *other = space->windows; other; other = other->next)
 			if (other->rings == mappings.rings)

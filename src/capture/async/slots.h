@@ -1,7 +1,7 @@
 /* A ring's table of registered files and direct descriptors. It has the form of an fd table. */
 #pragma once
 
-#include "capture/model/model.h"
+#include "model/model.h"
 
 /* These take any number for a slot: one that is out of range is empty, and stays so. */
 struct description *slots_get(const struct fd_table *slots, int64_t slot);

@@ -21,7 +21,7 @@ static bool fds_have_moved(struct window *window, const struct task *task)
 
 	window->fd_changes = task->files.table->changes;
 	/* Otherwise each close is a stop, at which the ring is read first. */
-	return moved && task->tracer->extensions[EXTENSION_FAST];
+	return moved && task->tracer->extensions[EXTENSION_RECORDER];
 }
 
 bool window_harvest(struct window *window, struct task *task, bool prompt, struct ring_state *state)

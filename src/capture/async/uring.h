@@ -92,11 +92,11 @@ uint32_t ring_array_offset(const struct io_uring_params *params, size_t cqe_size
 void rings_sweep(struct async *async);
 void ring_free(struct async *async, struct ring *ring);
 
-struct mappings {
+struct ring_places {
 	uint64_t rings, rings_size, sqes, sqes_size;
 };
 
-struct mappings ring_mappings(const struct ring *ring, const struct task *task);
+struct ring_places ring_mappings(const struct ring *ring, const struct task *task);
 /* The task's window on the ring, made if there is none. */
 struct window *window_get(struct ring *ring, struct task *task, int fd);
 /* With the last window, the requests in flight are given up. */

@@ -3,9 +3,9 @@
 #include <sys/wait.h>
 
 #include "base/error.h"
+#include "capture/core/tracer.h"
 #include "capture/inject/rule.h"
 #include "capture/inject/shorten.h"
-#include "capture/tracer.h"
 #include "event/path_filter.h"
 
 struct inject {

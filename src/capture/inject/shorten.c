@@ -2,8 +2,8 @@
 
 #include <sys/uio.h>
 
-#include "capture/memory.h"
 #include "event/arguments.h"
+#include "tracee/memory.h"
 
 enum { MSG_IOV_WORD = 2, MSG_IOVLEN_WORD = 3 };
 

@@ -1,7 +1,7 @@
 /* Makes a transfer ask for fewer bytes, and afterwards gives the program its arguments back. */
 #pragma once
 
-#include "capture/calls.h"
+#include "capture/core/calls.h"
 
 /* One word that was changed. */
 struct change {

@@ -1,8 +1,8 @@
 /* The values of a probe's arguments, in a task that is stopped at it. */
 #pragma once
 
-#include "capture/arch/registers.h"
 #include "capture/probe/breakpoints.h"
+#include "tracee/registers.h"
 
 /* Release the result. A string longer than `limit` is cut, and ends in "...". */
 void probe_fetch(struct probe_event *probe, const struct hit *hit,

@@ -25,7 +25,7 @@ void binaries_free(struct binaries *binaries)
 	free(binaries);
 }
 
-struct sites *binaries_search(struct binaries *binaries, pid_t tid, const struct area *area,
+struct sites *binaries_search(struct binaries *binaries, pid_t tid, const struct mapping *area,
 			      struct selection *selection, uint64_t *bias)
 {
 	const struct origin origin = origin_of_area(area);

@@ -4,9 +4,9 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
-#include "base/areas.h"
-#include "capture/memory.h"
-#include "capture/proc/await.h"
+#include "tracee/await.h"
+#include "tracee/mappings.h"
+#include "tracee/memory.h"
 
 enum { RED_ZONE = 128, STACK_ALIGNMENT = 16, MAX_VDSO_SIZE = 1 << 16, MAX_STOPS = 16 };
 
@@ -61,12 +61,12 @@ static uint64_t find_instruction(pid_t tid, enum arch arch)
 						   [ARCH_I386] = "\xcd\x80",
 						   [ARCH_AARCH64] = "\x01\x00\x00\xd4"};
 	size_t length = arch == ARCH_AARCH64 ? 4 : 2;
-	AUTO_AREAS struct areas areas = {0};
+	AUTO_MAPPINGS struct mappings mappings = {0};
 	AUTO_FREE char *code = xmalloc(MAX_VDSO_SIZE);
 
-	areas_read(&areas, tid);
-	for (size_t i = 0; i < areas.count; i++) {
-		const struct area *area = &areas.items[i];
+	mappings_read(&mappings, tid);
+	for (size_t i = 0; i < mappings.count; i++) {
+		const struct mapping *area = &mappings.items[i];
 
 		if (strcmp(area->path, "[vdso]") != 0)
 			continue;

@@ -1,7 +1,7 @@
 /* Running a task for a moment behind the loop's back. */
 #pragma once
 
-#include "capture/task.h"
+#include "capture/core/task.h"
 
 /* The kernel's struct sigaction, which starts with the handler. */
 struct raw_action {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "capture/memory.h"
+#include "tracee/memory.h"
 
 struct site_state {
 	bool planted, raised, failed;
@@ -21,11 +21,11 @@ struct loaded {
 	struct loaded *next;
 };
 
-/* One round of changes. Without `areas`, the mappings could not be read. */
+/* One round of changes. Without `mappings`, the mappings could not be read. */
 struct visit {
 	int memory;
 	pid_t tid;
-	const struct areas *areas;
+	const struct mappings *mappings;
 };
 
 void breakpoints_init(struct breakpoints *breakpoints)
@@ -44,8 +44,8 @@ static struct loaded *add_loaded(struct breakpoints *breakpoints, struct loaded 
 	return file;
 }
 
-void breakpoints_add(struct breakpoints *breakpoints, struct sites *sites, const struct area *area,
-		     uint64_t bias, bool inherited)
+void breakpoints_add(struct breakpoints *breakpoints, struct sites *sites,
+		     const struct mapping *area, uint64_t bias, bool inherited)
 {
 	add_loaded(breakpoints, (struct loaded){.sites = sites,
 						.device = area->device,
@@ -79,7 +79,7 @@ void breakpoints_deinit(struct breakpoints *breakpoints)
 	close_fd(&breakpoints->memory);
 }
 
-static bool maps_spot(const struct area *area, const struct loaded *file, struct spot spot)
+static bool maps_spot(const struct mapping *area, const struct loaded *file, struct spot spot)
 {
 	uint64_t address = file->bias + spot.address;
 
@@ -89,35 +89,36 @@ static bool maps_spot(const struct area *area, const struct loaded *file, struct
 }
 
 /* The mapping that has this part of the file where it belongs, or NULL. */
-static const struct area *area_of(const struct areas *areas, const struct loaded *file,
-				  struct spot spot)
+static const struct mapping *area_of(const struct mappings *mappings, const struct loaded *file,
+				     struct spot spot)
 {
-	const struct area *area = areas_find(areas, file->bias + spot.address);
+	const struct mapping *area = mappings_find(mappings, file->bias + spot.address);
 
 	return area && maps_spot(area, file, spot) ? area : NULL;
 }
 
 /* Any part will do: a program may move its code, breakpoints and all, to huge pages. */
-static bool is_mapped(const struct areas *areas, const struct loaded *file)
+static bool is_mapped(const struct mappings *mappings, const struct loaded *file)
 {
-	for (const struct area *area = areas->items; area < areas->items + areas->count; area++)
+	for (const struct mapping *area = mappings->items; area < mappings->items + mappings->count;
+	     area++)
 		if (area->inode == file->inode && area->device == file->device &&
 		    area->start - file->bias < file->sites->end)
 			return true;
 	return false;
 }
 
-void breakpoints_prune(struct breakpoints *breakpoints, const struct areas *areas)
+void breakpoints_prune(struct breakpoints *breakpoints, const struct mappings *mappings)
 {
 	for (struct loaded **link = &breakpoints->files; *link;) {
-		if (is_mapped(areas, *link))
+		if (is_mapped(mappings, *link))
 			link = &(*link)->next;
 		else
 			drop_loaded(link);
 	}
 }
 
-bool breakpoints_cover(const struct breakpoints *breakpoints, const struct area *area)
+bool breakpoints_cover(const struct breakpoints *breakpoints, const struct mapping *area)
 {
 	for (const struct loaded *file = breakpoints->files; file; file = file->next)
 		for (size_t i = 0; i < file->sites->count; i++)
@@ -127,14 +128,14 @@ bool breakpoints_cover(const struct breakpoints *breakpoints, const struct area 
 }
 
 static struct visit begin_visit(struct breakpoints *breakpoints, pid_t tid,
-				const struct areas *areas)
+				const struct mappings *mappings)
 {
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/mem", tid);
 	if (breakpoints->memory < 0 && breakpoints->files)
 		breakpoints->memory = open(path, O_RDWR | O_CLOEXEC);
-	return (struct visit){breakpoints->memory, tid, areas};
+	return (struct visit){breakpoints->memory, tid, mappings};
 }
 
 static bool peek(const struct visit *visit, uint64_t address, void *into, size_t size)
@@ -185,7 +186,7 @@ static bool raise_semaphore(const struct visit *visit, struct loaded *file, size
 {
 	struct spot spot = file->sites->items[index].semaphore;
 	struct site_state *state = &file->states[index];
-	const struct area *area = spot.address ? area_of(visit->areas, file, spot) : NULL;
+	const struct mapping *area = spot.address ? area_of(visit->mappings, file, spot) : NULL;
 	uint16_t count;
 
 	/* A library's data is mapped after its code. */
@@ -206,7 +207,7 @@ static bool raise_semaphore(const struct visit *visit, struct loaded *file, size
 
 static bool arm_site(const struct visit *visit, struct loaded *file, size_t index)
 {
-	const struct area *area = area_of(visit->areas, file, file->sites->items[index].code);
+	const struct mapping *area = area_of(visit->mappings, file, file->sites->items[index].code);
 	bool inherited = false;
 
 	if (!area || !area->executable)
@@ -215,10 +216,10 @@ static bool arm_site(const struct visit *visit, struct loaded *file, size_t inde
 	       raise_semaphore(visit, file, index, inherited);
 }
 
-size_t breakpoints_arm(struct breakpoints *breakpoints, pid_t tid, const struct areas *areas,
+size_t breakpoints_arm(struct breakpoints *breakpoints, pid_t tid, const struct mappings *mappings,
 		       uint64_t start, uint64_t end)
 {
-	struct visit visit = begin_visit(breakpoints, tid, areas);
+	struct visit visit = begin_visit(breakpoints, tid, mappings);
 	size_t failures = 0;
 
 	for (struct loaded *file = breakpoints->files; file; file = file->next) {
@@ -241,18 +242,18 @@ size_t breakpoints_arm(struct breakpoints *breakpoints, pid_t tid, const struct 
 
 static bool is_private(const struct visit *visit, const struct loaded *file, struct spot spot)
 {
-	const struct area *area = visit->areas ? area_of(visit->areas, file, spot) : NULL;
+	const struct mapping *area = visit->mappings ? area_of(visit->mappings, file, spot) : NULL;
 
 	return area && !area->shared;
 }
 
 static bool was_moved(const struct visit *visit, const struct loaded *file, uint64_t code)
 {
-	const struct area *area = areas_find(visit->areas, code);
+	const struct mapping *area = mappings_find(visit->mappings, code);
 
 	return area && area->executable && !area->shared &&
 	       (!area->inode || strcmp(area->path, "/anon_hugepage (deleted)") == 0) &&
-	       is_mapped(visit->areas, file);
+	       is_mapped(visit->mappings, file);
 }
 
 static bool disarm_site(const struct visit *visit, const struct loaded *file, size_t index)
@@ -265,7 +266,7 @@ static bool disarm_site(const struct visit *visit, const struct loaded *file, si
 	uint32_t found = 0;
 	uint16_t count;
 
-	if (state->planted && (!visit->areas || is_private(visit, file, site->code) ||
+	if (state->planted && (!visit->mappings || is_private(visit, file, site->code) ||
 			       was_moved(visit, file, code))) {
 		if (!peek(visit, code, &found, opcodes.size) ||
 		    (found == opcodes.trap && !poke(visit, code, opcodes.nop, opcodes.size)))
@@ -274,7 +275,7 @@ static bool disarm_site(const struct visit *visit, const struct loaded *file, si
 
 	/* Without the mappings, the breakpoint is the evidence that the file is still there. */
 	bool mapped =
-		visit->areas ? is_private(visit, file, site->semaphore) : found == opcodes.trap;
+		visit->mappings ? is_private(visit, file, site->semaphore) : found == opcodes.trap;
 
 	if (state->raised && mapped && peek(visit, semaphore, &count, sizeof(count)) &&
 	    count > state->before)
@@ -284,12 +285,13 @@ static bool disarm_site(const struct visit *visit, const struct loaded *file, si
 
 void breakpoints_disarm(struct breakpoints *breakpoints, pid_t tid)
 {
-	AUTO_AREAS struct areas areas = {0};
+	AUTO_MAPPINGS struct mappings mappings = {0};
 
 	if (!breakpoints->armed)
 		return;
 
-	struct visit visit = begin_visit(breakpoints, tid, areas_read(&areas, tid) ? &areas : NULL);
+	struct visit visit =
+		begin_visit(breakpoints, tid, mappings_read(&mappings, tid) ? &mappings : NULL);
 
 	breakpoints->armed = false;
 	for (const struct loaded *file = breakpoints->files; file; file = file->next)

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "base/areas.h"
 #include "capture/probe/sites.h"
+#include "tracee/mappings.h"
 
 struct breakpoints {
 	struct loaded *files;
@@ -26,15 +26,15 @@ void breakpoints_copy(struct breakpoints *to, const struct breakpoints *from);
 void breakpoints_deinit(struct breakpoints *breakpoints);
 
 /* Drops the files that are no longer mapped. */
-void breakpoints_prune(struct breakpoints *breakpoints, const struct areas *areas);
+void breakpoints_prune(struct breakpoints *breakpoints, const struct mappings *mappings);
 /* Whether this mapping belongs to a file that was added. */
-bool breakpoints_cover(const struct breakpoints *breakpoints, const struct area *area);
+bool breakpoints_cover(const struct breakpoints *breakpoints, const struct mapping *area);
 /* `inherited`: the breakpoints that are found in place are ours, from an unknown parent. */
-void breakpoints_add(struct breakpoints *breakpoints, struct sites *sites, const struct area *area,
-		     uint64_t bias, bool inherited);
+void breakpoints_add(struct breakpoints *breakpoints, struct sites *sites,
+		     const struct mapping *area, uint64_t bias, bool inherited);
 
 /* Turns on what is mapped between the addresses. Returns how many probes have newly failed. */
-size_t breakpoints_arm(struct breakpoints *breakpoints, pid_t tid, const struct areas *areas,
+size_t breakpoints_arm(struct breakpoints *breakpoints, pid_t tid, const struct mappings *mappings,
 		       uint64_t start, uint64_t end);
 /* Puts everything back, and clears `armed` if it could. The task may be running. */
 void breakpoints_disarm(struct breakpoints *breakpoints, pid_t tid);

@@ -33,7 +33,7 @@ static void report(struct probes *probes, struct task *task, const struct hit *h
 			   (size_t)MOST_STRING_LIMIT);
 	struct probe_event probe;
 
-	probe_fetch(&probe, hit, registers, &task_scene(task).view->memory, limit);
+	probe_fetch(&probe, hit, registers, &task_context(task).view->memory, limit);
 
 	AUTO_TEXT struct text *tag =
 		spans_fire(&probe_space_of(task)->spans, &probe_task_of(task)->spans, hit->site,

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/error.h"
-#include "capture/calls.h"
+#include "capture/core/calls.h"
 #include "unwind/libraries.h"
 
 #define CLEAR_SIGHAND (UINT64_C(1) << 32) /* of clone3 */

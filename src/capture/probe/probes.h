@@ -1,11 +1,11 @@
 /* The state of --usdt and --span, which their parts share. */
 #pragma once
 
+#include "capture/core/tracer.h"
 #include "capture/probe/binaries.h"
 #include "capture/probe/breakpoints.h"
 #include "capture/probe/sigtrap.h"
 #include "capture/probe/spans.h"
-#include "capture/tracer.h"
 
 struct probes {
 	struct extension extension;

@@ -10,7 +10,7 @@ static void report_loss(struct task *task, const char *reason, size_t count)
 				(struct gap_event){GAP_OTHER, reason, (int64_t)count, NONE});
 }
 
-static void search_file(struct probes *probes, struct task *task, const struct area *area)
+static void search_file(struct probes *probes, struct task *task, const struct mapping *area)
 {
 	struct probe_space *space = probe_space_of(task);
 	uint64_t bias;
@@ -32,21 +32,21 @@ void probes_turn_on(struct probes *probes, struct task *task, uint64_t start, ui
 		    bool search)
 {
 	struct breakpoints *breakpoints = &probe_space_of(task)->breakpoints;
-	AUTO_AREAS struct areas areas = {0};
+	AUTO_MAPPINGS struct mappings mappings = {0};
 
 	if (!search && !breakpoints->files)
 		return;
 	errno = 0;
-	if (!areas_read(&areas, task->tid)) {
+	if (!mappings_read(&mappings, task->tid)) {
 		if (errno == EACCES && search && !probes->told_of_denial) {
 			report_loss(task, "a process is not dumpable: its probes need root", 1);
 			probes->told_of_denial = true;
 		}
 		return;
 	}
-	breakpoints_prune(breakpoints, &areas);
-	for (size_t i = 0; search && i < areas.count; i++) {
-		const struct area *area = &areas.items[i];
+	breakpoints_prune(breakpoints, &mappings);
+	for (size_t i = 0; search && i < mappings.count; i++) {
+		const struct mapping *area = &mappings.items[i];
 
 		if (area->executable && area->inode && area->start < end && area->end > start &&
 		    !breakpoints_cover(breakpoints, area))
@@ -55,5 +55,5 @@ void probes_turn_on(struct probes *probes, struct task *task, uint64_t start, ui
 	report_loss(task,
 		    "probes could not be turned on: their code is in a shared mapping, cannot be "
 		    "written, or was changed by another tool",
-		    breakpoints_arm(breakpoints, task->tid, &areas, start, end));
+		    breakpoints_arm(breakpoints, task->tid, &mappings, start, end));
 }

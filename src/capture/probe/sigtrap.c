@@ -3,10 +3,10 @@
 #include <sys/syscall.h>
 
 #include "base/cursor.h"
-#include "capture/memory.h"
-#include "capture/proc/proc.h"
-#include "capture/syscall_stops.h"
-#include "capture/tracer.h"
+#include "capture/core/tracer.h"
+#include "capture/stops/syscall_stops.h"
+#include "tracee/memory.h"
+#include "tracee/proc.h"
 
 #define SIGTRAP_BIT (UINT64_C(1) << (SIGTRAP - 1))
 

@@ -1,0 +1,223 @@
+/*
+ * Merges all rings by the processor's cycle counter, up to a horizon read first.
+ * A record that one thread's action caused in another is stamped after the first
+ * was published, so it can never be taken before it.
+ */
+#include "base/clock.h"
+#include "capture/recorder/record_view.h"
+#include "capture/stops/guard.h"
+#include "model/effects.h"
+
+/* How often a long drain makes room in the ring. */
+enum { RELEASE_BYTES = 32 * 1024 };
+enum { CACHE_LINE = 64, PREFETCH_FROM = 8 * CACHE_LINE, PREFETCH_TO = 11 * CACHE_LINE };
+
+struct drain {
+	struct recorder *recorder;
+	struct record_view view;
+	uint64_t horizon;
+	double cycle_time;
+	int64_t last_time, end_time;
+};
+
+static void report_damage(struct lane_reader *reader)
+{
+	reader->damaged = reader->may_lose_more = true;
+	reader->lane->enabled = 0;
+	calls_abandon(reader->task);
+	fd_states_forget(reader);
+	tracer_emit_gap(reader->task->tracer, reader->task,
+			(struct gap_event){GAP_OTHER, "the program overwrote the recorder's buffer",
+					   NONE, NONE});
+}
+
+/* Copies the next record's head. False if there is none to take now. */
+static bool peek(struct lane_reader *reader, uint64_t horizon)
+{
+	struct record_head *head = &reader->upcoming;
+	uint64_t waiting = reader->head - reader->tail;
+
+	if (!waiting || reader->damaged)
+		return false;
+	memcpy(head, &reader->lane->ring[reader->tail % RING_SIZE], sizeof(*head));
+	/* The bytes come from another core's cache. Those that it may still write are left there.
+	 */
+	for (uint64_t ahead = PREFETCH_FROM; ahead < PREFETCH_TO && ahead + CACHE_LINE < waiting;
+	     ahead += CACHE_LINE)
+		__builtin_prefetch(&reader->lane->ring[(reader->tail + ahead) % RING_SIZE]);
+
+	size_t least = head->kind == RECORD_ENTRY ? sizeof(struct entry_record)
+						  : sizeof(struct exit_record);
+
+	if (waiting > RING_SIZE || (head->kind != RECORD_ENTRY && head->kind != RECORD_EXIT) ||
+	    head->size < least || head->size > MIN(waiting, (uint64_t)CALL_ROOM) ||
+	    head->size % 8) {
+		report_damage(reader);
+		return false;
+	}
+	return head->cycles <= horizon;
+}
+
+static void take_entry(const struct recorder *recorder, struct lane_reader *reader,
+		       struct model_context *context, const struct entry_record *record,
+		       int64_t time)
+{
+	struct task *task = reader->task;
+	struct raw_call raw = {ARCH_X86_64, record->number, {0}, record->ip, record->sp};
+	uint32_t stack = record->stack - 1;
+
+	memcpy(raw.args, record->args, sizeof(raw.args));
+	if (task->call || !plans_cover(recorder, &raw)) {
+		report_damage(reader);
+		return;
+	}
+	if (task->suspended && call_take_up(task, &raw))
+		return;
+
+	struct open_call *call = call_prepare(task, context, &raw);
+
+	if (!call)
+		return;
+	call->model.event.flags |= CALL_NO_STOP;
+	if (stack < reader->share->stack_count)
+		call->stack = stack_ref(reader->share->stacks[stack]);
+	call_begin(call, context, time);
+}
+
+/* The descriptions that lose their name must learn it now, in the order of the records. */
+static void spread_removal(struct drain *drain, const struct file *file)
+{
+	struct record_view *view = &drain->view;
+
+	view->removed = file ? file->path : NULL;
+	for (view->share = drain->recorder->shares; view->share; view->share = view->share->next) {
+		view->task = share_task(view->share);
+		if (view->task)
+			model_refresh_names(&(struct model_context){
+				&view->task->tracer->model, &view->task->files, &view->view});
+	}
+	view->removed = NULL;
+}
+
+/* Another process may have made the model lose it, which the recorder cannot notice. */
+static void ask_for_lost_offset(const struct share *share, const struct open_call *call)
+{
+	const struct description *description = call->model.held[0];
+	int fd = call->model.event.source.fd;
+
+	if (description && description->seekable && fd >= 0 && fd < FD_STATES &&
+	    (description->unseen_moves || (description->offset < 0 && !description->appends)))
+		fd_entry_raise(&share->region->fds[fd], FD_POSITION);
+}
+
+static void take_exit(struct drain *drain, struct task *task, struct model_context *context,
+		      const struct exit_record *record, int64_t time)
+{
+	struct open_call *call = task->call;
+
+	if (!call)
+		return;
+
+	const struct call_event *event = &call->model.event;
+
+	drain->view.opened = event;
+	drain->view.position = record->position_after;
+	model_learn_start(&call->model, record->position_before);
+	call_end(call, context, record->result, time);
+	if (event->result)
+		fd_states_learn_device(drain->recorder, files_get(&task->files, (int)event->ret));
+	drain->view.opened = NULL;
+	ask_for_lost_offset(drain->view.share, call);
+	guard_call_ended(task, event);
+	if (!event->error && effect_of(event->row) == EFFECT_NAME)
+		spread_removal(drain, event->source.file);
+	task->tracer->statistics.calls_without_stop +=
+		call->selected && tracer_is_recording(task->tracer);
+	call_emit(call);
+}
+
+static void take_record(struct drain *drain, struct lane_reader *reader)
+{
+	const struct record_head *head = &reader->upcoming;
+	const uint8_t *record = &reader->lane->ring[reader->tail % RING_SIZE];
+	size_t fixed = head->kind == RECORD_ENTRY ? sizeof(struct entry_record)
+						  : sizeof(struct exit_record);
+	struct task *task = reader->task;
+	struct model_context context = {&task->tracer->model, &task->files, &drain->view.view};
+	/* A thread can be preempted between stamping a record and publishing it. */
+	bool late = head->cycles < drain->recorder->cycles;
+	int64_t time = drain->recorder->time +
+		       (late ? 0
+			     : (int64_t)((double)(int64_t)(head->cycles - drain->recorder->cycles) *
+					 drain->cycle_time));
+
+	time = drain->last_time = MIN(MAX(time, drain->last_time), drain->end_time);
+	drain->view.task = task;
+	drain->view.share = reader->share;
+	drain->view.chunks = record + fixed;
+	drain->view.chunks_size = head->size - fixed;
+	reader->used_at = drain->end_time;
+	drain->view.view.now = tracer_wall_time(task->tracer, time);
+	if (head->kind == RECORD_ENTRY)
+		take_entry(drain->recorder, reader, &context, (const struct entry_record *)record,
+			   time);
+	else
+		take_exit(drain, task, &context, (const struct exit_record *)record, time);
+
+	uint64_t before = reader->tail;
+
+	reader->tail += head->size;
+	if (before / RELEASE_BYTES != reader->tail / RELEASE_BYTES)
+		__atomic_store_n(&reader->lane->tail, reader->tail, __ATOMIC_RELEASE);
+}
+
+static struct lane_reader **earliest(struct lane_reader **ready)
+{
+	struct lane_reader **best = ready;
+
+	for (struct lane_reader **link = &(*ready)->next_ready; *link; link = &(*link)->next_ready)
+		if ((*link)->upcoming.cycles < (*best)->upcoming.cycles)
+			best = link;
+	return best;
+}
+
+uint64_t drain(struct recorder *recorder)
+{
+	struct drain drain = {
+		.recorder = recorder, .horizon = read_cycles(), .last_time = recorder->time};
+	struct lane_reader *ready = NULL;
+	uint64_t bytes = 0;
+
+	drain.end_time = recorder->tracer->now = clock_now();
+	drain.cycle_time = (double)(drain.end_time - recorder->time) /
+			   (double)MAX(drain.horizon - recorder->cycles, UINT64_C(1));
+	for (struct lane_reader *reader = recorder->readers; reader; reader = reader->next) {
+		reader->head = __atomic_load_n(&reader->lane->head, __ATOMIC_ACQUIRE);
+		if (peek(reader, drain.horizon)) {
+			reader->next_ready = ready;
+			ready = reader;
+		}
+	}
+	if (ready)
+		record_view_init(&drain.view);
+	while (ready) {
+		struct lane_reader **link = earliest(&ready);
+
+		bytes += (*link)->upcoming.size;
+		take_record(&drain, *link);
+		if (!peek(*link, drain.horizon))
+			*link = (*link)->next_ready;
+	}
+	recorder->cycles = drain.horizon;
+	recorder->time = drain.end_time;
+	return bytes;
+}
+
+void drain_check_empty(struct lane_reader *reader)
+{
+	if (!reader->damaged && reader->lane->head != reader->tail)
+		report_damage(reader);
+	if (reader->may_lose_more)
+		fd_states_forget(reader);
+	reader->may_lose_more = false;
+}

@@ -1,0 +1,168 @@
+/*
+ * Other threads run on while we write an entry, and may close and reopen its fd.
+ * So an entry is set afresh only for an fd that the stopped thread has just used.
+ * Every other change asks the recorder for more, which is always safe.
+ */
+#include "capture/recorder/recorder.h"
+
+#include <fcntl.h>
+#include <sys/sysmacros.h>
+
+#include "model/effects.h"
+
+static enum fd_state state_for(struct model_context *context, struct description *description)
+{
+	/* A socket's peer can be looked for only while the fd is open. */
+	if (!description || description->peer_looks || model_name_in_doubt(context, description))
+		return FD_UNKNOWN;
+	if (!description->seekable)
+		return FD_PLAIN;
+	if (description->unseen_moves || (description->offset < 0 && !description->appends))
+		return FD_POSITION;
+	return description->appends ? FD_APPENDS : FD_FOLLOWED;
+}
+
+static struct fd_entry *entry_of(const struct share *share, int fd)
+{
+	if (fd == AT_FDCWD)
+		return &share->region->cwd;
+	return fd >= 0 && fd < FD_STATES ? &share->region->fds[fd] : NULL;
+}
+
+static uint32_t coarse_duration(const struct recorder *recorder, int64_t duration)
+{
+	double rate = (double)(recorder->cycles - recorder->first_cycles) /
+		      (double)MAX(recorder->time - recorder->first_time, (int64_t)1);
+
+	return coarse_time((uint64_t)(rate * (double)MAX(duration, (int64_t)0)));
+}
+
+static void set_entry(const struct recorder *recorder, const struct share *share,
+		      struct model_context *context, int fd)
+{
+	struct fd_entry *entry = entry_of(share, fd);
+	struct description *description = files_get(context->files, fd);
+
+	if (!entry)
+		return;
+	entry->has_name = description && description_has_name(description);
+	if (entry->has_name)
+		entry->name_expires =
+			coarse_time(recorder->cycles) +
+			coarse_duration(recorder, MIN(description->seen_at + NAME_LIFETIME -
+							      context->view->now,
+						      NAME_LIFETIME));
+	__atomic_store_n(&entry->state, state_for(context, description), __ATOMIC_RELEASE);
+}
+
+static void review_entry(const struct share *share, struct model_context *context, int fd)
+{
+	struct fd_entry *entry = entry_of(share, fd);
+
+	if (entry->state == FD_UNKNOWN)
+		return;
+
+	enum fd_state state = state_for(context, files_get(context->files, fd));
+
+	if (state == FD_UNKNOWN)
+		entry->state = FD_UNKNOWN;
+	else
+		fd_entry_raise(entry, state);
+}
+
+void fd_states_review(const struct share *share)
+{
+	if (!share->readers)
+		return;
+
+	struct model_context context = task_context(share_task(share));
+
+	review_entry(share, &context, AT_FDCWD);
+	for (int fd = 0; (size_t)fd < MIN(context.files->table->capacity, (size_t)FD_STATES); fd++)
+		review_entry(share, &context, fd);
+}
+
+void fd_states_review_all(struct recorder *recorder)
+{
+	recorder->name_clock = recorder->tracer->model.name_clock;
+	recorder->revision = recorder->tracer->model.revision;
+	for (const struct share *share = recorder->shares; share; share = share->next) {
+		__atomic_add_fetch(&share->region->name_epoch, 1, __ATOMIC_RELAXED);
+		fd_states_review(share);
+	}
+}
+
+void fd_states_learn_device(struct recorder *recorder, const struct description *description)
+{
+	if (!description || !description->seekable || description->unseen_moves ||
+	    !description->file->fstype || major(description->file->device))
+		return;
+
+	uint32_t minor = minor(description->file->device);
+	size_t slot = 0;
+
+	while (slot < PLAIN_DEVICES && recorder->plain_devices[slot] &&
+	       recorder->plain_devices[slot] != minor)
+		slot++;
+	if (slot == PLAIN_DEVICES || recorder->plain_devices[slot])
+		return;
+	recorder->plain_devices[slot] = minor;
+	for (const struct share *share = recorder->shares; share; share = share->next)
+		share->region->plain_devices[slot] = minor;
+}
+
+void fd_states_forget(const struct lane_reader *reader)
+{
+	struct files *files = &reader->task->files;
+
+	memset(reader->share->region->fds, 0, sizeof(reader->share->region->fds));
+	files_expose(files);
+	for (int fd = 0; (size_t)fd < files->table->capacity; fd++)
+		files_forget(files, fd);
+}
+
+static void update_own(const struct recorder *recorder, const struct share *share,
+		       struct task *task, const struct call_event *event)
+{
+	struct model_context context = task_context(task);
+
+	share->region->name_lifetime = coarse_duration(recorder, NAME_LIFETIME) + 1;
+	if (effect_of(event->row) == EFFECT_CLOSE_RANGE)
+		fd_states_review(share);
+	/* This looks at the working directory again, if that is due. */
+	model_find(&context, AT_FDCWD);
+	set_entry(recorder, share, &context, AT_FDCWD);
+	for (size_t i = 0; i < event->row->arg_count; i++)
+		if (event->row->args[i].kind == ARG_FD || event->row->args[i].kind == ARG_DIRFD)
+			set_entry(recorder, share, &context, (int)event->args[i].value);
+	for (size_t i = 0; i < event->inner_fd_count; i++)
+		set_entry(recorder, share, &context, event->inner_fds[i].fd);
+	if (event->result)
+		set_entry(recorder, share, &context, (int)event->ret);
+}
+
+/* The model then loses the offset, for each fd of that description in any process. */
+static bool copies_onto_itself(const struct task *task, const struct call_event *event)
+{
+	return event->op == OP_COPY && event->source.fd >= 0 && event->target.fd >= 0 &&
+	       files_get(&task->files, event->source.fd) ==
+		       files_get(&task->files, event->target.fd);
+}
+
+void fd_states_after_call(struct recorder *recorder, struct task *task,
+			  const struct call_event *event)
+{
+	struct recorder_space *space = recorder_space_of(task);
+	const struct task *recording = space && space->share ? share_task(space->share) : NULL;
+	enum effect effect = effect_of_use(event);
+	const struct description *source = files_get(&task->files, event->source.fd);
+
+	if (recording && recording->files.table == task->files.table)
+		update_own(recorder, space->share, task, event);
+	if (effect == EFFECT_OPEN)
+		fd_states_learn_device(recorder, source);
+	if ((effect == EFFECT_FCNTL && source && source->seekable) || effect == EFFECT_STEAL ||
+	    (effect == EFFECT_CHDIR && task->files.directories->references > 1) ||
+	    copies_onto_itself(task, event) || (effect == EFFECT_SEND && event->inner_fd_count))
+		fd_states_review_all(recorder);
+}

@@ -1,0 +1,217 @@
+/* Decides when a process and its sites are worth the trouble, and puts the pieces in place. */
+#include "capture/recorder/recorder.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "base/match.h"
+#include "capture/recorder/x86_64/rewrite.h"
+#include "tracee/memory.h"
+#include "tracee/proc.h"
+
+/* Setting a process up costs about as much as 20 stopped calls, and patching a site as 3. */
+enum { HOT_PROCESS = 48, HOT_SITE = 4, WARM_SITE = 2 };
+
+enum site_state { SITE_COUNTING, SITE_PATCHED, SITE_UNPATCHABLE };
+
+struct site_count {
+	uint64_t ip;
+	uint32_t count;
+	enum site_state state;
+	UT_hash_handle hh;
+};
+
+static const uint8_t recorder_image[] = {
+#include "recorder_image.inc"
+};
+
+/* share.c keeps a name in the last bytes. */
+_Static_assert(sizeof(recorder_image) <= RECORDER_SIZE - 16,
+	       "the recorder has outgrown its mapping");
+
+void install_forget_counts(struct recorder_space *space)
+{
+	HASH_RELEASE(space->counts, free);
+}
+
+static struct site_count *find_site(const struct recorder_space *space, uint64_t ip)
+{
+	struct site_count *site;
+
+	HASH_FIND(hh, space->counts, &ip, sizeof(ip), site);
+	return site;
+}
+
+bool install_has_failed(const struct recorder_space *space, uint64_t ip)
+{
+	const struct site_count *site = find_site(space, ip);
+
+	return site && site->state == SITE_UNPATCHABLE;
+}
+
+static struct site_count *count_call(struct recorder_space *space, uint64_t ip)
+{
+	struct site_count *site = find_site(space, ip);
+
+	if (!site) {
+		site = NEW(struct site_count);
+		site->ip = ip;
+		HASH_ADD(hh, space->counts, ip, sizeof(site->ip), site);
+	}
+	site->count++;
+	space->stopped_calls++;
+	return site;
+}
+
+/* The mappings would count against a limit, and leaving the recorder would upset a shadow stack. */
+static bool can_host_recorder(const struct task *task)
+{
+	AUTO_BUFFER struct buffer buffer = {0};
+	const char *status = proc_read(&buffer, task->tid, "status");
+	const char *features = status ? proc_field(status, "x86_Thread_features") : NULL;
+	struct rlimit limit;
+
+	return status && !(features && has_prefix(features, "shstk")) &&
+	       prlimit(task->tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+/* Every later thread inherits a valid %gs from this one. */
+static bool map_recorder(struct remote *remote)
+{
+	const uint64_t args[6] = {RECORDER_BASE, RECORDER_SIZE, PROT_READ | PROT_EXEC,
+				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX};
+
+	if (remote->own.user.gs_base || remote_bare_call(remote, SYS_mmap, args) != RECORDER_BASE ||
+	    !memory_write(remote->task->tid, RECORDER_BASE, recorder_image, sizeof(recorder_image)))
+		return false;
+	remote->own.user.gs_base = RECORDER_BASE;
+	REMOTE_CALL(remote, SYS_madvise, RECORDER_BASE, RECORDER_SIZE, MADV_DONTDUMP);
+	return true;
+}
+
+/* Anyone who shares the memory or the fds could see the region's fd. */
+static bool can_set_up(const struct task *task)
+{
+	return task_is_alone(task) && task->files.table->references == 1;
+}
+
+/* True if the task was borrowed. */
+static bool set_up(struct recorder *recorder, struct recorder_space *space, struct task *task)
+{
+	struct remote remote;
+
+	if (!space->has_recorder && !can_host_recorder(task)) {
+		space->state = SPACE_CLOSED;
+		return false;
+	}
+	remote_begin(&remote, task);
+	space->has_recorder = space->has_recorder || map_recorder(&remote);
+	space->share = space->has_recorder ? share_new(recorder, &remote) : NULL;
+	if (!space->share)
+		space->state = SPACE_CLOSED;
+	remote_end(&remote);
+	return true;
+}
+
+bool install_before_thread(struct recorder *recorder, struct task *task)
+{
+	struct recorder_space *space = recorder_space_of(task);
+	const struct raw_call *raw = &task->raw;
+
+	if (space->share || (raw->number != SYS_clone && raw->number != SYS_clone3))
+		return false;
+
+	uint64_t flags = raw->number == SYS_clone
+				 ? raw->args[0]
+				 : memory_read_word(task->tid, raw->args[0], sizeof(flags));
+
+	return flags & CLONE_THREAD && can_set_up(task) && set_up(recorder, space, task);
+}
+
+static enum site_state patch_site(struct remote *remote, struct patches *patches,
+				  const struct mappings *mappings, uint64_t ip)
+{
+	const struct mapping *code = rewrite_find_code(mappings, ip - 1);
+
+	/* A forked child has its parent's patches, but not its counts. */
+	for (size_t i = 0; i < patches->site_count; i++)
+		if (patches->sites[i].ip == ip)
+			return SITE_PATCHED;
+	if (!code)
+		return SITE_UNPATCHABLE;
+
+	int64_t error = patches_arena(patches, ip)
+				? 0
+				: rewrite_add_arena(remote, patches, mappings, code, ip);
+
+	/* Another thread has taken the gap, and there will be more. */
+	if (error == -EEXIST)
+		return SITE_COUNTING;
+	return !error && rewrite_site(remote, patches, code, ip) ? SITE_PATCHED : SITE_UNPATCHABLE;
+}
+
+/* Takes along every site that is getting warm, since reading the mappings costs the most. */
+static void patch_warm_sites(struct recorder_space *space, struct task *task)
+{
+	AUTO_MAPPINGS struct mappings mappings = {0};
+	struct remote remote;
+
+	mappings_read(&mappings, task->tid);
+	remote_begin(&remote, task);
+	for (struct site_count *site = space->counts; site; site = site->hh.next)
+		if (site->state == SITE_COUNTING && site->count >= WARM_SITE)
+			site->state = patch_site(&remote, &space->patches, &mappings, site->ip);
+	remote_end(&remote);
+}
+
+static void add_lanes(const struct recorder *recorder, struct recorder_space *space,
+		      struct task *task)
+{
+	struct remote remote;
+
+	remote_begin(&remote, task);
+	if (!share_grow(recorder, space->share, &remote))
+		space->state = SPACE_CLOSED;
+	remote_end(&remote);
+}
+
+/* We could not tell whether the child's copy of the memory was made before a change or after. */
+static bool is_forking(const struct process *process)
+{
+	for (const struct task *thread = process->threads; thread; thread = thread->next)
+		if (thread->cloning && thread->in_syscall && !(thread->clone_flags & CLONE_VM))
+			return true;
+	return false;
+}
+
+bool install_consider(struct recorder *recorder, struct task *task)
+{
+	struct recorder_space *space = recorder_space_of(task);
+	struct site_count *site = count_call(space, task->raw.ip);
+	const struct share *share = space->share;
+
+	if (recorder->eager)
+		site->count = HOT_SITE;
+	else if (space->stopped_calls < HOT_PROCESS)
+		return false;
+	if (!share)
+		return can_set_up(task) && set_up(recorder, space, task);
+	if (!reader_of(task) && share_is_full(share) && share->lanes_mapped < MAX_LANES) {
+		add_lanes(recorder, space, task);
+		return true;
+	}
+	/* A vfork child would only patch its parent's code. */
+	if (site->state != SITE_COUNTING || site->count < HOT_SITE ||
+	    task->process->space->references > 1 || is_forking(task->process))
+		return false;
+	if (!decoder_load()) {
+		recorder->tracer->why_no_recorder = STOP_MACHINE;
+		space->state = SPACE_CLOSED;
+		return false;
+	}
+	patch_warm_sites(space, task);
+	return true;
+}

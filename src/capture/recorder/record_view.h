@@ -1,0 +1,18 @@
+/* Sees a task through one of its records, since by now it has run on. */
+#pragma once
+
+#include "capture/recorder/recorder.h"
+
+struct record_view {
+	struct view view;
+	struct task *task;
+	struct share *share;
+	const uint8_t *chunks;
+	size_t chunks_size;
+	int64_t position;
+	const struct call_event *opened; /* the call, if this is its exit record */
+	const struct text *removed;	 /* the path that the record has unlinked */
+};
+
+/* Fills in the functions. The caller sets the rest for each record. */
+void record_view_init(struct record_view *view);

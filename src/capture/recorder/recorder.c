@@ -1,0 +1,320 @@
+/* Joins the parts of --fast to the stop loop. */
+#include "capture/recorder/recorder.h"
+
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "capture/recorder/available.h"
+#include "capture/stops/syscall_stops.h"
+#include "model/effects.h"
+
+/* At the fastest, a thread fills its ring in about half a millisecond. */
+#define SHORTEST_PERIOD (100 * MICROSECOND)
+#define LONGEST_PERIOD (20 * MILLISECOND)
+
+enum { EASY_DRAIN = RING_SIZE / 16 };
+
+static struct recorder *recorder_of(struct extension *extension)
+{
+	return container_of(extension, struct recorder, extension);
+}
+
+/* Drains more often while the rings fill quickly. When they are idle, the tick takes over. */
+static void on_drain_timer(struct timer *timer);
+
+static void schedule_drain(struct recorder *recorder, uint64_t bytes)
+{
+	if (bytes > EASY_DRAIN)
+		recorder->drain_period = SHORTEST_PERIOD;
+	else if (bytes < EASY_DRAIN / 4)
+		recorder->drain_period = MAX(2 * recorder->drain_period, SHORTEST_PERIOD);
+	if (bytes || recorder->drain_period < LONGEST_PERIOD)
+		timer_set(&recorder->tracer->timers, &recorder->drain_timer,
+			  recorder->time + MIN(recorder->drain_period, LONGEST_PERIOD),
+			  on_drain_timer);
+	recorder->drain_period = MIN(recorder->drain_period, LONGEST_PERIOD);
+	recorder->tracer->had_stops |= bytes > 0;
+}
+
+static void on_drain_timer(struct timer *timer)
+{
+	struct recorder *recorder = container_of(timer, struct recorder, drain_timer);
+
+	schedule_drain(recorder, drain(recorder));
+}
+
+static bool tick(struct extension *extension)
+{
+	struct recorder *recorder = recorder_of(extension);
+	uint64_t bytes = drain(recorder);
+
+	readers_rest(recorder);
+	if (bytes)
+		schedule_drain(recorder, bytes);
+	return bytes;
+}
+
+static bool is_call_stop(int status)
+{
+	return status >> 16 == PTRACE_EVENT_SECCOMP || WSTOPSIG(status) == (SIGTRAP | 0x80);
+}
+
+/* From any stop until a call has been seen through to its end, the thread does not record. */
+static void stopped(struct extension *extension, struct task *task, int status)
+{
+	struct recorder *recorder = recorder_of(extension);
+	struct lane_reader *reader = reader_of(task);
+	const struct recorder_space *space = recorder_space_of(task);
+
+	recorder->signalled = NULL;
+	if (reader)
+		reader_wake(recorder, reader);
+	if (WIFSTOPPED(status) && !is_call_stop(status) && status >> 16 != PTRACE_EVENT_EXEC &&
+	    space && space->patches.site_count)
+		extract_at_stop(recorder, task, status);
+	else if (recorder->shares)
+		drain(recorder);
+	if (reader) {
+		reader->lane->enabled = 0;
+		reader->lane->stops++;
+		drain_check_empty(reader);
+	}
+}
+
+static bool signalled(struct extension *extension, struct task *task, const siginfo_t *info)
+{
+	const struct recorder_space *space = recorder_space_of(task);
+
+	if (recorder_of(extension)->signalled == task)
+		return true;
+	if (space && space->patches.site_count)
+		extract_before_core(recorder_of(extension), task, info->si_signo);
+	return false;
+}
+
+/* A filter of the program's own might forbid the recorder's extra calls. */
+static bool may_record(const struct recorder *recorder, const struct task *task)
+{
+	return task->reported && !task->own_filter && !task->exiting && !recorder->finished &&
+	       recorder_space_of(task)->state < SPACE_LEAVING;
+}
+
+static bool intercept(struct extension *extension, struct task *task)
+{
+	struct recorder *recorder = recorder_of(extension);
+	const struct recorder_space *space = recorder_space_of(task);
+	const struct raw_call *raw = &task->raw;
+	bool is_native = space && raw->arch == ARCH_X86_64;
+
+	if ((is_native && space->has_recorder && extract_at_entry(recorder, task)) ||
+	    withdraw_before_call(recorder, task))
+		return true;
+	if (!is_native || !may_record(recorder, task) || space->state != SPACE_OPEN || task->shield)
+		return false;
+	if (!plans_cover(recorder, raw))
+		return install_before_thread(recorder, task);
+	return !task->in_syscall && !task->call && install_consider(recorder, task);
+}
+
+static enum stop_reason why_stopped(const struct recorder *recorder, const struct task *task,
+				    const struct raw_call *raw)
+{
+	const struct recorder_space *space = recorder_space_of(task);
+	const struct text *root = task->files.directories->root;
+
+	if (!space || !may_record(recorder, task) || (root && root->size > 1) ||
+	    (space->state == SPACE_CLOSED && !space->share))
+		return STOP_PROCESS;
+	if (!plans_cover(recorder, raw))
+		return STOP_CALL;
+	if (install_has_failed(space, raw->ip))
+		return STOP_SITE;
+	if (space->share && !reader_of(task) && space->share->lanes_used == MAX_LANES)
+		return STOP_THREADS;
+	return STOP_COLD;
+}
+
+static void call_entered(struct extension *extension, struct task *task, struct open_call *call)
+{
+	struct recorder *recorder = recorder_of(extension);
+	const struct recorder_space *space = recorder_space_of(task);
+	bool recognisable = true;
+
+	if (!call->selected)
+		return;
+	if (task->tracer->options->stacks && space && space->share &&
+	    plans_cover(recorder, &call->raw))
+		call->stack = chains_unwind(space->share, task, &recognisable);
+	task->tracer->statistics
+		.stop_reasons[recognisable ? why_stopped(recorder, task, &call->raw) : STOP_JIT]++;
+}
+
+/*
+ * A recorded call may move the offset before it is read. Such a call has published its
+ * entry by then, so the drain that follows shows the overlap.
+ */
+static void call_returning(struct extension *extension, struct task *task, struct open_call *call,
+			   int64_t *result UNUSED)
+{
+	struct model_context context = task_context(task);
+
+	if (recorder_of(extension)->readers && model_read_ends(&context, &call->model))
+		drain(recorder_of(extension));
+}
+
+/* A record cannot ask for the directories, and the recorder's links know of no other root. */
+static bool knows_directories(struct task *task)
+{
+	const struct directories *directories = task->files.directories;
+
+	task->view.own_pid(&task->view);
+	return directories->cwd && directories->root && directories->root->size == 1;
+}
+
+static void call_returned(struct extension *extension, struct task *task, struct open_call *call)
+{
+	struct recorder *recorder = recorder_of(extension);
+	const struct call_event *event = &call->model.event;
+	const struct recorder_space *space = recorder_space_of(task);
+	struct share *share = space ? space->share : NULL;
+	enum effect effect = effect_of(event->row);
+	uint64_t start;
+
+	if (reader_of(task) && (effect == EFFECT_UNSHARE || effect == EFFECT_CLOSE_RANGE) &&
+	    share->readers->next_sibling) {
+		reader_remove(recorder, task);
+		lane_point_at(task, RECORDER_BASE);
+	}
+	if (share && !reader_of(task) && may_record(recorder, task) &&
+	    plans_cover(recorder, &call->raw))
+		reader_add(recorder, task);
+	fd_states_after_call(recorder, task, event);
+	if (!share || !share->readers)
+		return;
+	if (call_maps_code(event, &start))
+		chains_forget(share);
+	if (!knows_directories(task)) {
+		lanes_disable(share);
+	} else if (reader_of(task) && !reader_of(task)->damaged && may_record(recorder, task) &&
+		   !task->shield && !task->tracer->model.renames_in_flight) {
+		reader_of(task)->lane->enabled = LANE_MAGIC;
+		if (!recorder->drain_timer.prev || recorder->drain_period > SHORTEST_PERIOD)
+			schedule_drain(recorder, EASY_DRAIN + 1);
+	}
+}
+
+/* What the stop has changed in the model must reach all recorders before the task can act on it. */
+static void resuming(struct extension *extension, struct task *task UNUSED)
+{
+	struct recorder *recorder = recorder_of(extension);
+	const struct model *model = &recorder->tracer->model;
+
+	if (recorder->name_clock == model->name_clock && recorder->revision == model->revision)
+		return;
+	fd_states_review_all(recorder);
+	for (const struct share *share = recorder->shares; share && model->renames_in_flight;
+	     share = share->next)
+		lanes_disable(share);
+}
+
+static void spawned(struct extension *extension, struct task *parent, struct task *child)
+{
+	const struct recorder_space *from = parent ? recorder_space_of(parent) : NULL;
+	void **slot = &child->process->space->slots[EXTENSION_RECORDER];
+
+	if (from && !*slot) {
+		struct recorder_space *space = *slot = NEW(struct recorder_space);
+
+		space->has_recorder = from->has_recorder;
+		space->state = from->state;
+		patches_copy(&space->patches, &from->patches);
+	}
+	/* A child that is not followed may move any offset that it has inherited. */
+	if (child == child->process->threads && (!parent || !child->modelled))
+		fd_states_review_all(recorder_of(extension));
+}
+
+/* It has inherited its parent's %gs. */
+static void started(struct extension *extension UNUSED, struct task *task)
+{
+	const struct recorder_space *space = recorder_space_of(task);
+
+	if (space ? space->has_recorder : task == task->process->threads)
+		lane_point_at(task, RECORDER_BASE);
+}
+
+static void executed(struct extension *extension, struct task *task)
+{
+	/* The old address space lives on if it was a vfork parent's. */
+	reader_remove(recorder_of(extension), task);
+	if (task->reported)
+		task->process->space->slots[EXTENSION_RECORDER] = NEW(struct recorder_space);
+}
+
+static void task_freed(struct extension *extension, struct task *task)
+{
+	reader_remove(recorder_of(extension), task);
+}
+
+static void space_freed(struct extension *extension, struct space *base)
+{
+	struct recorder_space *space = base->slots[EXTENSION_RECORDER];
+
+	if (!space)
+		return;
+	/* The thread that has just made an exec is still among them. */
+	while (space->share && space->share->readers)
+		reader_remove(recorder_of(extension), share_task(space->share));
+	if (space->share)
+		share_free(recorder_of(extension), space->share);
+	patches_deinit(&space->patches);
+	install_forget_counts(space);
+	free(space);
+}
+
+static void finish(struct extension *extension)
+{
+	struct recorder *recorder = recorder_of(extension);
+
+	recorder->finished = true;
+	for (const struct share *share = recorder->shares; share; share = share->next)
+		lanes_disable(share);
+	drain(recorder);
+}
+
+static void free_recorder(struct extension *extension)
+{
+	free(recorder_of(extension));
+}
+
+void recorder_start(struct tracer *tracer, bool eager)
+{
+	struct recorder *recorder = NEW(struct recorder);
+
+	recorder->extension = (struct extension){
+		.stopped = stopped,
+		.intercept = intercept,
+		.spawned = spawned,
+		.started = started,
+		.executed = executed,
+		.call_entered = call_entered,
+		.call_returning = call_returning,
+		.call_returned = call_returned,
+		.resuming = resuming,
+		.signalled = signalled,
+		.task_freed = task_freed,
+		.space_freed = space_freed,
+		.tick = tick,
+		.finish = finish,
+		.free = free_recorder,
+	};
+	recorder->tracer = tracer;
+	recorder->eager = eager;
+	recorder->first_cycles = recorder->cycles = read_cycles();
+	recorder->first_time = recorder->time = clock_now();
+	tracer->extensions[EXTENSION_RECORDER] = &recorder->extension;
+	tracer->free_ip = RECORDER_BASE + RECORDER_AFTER_CALL;
+	withdraw_add_traps(&tracer->traps);
+	plans_make(recorder);
+}

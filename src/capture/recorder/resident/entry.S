@@ -1,0 +1,124 @@
+/*
+ * The way from a stub into the recorder and back. A stub arrives with the
+ * registers of a system call, and with %r11 at its own syscall instruction.
+ * Like that instruction, this changes only %rax, %rcx and %r11: it keeps the
+ * flags, and never touches the program's stack.
+ */
+#include "capture/recorder/resident/layout.h"
+
+	.macro	load_args
+	mov	%gs:LANE_ARGS, %rdi
+	mov	%gs:LANE_ARGS + 8, %rsi
+	mov	%gs:LANE_ARGS + 16, %rdx
+	mov	%gs:LANE_ARGS + 24, %r10
+	mov	%gs:LANE_ARGS + 32, %r8
+	mov	%gs:LANE_ARGS + 40, %r9
+	.endm
+
+	/* close(-1) always stops, and does nothing. */
+	.macro	stop
+	mov	$3, %eax
+	mov	$-1, %rdi
+	syscall
+	.endm
+
+#define DIRECTION_FLAG 0x400
+#define ALIGNMENT_CHECK_FLAG 0x40000
+
+	.section .start, "ax"
+
+	/* The tracer sends a thread here for one atomic store, and back from a remote call. */
+	.org	RECORDER_STORE, 0
+	mov	%rsi, (%rdi)
+	.org	RECORDER_RETURN
+	mov	%rax, %rsi
+	stop
+	.org	RECORDER_AFTER_RETURN
+
+	.org	RECORDER_ENTRY, 0xcc
+	.globl	recorder_entry
+recorder_entry:
+	/* A comparison that leaves the flags alone. */
+	mov	%gs:LANE_ENABLED, %rcx
+	lea	-LANE_MAGIC(%rcx), %rcx
+	jrcxz	1f
+	jmp	*%r11
+1:	mov	%rax, %gs:LANE_NUMBER
+	mov	%rdi, %gs:LANE_ARGS
+	mov	%rsi, %gs:LANE_ARGS + 8
+	mov	%rdx, %gs:LANE_ARGS + 16
+	mov	%r10, %gs:LANE_ARGS + 24
+	mov	%r8, %gs:LANE_ARGS + 32
+	mov	%r9, %gs:LANE_ARGS + 40
+	mov	%r11, %gs:LANE_FALLBACK
+	mov	%rsp, %gs:LANE_SP
+	mov	%rbp, %gs:LANE_CALLEE_SAVED
+	mov	%rbx, %gs:LANE_CALLEE_SAVED + 8
+	mov	%r12, %gs:LANE_CALLEE_SAVED + 16
+	mov	%r13, %gs:LANE_CALLEE_SAVED + 24
+	mov	%r14, %gs:LANE_CALLEE_SAVED + 32
+	mov	%r15, %gs:LANE_CALLEE_SAVED + 40
+	mov	%gs:LANE_HEAD, %rcx
+	mov	%rcx, %gs:LANE_ENTRY_AT
+	movq	$PHASE_SAVING, %gs:LANE_PHASE
+	mov	%gs:LANE_SELF, %rdi
+	lea	LANE_FLAGS + 8(%rdi), %rsp
+	pushfq
+	movq	$PHASE_BEFORE, %gs:LANE_PHASE
+
+	/* Compiled code cannot run with either of these set. */
+	testl	$DIRECTION_FLAG | ALIGNMENT_CHECK_FLAG, (%rsp)
+	jnz	decline
+	call	record_entry
+	test	%al, %al
+	jz	decline
+	mov	%gs:LANE_NUMBER, %rax
+	load_args
+	movq	$PHASE_CALL, %gs:LANE_PHASE
+	jmp	free_call
+decline:
+	mov	%gs:LANE_NUMBER, %rcx
+	mov	%gs:LANE_FALLBACK, %r11
+	jmp	leave
+
+	/* The only instruction that the filter lets through. The recorder's own calls use it too. */
+	.org	RECORDER_AFTER_CALL - 2, 0xcc
+free_call:
+	syscall
+	cmpq	$PHASE_CALL, %gs:LANE_PHASE
+	jne	own_call_done
+	mov	%rax, %gs:LANE_RESULT
+	movq	$PHASE_AFTER, %gs:LANE_PHASE
+
+	mov	%gs:LANE_SELF, %rdi
+	call	record_exit
+	test	%al, %al
+	jnz	1f
+	/* The tracer has to complete the call, and takes over at this stop. */
+	stop
+1:	mov	%gs:LANE_RESULT, %rcx
+	mov	%gs:LANE_FALLBACK, %r11
+	add	$STUB_DONE - STUB_FALLBACK, %r11
+leave:
+	/* Quicker than popf. The sum overflows if the overflow flag was set; sahf does the rest. */
+	movzbl	%gs:LANE_FLAGS + 1, %eax
+	and	$8, %al
+	add	$0x7c, %al
+	mov	%gs:LANE_FLAGS, %ah
+	sahf
+	mov	%rcx, %rax
+	load_args
+	mov	%gs:LANE_SP, %rsp
+	movq	$PHASE_OUTSIDE, %gs:LANE_PHASE
+	jmp	*%r11
+
+	/* long own_call(a, b, c, d, e, number) */
+	.globl	own_call
+own_call:
+	mov	%r9, %rax
+	mov	%rcx, %r10
+	jmp	free_call
+own_call_done:
+	ret
+
+	.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,146 @@
+/*
+ * A region is a memfd, which counts against no limit that programs share. The tracee
+ * makes it while it has one thread, so that nobody can see the fd, and closes it once
+ * both sides have mapped it. The file is sparse and has room for all lanes from the
+ * start, so the tracee's mapping can grow without the fd.
+ */
+#include "capture/recorder/recorder.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "tracee/memory.h"
+
+/* The end of the recorder's mapping is free. */
+#define NAME "iotrace"
+#define NAME_ADDRESS (RECORDER_BASE + RECORDER_SIZE - 16)
+
+static uint64_t first_offset(const struct recorder *recorder)
+{
+	return recorder->tracer->options->stacks ? 0 : offsetof(struct shared_memory, string_limit);
+}
+
+static uint64_t lane_offset(size_t index)
+{
+	return offsetof(struct shared_memory, lanes) + index * sizeof(struct lane);
+}
+
+static struct shared_memory *map_here(pid_t tid, int64_t fd)
+{
+	char path[48];
+
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", tid, (int)fd);
+
+	AUTO_CLOSE int file = open(path, O_RDWR | O_CLOEXEC);
+
+	if (file < 0 || ftruncate(file, sizeof(struct shared_memory)) < 0)
+		return NULL;
+
+	void *region = mmap(NULL, sizeof(struct shared_memory), PROT_READ | PROT_WRITE, MAP_SHARED,
+			    file, 0);
+
+	return region == MAP_FAILED ? NULL : region;
+}
+
+/* A forked child makes a region of its own, if it needs one. */
+static bool map_there(struct remote *remote, int64_t fd, uint64_t offset)
+{
+	uint64_t start = REGION_BASE + offset;
+	uint64_t size = lane_offset(1) - offset;
+
+	if (REMOTE_CALL(remote, SYS_mmap, start, size, PROT_READ | PROT_WRITE,
+			MAP_SHARED | MAP_FIXED_NOREPLACE, (uint64_t)fd, offset) != (int64_t)start)
+		return false;
+	if (REMOTE_CALL(remote, SYS_madvise, start, size, MADV_DONTDUMP) == 0 &&
+	    REMOTE_CALL(remote, SYS_madvise, start, size, MADV_DONTFORK) == 0)
+		return true;
+	REMOTE_CALL(remote, SYS_munmap, start, size);
+	return false;
+}
+
+static struct shared_memory *make_region(const struct recorder *recorder, struct remote *remote)
+{
+	if (!memory_write(remote->task->tid, NAME_ADDRESS, NAME, sizeof(NAME)))
+		return NULL;
+
+	int64_t fd = REMOTE_CALL(remote, SYS_memfd_create, NAME_ADDRESS, MFD_CLOEXEC);
+
+	if (fd < 0)
+		return NULL;
+
+	struct shared_memory *region = map_here(remote->task->tid, fd);
+
+	if (region && !map_there(remote, fd, first_offset(recorder)))
+		munmap(TAKE(region), sizeof(*region));
+	REMOTE_CALL(remote, SYS_close, (uint64_t)fd);
+	return region;
+}
+
+struct share *share_new(struct recorder *recorder, struct remote *remote)
+{
+	struct shared_memory *region = make_region(recorder, remote);
+
+	if (!region)
+		return NULL;
+	region->string_limit = recorder->tracer->options->string_limit;
+	memcpy(region->plain_devices, recorder->plain_devices, sizeof(recorder->plain_devices));
+	memcpy(region->plans, recorder->plans, sizeof(recorder->plans));
+	memcpy(region->commands, recorder->commands, sizeof(recorder->commands));
+
+	struct share *share = NEW(struct share);
+
+	share->region = region;
+	share->lanes_mapped = 1;
+	DL_APPEND(recorder->shares, share);
+	return share;
+}
+
+bool share_grow(const struct recorder *recorder, struct share *share, struct remote *remote)
+{
+	uint64_t offset = first_offset(recorder);
+	size_t lanes = MIN(2 * share->lanes_mapped, (size_t)MAX_LANES);
+
+	if (REMOTE_CALL(remote, SYS_mremap, REGION_BASE + offset,
+			lane_offset(share->lanes_mapped) - offset, lane_offset(lanes) - offset) < 0)
+		return false;
+	share->lanes_mapped = lanes;
+	return true;
+}
+
+static void unmap_between(struct remote *remote, uint64_t offset, uint64_t end)
+{
+	if (offset < end)
+		REMOTE_CALL(remote, SYS_munmap, REGION_BASE + offset, end - offset);
+}
+
+/* A running thread's %gs cannot be changed, so the first page of its lane stays. */
+void share_unmap(const struct recorder *recorder, const struct share *share, struct remote *remote)
+{
+	AUTO_FREE bool *stays = xcalloc(share->lanes_mapped, sizeof(*stays));
+	uint64_t offset = first_offset(recorder);
+
+	for (const struct lane_reader *reader = share->readers; reader;
+	     reader = reader->next_sibling)
+		stays[reader->lane - share->region->lanes] = true;
+	for (size_t i = 0; i < share->lanes_mapped; i++) {
+		if (stays[i]) {
+			unmap_between(remote, offset, lane_offset(i));
+			offset = lane_offset(i) + offsetof(struct lane, ring);
+		}
+	}
+	unmap_between(remote, offset, lane_offset(share->lanes_mapped));
+}
+
+void share_free(struct recorder *recorder, struct share *share)
+{
+	DL_DELETE(recorder->shares, share);
+	munmap(share->region, sizeof(*share->region));
+	for (size_t i = 0; i < share->stack_count; i++)
+		stack_unref(share->stacks[i]);
+	free(share->stacks);
+	free(share->free_lanes);
+	free(share);
+}

@@ -1,0 +1,161 @@
+/*
+ * Stopping the other threads would wake those that are blocked, and cut their calls short.
+ * So they run on, and each instruction changes in one atomic store. The kernel's writes for
+ * ptrace may go byte by byte, so the borrowed thread makes the store itself.
+ */
+#include "capture/recorder/x86_64/rewrite.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "capture/recorder/resident/shared.h"
+#include "tracee/memory.h"
+
+enum { LOWEST_ADDRESS = 0x10000, GAP_REACH = 1 << 30 };
+
+const struct mapping *rewrite_find_code(const struct mappings *mappings, uint64_t address)
+{
+	const struct mapping *code = mappings_find(mappings, address);
+
+	return code && code->executable && !code->writable && !code->shared && code->path[0] == '/'
+		       ? code
+		       : NULL;
+}
+
+int64_t rewrite_add_arena(struct remote *remote, struct patches *patches,
+			  const struct mappings *mappings, const struct mapping *code, uint64_t ip)
+{
+	uint64_t previous_end = LOWEST_ADDRESS;
+	uint64_t gap = 0;
+
+	for (const struct mapping *area = mappings->items; area <= code; area++) {
+		if (area->start >= previous_end + ARENA_SIZE && ip - area->start < GAP_REACH)
+			gap = area->start - ARENA_SIZE;
+		previous_end = area->end;
+	}
+	if (!gap)
+		return -ENOMEM;
+
+	int64_t mapped = REMOTE_CALL(remote, SYS_mmap, gap, ARENA_SIZE, PROT_READ | PROT_EXEC,
+				     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX);
+
+	if (mapped != (int64_t)gap)
+		return mapped < 0 ? mapped : -ENOMEM;
+	patches_add_arena(patches, gap);
+	REMOTE_CALL(remote, SYS_madvise, gap, ARENA_SIZE, MADV_DONTDUMP);
+	return 0;
+}
+
+/* The bytes lie in one cache line. */
+static bool store(struct remote *remote, uint64_t address, const uint8_t *bytes, size_t size)
+{
+	uint64_t word;
+	uint64_t line_end = address - address % CACHE_LINE_SIZE + CACHE_LINE_SIZE;
+	uint64_t at = MIN(address, line_end - sizeof(word));
+
+	if (memory_read(remote->task->tid, at, &word, sizeof(word)) < sizeof(word))
+		return false;
+	memcpy((uint8_t *)&word + (address - at), bytes, size);
+	return remote_store(remote, at, word);
+}
+
+/* An instruction that lies in two cache lines is a jump to itself while its tail changes. */
+static bool store_instruction(struct remote *remote, uint64_t address, const uint8_t *bytes,
+			      size_t size)
+{
+	static const uint8_t spin[] = {0xeb, 0xfe};
+	size_t head = CACHE_LINE_SIZE - address % CACHE_LINE_SIZE;
+
+	if (size <= head)
+		return store(remote, address, bytes, size);
+	return store(remote, address, spin, sizeof(spin)) &&
+	       store(remote, address + head, bytes + head, size - head) &&
+	       store(remote, address, bytes, head);
+}
+
+static bool write_code(struct remote *remote, uint64_t address, const uint8_t *bytes, size_t size)
+{
+	uint64_t start = address - address % PAGE_BYTES;
+	uint64_t length = roundup(address + size, PAGE_BYTES) - start;
+
+	if (task_is_alone(remote->task))
+		return memory_write(remote->task->tid, address, bytes, size);
+	if (REMOTE_CALL(remote, SYS_mprotect, start, length, PROT_READ | PROT_WRITE | PROT_EXEC) <
+	    0)
+		return false;
+
+	bool done = store_instruction(remote, address, bytes, size);
+
+	REMOTE_CALL(remote, SYS_mprotect, start, length, PROT_READ | PROT_EXEC);
+	return done;
+}
+
+/* A core file holds all of a mapping that was written to. It needs only a file's first page. */
+static void keep_out_of_core(struct remote *remote, const struct patches *patches,
+			     const struct mapping *code)
+{
+	uint64_t start = code->start + (code->offset ? 0 : PAGE_BYTES);
+
+	if (!patches_within(patches, code->start, code->end - code->start))
+		REMOTE_CALL(remote, SYS_madvise, start, code->end - start, MADV_DONTDUMP);
+}
+
+bool rewrite_site(struct remote *remote, struct patches *patches, const struct mapping *code,
+		  uint64_t ip)
+{
+	struct patch_plan plan;
+	const struct patch_site *site = &plan.site;
+	pid_t tid = remote->task->tid;
+
+	if (!patch_plan(&plan, patches, tid, ip, code->start, code->end) ||
+	    !memory_write(tid, site->stub, plan.stub, sizeof(plan.stub)) ||
+	    (site->neighbour.size && !memory_write(tid, site->neighbour.to, plan.neighbour,
+						   site->neighbour.size + JUMP_SIZE)))
+		return false;
+	keep_out_of_core(remote, patches, code);
+	patches_add(patches, site);
+	for (size_t i = 0; i < ARRAY_SIZE(site->edits); i++)
+		if (site->edits[i].size && !write_code(remote, site->edits[i].address,
+						       site->edits[i].after, site->edits[i].size))
+			return false;
+	return true;
+}
+
+/* Other code may have been mapped there since. The edit stays listed if it is still in force. */
+static bool undo_edit(struct remote *remote, const struct mappings *mappings,
+		      struct code_edit *edit)
+{
+	uint8_t now[MAX_EDIT];
+	bool is_there =
+		edit->size &&
+		memory_read(remote->task->tid, edit->address, now, edit->size) == edit->size &&
+		memcmp(now, edit->after, edit->size) == 0;
+
+	if (is_there &&
+	    ((!task_is_alone(remote->task) && !rewrite_find_code(mappings, edit->address)) ||
+	     !write_code(remote, edit->address, edit->before, edit->size)))
+		return false;
+	edit->size = 0;
+	return true;
+}
+
+void rewrite_undo(struct remote *remote, struct patches *patches, uint64_t start, uint64_t size)
+{
+	AUTO_MAPPINGS struct mappings mappings = {0};
+
+	mappings_read(&mappings, remote->task->tid);
+	for (size_t i = 0; i < patches->site_count; i++) {
+		struct patch_site *site = &patches->sites[i];
+
+		if (!edit_within(&site->edits[0], start, size) &&
+		    !edit_within(&site->edits[1], start, size))
+			continue;
+		if (!undo_edit(remote, &mappings, &site->edits[1]))
+			continue;
+		/* Another thread may be at the hop, which does no harm where it is. */
+		site->edits[0].abandoned = site->hop && !task_is_alone(remote->task);
+		if (!site->edits[0].abandoned)
+			undo_edit(remote, &mappings, &site->edits[0]);
+	}
+}

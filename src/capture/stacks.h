@@ -1,7 +1,0 @@
-#pragma once
-
-#include "capture/task.h"
-#include "unwind/unwind.h"
-
-/* unwind_stack() for a stopped task. NULL without -k, and while nothing is recorded. */
-struct stack *stacks_unwind(struct task *task, struct unwind_proof *proof);

@@ -1,0 +1,267 @@
+#include "capture/stops/loop.h"
+
+#include <pthread.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "capture/core/calls.h"
+#include "capture/stops/lifecycle.h"
+#include "capture/stops/shield.h"
+#include "capture/stops/signal_stops.h"
+#include "capture/stops/syscall_stops.h"
+
+#define BUSY_TICK (25 * MILLISECOND)
+#define IDLE_TICK (500 * MILLISECOND)
+/* A task in an uninterruptible sleep cannot stop, and must not keep the user waiting. */
+#define DETACH_PATIENCE (2 * SECOND)
+
+long loop_ptrace_options(const struct tracer *tracer)
+{
+	long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
+		       PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+
+	/* Without a tracer, a task with the filter would run on with every I/O call failing. */
+	return tracer->has_filter ? options | PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL : options;
+}
+
+static void on_signal_to_tracer(struct tracer *tracer, const siginfo_t *signal)
+{
+	tracer->session->signalled(tracer->session, signal);
+}
+
+static void on_tick(struct timer *timer)
+{
+	struct tracer *tracer = container_of(timer, struct tracer, tick);
+	bool busy = tracer->had_stops || tracer->early_stops;
+	siginfo_t signal;
+
+	for (size_t id = 0; id < EXTENSION_COUNT; id++)
+		if (tracer->extensions[id] && tracer->extensions[id]->tick)
+			busy |= tracer->extensions[id]->tick(tracer->extensions[id]);
+	while (waiter_take_signal(&signal))
+		on_signal_to_tracer(tracer, &signal);
+	calls_announce(tracer);
+	tracer_flush(tracer, FLUSH_TICK);
+	tracer->had_stops = false;
+	tracer->ticks_slowly = !busy && !(tracer->unannounced && tracer_is_recording(tracer));
+	timer_set(&tracer->timers, timer,
+		  clock_now() + (tracer->ticks_slowly ? IDLE_TICK : BUSY_TICK), on_tick);
+}
+
+static void note_activity(struct tracer *tracer)
+{
+	tracer->had_stops = true;
+	if (tracer->ticks_slowly || !tracer->tick.prev)
+		timer_set(&tracer->timers, &tracer->tick, tracer->now + BUSY_TICK, on_tick);
+	tracer->ticks_slowly = false;
+}
+
+static bool is_needed(const struct task *task)
+{
+	const struct tracer *tracer = task->tracer;
+
+	if (tracer->detaching)
+		return false;
+	for (size_t id = 0; id < EXTENSION_COUNT; id++)
+		if (tracer->extensions[id] && tracer->extensions[id]->needs &&
+		    tracer->extensions[id]->needs(tracer->extensions[id], task))
+			return true;
+	return tracer->has_filter || task->modelled;
+}
+
+/* The task is held at a stop. A signal that it stopped for goes with it. */
+static void detach(struct task *task)
+{
+	int64_t result;
+
+	if (shield_holds_registers(task) && shield_yield(task, &result))
+		syscall_complete(task, result);
+	EACH_EXTENSION(task->tracer, detaching, task);
+	if (ptrace(PTRACE_DETACH, task->tid, NULL, (long)task->deferred_signal) == 0)
+		lifecycle_forget(task);
+	else
+		task->held = task->stop_deferred =
+			false; /* killed: it will stop once more, or exit */
+}
+
+static void on_first_stop(struct task *task)
+{
+	task->is_new = false;
+	if (task->is_attached) {
+		EACH_EXTENSION(task->tracer, attached, task);
+		syscall_adopt(task);
+	} else {
+		EACH_EXTENSION(task->tracer, started, task);
+	}
+}
+
+static void dispatch(struct task *task, int status)
+{
+	int signal = WSTOPSIG(status);
+
+	switch (status >> 16) {
+	case PTRACE_EVENT_SECCOMP:
+		return on_syscall_stop(task);
+	case PTRACE_EVENT_FORK:
+	case PTRACE_EVENT_VFORK:
+	case PTRACE_EVENT_CLONE:
+		return on_spawn_stop(task);
+	case PTRACE_EVENT_EXEC:
+		return on_exec_stop(task);
+	case PTRACE_EVENT_EXIT:
+		return on_exiting_stop(task);
+	case PTRACE_EVENT_STOP:
+		return signal == SIGTRAP ? on_interrupt_stop(task) : on_group_stop(task, signal);
+	default:
+		return signal == (SIGTRAP | 0x80) ? on_syscall_stop(task)
+						  : on_signal_stop(task, signal);
+	}
+}
+
+/* An interrupt could cut a blocked call short, so a task inside one is left alone if it may be. */
+static bool must_stop_to_leave(const struct task *task)
+{
+	bool injected = task->call && task->call->model.event.flags & CALL_INJECTED;
+
+	return !task->exiting && (!task->in_syscall || task->shield || injected ||
+				  task->tracer->extensions[EXTENSION_PROBES]);
+}
+
+/* The stop is handled as ever, but ends in a detach in place of the resume. */
+static void dispatch_last(struct task *task, struct stop stop)
+{
+	struct tracer *tracer = task->tracer;
+	bool is_entry = WSTOPSIG(stop.status) == (SIGTRAP | 0x80) && !task->in_syscall;
+
+	/*
+	 * A detach wakes the task as a signal would, which can spoil a call that it is
+	 * about to make. It is sent back to make the call afresh, or stays to the exit stop.
+	 */
+	if (is_entry && syscall_put_off(task)) {
+		task->deferred_signal = 0;
+		return detach(task);
+	}
+	task->held = !is_entry && stop.status >> 16 != PTRACE_EVENT_EXEC;
+	dispatch(task, stop.status);
+	task = task_find(tracer, stop.tid);
+	if (task && task->stop_deferred)
+		detach(task);
+	else if (task && (!is_entry || must_stop_to_leave(task)))
+		task_interrupt(task);
+}
+
+static void on_stop(struct tracer *tracer, struct stop stop)
+{
+	struct task *task = task_find(tracer, stop.tid);
+
+	note_activity(tracer);
+	if (!task && !(task = lifecycle_find_exec_thread(tracer, stop)))
+		return lifecycle_defer(tracer, stop);
+	EACH_EXTENSION(tracer, stopped, task, stop.status);
+	if (!WIFSTOPPED(stop.status))
+		return on_task_gone(task, stop.status);
+	tracer->statistics.stops++;
+	if (task->is_new)
+		on_first_stop(task);
+	if (is_needed(task))
+		dispatch(task, stop.status);
+	else
+		dispatch_last(task, stop);
+}
+
+/* False if no tracee is left. */
+static bool step(struct tracer *tracer, int64_t limit)
+{
+	struct stop stop;
+	siginfo_t signal;
+	int64_t next_timer = timers_run(&tracer->timers, tracer->now);
+
+	if (tracer->early_stops && lifecycle_take_deferred(tracer, &stop)) {
+		on_stop(tracer, stop);
+		return true;
+	}
+	if (tracer->ending)
+		return true;
+
+	enum wait_result result =
+		waiter_next(&tracer->waiter, tracer->tasks, MIN(next_timer, limit), &stop, &signal);
+
+	tracer->now = clock_now();
+	if (result == WAIT_STOP) {
+		on_stop(tracer, stop);
+	} else if (result == WAIT_SIGNAL) {
+		note_activity(tracer);
+		on_signal_to_tracer(tracer, &signal);
+	}
+	return result != WAIT_NO_TRACEES;
+}
+
+void loop_run(struct tracer *tracer)
+{
+	note_activity(tracer);
+	while (!tracer->ending && step(tracer, INT64_MAX))
+		continue;
+	tracer->ending = false;
+}
+
+static bool any_must_stop(const struct tracer *tracer)
+{
+	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
+		if (must_stop_to_leave(task))
+			return true;
+	return tracer->early_stops || tracer->waiter.queue_head < tracer->waiter.queue_tail;
+}
+
+void loop_detach(struct tracer *tracer)
+{
+	int64_t limit = clock_now() + DETACH_PATIENCE;
+	struct task *task;
+	struct task *next;
+
+	tracer->detaching = true;
+	HASH_ITER (hh, tracer->tasks, task, next) {
+		if (task->stop_deferred)
+			detach(task);
+		else if (must_stop_to_leave(task))
+			task_interrupt(task);
+	}
+	/* A stop that has been collected must be served, or its signal would be lost. */
+	do
+		tracer->ending = false;
+	while (any_must_stop(tracer) && step(tracer, limit) &&
+	       (tracer->now < limit || tracer->waiter.queue_head < tracer->waiter.queue_tail));
+}
+
+struct tracing_job {
+	void (*trace)(void *context);
+	void *context;
+	pid_t tid;
+};
+
+static void *run_job(void *pointer)
+{
+	struct tracing_job *job = pointer;
+
+	job->tid = gettid();
+	job->trace(job->context);
+	return NULL;
+}
+
+int loop_in_thread(void (*trace)(void *context), void *context)
+{
+	struct tracing_job job = {.trace = trace, .context = context};
+	pthread_t thread;
+	int error = pthread_create(&thread, NULL, run_job, &job);
+
+	if (error)
+		return fail("cannot start a thread: %s; raise the limit on processes (ulimit -u)",
+			    strerror(error));
+	pthread_join(thread, NULL);
+	/* The kernel lets the joiner go on before it lets the tracees go. */
+	while (tgkill(getpid(), job.tid, 0) == 0)
+		usleep(100);
+	return 0;
+}

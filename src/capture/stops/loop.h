@@ -1,0 +1,19 @@
+/* The stop loop. */
+#pragma once
+
+#include "capture/core/tracer.h"
+
+/* The options that every task is seized with. */
+long loop_ptrace_options(const struct tracer *tracer);
+
+/* Serves stops until something sets tracer->ending, or no tracee is left. */
+void loop_run(struct tracer *tracer);
+
+/*
+ * Lets go of every task that it can without disturbing it. The rest are let go
+ * when the calling thread ends, which wakes none of them.
+ */
+void loop_detach(struct tracer *tracer);
+
+/* Runs `trace` in a thread of its own, so that every task is untraced when this returns. */
+int loop_in_thread(void (*trace)(void *context), void *context);

@@ -1,0 +1,27 @@
+/*
+ * Hides the wake-ups that only a traced task gets: a signal that it ignores, and
+ * our own PTRACE_INTERRUPT. Most calls restart after one by themselves. The rest
+ * fail with EINTR or return short, and the shield runs them again, for the
+ * remaining time or bytes. If a real signal comes first, it gives the result
+ * that the program would have seen.
+ */
+#pragma once
+
+#include "capture/core/task.h"
+
+/* At an entry stop: true if this is the shield's own rerun. */
+bool shield_entry(struct task *task);
+/* At an exit stop: true if the call will run again. Otherwise `*result` is the program's. */
+bool shield_exit(struct task *task, int64_t *result);
+
+/* At an interrupt stop, or at the delivery of an ignored signal. */
+void shield_woken(struct task *task);
+/* At the delivery of a signal. These two are true if a call has now ended with `*result`. */
+bool shield_signal(struct task *task, int signal, int64_t *result);
+/* At a group stop, which interrupts calls untraced too. */
+bool shield_yield(struct task *task, int64_t *result);
+
+/* Whether the task is in a rerun with other registers than the program's. */
+bool shield_holds_registers(const struct task *task);
+/* Forgets the state and leaves the task as it is. */
+void shield_drop(struct task *task);

@@ -1,0 +1,331 @@
+#include "capture/stops/shield_calls.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <seccomp.h>
+#include <sys/socket.h>
+#include <sys/sysmacros.h>
+#include <sys/uio.h>
+
+#include "base/clock.h"
+#include "base/cursor.h"
+#include "base/kernel.h"
+#include "capture/core/calls.h"
+#include "capture/core/tracer.h"
+#include "tracee/fd_facts.h"
+#include "tracee/memory.h"
+#include "tracee/proc.h"
+
+enum {
+	MEMORY_MAJOR = 1,
+	IPC_SEMOP = 1, /* operations of i386's ipc(2), whose upper half is a version */
+	IPC_SEMTIMEDOP = 4,
+	URING_EXT_ARG = 1 << 3,
+	URING_ABS_TIMER = 1 << 5
+};
+
+/* Where a call's timeout is. */
+enum timeout_form {
+	NO_TIMEOUT,
+	MILLISECONDS,
+	TIMESPEC,
+	TIMESPEC64,
+	URING_ARG,
+	RECEIVE_OPTION,
+	SEND_OPTION
+};
+
+/* signal(7) lists these as failing with EINTR even when no handler runs. */
+static const struct wait_call {
+	const char *name;
+	enum timeout_form form;
+	unsigned arg;
+	int timeout_result;
+} wait_calls[] = {
+	{"epoll_wait", MILLISECONDS, 3, 0},
+	{"epoll_pwait", MILLISECONDS, 3, 0},
+	{"epoll_pwait2", TIMESPEC64, 3, 0},
+	{"io_getevents", TIMESPEC, 4, 0},
+	{"io_uring_enter", URING_ARG, 4, -ETIME},
+	{"rt_sigtimedwait", TIMESPEC, 2, -EAGAIN},
+	{"rt_sigtimedwait_time64", TIMESPEC64, 2, -EAGAIN},
+	{"semop", NO_TIMEOUT, 0, 0},
+	{"semtimedop", TIMESPEC, 3, -EAGAIN},
+	{"semtimedop_time64", TIMESPEC64, 3, -EAGAIN},
+	{"read", RECEIVE_OPTION, 0, -EAGAIN},
+	{"readv", RECEIVE_OPTION, 0, -EAGAIN},
+	{"recvfrom", RECEIVE_OPTION, 0, -EAGAIN},
+	{"recvmsg", RECEIVE_OPTION, 0, -EAGAIN},
+	{"recvmmsg", RECEIVE_OPTION, 0, -EAGAIN},
+	{"recvmmsg_time64", RECEIVE_OPTION, 0, -EAGAIN},
+	{"accept", RECEIVE_OPTION, 0, -EAGAIN},
+	{"accept4", RECEIVE_OPTION, 0, -EAGAIN},
+	{"write", SEND_OPTION, 0, -EAGAIN},
+	{"writev", SEND_OPTION, 0, -EAGAIN},
+	{"sendto", SEND_OPTION, 0, -EAGAIN},
+	{"sendmsg", SEND_OPTION, 0, -EAGAIN},
+	{"sendmmsg", SEND_OPTION, 0, -EAGAIN},
+	{"sendfile", SEND_OPTION, 0, -EAGAIN},
+	{"sendfile64", SEND_OPTION, 0, -EAGAIN},
+	{"connect", SEND_OPTION, 0, -EINPROGRESS},
+};
+
+static int64_t to_timeout(int64_t seconds, int64_t nanoseconds)
+{
+	return seconds < 0 || seconds > INT32_MAX ? NONE : seconds * SECOND + nanoseconds % SECOND;
+}
+
+static int64_t timespec_at(const struct task *task, uint64_t address, size_t width)
+{
+	if (!address)
+		return NONE;
+	return to_timeout(sign_extend(memory_read_word(task->tid, address, width), width),
+			  (uint32_t)memory_read_word(task->tid, address + width, width));
+}
+
+/* -1 for any other file, since closing our copy could call a file system that a tracee serves. */
+static int borrow_socket(struct task *task, int fd)
+{
+	struct fd_facts facts;
+
+	if (!fd_facts_read(&facts, &task->tracer->mounts, task->tid, fd))
+		return -1;
+
+	bool is_socket = facts.file->kind == KIND_SOCKET;
+
+	file_unref(facts.file);
+	return is_socket ? proc_borrow_fd(task->process->pid, fd) : -1;
+}
+
+/* NONE if it has none. */
+static int64_t socket_timeout(int socket_fd, int option)
+{
+	struct timeval time;
+	socklen_t size = sizeof(time);
+
+	if (getsockopt(socket_fd, SOL_SOCKET, option, &time, &size) < 0 ||
+	    (!time.tv_sec && !time.tv_usec))
+		return NONE;
+	return to_timeout(time.tv_sec, time.tv_usec * MICROSECOND);
+}
+
+static int64_t timeout_behind(struct task *task, int fd, int option)
+{
+	AUTO_CLOSE int socket_fd = borrow_socket(task, fd);
+
+	return socket_fd < 0 ? NONE : socket_timeout(socket_fd, option);
+}
+
+static int64_t timeout_of(struct task *task, const struct raw_call *call,
+			  const struct wait_call *kind)
+{
+	uint64_t value = call->args[kind->arg];
+
+	switch (kind->form) {
+	case MILLISECONDS:
+		return (int)value < 0 ? NONE : (int)value * MILLISECOND;
+	case TIMESPEC:
+		return timespec_at(task, value, arch_word_size(call->arch));
+	case TIMESPEC64:
+		return timespec_at(task, value, sizeof(int64_t));
+	case URING_ARG: /* struct io_uring_getevents_arg has the pointer at byte 16 */
+		if ((call->args[3] & (URING_EXT_ARG | URING_ABS_TIMER)) != URING_EXT_ARG)
+			return NONE;
+		return timespec_at(task, memory_read_word(task->tid, value + 16, 8),
+				   sizeof(int64_t));
+	case RECEIVE_OPTION:
+		return timeout_behind(task, (int)value, SO_RCVTIMEO);
+	case SEND_OPTION:
+		return timeout_behind(task, (int)value, SO_SNDTIMEO);
+	default:
+		return NONE;
+	}
+}
+
+/* The direct call that an i386 socketcall stands for; any other call as it is. */
+static const struct call *unpack(struct task *task, struct raw_call *call)
+{
+	const struct call *row = call_by_number(call->arch, call->number);
+	struct call_event event;
+
+	if (!row || row->id != CALL_socketcall)
+		return row;
+	if (!fetch_identify(&event, call->arch, call->number, call->args, &task->view.memory))
+		return NULL;
+	for (size_t i = 0; i < CALL_MAX_ARGS; i++)
+		call->args[i] = i < event.row->arg_count ? (uint32_t)event.args[i].value : 0;
+	if (event.row->id == CALL_send || event.row->id == CALL_recv)
+		return call_by_id(event.row->id == CALL_send ? CALL_sendto : CALL_recvfrom);
+	return event.row;
+}
+
+static bool ipc_terms(struct task *task, const struct raw_call *call, struct wait_terms *terms)
+{
+	uint16_t operation = (uint16_t)call->args[0];
+	uint64_t timeout = operation == IPC_SEMTIMEDOP ? call->args[5] : 0;
+
+	*terms = (struct wait_terms){timespec_at(task, timeout, sizeof(int32_t)), -EAGAIN};
+	return operation == IPC_SEMOP || operation == IPC_SEMTIMEDOP;
+}
+
+bool wait_terms_of(struct task *task, const struct raw_call *call, struct wait_terms *terms)
+{
+	struct raw_call direct = *call;
+	const struct call *row = unpack(task, &direct);
+	AUTO_FREE char *name = row ? xstrdup(row->name)
+				   : seccomp_syscall_resolve_num_arch(arch_to_audit(call->arch),
+								      (int)call->number);
+
+	if (name && strcmp(name, "ipc") == 0)
+		return ipc_terms(task, call, terms);
+	for (size_t i = 0; name && i < ARRAY_SIZE(wait_calls); i++) {
+		const struct wait_call *kind = &wait_calls[i];
+
+		if (strcmp(kind->name, name) != 0)
+			continue;
+		*terms = (struct wait_terms){timeout_of(task, &direct, kind), kind->timeout_result};
+		/* Without a socket's timeout these restart by themselves: the EINTR is the file's.
+		 */
+		return terms->timeout != NONE ||
+		       (kind->form != RECEIVE_OPTION && kind->form != SEND_OPTION);
+	}
+	return false;
+}
+
+/* Sets the buffer and size of `rest` to what is left of the iovec in which byte `done` lies. */
+static bool rest_of_vector(const struct task *task, uint64_t vector, uint64_t count, uint64_t done,
+			   struct raw_call *rest)
+{
+	size_t word = arch_word_size(rest->arch);
+
+	for (uint64_t i = 0; i < MIN(count, (uint64_t)UIO_MAXIOV); i++, vector += 2 * word) {
+		uint64_t size = memory_read_word(task->tid, vector + word, word);
+
+		if (done < size) {
+			rest->args[1] = memory_read_word(task->tid, vector, word) + done;
+			rest->args[2] = size - done;
+			return true;
+		}
+		done -= size;
+	}
+	return false;
+}
+
+/* A vectored call goes on as plain ones, so that the program's iovecs need no change. */
+static const struct call *rest_of(struct task *task, uint64_t done, struct raw_call *rest)
+{
+	const struct call *row = unpack(task, rest);
+	size_t word = arch_word_size(rest->arch);
+	uint64_t *args = rest->args;
+
+	switch (row && done < MAX_TRANSFER ? row->id : CALL_COUNT) {
+	case CALL_read:
+	case CALL_write:
+	case CALL_sendto:
+	case CALL_recvfrom:
+		if (done >= args[2])
+			return NULL;
+		args[1] += done;
+		args[2] = MIN(args[2], (uint64_t)MAX_TRANSFER) - done;
+		return row;
+	case CALL_writev:
+		return rest_of_vector(task, args[1], args[2], done, rest) ? call_by_id(CALL_write)
+									  : NULL;
+	case CALL_sendmsg: /* msg_iov and msg_iovlen are the third and fourth words */
+		args[3] = args[2];
+		args[4] = args[5] = 0;
+		return rest_of_vector(task, memory_read_word(task->tid, args[1] + 2 * word, word),
+				      memory_read_word(task->tid, args[1] + 3 * word, word), done,
+				      rest)
+			       ? call_by_id(CALL_sendto)
+			       : NULL;
+	default:
+		return NULL;
+	}
+}
+
+/* With a reference. The fd model is right only for a call that it has followed. */
+static struct file *file_behind(struct task *task, int fd)
+{
+	struct fd_facts facts;
+
+	if (task->call)
+		return file_ref(task->call->model.event.source.file);
+	return fd_facts_read(&facts, &task->tracer->mounts, task->tid, fd) ? facts.file : NULL;
+}
+
+/* /dev/zero, full, random and urandom always have more. */
+static bool is_endless(const struct file *file)
+{
+	unsigned minor = minor(file->rdev);
+
+	return S_ISCHR(file->mode) && major(file->rdev) == MEMORY_MAJOR &&
+	       (minor == 5 || (minor >= 7 && minor <= 9));
+}
+
+/* An error ends a transfer early too, and is the next call's to report: a rerun would use it up. */
+static bool socket_moves_everything(const struct task *task, int fd, bool receives)
+{
+	AUTO_CLOSE int socket_fd = proc_borrow_fd(task->process->pid, fd);
+	struct pollfd trouble = {.fd = socket_fd, .events = receives ? POLLPRI : 0};
+	int type;
+	socklen_t size = sizeof(type);
+
+	return socket_fd >= 0 && getsockopt(socket_fd, SOL_SOCKET, SO_TYPE, &type, &size) == 0 &&
+	       type == SOCK_STREAM && poll(&trouble, 1, 0) == 0 &&
+	       socket_timeout(socket_fd, receives ? SO_RCVTIMEO : SO_SNDTIMEO) == NONE;
+}
+
+static bool moves_everything(struct task *task, enum call_id id, const struct raw_call *rest,
+			     const struct file *file)
+{
+	int fd = (int)rest->args[0];
+	uint64_t flags = id == CALL_sendto || id == CALL_recvfrom ? rest->args[3] : 0;
+	int64_t position;
+	uint32_t open_flags;
+
+	if (id == CALL_read)
+		return is_endless(file);
+	if (flags & (MSG_DONTWAIT | MSG_PEEK | MSG_OOB) ||
+	    (id == CALL_recvfrom && !(flags & MSG_WAITALL)))
+		return false;
+	if ((file->kind != KIND_PIPE && file->kind != KIND_SOCKET && file->kind != KIND_TTY) ||
+	    !proc_fd_info(task->tid, fd, &position, &open_flags) || open_flags & O_NONBLOCK)
+		return false;
+	return file->kind != KIND_SOCKET || socket_moves_everything(task, fd, id == CALL_recvfrom);
+}
+
+/* A write to a socket raises SIGPIPE only if it has sent nothing, and the program's has sent some.
+ */
+static const struct call *without_sigpipe(const struct call *row, struct raw_call *rest)
+{
+	if (row->id == CALL_recvfrom)
+		return row;
+	rest->args[3] = (row->id == CALL_write ? 0 : rest->args[3] & ~(uint64_t)MSG_FASTOPEN) |
+			MSG_NOSIGNAL;
+	rest->args[4] = rest->args[5] = 0;
+	return call_by_id(CALL_sendto);
+}
+
+bool transfer_was_cut(struct task *task, const struct raw_call *call, uint64_t done,
+		      struct raw_call *rest)
+{
+	/* Spares the usual call the look at its arguments. */
+	if (task->call && task->call->model.held[0] && task->call->model.held[0]->seekable)
+		return false;
+	*rest = *call;
+
+	const struct call *row = rest_of(task, done, rest);
+	struct file *file = row ? file_behind(task, (int)rest->args[0]) : NULL;
+	bool cut = file && moves_everything(task, row->id, rest, file);
+
+	if (cut && file->kind == KIND_SOCKET)
+		row = without_sigpipe(row, rest);
+	file_unref(file);
+	if (!cut)
+		return false;
+	rest->number = (uint64_t)call_number(row, call->arch);
+	/* The program's own filter may kill it for a call that it never makes itself. */
+	return !task->own_filter || rest->number == call->number;
+}

@@ -1,0 +1,19 @@
+/* The calls that a needless wake-up can spoil, and what is left to do of each. */
+#pragma once
+
+#include "capture/core/task.h"
+
+struct wait_terms {
+	int64_t timeout; /* NONE for none */
+	int64_t timeout_result;
+};
+
+/* For a call that failed with EINTR: true if it can simply run again. */
+bool wait_terms_of(struct task *task, const struct raw_call *call, struct wait_terms *terms);
+
+/*
+ * For a call that moved `done` bytes: true if only a signal can have kept it from
+ * moving more. `rest` is then the call that goes on.
+ */
+bool transfer_was_cut(struct task *task, const struct raw_call *call, uint64_t done,
+		      struct raw_call *rest);

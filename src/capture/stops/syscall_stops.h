@@ -1,0 +1,28 @@
+/* The stops at a system call's entry and exit, and calls that a signal interrupts. */
+#pragma once
+
+#include "capture/core/task.h"
+
+/* A seccomp, entry or exit stop. Resumes the task. */
+void on_syscall_stop(struct task *task);
+
+/* Does what the exit stop would have done for task->raw, at another stop. */
+void syscall_returned(struct task *task, int64_t result);
+
+/* Ends the task's call in flight, if any, with a result that is known outside an exit stop. */
+void syscall_complete(struct task *task, int64_t result);
+
+/* At the stop that follows a signal's delivery to an interrupted call: did a handler start? */
+bool syscall_check_handler(struct task *task);
+
+/* The first stop of a task that -p found: takes up the call that it is blocked in. */
+void syscall_adopt(struct task *task);
+
+/* The registers at a stop outside a call's entry and exit. False if the task is gone. */
+bool syscall_get_registers(struct task *task, struct registers *registers);
+
+/* At an entry stop: makes the task come back to its call from user mode. False if it cannot. */
+bool syscall_put_off(struct task *task);
+
+/* After an exec: leaves a gap if the new program's calls are of a kind that never stops. */
+void syscall_check_arch(struct task *task);

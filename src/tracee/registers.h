@@ -1,0 +1,70 @@
+/* A stopped task's general registers, and what the kernel's calling convention keeps in them. */
+#pragma once
+
+#include <sys/types.h>
+#include <sys/user.h>
+
+#include "model/fetch.h"
+
+/* What an interrupted call returns until the kernel has decided between EINTR and a restart. */
+enum restart_code {
+	RESTART_SYS = 512, /* restarts unless a handler without SA_RESTART runs */
+	RESTART_ALWAYS = 513,
+	RESTART_NO_HANDLER = 514,    /* restarts unless a handler runs */
+	RESTART_THROUGH_BLOCK = 516, /* likewise, as restart_syscall */
+};
+
+static inline bool is_restart(int64_t result)
+{
+	return result == -RESTART_SYS || result == -RESTART_ALWAYS ||
+	       result == -RESTART_NO_HANDLER || result == -RESTART_THROUGH_BLOCK;
+}
+
+/* A system call as the kernel sees it. */
+struct raw_call {
+	enum arch arch;
+	uint64_t number;
+	uint64_t args[6];
+	uint64_t ip, sp; /* `ip` is just after the instruction */
+};
+
+struct registers {
+	struct user_regs_struct user;
+	enum arch arch; /* of the call that the task is in; the caller of registers_get() knows */
+	int number;	/* aarch64 keeps it apart from the rest */
+};
+
+/* False if the task is gone. */
+bool registers_get(struct registers *registers, pid_t tid, enum arch arch);
+bool registers_set(const struct registers *registers, pid_t tid);
+
+uint64_t registers_ip(const struct registers *registers);
+uint64_t registers_sp(const struct registers *registers);
+void registers_set_ip(struct registers *registers, uint64_t ip);
+
+/* On aarch64 the result and the first argument are one register. */
+int64_t registers_result(const struct registers *registers);
+void registers_set_result(struct registers *registers, int64_t result);
+void registers_set_arg(struct registers *registers, size_t index, uint64_t value);
+/* At an entry stop, -1 skips the call. At a later stop, it rules out a restart. */
+void registers_set_number(struct registers *registers, int number);
+
+/* Outside an entry stop: makes the task, once resumed, run `call` from its instruction. */
+void registers_rerun(struct registers *registers, const struct raw_call *call);
+/* Outside an entry stop: makes the task go on after `call`, as if that had returned `result`. */
+void registers_return(struct registers *registers, const struct raw_call *call, int64_t result);
+
+/* Only on x86, for leaving.c: the call whose result registers_result() gives, if there is one. */
+bool registers_leaving_call(const struct registers *registers, struct raw_call *call);
+
+/* At a handler's first instruction: where the task goes when the handler returns, or 0. */
+uint64_t registers_signal_return_ip(const struct registers *registers, struct memory *memory);
+
+/* Drops what the processor ignores in a pointer. */
+uint64_t untagged_address(uint64_t address);
+
+/* The architecture behind an AUDIT_ARCH_* value. False for one that iotrace does not decode. */
+bool arch_from_audit(uint32_t audit, enum arch *arch);
+uint32_t arch_to_audit(enum arch arch);
+/* Whether programs of this architecture are traced on this machine. */
+bool arch_runs_here(enum arch arch);
