@@ -89,6 +89,23 @@ static void unmap_code(struct recorder_space *space, struct remote *remote)
 	space->has_recorder = false;
 }
 
+/* No more stubs will be made, so the pages without one can go. */
+static void trim_arena(const struct stub_arena *arena, struct remote *remote)
+{
+	uint64_t unused_from = arena->base;
+	uint64_t end = arena->base + ARENA_SIZE;
+
+	for (uint64_t at = arena->base; at <= end; at += STUB_SIZE) {
+		uint64_t page = at - at % PAGE_BYTES;
+
+		if (arena_is_free(arena, at))
+			continue;
+		if (unused_from < page)
+			REMOTE_CALL(remote, SYS_munmap, unused_from, page - unused_from);
+		unused_from = page + PAGE_BYTES;
+	}
+}
+
 /* Other threads may be blocked in a stub or in the recorder, so with them that code stays. */
 static void withdraw(struct recorder *recorder, struct recorder_space *space, struct task *task)
 {
@@ -107,6 +124,8 @@ static void withdraw(struct recorder *recorder, struct recorder_space *space, st
 		remote.own.user.gs_base = is_clean ? 0 : RECORDER_BASE;
 	if (is_clean && task_is_alone(task))
 		unmap_code(space, &remote);
+	for (size_t i = 0; i < space->patches.arena_count; i++)
+		trim_arena(&space->patches.arenas[i], &remote);
 	remote_end(&remote);
 }
 
