@@ -84,6 +84,7 @@ libiotrace_a_SOURCES = \
 	src/base/output.c src/base/output.h \
 	src/base/progress.c src/base/progress.h \
 	src/base/search_path.c src/base/search_path.h \
+	src/base/status.h \
 	src/base/suggest.c src/base/suggest.h \
 	src/base/text.c src/base/text.h \
 	src/base/units.c src/base/units.h \
@@ -168,6 +169,7 @@ libiotrace_a_SOURCES = \
 	src/execute/links.c \
 	src/execute/meter.c src/execute/meter.h \
 	src/execute/operands.c \
+	src/execute/outcome.h \
 	src/execute/perform.c src/execute/perform.h \
 	src/execute/plan.c src/execute/plan.h \
 	src/execute/queue.h \
@@ -177,7 +179,7 @@ libiotrace_a_SOURCES = \
 	src/execute/run.c src/execute/run.h \
 	src/execute/schedule.c src/execute/schedule.h \
 	src/execute/show.c src/execute/show.h \
-	src/execute/site.c src/execute/site.h \
+	src/execute/work_dir.c src/execute/work_dir.h \
 	src/execute/step.h \
 	src/execute/translate.c \
 	src/execute/tree.c src/execute/tree.h \
@@ -225,12 +227,12 @@ libiotrace_a_SOURCES = \
 	src/store/code_stack.c \
 	src/store/coder.c src/store/coder.h \
 	src/store/format.h \
-	src/store/lane.c \
 	src/store/parts.c src/store/parts.h \
 	src/store/reader.c src/store/reader.h \
 	src/store/recording.c \
 	src/store/scanner.c src/store/scanner.h \
 	src/store/schema.c src/store/schema.h \
+	src/store/source.c \
 	src/store/store.h \
 	src/store/writer.c \
 	src/tracee/aarch64.c \

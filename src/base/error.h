@@ -5,17 +5,8 @@
  */
 #pragma once
 
+#include "base/status.h"
 #include "base/util.h"
-
-enum status {
-	STATUS_OK = 0,
-	STATUS_FAILED = 1,
-	STATUS_USAGE = 2,
-	STATUS_DAMAGED = 3,
-	STATUS_TRACER_FAILED = 125,
-	STATUS_NOT_EXECUTABLE = 126,
-	STATUS_NOT_FOUND = 127,
-};
 
 /* Prints "iotrace: MESSAGE" on stderr, control bytes escaped. Keeps errno, and takes %m. */
 void notice(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -8,12 +8,12 @@
 
 #include "base/clock.h"
 
-struct unit {
+struct unit_suffix {
 	const char *names; /* each between spaces */
 	uint64_t scale;
 };
 
-static const struct unit time_units[] = {
+static const struct unit_suffix time_units[] = {
 	{" ns nsec ", 1},
 	{" us usec µs ", MICROSECOND},
 	{" ms msec ", MILLISECOND},
@@ -24,12 +24,12 @@ static const struct unit time_units[] = {
 	{0},
 };
 
-static const struct unit size_units[] = {
+static const struct unit_suffix size_units[] = {
 	{" b byte bytes ", 1},	    {" k kb kib ", 1ULL << 10}, {" m mb mib ", 1ULL << 20},
 	{" g gb gib ", 1ULL << 30}, {" t tb tib ", 1ULL << 40}, {0},
 };
 
-static uint64_t unit_scale(const struct unit *units, const char *name)
+static uint64_t unit_scale(const struct unit_suffix *units, const char *name)
 {
 	AUTO_FREE char *word = xasprintf(" %s ", name);
 
@@ -39,7 +39,8 @@ static uint64_t unit_scale(const struct unit *units, const char *name)
 	return 0;
 }
 
-static bool parse_scaled(const char *text, const struct unit *units, uint64_t bare, uint64_t *value)
+static bool parse_scaled(const char *text, const struct unit_suffix *units, uint64_t bare,
+			 uint64_t *value)
 {
 	size_t digits = strspn(text, "0123456789.");
 	AUTO_FREE char *number = xstrndup(text, digits);

@@ -11,7 +11,7 @@
 #define GLOB_BYTES "*?["
 
 /* Selects what lies at or under `prefix`; with a glob, only what matches it from there. */
-struct rule {
+struct path_pattern {
 	char *prefix; /* without a final slash, so the root is ""; NULL for any directory */
 	size_t prefix_size;
 	char *glob; /* or NULL */
@@ -20,7 +20,7 @@ struct rule {
 struct path_filter {
 	const char *const *patterns;
 	size_t pattern_count;
-	struct rule *rules;
+	struct path_pattern *rules;
 	size_t count;
 	size_t capacity;
 };
@@ -39,7 +39,7 @@ static void add_rule(struct path_filter *filter, const char *prefix, const char 
 		    same_string(filter->rules[i].glob, glob))
 			return;
 	GROW(filter->rules, filter->capacity, filter->count + 1);
-	filter->rules[filter->count++] = (struct rule){
+	filter->rules[filter->count++] = (struct path_pattern){
 		.prefix = prefix ? xstrdup(prefix) : NULL,
 		.prefix_size = prefix ? strlen(prefix) : 0,
 		.glob = glob ? xstrdup(glob) : NULL,
@@ -200,7 +200,7 @@ void path_filter_free(struct path_filter *filter)
 	free(filter);
 }
 
-static bool rule_matches(const struct rule *rule, const char *path)
+static bool rule_matches(const struct path_pattern *rule, const char *path)
 {
 	if (!rule->prefix) {
 		const char *slash = strrchr(path, '/');

@@ -14,7 +14,7 @@
 enum { CHUNK = 1 << 20 };
 
 struct builder {
-	const struct site *site;
+	const struct work_dir *work_dir;
 	struct jail jail;
 	struct progress progress;
 	char *noise;
@@ -87,7 +87,7 @@ static void set_attributes(struct builder *builder, struct name *name, const str
 	}
 }
 
-static int build_link(struct name *name, struct place place, const struct node *link)
+static int build_link(struct name *name, struct jail_location place, const struct node *link)
 {
 	AUTO_BUFFER struct buffer own = {0}, target = {0};
 
@@ -105,14 +105,14 @@ static int build_link(struct name *name, struct place place, const struct node *
 static int build_node(struct builder *builder, struct name *name, struct node *node)
 {
 	mode_t mode = (node->mode & ACCESSPERMS) | S_IRUSR | S_IWUSR;
-	struct place place = jail_find(&builder->jail, name);
+	struct jail_location place = jail_find(&builder->jail, name);
 
 	if (place.dir < 0)
 		return -1;
 	if (node_builds_as_directory(node)) {
 		int result = mkdirat(place.dir, place.name, mode | S_IXUSR);
 
-		return result < 0 && errno == EEXIST && builder->site->occupied ? 0 : result;
+		return result < 0 && errno == EEXIST && builder->work_dir->occupied ? 0 : result;
 	}
 	if (S_ISLNK(node->mode))
 		return build_link(name, place, node);
@@ -127,7 +127,7 @@ static int build_node(struct builder *builder, struct name *name, struct node *n
 
 static int build_hard_link(struct builder *builder, struct name *name, struct node *node)
 {
-	struct place places[2];
+	struct jail_location places[2];
 
 	if (!jail_find_both(&builder->jail, node_live_name(node), name, places))
 		return -1;
@@ -142,7 +142,7 @@ static int report_failure(struct builder *builder, struct name *name)
 	progress_clear(&builder->progress);
 	name_put_path(&path, name);
 	return fail("cannot build %s%s: %s; choose another directory, or other files with -P",
-		    builder->site->path, buffer_string(&path), strerror(error));
+		    builder->work_dir->path, buffer_string(&path), strerror(error));
 }
 
 static int build_entries(struct builder *builder, struct node *dir, unsigned depth)
@@ -170,11 +170,11 @@ static int build_entries(struct builder *builder, struct node *dir, unsigned dep
 	return 0;
 }
 
-int build_tree(const struct site *site, struct plan *plan, bool cold)
+int build_tree(const struct work_dir *work_dir, struct replay_plan *plan, bool cold)
 {
 	AUTO_FREE char *noise = xmalloc(CHUNK);
 	struct builder builder = {
-		.site = site,
+		.work_dir = work_dir,
 		.noise = noise,
 		.total = plan_needs(plan).bytes,
 		.cold = cold,
@@ -183,13 +183,13 @@ int build_tree(const struct site *site, struct plan *plan, bool cold)
 
 	fill_noise(noise, CHUNK, &state);
 	progress_init(&builder.progress);
-	jail_init(&builder.jail, site->fd, &plan->tree, JAIL_MAX_SLOTS);
-	if (site->occupied)
-		clear_names(site->fd, plan->tree.root->node, false, 0);
+	jail_init(&builder.jail, work_dir->fd, &plan->tree, JAIL_MAX_SLOTS);
+	if (work_dir->occupied)
+		clear_names(work_dir->fd, plan->tree.root->node, false, 0);
 
 	int result = build_entries(&builder, plan->tree.root->node, 0);
 
-	if (result == 0 && cold && syncfs(site->fd) < 0)
+	if (result == 0 && cold && syncfs(work_dir->fd) < 0)
 		result = report_failure(&builder, plan->tree.root);
 	progress_clear(&builder.progress);
 	jail_deinit(&builder.jail);

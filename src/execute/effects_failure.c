@@ -13,12 +13,12 @@ static bool has_entries(struct node *dir)
 	return false;
 }
 
-static bool asks_for_attribute(const struct step *step)
+static bool asks_for_attribute(const struct replay_step *step)
 {
 	return step->action == ACT_GET_XATTR || step->action == ACT_REMOVE_XATTR;
 }
 
-static bool explain_existing(const struct step *step)
+static bool explain_existing(const struct replay_step *step)
 {
 	bool has_target = step->action == ACT_LINK || step->action == ACT_RENAME;
 
@@ -34,9 +34,9 @@ static bool explain_existing(const struct step *step)
 	return true;
 }
 
-static bool explain_not_directory(const struct draft *draft)
+static bool explain_not_directory(const struct step_draft *draft)
 {
-	const struct step *step = &draft->step;
+	const struct replay_step *step = &draft->step;
 	bool wants_directory = (step->action == ACT_OPEN && step->flags & O_DIRECTORY) ||
 			       (step->action == ACT_UNLINK && step->flags & AT_REMOVEDIR);
 
@@ -51,9 +51,9 @@ static bool explain_not_directory(const struct draft *draft)
 	return !S_ISDIR(node->mode);
 }
 
-static bool explain_by_name(struct plan *plan, struct draft *draft, int error)
+static bool explain_by_name(struct replay_plan *plan, struct step_draft *draft, int error)
 {
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 	struct node *node;
 
 	switch (error) {
@@ -94,7 +94,7 @@ static bool explain_by_name(struct plan *plan, struct draft *draft, int error)
 	}
 }
 
-static bool explain_by_fd(const struct step *step, int error)
+static bool explain_by_fd(const struct replay_step *step, int error)
 {
 	const struct node *node = source_node(step);
 
@@ -112,10 +112,10 @@ static bool explain_by_fd(const struct step *step, int error)
 	}
 }
 
-enum skip apply_failure(struct plan *plan, struct draft *draft)
+enum skip apply_failure(struct replay_plan *plan, struct step_draft *draft)
 {
 	const struct call_event *call = &draft->event->call;
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 	bool by_fd = step->traits & STEP_SOURCE_FD;
 	struct node *node = source_node(step);
 

@@ -24,7 +24,7 @@ void note_opened(struct node *node, uint32_t flags)
 	}
 }
 
-void resize_node(struct plan *plan, struct node *node, uint64_t size, uint64_t written)
+void resize_node(struct replay_plan *plan, struct node *node, uint64_t size, uint64_t written)
 {
 	uint64_t used = MIN(node->used + written, size);
 
@@ -52,13 +52,13 @@ struct attribute *node_attribute(struct node *node, const struct call_event *cal
 }
 
 /* Calls that the trace lacks may have moved the file's offset. */
-static void reposition(struct plan *plan, const struct draft *draft, struct handle *handle,
-		       int64_t position)
+static void reposition(struct replay_plan *plan, const struct step_draft *draft,
+		       struct handle *handle, int64_t position)
 {
 	if (position < 0 || position == handle->position)
 		return;
 
-	struct draft seek = plan_implied(draft, ACT_SEEK);
+	struct step_draft seek = plan_implied(draft, ACT_SEEK);
 
 	seek.step.traits |= STEP_SOURCE_FD;
 	seek.step.source.handle = handle;
@@ -69,7 +69,8 @@ static void reposition(struct plan *plan, const struct draft *draft, struct hand
 }
 
 /* Returns where the transfer ends. `offset` is NONE for the file's own. */
-static int64_t advance(struct plan *plan, struct handle *handle, int64_t offset, int64_t bytes)
+static int64_t advance(struct replay_plan *plan, struct handle *handle, int64_t offset,
+		       int64_t bytes)
 {
 	schedule_use(&plan->schedule, &handle->order, offset < 0 ? USE_CHANGE : USE_LOOK);
 	if (offset >= 0)
@@ -77,7 +78,8 @@ static int64_t advance(struct plan *plan, struct handle *handle, int64_t offset,
 	return handle->position = end_of(handle->position, bytes);
 }
 
-static void read_from(struct plan *plan, struct handle *handle, int64_t offset, int64_t bytes)
+static void read_from(struct replay_plan *plan, struct handle *handle, int64_t offset,
+		      int64_t bytes)
 {
 	struct node *node = node_resolve(handle->node);
 	uint64_t end = advance(plan, handle, offset, bytes);
@@ -89,8 +91,8 @@ static void read_from(struct plan *plan, struct handle *handle, int64_t offset, 
 	schedule_use_loosely(&plan->schedule, &node->data, USE_LOOK);
 }
 
-static void write_to(struct plan *plan, struct handle *handle, int64_t offset,
-		     const struct step *step)
+static void write_to(struct replay_plan *plan, struct handle *handle, int64_t offset,
+		     const struct replay_step *step)
 {
 	struct node *node = node_resolve(handle->node);
 	bool appends = handle->appends || step->flags & RWF_APPEND;
@@ -114,9 +116,9 @@ static void write_to(struct plan *plan, struct handle *handle, int64_t offset,
 	resize_node(plan, node, MAX(node->size, (uint64_t)end), step->expected);
 }
 
-static void apply_transfer(struct plan *plan, const struct draft *draft)
+static void apply_transfer(struct replay_plan *plan, const struct step_draft *draft)
 {
-	const struct step *step = &draft->step;
+	const struct replay_step *step = &draft->step;
 	struct handle *source = step->source.handle, *target = step->target.handle;
 
 	if (step->offset < 0 && !(step->action == ACT_WRITE && source->appends))
@@ -131,9 +133,9 @@ static void apply_transfer(struct plan *plan, const struct draft *draft)
 		write_to(plan, target, step->target_offset, step);
 }
 
-static enum skip apply_seek(struct plan *plan, struct draft *draft, struct node *node)
+static enum skip apply_seek(struct replay_plan *plan, struct step_draft *draft, struct node *node)
 {
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 	struct handle *handle = step->source.handle;
 	int64_t landed = MAX(draft->source_position, 0);
 	int64_t base = step->flags == SEEK_CUR	 ? handle->position
@@ -153,7 +155,8 @@ static enum skip apply_seek(struct plan *plan, struct draft *draft, struct node 
 	return SKIP_NONE;
 }
 
-static void apply_allocate(struct plan *plan, const struct step *step, struct node *node)
+static void apply_allocate(struct replay_plan *plan, const struct replay_step *step,
+			   struct node *node)
 {
 	uint64_t size = node->size;
 
@@ -169,7 +172,8 @@ static void apply_allocate(struct plan *plan, const struct step *step, struct no
 		node->size = size;
 }
 
-static void apply_clone(struct plan *plan, const struct step *step, const struct node *source)
+static void apply_clone(struct replay_plan *plan, const struct replay_step *step,
+			const struct node *source)
 {
 	struct node *target = node_resolve(step->target.handle->node);
 
@@ -178,7 +182,7 @@ static void apply_clone(struct plan *plan, const struct step *step, const struct
 	resize_node(plan, target, MAX(target->size, source->size), 0);
 }
 
-static void learn_entries(struct plan *plan, const struct call_event *call, struct node *dir)
+static void learn_entries(struct replay_plan *plan, const struct call_event *call, struct node *dir)
 {
 	struct dir_entry entry;
 
@@ -200,7 +204,7 @@ static void learn_entries(struct plan *plan, const struct call_event *call, stru
 }
 
 /* What a call by name says about the file. */
-static void learn(struct plan *plan, struct draft *draft)
+static void learn(struct replay_plan *plan, struct step_draft *draft)
 {
 	const struct call_event *call = &draft->event->call;
 	struct name **name = &draft->step.source.name;
@@ -222,9 +226,9 @@ static void learn(struct plan *plan, struct draft *draft)
 	}
 }
 
-static enum skip apply_xattr(struct draft *draft, struct node *node)
+static enum skip apply_xattr(struct step_draft *draft, struct node *node)
 {
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 
 	/* They are reached by opening the file. */
 	if (node->mode & S_IFMT && !S_ISREG(node->mode) && !S_ISDIR(node->mode))
@@ -237,9 +241,10 @@ static enum skip apply_xattr(struct draft *draft, struct node *node)
 	return SKIP_NONE;
 }
 
-static void declare_uses(struct plan *plan, const struct step *step, struct node *node)
+static void declare_uses(struct replay_plan *plan, const struct replay_step *step,
+			 struct node *node)
 {
-	enum use handle = USE_LOOK, shape = USE_LOOK;
+	enum use_kind handle = USE_LOOK, shape = USE_LOOK;
 
 	switch (step->action) {
 	case ACT_CLOSE:
@@ -278,9 +283,9 @@ static void declare_uses(struct plan *plan, const struct step *step, struct node
 	schedule_use(&plan->schedule, &node->shape, shape);
 }
 
-static enum skip apply_effect(struct plan *plan, struct draft *draft, struct node *node)
+static enum skip apply_effect(struct replay_plan *plan, struct step_draft *draft, struct node *node)
 {
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 
 	switch (step->action) {
 	case ACT_SEEK:
@@ -320,7 +325,7 @@ static enum skip apply_effect(struct plan *plan, struct draft *draft, struct nod
 	return SKIP_NONE;
 }
 
-enum skip apply_to_file(struct plan *plan, struct draft *draft)
+enum skip apply_to_file(struct replay_plan *plan, struct step_draft *draft)
 {
 	if (step_is_transfer(&draft->step)) {
 		apply_transfer(plan, draft);

@@ -6,7 +6,7 @@
 
 #include "execute/plan.h"
 
-static void put(struct plan *plan, struct name *name, struct node *node)
+static void put(struct replay_plan *plan, struct name *name, struct node *node)
 {
 	struct node *dir = name_dir(name);
 
@@ -20,7 +20,7 @@ static void put(struct plan *plan, struct name *name, struct node *node)
 	}
 }
 
-static struct node *new_node(struct plan *plan, struct name *name, uint32_t type)
+static struct node *new_node(struct replay_plan *plan, struct name *name, uint32_t type)
 {
 	struct node *node = tree_new_node(&plan->tree, name, PRESENCE_MADE);
 
@@ -32,7 +32,7 @@ static struct node *new_node(struct plan *plan, struct name *name, uint32_t type
 	return node;
 }
 
-static struct node *create(struct plan *plan, struct name *name, uint32_t type)
+static struct node *create(struct replay_plan *plan, struct name *name, uint32_t type)
 {
 	struct node *node = new_node(plan, name, type);
 
@@ -41,7 +41,7 @@ static struct node *create(struct plan *plan, struct name *name, uint32_t type)
 }
 
 /* One of the node's names goes. */
-static void drop(struct plan *plan, struct node *node)
+static void drop(struct replay_plan *plan, struct node *node)
 {
 	if (!node_exists(node))
 		return;
@@ -53,7 +53,7 @@ static void drop(struct plan *plan, struct node *node)
 	node->used = 0;
 }
 
-static bool open_creates(const struct step *step, const struct file *result)
+static bool open_creates(const struct replay_step *step, const struct file *result)
 {
 	const struct node *node = name_node(step->source.name);
 
@@ -65,7 +65,7 @@ static bool open_creates(const struct step *step, const struct file *result)
 	       (!(result->flags & FILE_EXISTED) && !result->size);
 }
 
-static struct node *open_existing(struct plan *plan, const struct draft *draft)
+static struct node *open_existing(struct replay_plan *plan, const struct step_draft *draft)
 {
 	const struct file *result = draft->event->call.result;
 	struct name *name = draft->step.source.name;
@@ -78,9 +78,9 @@ static struct node *open_existing(struct plan *plan, const struct draft *draft)
 	return tree_describe(&plan->tree, name, &facts, draft->event->run->index);
 }
 
-static enum skip apply_open(struct plan *plan, struct draft *draft)
+static enum skip apply_open(struct replay_plan *plan, struct step_draft *draft)
 {
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 	struct node *node;
 
 	if ((step->flags & O_TMPFILE) == O_TMPFILE) {
@@ -107,7 +107,7 @@ static enum skip apply_open(struct plan *plan, struct draft *draft)
 	return SKIP_NONE;
 }
 
-static enum skip apply_mknod(struct plan *plan, struct draft *draft)
+static enum skip apply_mknod(struct replay_plan *plan, struct step_draft *draft)
 {
 	uint32_t type = arg_named(&draft->event->call, "mode")->value & S_IFMT ?: S_IFREG;
 	struct node *node = create(plan, draft->step.source.name, type);
@@ -121,7 +121,7 @@ static enum skip apply_mknod(struct plan *plan, struct draft *draft)
 	return SKIP_NONE;
 }
 
-static enum skip apply_symlink(struct plan *plan, struct draft *draft)
+static enum skip apply_symlink(struct replay_plan *plan, struct step_draft *draft)
 {
 	AUTO_FREE char *target = string_of(arg_named(&draft->event->call, "target")->in);
 
@@ -134,7 +134,7 @@ static enum skip apply_symlink(struct plan *plan, struct draft *draft)
 	return SKIP_NONE;
 }
 
-static enum skip apply_link(struct plan *plan, struct step *step)
+static enum skip apply_link(struct replay_plan *plan, struct replay_step *step)
 {
 	if (step->traits & STEP_SOURCE_FD)
 		schedule_use(&plan->schedule, &step->source.handle->order, USE_LOOK);
@@ -150,7 +150,7 @@ static enum skip apply_link(struct plan *plan, struct step *step)
 	return SKIP_NONE;
 }
 
-static enum skip apply_rename(struct plan *plan, struct step *step)
+static enum skip apply_rename(struct replay_plan *plan, struct replay_step *step)
 {
 	struct name *from = step->source.name, *to = step->target.name;
 	bool exchanges = step->flags & RENAME_EXCHANGE;
@@ -170,14 +170,14 @@ static enum skip apply_rename(struct plan *plan, struct step *step)
 	return SKIP_NONE;
 }
 
-static enum skip apply_unlink(struct plan *plan, const struct step *step)
+static enum skip apply_unlink(struct replay_plan *plan, const struct replay_step *step)
 {
 	drop(plan, tree_confirm(step->source.name, step->flags & AT_REMOVEDIR ? S_IFDIR : 0));
 	put(plan, step->source.name, plan->tree.absent);
 	return SKIP_NONE;
 }
 
-static bool changes_root(const struct plan *plan, const struct step *step)
+static bool changes_root(const struct replay_plan *plan, const struct replay_step *step)
 {
 	switch (step->action) {
 	case ACT_LINK:
@@ -195,9 +195,9 @@ static bool changes_root(const struct plan *plan, const struct step *step)
 	}
 }
 
-enum skip apply_to_names(struct plan *plan, struct draft *draft)
+enum skip apply_to_names(struct replay_plan *plan, struct step_draft *draft)
 {
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 
 	if (changes_root(plan, step))
 		return SKIP_UNSAFE;
@@ -223,11 +223,11 @@ enum skip apply_to_names(struct plan *plan, struct draft *draft)
 }
 
 /* Without this, a later call on the socket's name would have it built from the start. */
-void note_socket(struct plan *plan, const struct call_event *call)
+void note_socket(struct replay_plan *plan, const struct call_event *call)
 {
 	const size_t skipped = offsetof(struct sockaddr_un, sun_path);
 	struct bytes address = arg_named(call, "addr")->in;
-	struct walk walk = {0};
+	struct path_lookup walk = {0};
 
 	if (call->error || !address.data || address.size <= skipped || address.data[0] != AF_UNIX ||
 	    address.data[skipped] != '/')

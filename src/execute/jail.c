@@ -75,19 +75,19 @@ static int directory_fd(struct jail *jail, struct node *dir, int in_use, unsigne
 	return fd;
 }
 
-static struct place find(struct jail *jail, struct name *name, int in_use)
+static struct jail_location find(struct jail *jail, struct name *name, int in_use)
 {
-	return (struct place){directory_fd(jail, name_dir(name), in_use, 0),
-			      name_resolve(name)->text};
+	return (struct jail_location){directory_fd(jail, name_dir(name), in_use, 0),
+				      name_resolve(name)->text};
 }
 
-struct place jail_find(struct jail *jail, struct name *name)
+struct jail_location jail_find(struct jail *jail, struct name *name)
 {
 	return find(jail, name, -1);
 }
 
 bool jail_find_both(struct jail *jail, struct name *first, struct name *second,
-		    struct place places[2])
+		    struct jail_location places[2])
 {
 	places[0] = find(jail, first, -1);
 	if (places[0].dir < 0)
@@ -98,7 +98,7 @@ bool jail_find_both(struct jail *jail, struct name *first, struct name *second,
 
 int jail_open(struct jail *jail, struct name *name, int flags, mode_t mode)
 {
-	struct place place = jail_find(jail, name);
+	struct jail_location place = jail_find(jail, name);
 	struct stat status;
 
 	if (place.dir < 0)

@@ -26,7 +26,7 @@ struct jail {
 };
 
 /* Where a name is. `dir` is the jail's, and good until its next use. */
-struct place {
+struct jail_location {
 	int dir; /* -1 with errno set */
 	const char *name;
 };
@@ -35,10 +35,10 @@ struct place {
 void jail_init(struct jail *jail, int root, const struct tree *tree, size_t slot_count);
 void jail_deinit(struct jail *jail);
 
-struct place jail_find(struct jail *jail, struct name *name);
+struct jail_location jail_find(struct jail *jail, struct name *name);
 /* Finds two names at once. False with errno set. */
 bool jail_find_both(struct jail *jail, struct name *first, struct name *second,
-		    struct place places[2]);
+		    struct jail_location places[2]);
 /* These return -1 with errno set. */
 int jail_open(struct jail *jail, struct name *name, int flags, mode_t mode);
 int open_confined(int dir, const char *name, int flags, mode_t mode);

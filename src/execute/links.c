@@ -41,7 +41,7 @@ static void merge_children(struct tree *tree, struct node *from, unsigned depth)
 static void merge_names(struct tree *tree, struct name *from, struct name *to, unsigned depth)
 {
 	struct node *old = node_resolve(from->initial);
-	struct walk walk = {0};
+	struct path_lookup walk = {0};
 
 	if (!S_ISLNK(old->mode))
 		to = tree_follow(tree, to, &walk) ?: to;
@@ -114,7 +114,7 @@ static void reveal(struct tree *tree, struct name *hidden, struct name *end)
 static void learn_target(struct tree *tree, struct node *link, const char *target)
 {
 	struct name *end = name_resolve(link->leads_to);
-	struct walk walk = {0};
+	struct path_lookup walk = {0};
 
 	link->target = text_from(target);
 	if (!is_hidden(tree, end))
@@ -178,11 +178,13 @@ static bool infer_link(struct tree *tree, struct name *given, struct name *real)
 
 struct name *tree_reconcile(struct tree *tree, struct name *given, const char *path, bool follow)
 {
-	struct name *real = tree_walk(tree, tree->root->node, path, follow, &(struct walk){0});
+	struct name *real =
+		tree_walk(tree, tree->root->node, path, follow, &(struct path_lookup){0});
 
 	if (real && given && given != real) {
 		if (infer_link(tree, given, real))
-			real = tree_walk(tree, tree->root->node, path, follow, &(struct walk){0});
+			real = tree_walk(tree, tree->root->node, path, follow,
+					 &(struct path_lookup){0});
 		else if (node_exists(name_node(given)))
 			return given; /* It was renamed before the tracer could look. */
 	}

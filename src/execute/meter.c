@@ -50,7 +50,8 @@ static int64_t bucket_middle(size_t bucket)
 	return bucket < 8 ? (int64_t)bucket : ((int64_t)(17 + bucket % 8 * 2) << bucket / 8) / 4;
 }
 
-void meter_add(struct meter *meter, const struct step *step, int64_t result, int64_t duration)
+void meter_add(struct meter *meter, const struct replay_step *step, int64_t result,
+	       int64_t duration)
 {
 	struct latency *latency = &meter->latency[op_of(step->action)];
 

@@ -22,7 +22,8 @@ struct meter {
 };
 
 /* `duration` may be negative for unknown. */
-void meter_add(struct meter *meter, const struct step *step, int64_t result, int64_t duration);
+void meter_add(struct meter *meter, const struct replay_step *step, int64_t result,
+	       int64_t duration);
 void meter_merge(struct meter *sum, const struct meter *part);
 
 /* Within 7% of the true value. */

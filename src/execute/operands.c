@@ -36,7 +36,7 @@ static void opening_free(struct opening *opening)
 	}
 }
 
-void operands_deinit(struct plan *plan)
+void operands_deinit(struct replay_plan *plan)
 {
 	HASH_RELEASE(plan->openings, opening_free);
 	HASH_RELEASE(plan->unnamed, free);
@@ -60,7 +60,7 @@ struct stat_facts file_facts(const struct file *file)
 	};
 }
 
-static struct opening *find_opening(struct plan *plan, const struct event *event,
+static struct opening *find_opening(struct replay_plan *plan, const struct event *event,
 				    const struct file *file)
 {
 	struct opening_key key = {event->run->index, file ? file->opening : 0};
@@ -71,7 +71,7 @@ static struct opening *find_opening(struct plan *plan, const struct event *event
 	return opening;
 }
 
-static void add_handle(struct plan *plan, struct draft *open, const struct file *file,
+static void add_handle(struct replay_plan *plan, struct step_draft *open, const struct file *file,
 		       struct node *node)
 {
 	struct opening *opening = NEW(struct opening);
@@ -94,7 +94,7 @@ static struct opening_key fd_key(const struct event *event, uint32_t fd)
 	return (struct opening_key){event->run->index, (uint64_t)event->pid << 32 | fd};
 }
 
-void bind_opening(struct plan *plan, struct draft *draft, struct node *node)
+void bind_opening(struct replay_plan *plan, struct step_draft *draft, struct node *node)
 {
 	const struct call_event *call = &draft->event->call;
 
@@ -111,7 +111,8 @@ void bind_opening(struct plan *plan, struct draft *draft, struct node *node)
 	}
 }
 
-static struct handle *unnamed_handle(struct plan *plan, const struct event *event, const char *path)
+static struct handle *unnamed_handle(struct replay_plan *plan, const struct event *event,
+				     const char *path)
 {
 	static const char prefix[] = "/proc/self/fd/";
 	struct unnamed *unnamed = NULL;
@@ -126,12 +127,13 @@ static struct handle *unnamed_handle(struct plan *plan, const struct event *even
 }
 
 /* Plans an open for a description whose own is not in the trace. */
-static enum skip imply_open(struct plan *plan, const struct draft *cause, const struct file *file)
+static enum skip imply_open(struct replay_plan *plan, const struct step_draft *cause,
+			    const struct file *file)
 {
-	struct draft open = plan_implied(cause, ACT_OPEN);
+	struct step_draft open = plan_implied(cause, ACT_OPEN);
 	struct stat_facts facts = file_facts(file);
 	struct tree *tree = &plan->tree;
-	struct walk walk = {0};
+	struct path_lookup walk = {0};
 	struct name *name = NULL;
 
 	if (S_ISLNK(facts.mode))
@@ -155,8 +157,8 @@ static enum skip imply_open(struct plan *plan, const struct draft *cause, const 
 	return SKIP_NONE;
 }
 
-static enum skip find_handle(struct plan *plan, struct draft *draft, const struct file *file,
-			     union operand *operand)
+static enum skip find_handle(struct replay_plan *plan, struct step_draft *draft,
+			     const struct file *file, union step_operand *operand)
 {
 	struct opening *opening = find_opening(plan, draft->event, file);
 
@@ -176,8 +178,8 @@ static enum skip find_handle(struct plan *plan, struct draft *draft, const struc
 }
 
 /* The directory in which a relative path starts. */
-static struct node *find_base(struct plan *plan, const struct event *event, const struct file *file,
-			      struct walk *walk)
+static struct node *find_base(struct replay_plan *plan, const struct event *event,
+			      const struct file *file, struct path_lookup *walk)
 {
 	struct opening *opening = find_opening(plan, event, file);
 	struct tree *tree = &plan->tree;
@@ -206,8 +208,8 @@ static const struct file *directory_before(const struct call_event *call, int in
 		       : NULL;
 }
 
-static struct name *walk_argument(struct plan *plan, const struct draft *draft, int index,
-				  bool follow, struct walk *walk)
+static struct name *walk_argument(struct replay_plan *plan, const struct step_draft *draft,
+				  int index, bool follow, struct path_lookup *walk)
 {
 	const struct call_event *call = &draft->event->call;
 	const struct file *base = directory_before(call, index);
@@ -228,7 +230,8 @@ static struct name *walk_argument(struct plan *plan, const struct draft *draft, 
 }
 
 /* The kernel's own name for what an open reached tells of links that the path went through. */
-static struct name *check_open(struct plan *plan, const struct draft *draft, struct name *given)
+static struct name *check_open(struct replay_plan *plan, const struct step_draft *draft,
+			       struct name *given)
 {
 	const struct file *result = draft->event->call.result;
 
@@ -238,11 +241,11 @@ static struct name *check_open(struct plan *plan, const struct draft *draft, str
 	return tree_reconcile(&plan->tree, given, result->path->data, draft->follow);
 }
 
-static enum skip find_name(struct plan *plan, struct draft *draft, int index,
-			   union operand *operand)
+static enum skip find_name(struct replay_plan *plan, struct step_draft *draft, int index,
+			   union step_operand *operand)
 {
 	bool is_source = operand == &draft->step.source;
-	struct walk walk = {0};
+	struct path_lookup walk = {0};
 
 	operand->name = walk_argument(plan, draft, index, is_source && draft->follow, &walk);
 	if (draft->step.action == ACT_OPEN)
@@ -279,10 +282,10 @@ static bool takes_fd(enum action action)
 	       action != ACT_READLINK;
 }
 
-static enum skip find_source_by_path(struct plan *plan, struct draft *draft, int index)
+static enum skip find_source_by_path(struct replay_plan *plan, struct step_draft *draft, int index)
 {
 	const struct call_event *call = &draft->event->call;
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 
 	if (is_empty_path(&call->args[index])) {
 		const struct file *file = directory_before(call, index);
@@ -306,11 +309,11 @@ static enum skip find_source_by_path(struct plan *plan, struct draft *draft, int
 	return find_name(plan, draft, index, &step->source);
 }
 
-static enum skip find_handles(struct plan *plan, struct draft *draft)
+static enum skip find_handles(struct replay_plan *plan, struct step_draft *draft)
 {
 	const struct call_event *call = &draft->event->call;
 	const struct file *source = call->source.file, *target = call->target.file;
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 
 	if (step->action == ACT_CLONE) {
 		target = source;
@@ -328,10 +331,10 @@ static enum skip find_handles(struct plan *plan, struct draft *draft)
 	return find_handle(plan, draft, target, &step->target);
 }
 
-enum skip find_operands(struct plan *plan, struct draft *draft)
+enum skip find_operands(struct replay_plan *plan, struct step_draft *draft)
 {
 	const struct call *row = draft->event->call.row;
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 	int source = index_of(row, ROLE_SOURCE);
 
 	if (step->action == ACT_SYNCFS) {

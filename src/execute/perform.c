@@ -21,7 +21,7 @@
 #define SYS_fchmodat2 452
 #endif
 
-static int64_t transfer(struct performer *performer, const struct step *step, int fd)
+static int64_t transfer(struct performer *performer, const struct replay_step *step, int fd)
 {
 	bool reads = step->action == ACT_READ;
 	struct iovec iov = {reads ? performer->input : (void *)performer->output, step->size};
@@ -39,7 +39,7 @@ static int64_t transfer(struct performer *performer, const struct step *step, in
 			  : write(fd, iov.iov_base, iov.iov_len);
 }
 
-static int64_t copy(const struct step *step, int fd)
+static int64_t copy(const struct replay_step *step, int fd)
 {
 	off_t source = step->offset, target = step->target_offset;
 	off_t *from = step->traits & STEP_SOURCE_AT ? &source : NULL;
@@ -59,14 +59,14 @@ static int close_one(struct handle *handle)
 }
 
 /* What a program does with a mapping makes no calls, so is not in a trace. */
-static int map(const struct step *step, int fd)
+static int map(const struct replay_step *step, int fd)
 {
 	void *address = mmap(NULL, step->size, (int)step->mode, (int)step->flags, fd, step->offset);
 
 	return address == MAP_FAILED ? -1 : munmap(address, step->size);
 }
 
-static int lock(const struct step *step, int fd)
+static int lock(const struct replay_step *step, int fd)
 {
 	struct flock request = {
 		.l_type = step->lock.type,
@@ -78,9 +78,9 @@ static int lock(const struct step *step, int fd)
 	return fcntl(fd, (int)step->flags, &request);
 }
 
-static int link_fd(struct performer *performer, const struct step *step, int fd)
+static int link_fd(struct performer *performer, const struct replay_step *step, int fd)
 {
-	struct place place = jail_find(&performer->jail, step->target.name);
+	struct jail_location place = jail_find(&performer->jail, step->target.name);
 	char path[32];
 
 	/* AT_EMPTY_PATH needs a capability. This link leads to the open file, and no further. */
@@ -95,7 +95,7 @@ static int from_error(int error)
 	return error ? -1 : 0;
 }
 
-static int64_t perform_on_fd(struct performer *performer, const struct step *step, int fd)
+static int64_t perform_on_fd(struct performer *performer, const struct replay_step *step, int fd)
 {
 	void *input = performer->input;
 
@@ -164,14 +164,15 @@ static int64_t perform_on_fd(struct performer *performer, const struct step *ste
 }
 
 /* For calls that have no form that follows nothing. */
-static int64_t open_and_perform(struct performer *performer, const struct step *step, int flags)
+static int64_t open_and_perform(struct performer *performer, const struct replay_step *step,
+				int flags)
 {
 	AUTO_CLOSE int fd = jail_open(&performer->jail, step->source.name, flags, 0);
 
 	return fd < 0 ? -1 : perform_on_fd(performer, step, fd);
 }
 
-static int open_name(struct performer *performer, const struct step *step)
+static int open_name(struct performer *performer, const struct replay_step *step)
 {
 	int fd = jail_open(&performer->jail, step->source.name, (int)step->flags, step->mode);
 
@@ -182,9 +183,9 @@ static int open_name(struct performer *performer, const struct step *step)
 	return fd;
 }
 
-static int perform_on_both(struct performer *performer, const struct step *step)
+static int perform_on_both(struct performer *performer, const struct replay_step *step)
 {
-	struct place at[2];
+	struct jail_location at[2];
 
 	if (!jail_find_both(&performer->jail, step->source.name, step->target.name, at))
 		return -1;
@@ -200,7 +201,7 @@ static int perform_on_both(struct performer *performer, const struct step *step)
 }
 
 /* Before Linux 6.6 the C library does it in four calls. */
-static int change_mode(struct place at, mode_t mode)
+static int change_mode(struct jail_location at, mode_t mode)
 {
 	if (syscall(SYS_fchmodat2, at.dir, at.name, mode, AT_SYMLINK_NOFOLLOW) == 0)
 		return 0;
@@ -209,9 +210,9 @@ static int change_mode(struct place at, mode_t mode)
 	return fchmodat(at.dir, at.name, mode, AT_SYMLINK_NOFOLLOW);
 }
 
-static int64_t perform_in_place(struct performer *performer, const struct step *step)
+static int64_t perform_in_place(struct performer *performer, const struct replay_step *step)
 {
-	struct place at = jail_find(&performer->jail, step->source.name);
+	struct jail_location at = jail_find(&performer->jail, step->source.name);
 
 	if (at.dir < 0)
 		return -1;
@@ -241,7 +242,7 @@ static int64_t perform_in_place(struct performer *performer, const struct step *
 	}
 }
 
-static int64_t perform_on_name(struct performer *performer, const struct step *step)
+static int64_t perform_on_name(struct performer *performer, const struct replay_step *step)
 {
 	switch (step->action) {
 	case ACT_OPEN:
@@ -265,7 +266,7 @@ static int64_t perform_on_name(struct performer *performer, const struct step *s
 	}
 }
 
-int64_t perform(struct performer *performer, const struct step *step)
+int64_t perform(struct performer *performer, const struct replay_step *step)
 {
 	int64_t result = step->traits & STEP_SOURCE_FD
 				 ? perform_on_fd(performer, step, step->source.handle->fd)
@@ -282,7 +283,7 @@ static void release(struct handle *handle)
 		close_fd(&handle->fd);
 }
 
-void release_handles(const struct step *step)
+void release_handles(const struct replay_step *step)
 {
 	if (step->traits & STEP_SOURCE_FD)
 		release(step->source.handle);

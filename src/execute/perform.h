@@ -13,7 +13,7 @@ struct performer {
 };
 
 /* Returns -errno, the bytes of a transfer, or 0. The step's handles must be open. */
-int64_t perform(struct performer *performer, const struct step *step);
+int64_t perform(struct performer *performer, const struct replay_step *step);
 
 /* Closes each handle of the step that has no later use. */
-void release_handles(const struct step *step);
+void release_handles(const struct replay_step *step);

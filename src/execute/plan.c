@@ -9,31 +9,31 @@ enum { HELD_LIMIT = 4 * MAX_QUEUE_DEPTH, BLOCK = 4096 };
 /* Far beyond any real time, and safe to add and subtract. */
 #define TIME_LIMIT (INT64_MAX / 8)
 
-struct task {
+struct replayed_task {
 	uint64_t key;
 	int lane;	/* NONE before its first step */
 	uint32_t after; /* its parent's latest step when it began */
 	UT_hash_handle hh;
 };
 
-static struct task *task_of(struct plan *plan, const struct run *run, pid_t tid)
+static struct replayed_task *task_of(struct replay_plan *plan, const struct run *run, pid_t tid)
 {
 	uint64_t key = (uint64_t)run->index << 32 | (uint32_t)tid;
-	struct task *task;
+	struct replayed_task *task;
 
 	HASH_FIND(hh, plan->tasks, &key, sizeof(key), task);
 	if (!task) {
-		task = NEW(struct task);
-		*task = (struct task){.key = key, .lane = NONE, .after = NO_STEP};
+		task = NEW(struct replayed_task);
+		*task = (struct replayed_task){.key = key, .lane = NONE, .after = NO_STEP};
 		HASH_ADD(hh, plan->tasks, key, sizeof(key), task);
 	}
 	return task;
 }
 
-void plan_commit(struct plan *plan, const struct draft *draft)
+void plan_commit(struct replay_plan *plan, const struct step_draft *draft)
 {
-	struct task *task = draft->task;
-	struct step step = draft->step;
+	struct replayed_task *task = draft->task;
+	struct replay_step step = draft->step;
 
 	if (task->lane == NONE) {
 		task->lane = schedule_take_lane(&plan->schedule);
@@ -54,9 +54,9 @@ void plan_commit(struct plan *plan, const struct draft *draft)
 	schedule_add(&plan->schedule, &step, draft->end, task->after);
 }
 
-struct draft plan_implied(const struct draft *cause, enum action action)
+struct step_draft plan_implied(const struct step_draft *cause, enum action action)
 {
-	return (struct draft){
+	return (struct step_draft){
 		.step = {.ts = cause->step.ts,
 			 .call = action == ACT_OPEN ? CALL_openat : CALL_lseek,
 			 .action = action,
@@ -69,14 +69,14 @@ struct draft plan_implied(const struct draft *cause, enum action action)
 
 static int by_submission(const void *left, const void *right)
 {
-	const struct step *a = &((const struct draft *)left)->step;
-	const struct step *b = &((const struct draft *)right)->step;
+	const struct replay_step *a = &((const struct step_draft *)left)->step;
+	const struct replay_step *b = &((const struct step_draft *)right)->step;
 
 	return a->ts != b->ts ? (a->ts > b->ts) - (a->ts < b->ts) : a->depth - b->depth;
 }
 
 /* Schedules the requests that were held back, but for the `keep` youngest. */
-static void release_held(struct plan *plan, size_t keep)
+static void release_held(struct replay_plan *plan, size_t keep)
 {
 	if (plan->held_count <= keep)
 		return;
@@ -93,7 +93,7 @@ static void release_held(struct plan *plan, size_t keep)
 	plan->held_count = keep;
 }
 
-static void hold(struct plan *plan, struct draft *draft)
+static void hold(struct replay_plan *plan, struct step_draft *draft)
 {
 	draft->event = NULL;
 	GROW(plan->held, plan->held_capacity, plan->held_count + 1);
@@ -107,10 +107,10 @@ static int64_t bounded(int64_t time)
 	return MIN(MAX(time, 0), TIME_LIMIT);
 }
 
-static struct draft draft_of(struct plan *plan, const struct event *event)
+static struct step_draft draft_of(struct replay_plan *plan, const struct event *event)
 {
 	const struct call_event *call = &event->call;
-	struct draft draft = {
+	struct step_draft draft = {
 		.step = {.ts = bounded(event->ts)},
 		.event = event,
 		.task = task_of(plan, event->run, event->tid),
@@ -123,9 +123,9 @@ static struct draft draft_of(struct plan *plan, const struct event *event)
 	return draft;
 }
 
-static enum skip plan_call(struct plan *plan, const struct event *event)
+static enum skip plan_call(struct replay_plan *plan, const struct event *event)
 {
-	struct draft draft = draft_of(plan, event);
+	struct step_draft draft = draft_of(plan, event);
 	enum skip skip = translate_call(&draft);
 
 	if (event->call.row->id == CALL_bind)
@@ -148,17 +148,17 @@ static enum skip plan_call(struct plan *plan, const struct event *event)
 	return skip;
 }
 
-static void plan_spawn(struct plan *plan, const struct event *event)
+static void plan_spawn(struct replay_plan *plan, const struct event *event)
 {
-	const struct task *parent = task_of(plan, event->run, event->tid);
+	const struct replayed_task *parent = task_of(plan, event->run, event->tid);
 
 	task_of(plan, event->run, event->spawn.tid)->after =
 		parent->lane == NONE ? parent->after : plan->schedule.lanes[parent->lane]->last;
 }
 
-static void end_task(struct plan *plan, const struct run *run, pid_t tid)
+static void end_task(struct replay_plan *plan, const struct run *run, pid_t tid)
 {
-	struct task *task = task_of(plan, run, tid);
+	struct replayed_task *task = task_of(plan, run, tid);
 
 	release_held(plan, 0);
 	if (task->lane != NONE)
@@ -169,7 +169,7 @@ static void end_task(struct plan *plan, const struct run *run, pid_t tid)
 
 static int plan_write(struct sink *sink, const struct event *event)
 {
-	struct plan *plan = container_of(sink, struct plan, sink);
+	struct replay_plan *plan = container_of(sink, struct replay_plan, sink);
 
 	if (MAX(plan->schedule.step_count, plan->schedule.wait_count) > NO_STEP / 2) {
 		plan->failed = true;
@@ -194,19 +194,19 @@ static int plan_write(struct sink *sink, const struct event *event)
 
 static int plan_finish(struct sink *sink)
 {
-	struct plan *plan = container_of(sink, struct plan, sink);
+	struct replay_plan *plan = container_of(sink, struct replay_plan, sink);
 
 	release_held(plan, 0);
 	return plan->failed ? -1 : 0;
 }
 
-void plan_init(struct plan *plan)
+void plan_init(struct replay_plan *plan)
 {
-	*plan = (struct plan){.sink = {.write = plan_write, .finish = plan_finish}};
+	*plan = (struct replay_plan){.sink = {.write = plan_write, .finish = plan_finish}};
 	tree_init(&plan->tree, &plan->schedule);
 }
 
-void plan_deinit(struct plan *plan)
+void plan_deinit(struct replay_plan *plan)
 {
 	HASH_RELEASE(plan->tasks, free);
 	operands_deinit(plan);
@@ -221,9 +221,9 @@ static uint64_t to_bytes(double size)
 	return (uint64_t)MIN(size, 0x1p63);
 }
 
-struct needs plan_needs(const struct plan *plan)
+struct space_needs plan_needs(const struct replay_plan *plan)
 {
-	struct needs needs = {0};
+	struct space_needs needs = {0};
 	const struct node *node;
 	double bytes = 0;
 

@@ -3,22 +3,24 @@
 
 #include "execute/step.h"
 
-struct completion {
+struct queue_completion {
 	void *tag;
 	int64_t result; /* bytes, or -errno */
 };
 
 /* Whoever pushes keeps no more in flight than the depth that it was opened with. */
-struct queue {
+struct async_queue {
 	/* The kernel may not see the request until a reap() has to wait. Returns 0 or -errno. */
-	int (*push)(struct queue *queue, const struct step *step, void *buffer, void *tag);
+	int (*push)(struct async_queue *queue, const struct replay_step *step, void *buffer,
+		    void *tag);
 	/* Hands over what was pushed. */
-	void (*flush)(struct queue *queue);
+	void (*flush)(struct async_queue *queue);
 	/* Waits for one request: for ever if `timeout` is negative. False if none ended. */
-	bool (*reap)(struct queue *queue, int64_t timeout, struct completion *completion);
-	void (*close)(struct queue *queue);
+	bool (*reap)(struct async_queue *queue, int64_t timeout,
+		     struct queue_completion *completion);
+	void (*close)(struct async_queue *queue);
 };
 
 /* NULL with errno set. */
-struct queue *uring_queue_open(unsigned depth);
-struct queue *aio_queue_open(unsigned depth);
+struct async_queue *uring_queue_open(unsigned depth);
+struct async_queue *aio_queue_open(unsigned depth);

@@ -7,16 +7,17 @@
 #include "execute/queue.h"
 
 struct aio_queue {
-	struct queue queue;
+	struct async_queue queue;
 	aio_context_t context;
 };
 
-static aio_context_t context_of(struct queue *queue)
+static aio_context_t context_of(struct async_queue *queue)
 {
 	return container_of(queue, struct aio_queue, queue)->context;
 }
 
-static int aio_push(struct queue *queue, const struct step *step, void *buffer, void *tag)
+static int aio_push(struct async_queue *queue, const struct replay_step *step, void *buffer,
+		    void *tag)
 {
 	struct iocb request = {.aio_data = (uintptr_t)tag, .aio_fildes = step->source.handle->fd};
 	struct iocb *list = &request;
@@ -35,11 +36,12 @@ static int aio_push(struct queue *queue, const struct step *step, void *buffer, 
 	return syscall(SYS_io_submit, context_of(queue), 1L, &list) < 0 ? -errno : 0;
 }
 
-static void aio_flush(struct queue *queue UNUSED)
+static void aio_flush(struct async_queue *queue UNUSED)
 {
 }
 
-static bool aio_reap(struct queue *queue, int64_t timeout, struct completion *completion)
+static bool aio_reap(struct async_queue *queue, int64_t timeout,
+		     struct queue_completion *completion)
 {
 	struct timespec limit = to_timespec(timeout);
 	struct io_event event;
@@ -47,17 +49,17 @@ static bool aio_reap(struct queue *queue, int64_t timeout, struct completion *co
 	if (syscall(SYS_io_getevents, context_of(queue), 1L, 1L, &event,
 		    timeout < 0 ? NULL : &limit) != 1)
 		return false;
-	*completion = (struct completion){(void *)(uintptr_t)event.data, event.res};
+	*completion = (struct queue_completion){(void *)(uintptr_t)event.data, event.res};
 	return true;
 }
 
-static void aio_close(struct queue *queue)
+static void aio_close(struct async_queue *queue)
 {
 	syscall(SYS_io_destroy, context_of(queue));
 	free(container_of(queue, struct aio_queue, queue));
 }
 
-struct queue *aio_queue_open(unsigned depth)
+struct async_queue *aio_queue_open(unsigned depth)
 {
 	aio_context_t context = 0;
 

@@ -10,7 +10,7 @@
 #include "execute/queue.h"
 
 struct uring_queue {
-	struct queue queue;
+	struct async_queue queue;
 	struct io_uring_params params;
 	int fd;
 	char *rings;
@@ -20,7 +20,7 @@ struct uring_queue {
 	int error; /* of a submission: the requests that it left behind end with it */
 };
 
-static struct uring_queue *uring_of(struct queue *queue)
+static struct uring_queue *uring_of(struct async_queue *queue)
 {
 	return container_of(queue, struct uring_queue, queue);
 }
@@ -30,7 +30,8 @@ static atomic_uint *word(const struct uring_queue *uring, uint32_t offset)
 	return (atomic_uint *)(uring->rings + offset);
 }
 
-static int uring_push(struct queue *queue, const struct step *step, void *buffer, void *tag)
+static int uring_push(struct async_queue *queue, const struct replay_step *step, void *buffer,
+		      void *tag)
 {
 	struct uring_queue *uring = uring_of(queue);
 	atomic_uint *tail = word(uring, uring->params.sq_off.tail);
@@ -63,13 +64,13 @@ static void enter(struct uring_queue *uring, unsigned wanted)
 	uring->unsent -= MAX(sent, 0);
 }
 
-static void uring_flush(struct queue *queue)
+static void uring_flush(struct async_queue *queue)
 {
 	if (uring_of(queue)->unsent)
 		enter(uring_of(queue), 0);
 }
 
-static bool take_completion(struct uring_queue *uring, struct completion *completion)
+static bool take_completion(struct uring_queue *uring, struct queue_completion *completion)
 {
 	const struct io_cqring_offsets *offsets = &uring->params.cq_off;
 	const struct io_uring_cqe *ended = (const void *)(uring->rings + offsets->cqes);
@@ -78,12 +79,12 @@ static bool take_completion(struct uring_queue *uring, struct completion *comple
 	if (*head == *word(uring, offsets->tail))
 		return false;
 	ended += *head & (uring->params.cq_entries - 1);
-	*completion = (struct completion){(void *)(uintptr_t)ended->user_data, ended->res};
+	*completion = (struct queue_completion){(void *)(uintptr_t)ended->user_data, ended->res};
 	++*head;
 	return true;
 }
 
-static bool take_unsent(struct uring_queue *uring, struct completion *completion)
+static bool take_unsent(struct uring_queue *uring, struct queue_completion *completion)
 {
 	if (!uring->error || !uring->unsent)
 		return false;
@@ -91,12 +92,13 @@ static bool take_unsent(struct uring_queue *uring, struct completion *completion
 	unsigned slot = --*word(uring, uring->params.sq_off.tail) & (uring->params.sq_entries - 1);
 
 	uring->unsent--;
-	*completion = (struct completion){(void *)(uintptr_t)uring->entries[slot].user_data,
-					  -uring->error};
+	*completion = (struct queue_completion){(void *)(uintptr_t)uring->entries[slot].user_data,
+						-uring->error};
 	return true;
 }
 
-static bool uring_reap(struct queue *queue, int64_t timeout, struct completion *completion)
+static bool uring_reap(struct async_queue *queue, int64_t timeout,
+		       struct queue_completion *completion)
 {
 	struct uring_queue *uring = uring_of(queue);
 
@@ -116,7 +118,7 @@ static bool uring_reap(struct queue *queue, int64_t timeout, struct completion *
 	return take_completion(uring, completion);
 }
 
-static void uring_close(struct queue *queue)
+static void uring_close(struct async_queue *queue)
 {
 	struct uring_queue *uring = uring_of(queue);
 
@@ -135,12 +137,12 @@ static void *map_ring(const struct uring_queue *uring, size_t size, off_t offset
 	return ring == MAP_FAILED ? NULL : ring;
 }
 
-struct queue *uring_queue_open(unsigned depth)
+struct async_queue *uring_queue_open(unsigned depth)
 {
 	struct uring_queue *uring = NEW(struct uring_queue);
 	struct io_uring_params *params = &uring->params;
 
-	uring->queue = (struct queue){uring_push, uring_flush, uring_reap, uring_close};
+	uring->queue = (struct async_queue){uring_push, uring_flush, uring_reap, uring_close};
 	uring->fd = (int)syscall(SYS_io_uring_setup, depth, params);
 	if (uring->fd >= 0) {
 		/* Every kernel with openat2() has both rings in one mapping. */

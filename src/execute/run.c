@@ -41,21 +41,21 @@ static size_t raise_fd_limit(void)
 	return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? limit.rlim_max : limit.rlim_cur;
 }
 
-static void hire(struct crew *crew, int root, const void *output)
+static void hire(struct worker_pool *pool, int root, const void *output)
 {
-	const struct schedule *schedule = &crew->plan->schedule;
+	const struct schedule *schedule = &pool->plan->schedule;
 	size_t spare_fds = raise_fd_limit() / 4;
 
 	for (size_t i = 0; i < schedule->lane_count; i++) {
-		struct worker *worker = &crew->workers[i];
+		struct worker *worker = &pool->workers[i];
 
-		worker->crew = crew;
+		worker->pool = pool;
 		worker->lane = schedule->lanes[i];
 		worker->next = worker->lane->first;
 		worker->awaited = NO_STEP;
 		worker->performer.input = map_buffer(worker->lane->largest_read);
 		worker->performer.output = output;
-		jail_init(&worker->performer.jail, root, &crew->plan->tree,
+		jail_init(&worker->performer.jail, root, &pool->plan->tree,
 			  spare_fds / schedule->lane_count);
 		pthread_mutex_init(&worker->mutex, NULL);
 		pthread_cond_init(&worker->progressed, NULL);
@@ -63,29 +63,29 @@ static void hire(struct crew *crew, int root, const void *output)
 }
 
 /* Returns how many threads there are. Unless that is all of them, none does anything. */
-static size_t start_threads(struct crew *crew)
+static size_t start_threads(struct worker_pool *pool)
 {
-	size_t count = 0, wanted = crew->plan->schedule.lane_count;
+	size_t count = 0, wanted = pool->plan->schedule.lane_count;
 	pthread_attr_t attributes;
 	int error = 0;
 
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-	pthread_rwlock_wrlock(&crew->gate);
-	while (count < wanted && !(error = pthread_create(&crew->workers[count].thread, &attributes,
-							  worker_main, &crew->workers[count])))
+	pthread_rwlock_wrlock(&pool->gate);
+	while (count < wanted && !(error = pthread_create(&pool->workers[count].thread, &attributes,
+							  worker_main, &pool->workers[count])))
 		count++;
 	if (error)
 		notice("cannot start the %zu threads that the trace needs: %s; raise ulimit -u",
 		       wanted, strerror(error));
-	crew->cancelled = error;
-	crew->start = clock_now();
-	pthread_rwlock_unlock(&crew->gate);
+	pool->cancelled = error;
+	pool->start = clock_now();
+	pthread_rwlock_unlock(&pool->gate);
 	pthread_attr_destroy(&attributes);
 	return count;
 }
 
-static void join_threads(struct crew *crew, size_t count)
+static void join_threads(struct worker_pool *pool, size_t count)
 {
 	struct progress progress;
 
@@ -94,23 +94,23 @@ static void join_threads(struct crew *crew, size_t count)
 		struct timespec until = to_timespec(clock_read(CLOCK_REALTIME) + PROGRESS_INTERVAL);
 		uint64_t ended = 0;
 
-		if (pthread_timedjoin_np(crew->workers[joined].thread, NULL, &until) != ETIMEDOUT) {
+		if (pthread_timedjoin_np(pool->workers[joined].thread, NULL, &until) != ETIMEDOUT) {
 			joined++;
 			continue;
 		}
 		for (size_t i = 0; i < count; i++)
-			ended += crew->workers[i].ended;
-		progress_show(&progress, "running calls", ended, crew->plan->schedule.step_count);
+			ended += pool->workers[i].ended;
+		progress_show(&progress, "running calls", ended, pool->plan->schedule.step_count);
 	}
 	progress_clear(&progress);
 }
 
-static void dismiss(struct worker *worker, struct outcome *sum)
+static void dismiss(struct worker *worker, struct replay_outcome *sum)
 {
-	const struct outcome *own = &worker->outcome;
+	const struct replay_outcome *own = &worker->outcome;
 
 	meter_merge(&sum->meter, &own->meter);
-	sum->meter.time = MAX(sum->meter.time, worker->finished - worker->crew->start);
+	sum->meter.time = MAX(sum->meter.time, worker->finished - worker->pool->start);
 	sum->diverged += own->diverged;
 	sum->lost_depth |= own->lost_depth;
 	for (size_t i = 0; i < own->kept; i++)
@@ -121,11 +121,11 @@ static void dismiss(struct worker *worker, struct outcome *sum)
 	pthread_cond_destroy(&worker->progressed);
 }
 
-int run_plan(struct plan *plan, int root, double speed, struct outcome *outcome)
+int run_plan(struct replay_plan *plan, int root, double speed, struct replay_outcome *outcome)
 {
 	size_t count = plan->schedule.lane_count;
 	AUTO_FREE struct worker *workers = xcalloc(count + 1, sizeof(*workers));
-	struct crew crew = {
+	struct worker_pool pool = {
 		.plan = plan,
 		.workers = workers,
 		.speed = speed,
@@ -135,10 +135,10 @@ int run_plan(struct plan *plan, int root, double speed, struct outcome *outcome)
 	uint64_t state = 1;
 
 	fill_noise(output, MIN(buffer_size(plan->largest_write), (size_t)MAX_NOISE), &state);
-	hire(&crew, root, output);
-	join_threads(&crew, start_threads(&crew));
+	hire(&pool, root, output);
+	join_threads(&pool, start_threads(&pool));
 	for (size_t i = 0; i < count; i++)
 		dismiss(&workers[i], outcome);
 	munmap(output, buffer_size(plan->largest_write));
-	return crew.cancelled ? -1 : 0;
+	return pool.cancelled ? -1 : 0;
 }

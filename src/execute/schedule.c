@@ -2,15 +2,15 @@
 
 #include <string.h>
 
-struct user {
+struct order_user {
 	int64_t end;
 	uint32_t step;
 	uint16_t lane;
 };
 
-struct claim {
+struct declared_use {
 	struct order *order;
-	enum use use;
+	enum use_kind use;
 	bool loose;
 };
 
@@ -37,7 +37,7 @@ uint16_t schedule_take_lane(struct schedule *schedule)
 	if (index == MAX_LANES) {
 		index = schedule->shared_lanes++ % MAX_LANES;
 	} else if (index == schedule->lane_count) {
-		struct lane *lane = NEW(struct lane);
+		struct replay_lane *lane = NEW(struct replay_lane);
 
 		lane->first = lane->last = NO_STEP;
 		schedule->lanes[schedule->lane_count++] = lane;
@@ -51,13 +51,14 @@ void schedule_leave_lane(struct schedule *schedule, uint16_t lane)
 	schedule->lanes[lane]->tasks--;
 }
 
-void schedule_use(struct schedule *schedule, struct order *order, enum use use)
+void schedule_use(struct schedule *schedule, struct order *order, enum use_kind use)
 {
 	GROW(schedule->claims, schedule->claim_capacity, schedule->claim_count + 1);
-	schedule->claims[schedule->claim_count++] = (struct claim){.order = order, .use = use};
+	schedule->claims[schedule->claim_count++] =
+		(struct declared_use){.order = order, .use = use};
 }
 
-void schedule_use_loosely(struct schedule *schedule, struct order *order, enum use use)
+void schedule_use_loosely(struct schedule *schedule, struct order *order, enum use_kind use)
 {
 	schedule_use(schedule, order, use);
 	schedule->claims[schedule->claim_count - 1].loose = true;
@@ -74,7 +75,7 @@ static void wait_for(struct schedule *schedule, uint32_t earlier)
 	size_t index = schedule->step_count - 1;
 	uint16_t own = schedule->steps[index].lane;
 	uint16_t other = schedule->steps[earlier].lane;
-	struct lane *lane = schedule->lanes[own];
+	struct replay_lane *lane = schedule->lanes[own];
 
 	if (earlier == index || earlier < lane->awaited[other])
 		return;
@@ -85,7 +86,7 @@ static void wait_for(struct schedule *schedule, uint32_t earlier)
 	schedule->waits[schedule->wait_count++] = earlier;
 }
 
-static void start_phase(struct order *order, enum use use)
+static void start_phase(struct order *order, enum use_kind use)
 {
 	order->count -= order->previous;
 	if (order->previous)
@@ -96,7 +97,7 @@ static void start_phase(struct order *order, enum use use)
 }
 
 /* A lane's latest step stands for all its earlier ones. */
-static void join_phase(struct order *order, struct user user)
+static void join_phase(struct order *order, struct order_user user)
 {
 	size_t i = order->previous;
 
@@ -107,7 +108,8 @@ static void join_phase(struct order *order, struct user user)
 	order->users[i] = user;
 }
 
-static void grant(struct schedule *schedule, const struct claim *claim, struct user user)
+static void grant(struct schedule *schedule, const struct declared_use *claim,
+		  struct order_user user)
 {
 	struct order *order = claim->order;
 	int64_t start = schedule->steps[user.step].ts;
@@ -122,8 +124,8 @@ static void grant(struct schedule *schedule, const struct claim *claim, struct u
 
 static void append_to_lane(struct schedule *schedule, uint32_t index)
 {
-	const struct step *step = &schedule->steps[index];
-	struct lane *lane = schedule->lanes[step->lane];
+	const struct replay_step *step = &schedule->steps[index];
+	struct replay_lane *lane = schedule->lanes[step->lane];
 
 	if (lane->last == NO_STEP)
 		lane->first = index;
@@ -138,7 +140,8 @@ static void append_to_lane(struct schedule *schedule, uint32_t index)
 		lane->largest_read = MAX(lane->largest_read, (uint32_t)step->size);
 }
 
-void schedule_add(struct schedule *schedule, const struct step *step, int64_t end, uint32_t after)
+void schedule_add(struct schedule *schedule, const struct replay_step *step, int64_t end,
+		  uint32_t after)
 {
 	uint32_t index = schedule->step_count++;
 
@@ -154,7 +157,7 @@ void schedule_add(struct schedule *schedule, const struct step *step, int64_t en
 	if (after != NO_STEP)
 		wait_for(schedule, after);
 	for (size_t i = 0; i < schedule->claim_count; i++)
-		grant(schedule, &schedule->claims[i], (struct user){end, index, step->lane});
+		grant(schedule, &schedule->claims[i], (struct order_user){end, index, step->lane});
 	schedule_forget_uses(schedule);
 	append_to_lane(schedule, index);
 }

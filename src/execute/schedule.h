@@ -12,9 +12,9 @@
 enum { MAX_LANES = 512, MAX_QUEUE_DEPTH = 4096, NO_STEP = INT32_MAX };
 
 /* Uses of the same sort need no order among themselves, except for changes. */
-enum use { USE_LOOK, USE_ADD, USE_CHANGE };
+enum use_kind { USE_LOOK, USE_ADD, USE_CHANGE };
 
-struct lane {
+struct replay_lane {
 	uint32_t first, last; /* NO_STEP while it has none */
 	uint32_t async_end;   /* one past its latest asynchronous step */
 	uint32_t tasks;
@@ -25,13 +25,13 @@ struct lane {
 
 /* Zero-initialise. */
 struct schedule {
-	struct step *steps;
+	struct replay_step *steps;
 	size_t step_count, step_capacity;
 	uint32_t *waits; /* indexes of steps */
 	size_t wait_count, wait_capacity;
-	struct lane *lanes[MAX_LANES];
+	struct replay_lane *lanes[MAX_LANES];
 	size_t lane_count, shared_lanes;
-	struct claim *claims;
+	struct declared_use *claims;
 	size_t claim_count, claim_capacity;
 };
 
@@ -42,13 +42,14 @@ uint16_t schedule_take_lane(struct schedule *schedule);
 void schedule_leave_lane(struct schedule *schedule, uint16_t lane);
 
 /* Declares what the next step uses. */
-void schedule_use(struct schedule *schedule, struct order *order, enum use use);
+void schedule_use(struct schedule *schedule, struct order *order, enum use_kind use);
 /* The same, but calls that overlapped in the trace may overlap again. */
-void schedule_use_loosely(struct schedule *schedule, struct order *order, enum use use);
+void schedule_use_loosely(struct schedule *schedule, struct order *order, enum use_kind use);
 void schedule_forget_uses(struct schedule *schedule);
 
 /* Adds a step whose call returned at `end`. It also waits for `after`, unless that is NO_STEP. */
-void schedule_add(struct schedule *schedule, const struct step *step, int64_t end, uint32_t after);
+void schedule_add(struct schedule *schedule, const struct replay_step *step, int64_t end,
+		  uint32_t after);
 
 static inline size_t schedule_waits_end(const struct schedule *schedule, size_t index)
 {

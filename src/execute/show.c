@@ -26,18 +26,18 @@ static const struct {
 	[SKIP_NOT_OPEN] = {"not_open", "their open diverged"},
 };
 
-static uint64_t skipped_for(const struct account *account, enum skip reason)
+static uint64_t skipped_for(const struct execution_summary *summary, enum skip reason)
 {
-	return account->plan->recorded.skipped[reason] +
-	       (account->outcome ? account->outcome->meter.skipped[reason] : 0);
+	return summary->plan->recorded.skipped[reason] +
+	       (summary->outcome ? summary->outcome->meter.skipped[reason] : 0);
 }
 
-static uint64_t skipped_total(const struct account *account)
+static uint64_t skipped_total(const struct execution_summary *summary)
 {
 	uint64_t total = 0;
 
 	for (enum skip reason = SKIP_SOCKETS; reason < SKIP_COUNT; reason++)
-		total += skipped_for(account, reason);
+		total += skipped_for(summary, reason);
 	return total;
 }
 
@@ -51,13 +51,13 @@ static int64_t mean(const struct latency *latency)
 	return (int64_t)(latency->sum / (double)MAX(latency->calls, 1U));
 }
 
-static void put_step_path(struct buffer *out, const struct step *step)
+static void put_step_path(struct buffer *out, const struct replay_step *step)
 {
 	name_put_path(out, step->traits & STEP_SOURCE_FD ? step->source.handle->name
 							 : step->source.name);
 }
 
-static struct shown show_result(const struct step *step, int64_t result)
+static struct shown show_result(const struct replay_step *step, int64_t result)
 {
 	struct shown shown;
 
@@ -84,13 +84,13 @@ static int by_size(const void *left, const void *right)
 	return (a->found_size < b->found_size) - (a->found_size > b->found_size);
 }
 
-static void text_largest(struct buffer *out, const struct account *account)
+static void text_largest(struct buffer *out, const struct execution_summary *summary)
 {
-	AUTO_FREE struct node **files = xcalloc(account->needs.files + 1, sizeof(*files));
+	AUTO_FREE struct node **files = xcalloc(summary->needs.files + 1, sizeof(*files));
 	struct node *node;
 	size_t count = 0;
 
-	LL_FOREACH (account->plan->tree.nodes, node)
+	LL_FOREACH (summary->plan->tree.nodes, node)
 		if (node->presence == PRESENCE_FOUND && !node->merged && S_ISREG(node->mode) &&
 		    node->opened)
 			files[count++] = node;
@@ -107,36 +107,36 @@ static void text_largest(struct buffer *out, const struct account *account)
 		buffer_puts(out, "         ...\n");
 }
 
-static void text_plan(struct buffer *out, const struct account *account)
+static void text_plan(struct buffer *out, const struct execution_summary *summary)
 {
-	const struct needs *needs = &account->needs;
-	const struct outcome *outcome = account->outcome;
-	const struct meter *meter = outcome ? &outcome->meter : &account->plan->recorded;
+	const struct space_needs *needs = &summary->needs;
+	const struct replay_outcome *outcome = summary->outcome;
+	const struct meter *meter = outcome ? &outcome->meter : &summary->plan->recorded;
 
 	buffer_puts(out, outcome ? "Built " : "Would build ");
 	put_count(out, needs->directories, "directory, ", "directories, ");
 	put_count(out, needs->files, "file and ", "files and ");
 	put_count(out, needs->links, "link", "links");
 	buffer_printf(out, " (%s) in ", show_size(needs->bytes).text);
-	escape_terminal(out, account->directory, strlen(account->directory));
+	escape_terminal(out, summary->directory, strlen(summary->directory));
 	if (outcome)
-		buffer_printf(out, ", in %s", show_time(account->build_time).text);
+		buffer_printf(out, ", in %s", show_time(summary->build_time).text);
 	buffer_putc(out, '\n');
 	if (!outcome)
-		text_largest(out, account);
+		text_largest(out, summary);
 	buffer_puts(out, outcome ? "Ran " : "Would run ");
 	put_count(out, meter->calls, "call of ", "calls of ");
-	put_count(out, account->plan->task_count, "thread", "threads");
+	put_count(out, summary->plan->task_count, "thread", "threads");
 	if (outcome)
 		buffer_printf(out, "; %s diverged", show_count(outcome->diverged).text);
 	else
 		buffer_printf(out, ", reading %s and writing %s", show_size(meter->bytes_read).text,
 			      show_size(meter->bytes_written).text);
-	buffer_printf(out, "; %s skipped\n", show_count(skipped_total(account)).text);
+	buffer_printf(out, "; %s skipped\n", show_count(skipped_total(summary)).text);
 	for (enum skip reason = SKIP_SOCKETS; reason < SKIP_COUNT; reason++)
-		if (skipped_for(account, reason))
+		if (skipped_for(summary, reason))
 			buffer_printf(out, "  %10s  %s\n",
-				      show_count(skipped_for(account, reason)).text,
+				      show_count(skipped_for(summary, reason)).text,
 				      reasons[reason].words);
 }
 
@@ -188,13 +188,13 @@ static void text_latency(struct buffer *out, const struct meter *original,
 	}
 }
 
-static void text_divergences(struct buffer *out, const struct outcome *outcome)
+static void text_divergences(struct buffer *out, const struct replay_outcome *outcome)
 {
 	if (outcome->kept)
 		buffer_puts(out, outcome->kept < outcome->diverged ? "\nThe first that diverged:\n"
 								   : "\nDiverged:\n");
 	for (size_t i = 0; i < outcome->kept; i++) {
-		const struct step *step = outcome->divergences[i].step;
+		const struct replay_step *step = outcome->divergences[i].step;
 		AUTO_BUFFER struct buffer path = {0};
 
 		put_step_path(&path, step);
@@ -207,20 +207,20 @@ static void text_divergences(struct buffer *out, const struct outcome *outcome)
 	}
 }
 
-void show_text(struct buffer *out, const struct account *account)
+void show_text(struct buffer *out, const struct execution_summary *summary)
 {
-	text_plan(out, account);
-	if (!account->outcome) {
+	text_plan(out, summary);
+	if (!summary->outcome) {
 		buffer_printf(out, "Space needed: %s, of %s free\n",
-			      show_size(account->needs.peak_bytes).text,
-			      show_size(account->free_bytes).text);
+			      show_size(summary->needs.peak_bytes).text,
+			      show_size(summary->free_bytes).text);
 		return;
 	}
-	if (account->outcome->meter.calls) {
-		text_throughput(out, &account->plan->recorded, &account->outcome->meter);
-		text_latency(out, &account->plan->recorded, &account->outcome->meter);
+	if (summary->outcome->meter.calls) {
+		text_throughput(out, &summary->plan->recorded, &summary->outcome->meter);
+		text_latency(out, &summary->plan->recorded, &summary->outcome->meter);
 	}
-	text_divergences(out, account->outcome);
+	text_divergences(out, summary->outcome);
 }
 
 static void json_meter(struct buffer *out, const char *key, const struct meter *meter)
@@ -249,12 +249,12 @@ static void json_meter(struct buffer *out, const char *key, const struct meter *
 	buffer_puts(out, "}}");
 }
 
-static void json_divergences(struct buffer *out, const struct outcome *outcome)
+static void json_divergences(struct buffer *out, const struct replay_outcome *outcome)
 {
 	json_key(out, "divergences");
 	buffer_putc(out, '[');
 	for (size_t i = 0; i < outcome->kept; i++) {
-		const struct step *step = outcome->divergences[i].step;
+		const struct replay_step *step = outcome->divergences[i].step;
 		AUTO_BUFFER struct buffer path = {0};
 
 		put_step_path(&path, step);
@@ -269,30 +269,30 @@ static void json_divergences(struct buffer *out, const struct outcome *outcome)
 	buffer_putc(out, ']');
 }
 
-void show_json(struct buffer *out, const struct account *account)
+void show_json(struct buffer *out, const struct execution_summary *summary)
 {
-	const struct outcome *outcome = account->outcome;
+	const struct replay_outcome *outcome = summary->outcome;
 
 	buffer_putc(out, '{');
-	json_string(out, "directory", account->directory);
+	json_string(out, "directory", summary->directory);
 	json_open(out, "plan");
-	json_uint(out, "directories", account->needs.directories);
-	json_uint(out, "files", account->needs.files);
-	json_uint(out, "links", account->needs.links);
-	json_uint(out, "bytes", account->needs.bytes);
-	json_uint(out, "threads", account->plan->task_count);
-	json_uint(out, "space_needed", account->needs.peak_bytes);
-	json_uint(out, "space_free", account->free_bytes);
+	json_uint(out, "directories", summary->needs.directories);
+	json_uint(out, "files", summary->needs.files);
+	json_uint(out, "links", summary->needs.links);
+	json_uint(out, "bytes", summary->needs.bytes);
+	json_uint(out, "threads", summary->plan->task_count);
+	json_uint(out, "space_needed", summary->needs.peak_bytes);
+	json_uint(out, "space_free", summary->free_bytes);
 	buffer_putc(out, '}');
-	json_uint(out, "skipped", skipped_total(account));
+	json_uint(out, "skipped", skipped_total(summary));
 	json_open(out, "skipped_by_reason");
 	for (enum skip reason = SKIP_SOCKETS; reason < SKIP_COUNT; reason++)
-		json_uint(out, reasons[reason].key, skipped_for(account, reason));
+		json_uint(out, reasons[reason].key, skipped_for(summary, reason));
 	buffer_putc(out, '}');
-	json_meter(out, "original", &account->plan->recorded);
+	json_meter(out, "original", &summary->plan->recorded);
 	if (outcome) {
 		json_meter(out, "replay", &outcome->meter);
-		json_uint(out, "build_time", account->build_time);
+		json_uint(out, "build_time", summary->build_time);
 		json_uint(out, "run", outcome->meter.calls);
 		json_uint(out, "diverged", outcome->diverged);
 		json_divergences(out, outcome);

@@ -78,7 +78,7 @@ enum step_trait {
 
 /* The latest steps that used one object. Zero-initialise; schedule.c maintains it. */
 struct order {
-	struct user *users; /* the previous phase's, then the current one's */
+	struct order_user *users; /* the previous phase's, then the current one's */
 	uint16_t previous;
 	uint16_t count;
 	uint8_t use;
@@ -95,15 +95,15 @@ struct handle {
 	int fd;
 };
 
-union operand {
+union step_operand {
 	struct name *name;
 	struct handle *handle;
 };
 
 /* There may be millions: keep it small. */
-struct step {
+struct replay_step {
 	int64_t ts;
-	union operand source, target;
+	union step_operand source, target;
 	union {
 		struct {
 			int64_t offset;
@@ -130,7 +130,7 @@ struct step {
 	uint8_t traits;
 };
 
-static inline bool step_is_transfer(const struct step *step)
+static inline bool step_is_transfer(const struct replay_step *step)
 {
 	return step->action == ACT_READ || step->action == ACT_WRITE || step->action == ACT_COPY;
 }

@@ -81,9 +81,9 @@ static uint32_t open_mode(const struct call_event *call)
 	return call->result ? call->result->mode : 0;
 }
 
-static enum skip translate_open(struct draft *draft, const struct call_event *call)
+static enum skip translate_open(struct step_draft *draft, const struct call_event *call)
 {
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 
 	step->flags = safe_open_flags(call_open_flags(call));
 	if (step->flags & O_CREAT || (step->flags & O_TMPFILE) == O_TMPFILE)
@@ -93,7 +93,7 @@ static enum skip translate_open(struct draft *draft, const struct call_event *ca
 }
 
 /* A copy to or from a pipe or socket keeps the half that touches a file. */
-static enum skip choose_copy(struct step *step, const struct call_event *call)
+static enum skip choose_copy(struct replay_step *step, const struct call_event *call)
 {
 	enum skip source = skip_for_file(call->source.file);
 	enum skip target = skip_for_file(call->target.file);
@@ -103,9 +103,9 @@ static enum skip choose_copy(struct step *step, const struct call_event *call)
 	return source && target ? source : SKIP_NONE;
 }
 
-static enum skip translate_transfer(struct draft *draft, const struct call_event *call)
+static enum skip translate_transfer(struct step_draft *draft, const struct call_event *call)
 {
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 	bool copies = step->action == ACT_COPY;
 	enum skip skip = copies ? choose_copy(step, call) : SKIP_NONE;
 	bool turned = copies && step->action == ACT_WRITE;
@@ -135,9 +135,9 @@ static enum skip translate_transfer(struct draft *draft, const struct call_event
 	return skip;
 }
 
-static enum skip translate_seek(struct draft *draft, const struct call_event *call)
+static enum skip translate_seek(struct step_draft *draft, const struct call_event *call)
 {
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 
 	step->offset = (int64_t)value_of(call, "offset");
 	step->flags = value_of(call, "whence");
@@ -151,7 +151,7 @@ static enum skip translate_seek(struct draft *draft, const struct call_event *ca
 }
 
 /* The run is one process, whose order is already settled, so no lock is waited for. */
-static enum skip translate_fcntl(struct step *step, const struct call_event *call)
+static enum skip translate_fcntl(struct replay_step *step, const struct call_event *call)
 {
 	uint64_t command = value_of(call, "cmd");
 	struct lock_facts lock;
@@ -178,7 +178,7 @@ static enum skip translate_fcntl(struct step *step, const struct call_event *cal
 	return SKIP_NONE;
 }
 
-static enum skip translate_xattr(struct step *step, const struct call_event *call)
+static enum skip translate_xattr(struct replay_step *step, const struct call_event *call)
 {
 	struct bytes name = arg_named(call, "name")->in;
 
@@ -192,17 +192,17 @@ static enum skip translate_xattr(struct step *step, const struct call_event *cal
 	return name.size > 5 && memcmp(name.data, "user.", 5) == 0 ? SKIP_NONE : SKIP_UNSAFE;
 }
 
-static void translate_range(struct step *step, const struct call_event *call, const char *size,
-			    const char *flags)
+static void translate_range(struct replay_step *step, const struct call_event *call,
+			    const char *size, const char *flags)
 {
 	step->offset = size_of(call, "offset");
 	step->size = size_of(call, size);
 	step->flags = value_of(call, flags);
 }
 
-static enum skip translate_arguments(struct draft *draft, const struct call_event *call)
+static enum skip translate_arguments(struct step_draft *draft, const struct call_event *call)
 {
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 
 	switch (step->action) {
 	case ACT_OPEN:
@@ -274,7 +274,7 @@ static enum skip translate_arguments(struct draft *draft, const struct call_even
 }
 
 /* Other failures come from the traced machine: its permissions, limits, disks and signals. */
-static enum skip skip_for_error(const struct step *step, int error)
+static enum skip skip_for_error(const struct replay_step *step, int error)
 {
 	if (step->action == ACT_LOCK || step->action == ACT_FLOCK)
 		return error == EAGAIN || error == EACCES ? SKIP_CONTENDED : SKIP_FAILED;
@@ -295,7 +295,7 @@ static enum skip skip_for_error(const struct step *step, int error)
 	}
 }
 
-static void translate_async(struct step *step, const struct call_event *call)
+static void translate_async(struct replay_step *step, const struct call_event *call)
 {
 	if (step->action == ACT_FSYNC || step->action == ACT_FDATASYNC ||
 	    (step->action != ACT_COPY && step->traits & STEP_SOURCE_AT)) {
@@ -312,12 +312,12 @@ static bool follows(const struct call_event *call, const struct rule *rule)
 	       !(call->row->classes & CLASS_FILE && value_of(call, "flags") & AT_SYMLINK_NOFOLLOW);
 }
 
-enum skip translate_call(struct draft *draft)
+enum skip translate_call(struct step_draft *draft)
 {
 	const struct call_event *call = &draft->event->call;
 	const struct rule *rule = &rules[call->row->id];
 	const struct file *file = call->source.file;
-	struct step *step = &draft->step;
+	struct replay_step *step = &draft->step;
 
 	if (rule->flags & UNSAFE)
 		return SKIP_UNSAFE;

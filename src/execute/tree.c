@@ -5,8 +5,8 @@
 
 enum { MAX_LINKS = 40 };
 
-struct identity {
-	struct identity_key {
+struct known_inode {
+	struct inode_key {
 		uint64_t run, device, inode;
 	} key;
 	struct node *node;
@@ -161,7 +161,7 @@ struct name *tree_hidden_name(struct tree *tree)
 	return unused_name(tree, tree->hidden, "");
 }
 
-struct node *tree_enter(struct tree *tree, struct name *name, struct walk *walk)
+struct node *tree_enter(struct tree *tree, struct name *name, struct path_lookup *walk)
 {
 	struct node *node = name_node(name);
 
@@ -189,7 +189,7 @@ static enum skip zone_of(const struct tree *tree, const struct name *name)
 	return SKIP_NONE;
 }
 
-struct name *tree_follow(struct tree *tree, struct name *name, struct walk *walk)
+struct name *tree_follow(struct tree *tree, struct name *name, struct path_lookup *walk)
 {
 	while (name && S_ISLNK(name_node(name)->mode)) {
 		struct node *link = name_node(name);
@@ -208,7 +208,7 @@ struct name *tree_follow(struct tree *tree, struct name *name, struct walk *walk
 }
 
 static struct name *descend(struct tree *tree, struct node *dir, const char *text, size_t size,
-			    struct walk *walk)
+			    struct path_lookup *walk)
 {
 	if (is_word(text, size, "."))
 		return name_resolve(dir->at);
@@ -225,7 +225,7 @@ static struct name *descend(struct tree *tree, struct node *dir, const char *tex
 }
 
 struct name *tree_walk(struct tree *tree, struct node *dir, const char *path, bool follow,
-		       struct walk *walk)
+		       struct path_lookup *walk)
 {
 	if (*path == '/')
 		dir = tree->root->node;
@@ -290,9 +290,9 @@ struct node *tree_confirm(struct name *name, uint32_t type)
 }
 
 /* Two names that were found with one inode are hard links. */
-static struct node *identify(struct tree *tree, struct node *node, struct identity_key key)
+static struct node *identify(struct tree *tree, struct node *node, struct inode_key key)
 {
-	struct identity *identity;
+	struct known_inode *identity;
 
 	HASH_FIND(hh, tree->identities, &key, sizeof(key), identity);
 	if (identity) {
@@ -305,7 +305,7 @@ static struct node *identify(struct tree *tree, struct node *node, struct identi
 		}
 		return node;
 	}
-	identity = NEW(struct identity);
+	identity = NEW(struct known_inode);
 	identity->key = key;
 	identity->node = node;
 	HASH_ADD(hh, tree->identities, key, sizeof(key), identity);
@@ -330,5 +330,5 @@ struct node *tree_describe(struct tree *tree, struct name *name, const struct st
 	node->size = node->found_size = MIN(facts->size, (uint64_t)INT64_MAX);
 	if (!facts->inode)
 		return node;
-	return identify(tree, node, (struct identity_key){run, facts->device, facts->inode});
+	return identify(tree, node, (struct inode_key){run, facts->device, facts->inode});
 }

@@ -81,11 +81,11 @@ struct tree {
 	unsigned hidden_count;
 	struct name *names;
 	struct node *nodes;
-	struct identity *identities;
+	struct known_inode *identities;
 	bool has_fifo;
 };
 
-struct walk {
+struct path_lookup {
 	enum skip skip; /* why it reached no name */
 	bool blocked;	/* it went through something that is no directory */
 	unsigned links;
@@ -135,12 +135,12 @@ struct name *tree_new_name(struct tree *tree, struct node *dir, const char *text
 struct name *tree_child(struct tree *tree, struct node *dir, const char *text, size_t size);
 struct name *tree_hidden_name(struct tree *tree);
 /* The node to look into, to go through `name`. */
-struct node *tree_enter(struct tree *tree, struct name *name, struct walk *walk);
+struct node *tree_enter(struct tree *tree, struct name *name, struct path_lookup *walk);
 
 /* Follows `path` from `dir` as the kernel would. NULL with walk->skip set. */
 struct name *tree_walk(struct tree *tree, struct node *dir, const char *path, bool follow,
-		       struct walk *walk);
-struct name *tree_follow(struct tree *tree, struct name *name, struct walk *walk);
+		       struct path_lookup *walk);
+struct name *tree_follow(struct tree *tree, struct name *name, struct path_lookup *walk);
 /* Makes the next step wait for whatever put `dir` where it is. */
 void tree_use_ancestors(struct tree *tree, struct node *dir);
 bool tree_is_below(struct name *name, struct node *dir);

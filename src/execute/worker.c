@@ -10,13 +10,13 @@
 /* Threads that take turns on a file would otherwise sleep at every call. */
 enum { YIELDS_BEFORE_SLEEP = 20 };
 
-struct request {
-	const struct step *step;
+struct queued_step {
+	const struct replay_step *step;
 	int64_t began;
-	struct request *prev, *next;
+	struct queued_step *prev, *next;
 };
 
-void outcome_keep(struct outcome *outcome, struct divergence divergence)
+void outcome_keep(struct replay_outcome *outcome, struct divergence divergence)
 {
 	size_t i = outcome->kept;
 
@@ -31,8 +31,8 @@ void outcome_keep(struct outcome *outcome, struct divergence divergence)
 
 static void publish(struct worker *worker)
 {
-	const struct step *steps = worker->crew->plan->schedule.steps;
-	uint32_t done = worker->flying ? worker->flying->step - steps : worker->next;
+	const struct replay_step *steps = worker->pool->plan->schedule.steps;
+	uint32_t done = worker->in_flight ? worker->in_flight->step - steps : worker->next;
 
 	atomic_store(&worker->done, done);
 	if (done <= atomic_load(&worker->awaited))
@@ -43,15 +43,16 @@ static void publish(struct worker *worker)
 	pthread_mutex_unlock(&worker->mutex);
 }
 
-static void retire(struct worker *worker, const struct step *step)
+static void retire(struct worker *worker, const struct replay_step *step)
 {
 	release_handles(step);
 	atomic_store_explicit(&worker->ended, worker->ended + 1, memory_order_relaxed);
 }
 
-static void judge(struct worker *worker, const struct step *step, int64_t result, int64_t began)
+static void judge(struct worker *worker, const struct replay_step *step, int64_t result,
+		  int64_t began)
 {
-	struct outcome *outcome = &worker->outcome;
+	struct replay_outcome *outcome = &worker->outcome;
 
 	worker->finished = clock_now();
 	if (result == -EAGAIN && (step->action == ACT_LOCK || step->action == ACT_FLOCK)) {
@@ -69,27 +70,27 @@ static void judge(struct worker *worker, const struct step *step, int64_t result
 
 static void reap(struct worker *worker, int64_t timeout)
 {
-	struct completion completion;
+	struct queue_completion completion;
 
 	if (!worker->queue->reap(worker->queue, timeout, &completion))
 		return;
 
-	struct request *request = completion.tag;
+	struct queued_step *request = completion.tag;
 
 	judge(worker, request->step, completion.result, request->began);
-	DL_DELETE(worker->flying, request);
+	DL_DELETE(worker->in_flight, request);
 	LL_PREPEND(worker->idle, request);
-	worker->flying_count--;
+	worker->in_flight_count--;
 	publish(worker);
 }
 
 static void await(struct worker *worker, uint32_t index)
 {
 	struct worker *other =
-		&worker->crew->workers[worker->crew->plan->schedule.steps[index].lane];
+		&worker->pool->workers[worker->pool->plan->schedule.steps[index].lane];
 
 	/* The other may be waiting for one of these. */
-	while (worker->flying && atomic_load(&other->done) <= index)
+	while (worker->in_flight && atomic_load(&other->done) <= index)
 		reap(worker, -1);
 	for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
 		if (atomic_load(&other->done) > index)
@@ -107,18 +108,18 @@ static void await(struct worker *worker, uint32_t index)
 	pthread_mutex_unlock(&other->mutex);
 }
 
-static void keep_pace(struct worker *worker, const struct step *step)
+static void keep_pace(struct worker *worker, const struct replay_step *step)
 {
-	const struct crew *crew = worker->crew;
+	const struct worker_pool *pool = worker->pool;
 	int64_t due =
-		crew->start +
-		(int64_t)MIN((double)MAX(step->ts - crew->plan->start, (int64_t)0) / crew->speed,
+		pool->start +
+		(int64_t)MIN((double)MAX(step->ts - pool->plan->start, (int64_t)0) / pool->speed,
 			     0x1p62);
 
 	for (int64_t left; (left = due - clock_now()) > 0;) {
 		struct timespec pause = to_timespec(left);
 
-		if (worker->flying)
+		if (worker->in_flight)
 			reap(worker, left);
 		else
 			nanosleep(&pause, NULL);
@@ -127,7 +128,7 @@ static void keep_pace(struct worker *worker, const struct step *step)
 
 static void close_queue(struct worker *worker)
 {
-	while (worker->flying)
+	while (worker->in_flight)
 		reap(worker, -1);
 	if (worker->queue)
 		worker->queue->close(worker->queue);
@@ -139,7 +140,7 @@ static bool choose_queue(struct worker *worker, uint8_t trait)
 {
 	unsigned depth = worker->lane->depth;
 
-	if (trait == worker->queue_trait || worker->flying)
+	if (trait == worker->queue_trait || worker->in_flight)
 		return worker->queue;
 	close_queue(worker);
 	worker->queue_trait = trait;
@@ -151,12 +152,12 @@ static bool choose_queue(struct worker *worker, uint8_t trait)
 	return worker->queue;
 }
 
-static void submit(struct worker *worker, const struct step *step)
+static void submit(struct worker *worker, const struct replay_step *step)
 {
-	while (worker->flying_count >= step->depth)
+	while (worker->in_flight_count >= step->depth)
 		reap(worker, -1);
 
-	struct request *request = worker->idle;
+	struct queued_step *request = worker->idle;
 	void *buffer = step->action == ACT_READ ? worker->performer.input
 						: (void *)worker->performer.output;
 
@@ -170,18 +171,18 @@ static void submit(struct worker *worker, const struct step *step)
 		return;
 	}
 	LL_DELETE(worker->idle, request);
-	DL_APPEND(worker->flying, request);
-	worker->flying_count++;
+	DL_APPEND(worker->in_flight, request);
+	worker->in_flight_count++;
 }
 
-static bool lacks_fd(const struct step *step)
+static bool lacks_fd(const struct replay_step *step)
 {
 	return (step->traits & STEP_SOURCE_FD && step->source.handle->fd < 0) ||
 	       (step->traits & STEP_TARGET_FD && step->action != ACT_OPEN &&
 		step->target.handle->fd < 0);
 }
 
-static void start(struct worker *worker, const struct step *step)
+static void start(struct worker *worker, const struct replay_step *step)
 {
 	if (lacks_fd(step)) {
 		worker->outcome.meter.skipped[SKIP_NOT_OPEN] += !(step->traits & STEP_IMPLIED);
@@ -200,15 +201,15 @@ static void start(struct worker *worker, const struct step *step)
 
 static void run_lane(struct worker *worker)
 {
-	const struct schedule *schedule = &worker->crew->plan->schedule;
+	const struct schedule *schedule = &worker->pool->plan->schedule;
 
 	while (worker->next != NO_STEP) {
-		const struct step *step = &schedule->steps[worker->next];
+		const struct replay_step *step = &schedule->steps[worker->next];
 		size_t end = schedule_waits_end(schedule, worker->next);
 
 		for (size_t i = step->first_wait; i < end; i++)
 			await(worker, schedule->waits[i]);
-		if (worker->crew->speed > 0)
+		if (worker->pool->speed > 0)
 			keep_pace(worker, step);
 		start(worker, step);
 		worker->next = step->next;
@@ -220,15 +221,16 @@ static void run_lane(struct worker *worker)
 void *worker_main(void *argument)
 {
 	struct worker *worker = argument;
-	AUTO_FREE struct request *requests = xcalloc(worker->lane->depth + 1, sizeof(*requests));
+	AUTO_FREE struct queued_step *requests =
+		xcalloc(worker->lane->depth + 1, sizeof(*requests));
 
 	for (size_t i = 0; i < worker->lane->depth; i++)
 		LL_PREPEND(worker->idle, &requests[i]);
 	/* The default of 50 microseconds is longer than most pauses. */
 	prctl(PR_SET_TIMERSLACK, 1L);
-	pthread_rwlock_rdlock(&worker->crew->gate);
-	pthread_rwlock_unlock(&worker->crew->gate);
-	if (!worker->crew->cancelled)
+	pthread_rwlock_rdlock(&worker->pool->gate);
+	pthread_rwlock_unlock(&worker->pool->gate);
+	if (!worker->pool->cancelled)
 		run_lane(worker);
 	return NULL;
 }

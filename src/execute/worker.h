@@ -3,11 +3,12 @@
 
 #include <pthread.h>
 
+#include "execute/outcome.h"
 #include "execute/perform.h"
-#include "execute/run.h"
+#include "execute/plan.h"
 
-struct crew {
-	const struct plan *plan;
+struct worker_pool {
+	const struct replay_plan *plan;
 	struct worker *workers; /* by lane */
 	double speed;
 	int64_t start;
@@ -16,18 +17,18 @@ struct crew {
 };
 
 struct worker {
-	struct crew *crew;
-	const struct lane *lane;
+	struct worker_pool *pool;
+	const struct replay_lane *lane;
 	pthread_t thread;
 	struct performer performer;
-	struct outcome outcome;
+	struct replay_outcome outcome;
 	int64_t finished;
 
 	uint32_t next; /* the step to start */
-	struct queue *queue;
+	struct async_queue *queue;
 	uint8_t queue_trait;
-	struct request *idle, *flying;
-	uint32_t flying_count;
+	struct queued_step *idle, *in_flight;
+	uint32_t in_flight_count;
 
 	/* What other threads use. */
 	atomic_uint done;    /* every step of the lane before this index has ended */
@@ -40,4 +41,4 @@ struct worker {
 void *worker_main(void *argument);
 
 /* Keeps it if it is among the first. */
-void outcome_keep(struct outcome *outcome, struct divergence divergence);
+void outcome_keep(struct replay_outcome *outcome, struct divergence divergence);

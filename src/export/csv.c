@@ -72,7 +72,7 @@ static void put_text(struct buffer *out, const char *text, size_t size)
 
 static void put_cell(struct csv_sink *csv, enum column_id column)
 {
-	const struct cell *cell = &csv->row.cells[column];
+	const struct row_cell *cell = &csv->row.cells[column];
 	struct buffer *out = &csv->output.buffer;
 
 	if (columns[column].type == TYPE_INTEGER) {

@@ -228,7 +228,7 @@ void bind_string(struct database *database, const char *string)
 
 void bind_cell(struct database *database, const struct export_row *row, enum column_id column)
 {
-	const struct cell *cell = &row->cells[column];
+	const struct row_cell *cell = &row->cells[column];
 
 	if (!cell->filled)
 		bind_null(database);

@@ -15,11 +15,11 @@ enum {
 };
 
 /* A call whose end is not known yet. */
-struct open_call {
+struct unfinished_slice {
 	int64_t ts;
 	bool is_pending;       /* it may still return */
 	struct buffer members; /* all of its record but `ph` and `dur` */
-	struct open_call *next;
+	struct unfinished_slice *next;
 };
 
 /* A thread. The one whose tid is the pid also stands for the process. */
@@ -31,7 +31,7 @@ struct track {
 	int64_t id;
 	bool thread_named, process_named;
 	struct text *comm;
-	struct open_call *open_calls;
+	struct unfinished_slice *open_calls;
 	UT_hash_handle hh;
 };
 
@@ -47,7 +47,7 @@ struct perfetto_sink {
 };
 
 /* Where an event is drawn. */
-struct place {
+struct event_tracks {
 	struct track *process, *thread;
 };
 
@@ -78,8 +78,8 @@ static struct buffer *begin_record(struct perfetto_sink *perfetto, char phase)
 	return out;
 }
 
-static void put_heading(struct buffer *out, struct place place, int64_t ts, const char *category,
-			const char *name)
+static void put_heading(struct buffer *out, struct event_tracks place, int64_t ts,
+			const char *category, const char *name)
 {
 	json_int(out, "pid", place.process->id);
 	json_int(out, "tid", place.thread->id);
@@ -108,7 +108,7 @@ static struct track *find_track(struct perfetto_sink *perfetto, const struct run
 }
 
 static void name_track(struct perfetto_sink *perfetto, const struct event *event,
-		       struct place place, bool is_process)
+		       struct event_tracks place, bool is_process)
 {
 	const struct track *track = is_process ? place.process : place.thread;
 	struct buffer *out = begin_record(perfetto, 'M');
@@ -126,9 +126,9 @@ static void name_track(struct perfetto_sink *perfetto, const struct event *event
 }
 
 /* Names the event's thread and process when they are new or renamed. */
-static struct place find_place(struct perfetto_sink *perfetto, const struct event *event)
+static struct event_tracks find_place(struct perfetto_sink *perfetto, const struct event *event)
 {
-	struct place place = {.process = find_track(perfetto, event->run, event->pid)};
+	struct event_tracks place = {.process = find_track(perfetto, event->run, event->pid)};
 
 	place.thread = find_track(perfetto, event->run, event->tid);
 
@@ -154,7 +154,7 @@ static bool is_detail(enum column_id column)
 }
 
 static void put_call_members(struct perfetto_sink *perfetto, struct buffer *out,
-			     const struct event *event, struct place place)
+			     const struct event *event, struct event_tracks place)
 {
 	struct export_row *row = &perfetto->row;
 
@@ -196,7 +196,7 @@ static struct buffer *begin_async(struct perfetto_sink *perfetto, char phase)
 }
 
 static void put_request(struct perfetto_sink *perfetto, const struct event *event,
-			struct place place)
+			struct event_tracks place)
 {
 	const struct call_event *call = &event->call;
 
@@ -206,7 +206,7 @@ static void put_request(struct perfetto_sink *perfetto, const struct event *even
 	buffer_putc(&perfetto->output.buffer, '}');
 }
 
-static void drop_open_call(struct track *thread, struct open_call *call)
+static void drop_open_call(struct track *thread, struct unfinished_slice *call)
 {
 	LL_DELETE(thread->open_calls, call);
 	buffer_deinit(&call->members);
@@ -217,7 +217,7 @@ static void drop_open_call(struct track *thread, struct open_call *call)
 static void end_open_calls(struct perfetto_sink *perfetto, struct track *thread, int64_t end)
 {
 	while (thread->open_calls) {
-		struct open_call *call = thread->open_calls;
+		struct unfinished_slice *call = thread->open_calls;
 
 		buffer_put(begin_slice(perfetto, MAX(end, 0) - MAX(call->ts, 0)),
 			   call->members.data, call->members.size);
@@ -225,9 +225,10 @@ static void end_open_calls(struct perfetto_sink *perfetto, struct track *thread,
 	}
 }
 
-static void put_call(struct perfetto_sink *perfetto, const struct event *event, struct place place)
+static void put_call(struct perfetto_sink *perfetto, const struct event *event,
+		     struct event_tracks place)
 {
-	struct open_call *call;
+	struct unfinished_slice *call;
 	size_t count;
 
 	LL_SEARCH_SCALAR(place.thread->open_calls, call, ts, event->ts);
@@ -242,7 +243,7 @@ static void put_call(struct perfetto_sink *perfetto, const struct event *event, 
 	LL_COUNT(place.thread->open_calls, call, count);
 	if (count == MOST_OPEN_CALLS)
 		end_open_calls(perfetto, place.thread, event->ts);
-	call = NEW(struct open_call);
+	call = NEW(struct unfinished_slice);
 	call->ts = event->ts;
 	call->is_pending = event->type == EVENT_PENDING;
 	put_call_members(perfetto, &call->members, event, place);
@@ -253,7 +254,7 @@ static void put_call(struct perfetto_sink *perfetto, const struct event *event, 
 static struct buffer *begin_instant(struct perfetto_sink *perfetto, const struct event *event,
 				    const char *category, const char *name)
 {
-	struct place place = find_place(perfetto, event);
+	struct event_tracks place = find_place(perfetto, event);
 	struct buffer *out = begin_record(perfetto, 'i');
 
 	put_heading(out, place, event->ts, category, name);
@@ -286,7 +287,7 @@ static void put_gap(struct perfetto_sink *perfetto, const struct event *event)
 	if (gap->dur <= 0)
 		return;
 
-	struct place place = find_place(perfetto, event);
+	struct event_tracks place = find_place(perfetto, event);
 
 	put_heading(begin_async(perfetto, 'b'), place, MAX(event->ts, 0) - gap->dur, "gap", "gap");
 	buffer_putc(out, '}');
@@ -308,7 +309,7 @@ static void put_signal(struct perfetto_sink *perfetto, const struct event *event
 static void leave_thread(struct perfetto_sink *perfetto, const struct event *event, pid_t tid)
 {
 	struct track *thread = find_track(perfetto, event->run, tid);
-	struct open_call *call, *next;
+	struct unfinished_slice *call, *next;
 
 	LL_FOREACH_SAFE (thread->open_calls, call, next)
 		if (call->is_pending)

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "event/site.h"
 
-const struct column columns[COLUMN_COUNT] = {
+const struct export_column columns[COLUMN_COUNT] = {
 #define COLUMN(name, type) {#name, TYPE_##type},
 #include "export/columns.def"
 #undef COLUMN
@@ -18,7 +18,7 @@ void row_deinit(struct export_row *row)
 
 static void set_number(struct export_row *row, enum column_id column, int64_t number)
 {
-	row->cells[column] = (struct cell){.filled = true, .number = number};
+	row->cells[column] = (struct row_cell){.filled = true, .number = number};
 }
 
 static void set_if_known(struct export_row *row, enum column_id column, int64_t number)
@@ -37,7 +37,7 @@ static void set_flag(struct export_row *row, enum column_id column, bool flag)
 static struct buffer *begin_text(struct export_row *row, enum column_id column)
 {
 	buffer_reserve(&row->text, 1);
-	row->cells[column] = (struct cell){.filled = true, .start = row->text.size};
+	row->cells[column] = (struct row_cell){.filled = true, .start = row->text.size};
 	return &row->text;
 }
 

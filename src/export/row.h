@@ -12,14 +12,14 @@ enum column_id {
 
 enum column_type { TYPE_INTEGER, TYPE_TEXT, TYPE_JSON };
 
-struct column {
+struct export_column {
 	const char *name;
 	enum column_type type;
 };
 
-extern const struct column columns[COLUMN_COUNT];
+extern const struct export_column columns[COLUMN_COUNT];
 
-struct cell {
+struct row_cell {
 	bool filled;
 	int64_t number;
 	size_t start, size; /* of its text: see cell_text() */
@@ -27,7 +27,7 @@ struct cell {
 
 /* Zero-initialise it. Every text is valid UTF-8 and holds no NUL. */
 struct export_row {
-	struct cell cells[COLUMN_COUNT];
+	struct row_cell cells[COLUMN_COUNT];
 	struct buffer text;
 	/* The last `time` up to its fraction, which seldom changes from one call to the next. */
 	int64_t second;

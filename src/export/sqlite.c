@@ -15,7 +15,7 @@ struct known_run {
 };
 
 /* Found by its contents: a long trace defines the same stack many times. */
-struct known_stack {
+struct exported_stack {
 	int64_t id;
 	struct stack *unnamed; /* kept if it has JIT frames, to write it again at the end */
 	UT_hash_handle hh;
@@ -35,7 +35,7 @@ struct sqlite_sink {
 	struct export_row row;
 	struct late_names names;
 	struct known_run *runs;
-	struct known_stack *stacks;
+	struct exported_stack *stacks;
 	int64_t last_commit;
 	struct recent_stack recent[RECENT_STACK_COUNT];
 };
@@ -155,7 +155,7 @@ static int64_t intern_stack(struct sqlite_sink *sqlite, struct stack *stack)
 {
 	AUTO_BUFFER struct buffer key = {0};
 	bool unnamed = put_stack_key(&key, stack);
-	struct known_stack *known;
+	struct exported_stack *known;
 
 	HASH_FIND(hh, sqlite->stacks, key.data, key.size, known);
 	if (!known) {
@@ -292,7 +292,7 @@ static int sqlite_finish(struct sink *sink)
 {
 	AUTO_FREE struct sqlite_sink *sqlite = container_of(sink, struct sqlite_sink, sink);
 
-	for (struct known_stack *known = sqlite->stacks; known; known = known->hh.next) {
+	for (struct exported_stack *known = sqlite->stacks; known; known = known->hh.next) {
 		if (known->unnamed)
 			write_stack(sqlite, known->unnamed, known->id);
 		stack_unref(known->unnamed);

@@ -3,7 +3,7 @@
 #include "store/schema.h"
 
 /* The low byte of a time in nanoseconds is noise, and would spoil the statistics of the rest. */
-static inline uint64_t code_split(struct coder *coder, enum column high, uint64_t value)
+static inline uint64_t code_split(struct coder *coder, enum block_column high, uint64_t value)
 {
 	uint8_t byte = (uint8_t)value;
 
@@ -44,7 +44,7 @@ static inline void code_context(struct fields *fields, struct event *event)
 {
 	struct coder *coder = fields->coder;
 	struct guesses *last = &coder->last;
-	const enum column column = COLUMN_CONTEXT;
+	const enum block_column column = COLUMN_CONTEXT;
 
 	if (field_differs(fields,
 			  coder->writing && (!last->run || last->run->number != event->run->index)))

@@ -105,7 +105,7 @@ static struct text *code_path(struct coder *coder, enum path_form form, struct t
 
 static void code_facts(struct fields *fields, struct file *file, const struct file *last)
 {
-	const enum column column = COLUMN_FILES;
+	const enum block_column column = COLUMN_FILES;
 
 	file->inode = delta_field(fields, column, file->inode, last->inode);
 	file->size = plain_field(fields, column, file->size, last->size);

@@ -84,7 +84,7 @@ static void free_strings(const struct run *run)
 
 static void code_numbers(struct coder *coder, const struct run *from, struct run *to)
 {
-	const enum column column = COLUMN_CONTEXT;
+	const enum block_column column = COLUMN_CONTEXT;
 
 	to->start = (int64_t)code_number(coder, column, from->start);
 	to->utc_offset = (int32_t)code_delta(coder, column, from->utc_offset, 0);

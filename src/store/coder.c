@@ -146,7 +146,7 @@ static struct text *define_text(struct coder *coder, struct text_table *table, s
 	return table->texts[table->count++] = text ? text_ref(text) : text_new(data, size);
 }
 
-struct text *code_text(struct coder *coder, struct text_table *table, enum column column,
+struct text *code_text(struct coder *coder, struct text_table *table, enum block_column column,
 		       struct text *text)
 {
 	if (!coder->writing)

@@ -166,7 +166,7 @@ static inline bool require(struct coder *coder, bool condition)
 	return !coder->failed;
 }
 
-static inline uint64_t code_number(struct coder *coder, enum column column, uint64_t value)
+static inline uint64_t code_number(struct coder *coder, enum block_column column, uint64_t value)
 {
 	if (coder->writing) {
 		number_put(&coder->out[column], value);
@@ -177,15 +177,15 @@ static inline uint64_t code_number(struct coder *coder, enum column column, uint
 	return value;
 }
 
-static inline uint64_t code_delta(struct coder *coder, enum column column, uint64_t value,
+static inline uint64_t code_delta(struct coder *coder, enum block_column column, uint64_t value,
 				  uint64_t guess)
 {
 	return guess + unzigzag(code_number(coder, column, zigzag(value - guess)));
 }
 
 /* NULL on failure. */
-static inline const void *code_bytes(struct coder *coder, enum column column, const void *data,
-				     size_t size)
+static inline const void *code_bytes(struct coder *coder, enum block_column column,
+				     const void *data, size_t size)
 {
 	if (coder->writing) {
 		buffer_put(&coder->out[column], data, size);
@@ -200,12 +200,12 @@ static inline const void *code_bytes(struct coder *coder, enum column column, co
 struct fields {
 	struct coder *coder;
 	bool writing; /* the coder's, where the compiler can see that it does not change */
-	enum column mask_column; /* nothing else may use it until fields_end() */
+	enum block_column mask_column; /* nothing else may use it until fields_end() */
 	uint64_t mask;
 	uint64_t bit;
 };
 
-static inline struct fields fields_begin(struct coder *coder, enum column mask_column)
+static inline struct fields fields_begin(struct coder *coder, enum block_column mask_column)
 {
 	uint64_t mask = coder->writing ? 0 : code_number(coder, mask_column, 0);
 
@@ -234,7 +234,7 @@ static inline bool field_differs(struct fields *fields, bool differs)
 }
 
 /* A wrong guess is followed by the value itself. */
-static inline uint64_t plain_field(struct fields *fields, enum column column, uint64_t value,
+static inline uint64_t plain_field(struct fields *fields, enum block_column column, uint64_t value,
 				   uint64_t guess)
 {
 	return field_differs(fields, value != guess) ? code_number(fields->coder, column, value)
@@ -242,7 +242,7 @@ static inline uint64_t plain_field(struct fields *fields, enum column column, ui
 }
 
 /* A wrong guess is followed by the distance from it. */
-static inline uint64_t delta_field(struct fields *fields, enum column column, uint64_t value,
+static inline uint64_t delta_field(struct fields *fields, enum block_column column, uint64_t value,
 				   uint64_t guess)
 {
 	return field_differs(fields, value != guess)
@@ -258,15 +258,15 @@ static inline uint64_t delta_field(struct fields *fields, enum column column, ui
 bool weigh(struct coder *coder, struct text_table *table, size_t size);
 
 /* The result is borrowed from the table. */
-struct text *code_text(struct coder *coder, struct text_table *table, enum column column,
+struct text *code_text(struct coder *coder, struct text_table *table, enum block_column column,
 		       struct text *text);
 /* When writing: swaps the text for the table's equal one. False if it has none. */
 bool text_table_own(const struct text_table *table, struct text **text);
 void text_table_clear(struct text_table *table);
 void text_table_deinit(struct text_table *table);
 
-static inline struct text *text_field(struct fields *fields, enum column column, struct text *text,
-				      struct text *guess)
+static inline struct text *text_field(struct fields *fields, enum block_column column,
+				      struct text *text, struct text *guess)
 {
 	struct coder *coder = fields->coder;
 

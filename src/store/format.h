@@ -14,7 +14,7 @@ enum block_flag {
 };
 
 /* Like values lie together, so that zstd gives each sort its own entropy tables. */
-enum column {
+enum block_column {
 	COLUMN_RECORDS,
 	COLUMN_TIME_LOW,
 	COLUMN_TIME_HIGH,

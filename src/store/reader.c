@@ -1,4 +1,4 @@
-/* Merges the lanes of a reading by time. */
+/* Merges the sources of a reading by time. */
 #include "store/reader.h"
 
 #include "base/error.h"
@@ -6,7 +6,7 @@
 
 volatile sig_atomic_t reading_interrupted;
 
-static int compare_lanes(const void *left, const void *right)
+static int compare_sources(const void *left, const void *right)
 {
 	const struct extent *const *a = left;
 	const struct extent *const *b = right;
@@ -14,18 +14,19 @@ static int compare_lanes(const void *left, const void *right)
 	return (*a)->order < (*b)->order ? -1 : 1;
 }
 
-static struct lane *add_lane(struct trace_reader *reader, const struct block_header *first)
+static struct event_source *add_source(struct trace_reader *reader,
+				       const struct block_header *first)
 {
-	struct lane *lane = &reader->lanes[reader->lane_count++];
+	struct event_source *source = &reader->sources[reader->source_count++];
 
-	lane->reader = reader;
-	lane->later_part.fd = -1;
+	source->reader = reader;
+	source->later_part.fd = -1;
 	reader->base = MIN(reader->base, first->origin);
-	return lane;
+	return source;
 }
 
 /* In the order of the command line, which breaks ties in time. */
-static int make_lanes(struct trace_reader *reader)
+static int make_sources(struct trace_reader *reader)
 {
 	struct catalog *catalog = &reader->catalog;
 	AUTO_FREE const struct extent **firsts = xcalloc(catalog->extent_count, sizeof(*firsts));
@@ -36,18 +37,18 @@ static int make_lanes(struct trace_reader *reader)
 		if (!catalog->extents[i].continues)
 			firsts[count++] = &catalog->extents[i];
 	}
-	qsort(firsts, count, sizeof(*firsts), compare_lanes);
-	reader->lanes =
-		xcalloc(MIN(count, LIMIT_RUNS + 1) + catalog->stream_count, sizeof(struct lane));
+	qsort(firsts, count, sizeof(*firsts), compare_sources);
+	reader->sources = xcalloc(MIN(count, LIMIT_RUNS + 1) + catalog->stream_count,
+				  sizeof(struct event_source));
 	reader->base = INT64_MAX;
 	for (size_t i = 0; i < count; i++) {
-		if (lane_init_files(add_lane(reader, &firsts[i]->first), firsts[i]) < 0)
+		if (source_init_files(add_source(reader, &firsts[i]->first), firsts[i]) < 0)
 			return -1;
 	}
 	for (size_t i = 0; i < catalog->stream_count; i++) {
 		struct scanner *stream = &catalog->streams[i];
 
-		if (lane_init_stream(add_lane(reader, &stream->header), stream) < 0)
+		if (source_init_stream(add_source(reader, &stream->header), stream) < 0)
 			return -1;
 	}
 	return 0;
@@ -68,7 +69,7 @@ struct trace_reader *trace_reader_open(const char *const *names, size_t count,
 		result = catalog_add(&reader->catalog, names[i]);
 	if (result == 0 && catalog_has(&reader->catalog, "-"))
 		result = fail("standard output is one of the traces; send it to another file");
-	if (result < 0 || make_lanes(reader) < 0) {
+	if (result < 0 || make_sources(reader) < 0) {
 		trace_reader_close(reader);
 		return NULL;
 	}
@@ -87,47 +88,47 @@ bool trace_reader_reads(const struct trace_reader *reader, const char *path)
 	       parts_would_displace(path, is_input, &reader->catalog);
 }
 
-static bool comes_before(const struct lane *a, const struct lane *b)
+static bool comes_before(const struct event_source *a, const struct event_source *b)
 {
 	return a->time != b->time ? a->time < b->time : a < b;
 }
 
-static void sift_down(struct lane **heap, size_t count, size_t place)
+static void sift_down(struct event_source **heap, size_t count, size_t place)
 {
 	for (size_t child; (child = 2 * place + 1) < count; place = child) {
-		struct lane *lane = heap[place];
+		struct event_source *source = heap[place];
 
 		if (child + 1 < count && comes_before(heap[child + 1], heap[child]))
 			child++;
-		if (comes_before(lane, heap[child]))
+		if (comes_before(source, heap[child]))
 			return;
 		heap[place] = heap[child];
-		heap[child] = lane;
+		heap[child] = source;
 	}
 }
 
 static int merge(struct trace_reader *reader)
 {
-	AUTO_FREE struct lane **heap = xcalloc(reader->lane_count, sizeof(*heap));
+	AUTO_FREE struct event_source **heap = xcalloc(reader->source_count, sizeof(*heap));
 	size_t count = 0;
 
-	for (size_t i = 0; i < reader->lane_count; i++) {
-		int more = lane_advance(&reader->lanes[i]);
+	for (size_t i = 0; i < reader->source_count; i++) {
+		int more = source_advance(&reader->sources[i]);
 
 		if (more < 0)
 			return -1;
 		if (more)
-			heap[count++] = &reader->lanes[i];
+			heap[count++] = &reader->sources[i];
 	}
 	for (size_t i = count / 2; i > 0; i--)
 		sift_down(heap, count, i - 1);
 	while (count) {
-		struct lane *lane = heap[0];
+		struct event_source *source = heap[0];
 
-		if (recording_send(reader, lane->recording, &lane->event) < 0)
+		if (recording_send(reader, source->recording, &source->event) < 0)
 			return -1;
 
-		int more = lane_advance(lane);
+		int more = source_advance(source);
 
 		if (more < 0)
 			return -1;
@@ -181,8 +182,8 @@ void trace_reader_close(struct trace_reader *reader)
 {
 	if (!reader)
 		return;
-	for (size_t i = 0; i < reader->lane_count; i++)
-		lane_deinit(&reader->lanes[i]);
+	for (size_t i = 0; i < reader->source_count; i++)
+		source_deinit(&reader->sources[i]);
 	while (reader->recordings) {
 		struct recording *recording = reader->recordings;
 
@@ -193,6 +194,6 @@ void trace_reader_close(struct trace_reader *reader)
 	schema_deinit(&reader->schema);
 	ZSTD_freeDCtx(reader->zstd);
 	free(reader->run_recordings);
-	free(reader->lanes);
+	free(reader->sources);
 	free(reader);
 }

@@ -1,7 +1,7 @@
 /*
  * The inside of a reading. A recording is what one writer wrote, over all its parts.
- * A lane yields events in order: one recording's from files, or all that come down
- * one stream. The reader merges the lanes.
+ * A source yields events in order: one recording's from files, or all that come down
+ * one stream. The reader merges the sources.
  */
 #pragma once
 
@@ -25,7 +25,7 @@ struct recording {
 	struct recording *next; /* of all */
 };
 
-struct lane {
+struct event_source {
 	struct trace_reader *reader;
 	const struct extent *extent; /* NULL for a stream */
 	struct scanner scanner;
@@ -46,8 +46,8 @@ struct trace_reader {
 	struct schema schema;
 	ZSTD_DCtx *zstd;
 	struct sink *sink;
-	struct lane *lanes;
-	size_t lane_count;
+	struct event_source *sources;
+	size_t source_count;
 	struct recording *recordings;
 	size_t recording_count;
 	struct recording **run_recordings; /* by the index of each run that a sink has had */
@@ -63,12 +63,12 @@ extern volatile sig_atomic_t reading_interrupted;
 
 /* All of these return -1 after printing why. */
 
-int lane_init_files(struct lane *lane, const struct extent *first);
+int source_init_files(struct event_source *source, const struct extent *first);
 /* Takes over the scanner's memory. */
-int lane_init_stream(struct lane *lane, struct scanner *scanner);
-/* Reads the lane's next event. Returns 1, or 0 at its end. */
-int lane_advance(struct lane *lane);
-void lane_deinit(struct lane *lane);
+int source_init_stream(struct event_source *source, struct scanner *scanner);
+/* Reads the source's next event. Returns 1, or 0 at its end. */
+int source_advance(struct event_source *source);
+void source_deinit(struct event_source *source);
 
 /* NULL after printing why. */
 struct recording *recording_new(struct trace_reader *reader, const struct block_header *header,

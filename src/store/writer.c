@@ -36,7 +36,7 @@ struct given_name {
 	UT_hash_handle hh;
 };
 
-struct writer {
+struct trace_writer {
 	struct sink sink;
 	struct output output;
 	struct store_options options;
@@ -63,7 +63,7 @@ static int refuse_size(void)
 		"cannot record an event that is past the limits of the trace format; lower -s, or merge fewer traces");
 }
 
-static int compress_block(struct writer *writer)
+static int compress_block(struct trace_writer *writer)
 {
 	size_t size = coder_block_size(&writer->coder);
 	bool busy =
@@ -83,7 +83,7 @@ static int compress_block(struct writer *writer)
 			      ARRAY_SIZE(pieces), &writer->frame);
 }
 
-static int write_block(struct writer *writer, unsigned flags)
+static int write_block(struct trace_writer *writer, unsigned flags)
 {
 	struct block_header *header = &writer->header;
 
@@ -110,14 +110,14 @@ static int write_block(struct writer *writer, unsigned flags)
 	return 0;
 }
 
-static int put_record(struct writer *writer, const struct event *event, bool repeated_name)
+static int put_record(struct trace_writer *writer, const struct event *event, bool repeated_name)
 {
 	coder_write(&writer->coder, event, repeated_name);
 	return writer->coder.failed ? refuse_size() : 0;
 }
 
 /* The header goes out at once, so that even a trace that is cut early says what it is of. */
-static int start_part(struct writer *writer, const struct event *header)
+static int start_part(struct trace_writer *writer, const struct event *header)
 {
 	if (writer->output.is_file)
 		mark_being_written(writer->output.fd, writer->header.recording);
@@ -133,7 +133,7 @@ static struct event header_of(const struct run *run)
 	return (struct event){.type = EVENT_HEADER, .run = run, .ts = run->shift, .cpu = NONE};
 }
 
-static int rotate(struct writer *writer)
+static int rotate(struct trace_writer *writer)
 {
 	struct event header = header_of(writer->run);
 	/* Keeps the lock, which tells a follower that another part is coming. */
@@ -150,7 +150,7 @@ static int rotate(struct writer *writer)
 	return start_part(writer, &header);
 }
 
-static int start(struct writer *writer, const struct event *event)
+static int start(struct trace_writer *writer, const struct event *event)
 {
 	const struct run *run = event->run;
 	struct block_header *header = &writer->header;
@@ -170,7 +170,7 @@ static int start(struct writer *writer, const struct event *event)
 	return start_part(writer, event->type == EVENT_HEADER ? event : &made);
 }
 
-static struct given_name *find_name(const struct writer *writer, const struct event *event,
+static struct given_name *find_name(const struct trace_writer *writer, const struct event *event,
 				    uint64_t late_id)
 {
 	uint64_t key[2] = {event->run->index, late_id};
@@ -180,7 +180,7 @@ static struct given_name *find_name(const struct writer *writer, const struct ev
 	return name;
 }
 
-static void keep_name(struct writer *writer, const struct event *event)
+static void keep_name(struct trace_writer *writer, const struct event *event)
 {
 	struct given_name *name = find_name(writer, event, event->name.late_id);
 
@@ -196,7 +196,7 @@ static void keep_name(struct writer *writer, const struct event *event)
 }
 
 /* Gives this part the names that only earlier ones have for the event's frames. */
-static int repeat_names(struct writer *writer, const struct event *event)
+static int repeat_names(struct trace_writer *writer, const struct event *event)
 {
 	for (size_t i = 0; i < event->stack->depth; i++) {
 		uint64_t late_id = event->stack->frames[i].late_id;
@@ -218,14 +218,14 @@ static int repeat_names(struct writer *writer, const struct event *event)
 	return 0;
 }
 
-static bool part_is_over(const struct writer *writer)
+static bool part_is_over(const struct trace_writer *writer)
 {
 	int64_t limit = writer->options.rotate_time;
 
 	return writer->part_is_full || (limit && writer->time - limit >= writer->part_time);
 }
 
-static bool block_is_full(const struct writer *writer)
+static bool block_is_full(const struct trace_writer *writer)
 {
 	const struct coder *coder = &writer->coder;
 
@@ -234,7 +234,7 @@ static bool block_is_full(const struct writer *writer)
 	       coder->stacks.symbols.weight > EPOCH_WEIGHT;
 }
 
-static int put_event(struct writer *writer, const struct event *event)
+static int put_event(struct trace_writer *writer, const struct event *event)
 {
 	struct coder *coder = &writer->coder;
 
@@ -259,7 +259,7 @@ static int put_event(struct writer *writer, const struct event *event)
 	return block_is_full(writer) ? write_block(writer, 0) : 0;
 }
 
-static int note_result(struct writer *writer, int result)
+static int note_result(struct trace_writer *writer, int result)
 {
 	writer->failed |= result < 0;
 	return result;
@@ -267,14 +267,14 @@ static int note_result(struct writer *writer, int result)
 
 static int writer_write(struct sink *sink, const struct event *event)
 {
-	struct writer *writer = container_of(sink, struct writer, sink);
+	struct trace_writer *writer = container_of(sink, struct trace_writer, sink);
 
 	return note_result(writer, put_event(writer, event));
 }
 
 static int writer_flush(struct sink *sink, enum flush_reason reason)
 {
-	struct writer *writer = container_of(sink, struct writer, sink);
+	struct trace_writer *writer = container_of(sink, struct trace_writer, sink);
 
 	if (writer->run && reason == FLUSH_ROTATE && writer->output.is_file)
 		return note_result(writer, rotate(writer));
@@ -292,7 +292,7 @@ static void free_name(struct given_name *name)
 
 static int writer_finish(struct sink *sink)
 {
-	AUTO_FREE struct writer *writer = container_of(sink, struct writer, sink);
+	AUTO_FREE struct trace_writer *writer = container_of(sink, struct trace_writer, sink);
 
 	if (writer->run && !writer->failed)
 		note_result(writer, write_block(writer, BLOCK_LAST | BLOCK_FINAL));
@@ -306,7 +306,7 @@ static int writer_finish(struct sink *sink)
 	return writer->failed ? -1 : 0;
 }
 
-static int check_output(struct writer *writer)
+static int check_output(struct trace_writer *writer)
 {
 	const struct store_options *options = &writer->options;
 	const struct output *output = &writer->output;
@@ -333,7 +333,7 @@ static int check_output(struct writer *writer)
 
 struct sink *store_sink_open(const struct destination *to, const struct store_options *options)
 {
-	struct writer *writer = NEW(struct writer);
+	struct trace_writer *writer = NEW(struct trace_writer);
 
 	writer->sink = (struct sink){writer_write, writer_flush, writer_finish};
 	writer->options = *options;

@@ -1,4 +1,4 @@
-#include "execute/site.h"
+#include "execute/work_dir.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,7 +19,7 @@ struct linked {
 };
 
 struct survey {
-	struct site *site;
+	struct work_dir *work_dir;
 	struct buffer path;
 	struct linked *linked;
 	bool force;
@@ -28,7 +28,7 @@ struct survey {
 static int refuse(const struct survey *survey, const char *path, const char *fault)
 {
 	return fail("cannot execute in %s: %s %s; remove it, or choose another directory",
-		    survey->site->path, path, fault);
+		    survey->work_dir->path, path, fault);
 }
 
 static int cannot_check(struct survey *survey)
@@ -80,7 +80,7 @@ static int survey_entry(struct survey *survey, int dir, const char *name, unsign
 		return survey_directory(survey, dir, name, depth + 1);
 	if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
 		return refuse(survey, path, "is a device");
-	survey->site->has_fifo |= S_ISFIFO(status.st_mode);
+	survey->work_dir->has_fifo |= S_ISFIFO(status.st_mode);
 	if (status.st_nlink > 1)
 		count_link(survey, &status);
 	return 0;
@@ -114,8 +114,8 @@ static int survey_directory(struct survey *survey, int parent, const char *name,
 		if (!survey->force)
 			return fail(
 				"%s is not empty; choose an empty directory, or add --force to overwrite what the trace names",
-				survey->site->path);
-		survey->site->occupied = true;
+				survey->work_dir->path);
+		survey->work_dir->occupied = true;
 		buffer_printf(&survey->path, "/%s", entry->d_name);
 		if (survey_entry(survey, dirfd(directory), entry->d_name, depth) < 0)
 			return -1;
@@ -128,13 +128,13 @@ static int survey_directory(struct survey *survey, int parent, const char *name,
  * A trace can move anything to any name, so checking the names that it opens
  * would not do. Nothing in the whole directory may be a way out.
  */
-static int survey_site(struct site *site, bool force)
+static int survey_site(struct work_dir *work_dir, bool force)
 {
-	struct survey survey = {.site = site, .force = force};
+	struct survey survey = {.work_dir = work_dir, .force = force};
 
-	buffer_puts(&survey.path, site->path);
+	buffer_puts(&survey.path, work_dir->path);
 
-	int result = survey_directory(&survey, site->fd, ".", 0);
+	int result = survey_directory(&survey, work_dir->fd, ".", 0);
 
 	if (result == 0 && survey.linked)
 		result = refuse(&survey, survey.linked->path, "has a hard link outside");
@@ -143,35 +143,37 @@ static int survey_site(struct site *site, bool force)
 	return result;
 }
 
-int site_open(struct site *site, const char *path, bool force)
+int work_dir_open(struct work_dir *work_dir, const char *path, bool force)
 {
-	*site = (struct site){.path = path, .fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-	if (site->fd >= 0)
-		return survey_site(site, force);
+	*work_dir = (struct work_dir){.path = path,
+				      .fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+	if (work_dir->fd >= 0)
+		return survey_site(work_dir, force);
 	return errno == ENOENT && *path ? 0 : cannot_use(path);
 }
 
-int site_free_space(const struct site *site, uint64_t *bytes, uint64_t *inodes)
+int work_dir_free_space(const struct work_dir *work_dir, uint64_t *bytes, uint64_t *inodes)
 {
-	AUTO_FREE char *copy = xstrdup(site->path);
+	AUTO_FREE char *copy = xstrdup(work_dir->path);
 	struct statvfs status;
 
-	if ((site->fd >= 0 ? fstatvfs(site->fd, &status) : statvfs(dirname(copy), &status)) < 0)
-		return cannot_use(site->path);
+	if ((work_dir->fd >= 0 ? fstatvfs(work_dir->fd, &status)
+			       : statvfs(dirname(copy), &status)) < 0)
+		return cannot_use(work_dir->path);
 	/* A total of zero means that the file system sets no limit. */
 	*bytes = status.f_blocks ? status.f_bavail * status.f_frsize : INT64_MAX;
 	*inodes = status.f_files ? status.f_favail : INT64_MAX;
 	return 0;
 }
 
-int site_create(struct site *site)
+int work_dir_create(struct work_dir *work_dir)
 {
-	if (site->fd >= 0)
+	if (work_dir->fd >= 0)
 		return 0;
 	/* The names in it are the trace's, which is private too. */
-	if (mkdir(site->path, S_IRWXU) < 0)
-		return cannot_use(site->path);
-	if (site_open(site, site->path, false) < 0)
+	if (mkdir(work_dir->path, S_IRWXU) < 0)
+		return cannot_use(work_dir->path);
+	if (work_dir_open(work_dir, work_dir->path, false) < 0)
 		return -1;
-	return site->fd < 0 ? cannot_use(site->path) : 0;
+	return work_dir->fd < 0 ? cannot_use(work_dir->path) : 0;
 }

@@ -3,7 +3,7 @@
 
 #include "execute/plan.h"
 
-struct site {
+struct work_dir {
 	const char *path;
 	int fd; /* -1 while it does not exist */
 	bool occupied;
@@ -11,6 +11,6 @@ struct site {
 };
 
 /* Refuses a directory that is not empty without `force`, or that leads outside. */
-int site_open(struct site *site, const char *path, bool force);
-int site_free_space(const struct site *site, uint64_t *bytes, uint64_t *inodes);
-int site_create(struct site *site);
+int work_dir_open(struct work_dir *work_dir, const char *path, bool force);
+int work_dir_free_space(const struct work_dir *work_dir, uint64_t *bytes, uint64_t *inodes);
+int work_dir_create(struct work_dir *work_dir);
