@@ -25,28 +25,13 @@ libiotrace_a_SOURCES = \
 	src/analyze/arena.c src/analyze/arena.h \
 	src/analyze/causes.c \
 	src/analyze/compare.c src/analyze/compare.h \
-	src/analyze/compare_print.c \
 	src/analyze/depth.c src/analyze/depth.h \
 	src/analyze/files.c src/analyze/files.h \
 	src/analyze/findings.c src/analyze/findings.h \
 	src/analyze/gates.c src/analyze/gates.h \
 	src/analyze/histogram.c src/analyze/histogram.h \
-	src/analyze/html/data.c src/analyze/html/data.h \
-	src/analyze/html/flame.c \
-	src/analyze/html/html.c src/analyze/html/html.h \
-	src/analyze/html/offsets.c src/analyze/html/offsets.h \
-	src/analyze/html/overview.c \
-	src/analyze/html/page.h \
-	src/analyze/html/ranking.c src/analyze/html/ranking.h \
-	src/analyze/html/sections.h \
-	src/analyze/html/tables.c \
-	src/analyze/html/throughput.c src/analyze/html/throughput.h \
 	src/analyze/names.c src/analyze/names.h \
-	src/analyze/page.c src/analyze/page.h \
-	src/analyze/report.c src/analyze/report.h \
-	src/analyze/report_json.c src/analyze/report_json.h \
-	src/analyze/report_table.c \
-	src/analyze/report_text.c src/analyze/report_text.h \
+	src/analyze/result.c src/analyze/result.h \
 	src/analyze/rows.c src/analyze/rows.h \
 	src/analyze/rule.h \
 	src/analyze/rules/busy_poll.c \
@@ -60,11 +45,11 @@ libiotrace_a_SOURCES = \
 	src/analyze/rules/slow_call.c \
 	src/analyze/rules/small_transfers.c \
 	src/analyze/rules/sync_storm.c \
+	src/analyze/runtime_files.c src/analyze/runtime_files.h \
 	src/analyze/sites.c src/analyze/sites.h \
 	src/analyze/software.c src/analyze/software.h \
 	src/analyze/startup.c src/analyze/startup.h \
 	src/analyze/stops.c src/analyze/stops.h \
-	src/analyze/summary.c src/analyze/summary.h \
 	src/analyze/tasks.c src/analyze/tasks.h \
 	src/analyze/warnings.c src/analyze/warnings.h \
 	src/analyze/wording.c src/analyze/wording.h \
@@ -217,6 +202,24 @@ libiotrace_a_SOURCES = \
 	src/print/text.c \
 	src/print/text_call.c \
 	src/print/value.c \
+	src/report/comparison.c src/report/comparison.h \
+	src/report/html/data.c src/report/html/data.h \
+	src/report/html/flame.c \
+	src/report/html/html.c src/report/html/html.h \
+	src/report/html/offsets.c src/report/html/offsets.h \
+	src/report/html/overview.c \
+	src/report/html/page.h \
+	src/report/html/ranking.c src/report/html/ranking.h \
+	src/report/html/sections.h \
+	src/report/html/tables.c \
+	src/report/html/throughput.c src/report/html/throughput.h \
+	src/report/json.c src/report/json.h \
+	src/report/page.c src/report/page.h \
+	src/report/report.c src/report/report.h \
+	src/report/style.h \
+	src/report/summary.c src/report/summary.h \
+	src/report/table.c src/report/table.h \
+	src/report/text.c src/report/text.h \
 	src/store/block.c src/store/block.h \
 	src/store/catalog.c src/store/catalog.h \
 	src/store/code_blob.c \
@@ -296,10 +299,11 @@ iotrace_SOURCES = \
 	src/cli/options.def \
 	src/cli/options.h \
 	src/cli/outputs.c src/cli/outputs.h \
+	src/cli/parse.c src/cli/parse.h \
 	src/cli/set_qualifier.c \
 	src/cli/set_time.c \
 	src/cli/setters.c src/cli/setters.h \
-	src/cli/slips.c src/cli/slips.h \
+	src/cli/usage_hints.c src/cli/usage_hints.h \
 	src/cli/split.c src/cli/split.h \
 	src/cli/unrecorded.c src/cli/unrecorded.h \
 	src/cli/wiring.c src/cli/wiring.h
@@ -331,10 +335,10 @@ dist_doc_DATA = \
 BATS_TESTS = \
 	tests/analyze/compare.bats \
 	tests/analyze/findings.bats \
-	tests/analyze/html.bats \
+	tests/report/html.bats \
 	tests/analyze/real_programs.bats \
 	tests/analyze/remedies.bats \
-	tests/analyze/report.bats \
+	tests/report/report.bats \
 	tests/arch/leaving_portable.bats \
 	tests/base/library.bats \
 	tests/capture/async.bats \
@@ -434,11 +438,11 @@ EXTRA_DIST = \
 	scripts/lint \
 	scripts/packages.bash \
 	scripts/quickstart \
-	src/analyze/html/.npmrc \
-	src/analyze/html/eslint.config.mjs \
-	src/analyze/html/package-lock.json \
-	src/analyze/html/package.json \
-	src/analyze/html/tsconfig.json \
+	src/report/html/.npmrc \
+	src/report/html/eslint.config.mjs \
+	src/report/html/package-lock.json \
+	src/report/html/package.json \
+	src/report/html/tsconfig.json \
 	syscalls/calls.def \
 	syscalls/constants.def \
 	syscalls/errors.def \
@@ -448,8 +452,8 @@ EXTRA_DIST = \
 	tests/common.bash \
 	tests/run-test \
 	tests/supervise.py \
-	tests/analyze/html_browser.mjs \
-	tests/analyze/html_page.mjs \
+	tests/report/html_browser.mjs \
+	tests/report/html_page.mjs \
 	tests/analyze/report.bash \
 	tests/arch/aarch64/arm32.bats \
 	tests/arch/aarch64/init \
@@ -552,24 +556,24 @@ bench_report_trace_LDADD = $(iotrace_LDADD)
 tests_programs_habits_CFLAGS = $(AM_CFLAGS) -g
 
 HTML_PAGE_FILES = \
-	src/analyze/html/embed.sh \
-	src/analyze/html/page.css \
-	src/analyze/html/page.html \
-	src/analyze/html/script/chart.js \
-	src/analyze/html/script/data.js \
-	src/analyze/html/script/dom.js \
-	src/analyze/html/script/flame.js \
-	src/analyze/html/script/histograms.js \
-	src/analyze/html/script/main.js \
-	src/analyze/html/script/offsets.js \
-	src/analyze/html/script/overview.js \
-	src/analyze/html/script/table.js \
-	src/analyze/html/script/timeline.js \
-	src/analyze/html/script/units.js
-nodist_libiotrace_a_SOURCES = src/analyze/html/page.c
-CLEANFILES += src/analyze/html/page.c
-src/analyze/html/page.c: $(HTML_PAGE_FILES)
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SHELL) $(srcdir)/src/analyze/html/embed.sh >$@.tmp && mv $@.tmp $@
+	src/report/html/embed.sh \
+	src/report/html/page.css \
+	src/report/html/page.html \
+	src/report/html/script/chart.js \
+	src/report/html/script/data.js \
+	src/report/html/script/dom.js \
+	src/report/html/script/flame.js \
+	src/report/html/script/histograms.js \
+	src/report/html/script/main.js \
+	src/report/html/script/offsets.js \
+	src/report/html/script/overview.js \
+	src/report/html/script/table.js \
+	src/report/html/script/timeline.js \
+	src/report/html/script/units.js
+nodist_libiotrace_a_SOURCES = src/report/html/page.c
+CLEANFILES += src/report/html/page.c
+src/report/html/page.c: $(HTML_PAGE_FILES)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SHELL) $(srcdir)/src/report/html/embed.sh >$@.tmp && mv $@.tmp $@
 
 EXTRA_DIST += $(HTML_PAGE_FILES)
 

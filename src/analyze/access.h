@@ -1,7 +1,7 @@
 /* One call in its context: what rows count and rules look at. */
 #pragma once
 
-#include "analyze/tasks.h"
+#include "analyze/startup.h"
 
 /* Times, offsets and sizes from a trace are held below this, so that a few may be added. */
 #define VALUE_MAX (INT64_C(1) << 60)
@@ -14,9 +14,9 @@ static inline int64_t bounded(int64_t value)
 struct access {
 	const struct event *event;
 	const struct call_event *call;
-	struct process *process;
+	struct process_state *process;
 	struct thread *thread;
-	struct site *site;
+	struct call_site *site;
 	const struct file *file;  /* acted on or opened; may be NULL */
 	struct file_state *state; /* of `file`; may be NULL */
 	struct file_state *target;
@@ -37,9 +37,14 @@ void access_describe(struct access *access, struct file_states *files);
 /* Records what the call did, for the calls that follow. */
 void access_remember(const struct access *access);
 
-static inline struct origin access_origin(const struct access *access)
+static inline struct call_origin access_origin(const struct access *access)
 {
-	return (struct origin){access->site, access->state, access->process->program};
+	return (struct call_origin){access->site, access->state, access->process->program};
+}
+
+static inline bool is_startup(const struct access *access)
+{
+	return call_is_startup(access->event, access->process, access->site, access->state);
 }
 
 /* Whether it only asks about a file: stat, access, readlink. */

@@ -23,7 +23,7 @@ struct analysis {
 	struct row activities[ACTIVITY_COUNT];
 	struct row *call_rows[CALL_COUNT];
 	struct file_states files;
-	struct sites sites;
+	struct call_sites sites;
 	struct tasks tasks;
 	struct findings findings;
 	struct warnings warnings;
@@ -31,21 +31,6 @@ struct analysis {
 	struct run_state *runs;
 	size_t run_capacity;
 };
-
-const char *dimension_name(enum dimension dimension)
-{
-	static const char *const names[] = {"file", "dir",  "process", "thread",
-					    "call", "site", "fstype",  "tag"};
-
-	return names[dimension];
-}
-
-const char *activity_name(enum activity activity)
-{
-	static const char *const names[] = {"file", "wait", "other", "startup"};
-
-	return names[activity];
-}
 
 static bool wanted(const struct analysis *analysis, enum dimension dimension)
 {
@@ -263,7 +248,7 @@ static void add_exec(struct analysis *analysis, const struct event *event)
 	tasks_exec(tasks, tasks_process(tasks, event));
 }
 
-static void end_process(struct analysis *analysis, struct process *process)
+static void end_process(struct analysis *analysis, struct process_state *process)
 {
 	/* A close may be among what was lost. */
 	if (!analysis->runs[process->key.run].lost_calls)
@@ -329,7 +314,7 @@ void analysis_add(struct analysis *analysis, const struct event *event)
 static void gather_sites(struct analysis *analysis)
 {
 	sites_resolve(&analysis->sites);
-	for (struct site *site = analysis->sites.table; site; site = site->hh.next) {
+	for (struct call_site *site = analysis->sites.table; site; site = site->hh.next) {
 		struct row *row = row_table_get(&analysis->tables[BY_SITE], site->row.key);
 
 		row_merge(row, &site->row);
@@ -405,4 +390,31 @@ void analysis_free(struct analysis *analysis)
 	free(analysis->result.cwd);
 	free(analysis->runs);
 	free(analysis);
+}
+
+struct analysis_sink {
+	struct sink sink;
+	struct analysis *analysis;
+};
+
+static int analysis_write(struct sink *sink, const struct event *event)
+{
+	analysis_add(container_of(sink, struct analysis_sink, sink)->analysis, event);
+	return 0;
+}
+
+static int analysis_end(struct sink *sink)
+{
+	AUTO_FREE struct analysis_sink *feeder = container_of(sink, struct analysis_sink, sink);
+
+	analysis_finish(feeder->analysis);
+	return 0;
+}
+
+struct sink *analysis_sink_new(struct analysis *analysis)
+{
+	struct analysis_sink *feeder = NEW(struct analysis_sink);
+
+	*feeder = (struct analysis_sink){{analysis_write, NULL, analysis_end}, analysis};
+	return &feeder->sink;
 }

@@ -7,11 +7,11 @@ enum { SPLIT_MAX = 3 };
 
 /* A cell, with the name of the code that it is blamed on. */
 struct entry {
-	const struct rule *rule;
-	struct origin origin;
+	const struct finding_rule *rule;
+	struct call_origin origin;
 	const char *blamed;
-	struct text *path;   /* one object for each path; or NULL */
-	struct tally *tally; /* the cell's own */
+	struct text *path;	  /* one object for each path; or NULL */
+	struct rule_tally *tally; /* the cell's own */
 };
 
 struct conclusion {
@@ -21,7 +21,7 @@ struct conclusion {
 };
 
 /* Whether the site fails to say which part of the program made the call. */
-static bool is_vague(const struct site *site)
+static bool is_vague(const struct call_site *site)
 {
 	const struct frame *frame = site->culprit;
 
@@ -30,9 +30,9 @@ static bool is_vague(const struct site *site)
 		!(frame->flags & FRAME_JIT));
 }
 
-static const char *blamed_code(const struct origin *origin)
+static const char *blamed_code(const struct call_origin *origin)
 {
-	const struct site *site = origin->site;
+	const struct call_site *site = origin->site;
 
 	if (!is_vague(site) || site->in_loader)
 		return site->culprit_label->data;
@@ -42,9 +42,9 @@ static const char *blamed_code(const struct origin *origin)
 	return site->culprit->module->data;
 }
 
-static struct entry entry_of(struct cell *cell)
+static struct entry entry_of(struct tally_slot *cell)
 {
-	const struct origin *origin = &cell->key.origin;
+	const struct call_origin *origin = &cell->key.origin;
 
 	return (struct entry){cell->key.rule, *origin, blamed_code(origin),
 			      origin->state ? origin->state->key.row->key : NULL, &cell->tally};
@@ -67,7 +67,7 @@ static int compare_causes(const struct entry *a, const struct entry *b)
 	return order ? order : compare_texts(a->origin.program, b->origin.program);
 }
 
-static int compare_sites(const struct site *a, const struct site *b)
+static int compare_sites(const struct call_site *a, const struct call_site *b)
 {
 	int order = compare_texts(a->row.key, b->row.key);
 
@@ -112,7 +112,7 @@ static bool follows_from_syncs(const struct conclusion *conclusion, const struct
 static size_t merge_by_file(const struct conclusion *conclusion, struct entry *entries,
 			    size_t count)
 {
-	const struct rule *rule = entries->rule;
+	const struct finding_rule *rule = entries->rule;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < count;) {
@@ -142,9 +142,9 @@ static char *name_files(const char *cwd, const struct entry *top, size_t count)
 }
 
 /* An interpreter's own function means nothing to its user, and a library's needs its program. */
-static char *name_place(const struct origin *origin)
+static char *name_place(const struct call_origin *origin)
 {
-	const struct site *site = origin->site;
+	const struct call_site *site = origin->site;
 	const struct frame *frame = site->culprit;
 	const char *program = origin->program ? origin->program->data : "?";
 	const char *label = site->culprit_label->data;
@@ -167,7 +167,7 @@ static char *name_place(const struct origin *origin)
 
 static char *name_cause(const struct entry *entry)
 {
-	const struct site *site = entry->origin.site;
+	const struct call_site *site = entry->origin.site;
 	AUTO_BUFFER struct buffer name = {0};
 
 	buffer_printf(&name, "%s ", entry->rule->id);
@@ -187,7 +187,7 @@ static char *word(void (*put)(struct buffer *, const struct cause *), const stru
 }
 
 /* A library that serves many programs, such as libuv, does not say whose remedy applies. */
-static enum software software_of(const struct origin *origin)
+static enum software software_of(const struct call_origin *origin)
 {
 	enum software own = origin->site->software;
 
@@ -195,10 +195,10 @@ static enum software software_of(const struct origin *origin)
 }
 
 static void add_finding(struct conclusion *conclusion, const struct entry *top,
-			const struct tally *sum, size_t files)
+			const struct rule_tally *sum, size_t files)
 {
 	struct findings *findings = conclusion->findings;
-	const struct site *site = top->origin.site;
+	const struct call_site *site = top->origin.site;
 	struct text *via = site->stack && !site->in_loader ? site->stack->via : NULL;
 	AUTO_FREE char *what = name_files(conclusion->cwd, top, files);
 	struct cause cause = {
@@ -243,7 +243,7 @@ static bool outranks(const struct entry *a, const struct entry *b)
 static void judge_together(struct conclusion *conclusion, const struct entry *files, size_t count)
 {
 	const struct entry *top = files;
-	struct tally sum = {0};
+	struct rule_tally sum = {0};
 
 	for (size_t i = 0; i < count; i++) {
 		tally_merge(&sum, files[i].tally);
@@ -300,7 +300,7 @@ void findings_conclude(struct findings *findings, struct analysis_result *result
 	AUTO_FREE struct entry *entries = xcalloc(findings->cell_count + 1, sizeof(*entries));
 	size_t count = 0;
 
-	for (struct cell *cell = findings->cells; cell; cell = cell->next)
+	for (struct tally_slot *cell = findings->cells; cell; cell = cell->next)
 		entries[count++] = entry_of(cell);
 	qsort(entries, count, sizeof(*entries), compare_entries);
 	for (size_t first = 0, end = 0; first < count; first = end) {

@@ -8,7 +8,7 @@
 /* Times differ in any two runs. Alone, only a doubling by this much is a change. */
 #define TIME_CHANGE_MIN (100 * MILLISECOND)
 
-struct sink *comparison_sink(struct comparison *comparison, enum side side)
+struct sink *comparison_sink(struct comparison *comparison, enum compared_side side)
 {
 	struct analysis *analysis =
 		analysis_new(&(struct analysis_options){.dimensions = 1U << BY_SITE});
@@ -20,7 +20,7 @@ struct sink *comparison_sink(struct comparison *comparison, enum side side)
 	return tee_sink_new(sinks, ARRAY_SIZE(sinks));
 }
 
-static struct text *common_path(const struct comparison *comparison, enum side side,
+static struct text *common_path(const struct comparison *comparison, enum compared_side side,
 				const struct text *path)
 {
 	return names_generalize(&comparison->names[side], &comparison->names[!side], path);
@@ -42,12 +42,12 @@ static struct text *common_site(const struct row *row)
 	return text_from(buffer_string(&label));
 }
 
-static int64_t time_change(const struct change *change)
+static int64_t time_change(const struct counter_change *change)
 {
 	return llabs(change->sides[AFTER].time - change->sides[BEFORE].time);
 }
 
-static bool differs(const struct change *change)
+static bool differs(const struct counter_change *change)
 {
 	const struct counters *before = &change->sides[BEFORE], *after = &change->sides[AFTER];
 
@@ -59,14 +59,14 @@ static bool differs(const struct change *change)
 
 static int compare_changes(const void *left, const void *right)
 {
-	const struct change *a = left, *b = right;
+	const struct counter_change *a = left, *b = right;
 
 	if (time_change(a) != time_change(b))
 		return time_change(a) > time_change(b) ? -1 : 1;
 	return strcmp(a->key->data, b->key->data);
 }
 
-static void add_change(struct change_list *list, struct change change)
+static void add_change(struct change_list *list, struct counter_change change)
 {
 	if (!differs(&change))
 		return;
@@ -80,7 +80,7 @@ static void find_changes(struct change_list *list, const struct comparison *comp
 {
 	struct row_table tables[SIDE_COUNT] = {0};
 
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
+	for (enum compared_side side = 0; side < SIDE_COUNT; side++) {
 		const struct row_list *rows = &comparison->results[side]->rows[by];
 
 		for (size_t i = 0; i < rows->count; i++) {
@@ -96,9 +96,9 @@ static void find_changes(struct change_list *list, const struct comparison *comp
 	}
 	/* Both tables got the same keys in the same order. */
 	for (size_t i = 0; i < tables[BEFORE].count; i++)
-		add_change(list, (struct change){tables[BEFORE].rows[i]->key,
-						 {tables[BEFORE].rows[i]->counters,
-						  tables[AFTER].rows[i]->counters}});
+		add_change(list, (struct counter_change){tables[BEFORE].rows[i]->key,
+							 {tables[BEFORE].rows[i]->counters,
+							  tables[AFTER].rows[i]->counters}});
 	if (list->count)
 		qsort(list->items, list->count, sizeof(*list->items), compare_changes);
 	row_table_deinit(&tables[BEFORE]);
@@ -153,7 +153,7 @@ static void pair_findings(struct comparison *comparison)
 
 void comparison_finish(struct comparison *comparison)
 {
-	for (enum side side = 0; side < SIDE_COUNT; side++)
+	for (enum compared_side side = 0; side < SIDE_COUNT; side++)
 		names_learn(&comparison->names[side], comparison->results[side]);
 	find_changes(&comparison->files, comparison, BY_FILE);
 	if (comparison->results[BEFORE]->has_stacks && comparison->results[AFTER]->has_stacks)
@@ -173,7 +173,7 @@ void comparison_deinit(struct comparison *comparison)
 	free_changes(&comparison->files);
 	free_changes(&comparison->sites);
 	free(comparison->findings);
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
+	for (enum compared_side side = 0; side < SIDE_COUNT; side++) {
 		names_deinit(&comparison->names[side]);
 		analysis_free(comparison->analyses[side]);
 	}

@@ -1,19 +1,19 @@
 /* iotrace compare: what changed between two traces. */
 #pragma once
 
+#include "analyze/analysis.h"
 #include "analyze/names.h"
-#include "analyze/page.h"
 
-enum side { BEFORE, AFTER, SIDE_COUNT };
+enum compared_side { BEFORE, AFTER, SIDE_COUNT };
 
-struct change {
+struct counter_change {
 	struct text *key;
 	struct counters sides[SIDE_COUNT];
 };
 
 /* What differs, by the falling size of the difference. */
 struct change_list {
-	struct change *items;
+	struct counter_change *items;
 	size_t count, capacity;
 };
 
@@ -32,10 +32,6 @@ struct comparison {
 	size_t finding_count;
 };
 
-struct sink *comparison_sink(struct comparison *comparison, enum side side) NEVER_NULL;
+struct sink *comparison_sink(struct comparison *comparison, enum compared_side side) NEVER_NULL;
 void comparison_finish(struct comparison *comparison);
 void comparison_deinit(struct comparison *comparison);
-
-/* `limit` bounds each list of changes; 0 is the format's default. */
-void comparison_put_text(struct page *page, const struct comparison *comparison, size_t limit);
-void comparison_put_json(struct buffer *out, const struct comparison *comparison, size_t limit);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/rows.h"
-#include "analyze/startup.h"
+#include "analyze/runtime_files.h"
 #include "base/hash.h"
 
 /* Which processes have been here: exact for the 64 newest and for the latest to come. */
@@ -35,7 +35,7 @@ struct file_state {
 	struct visitors examiners;
 
 	struct visitors openers;
-	struct cell *cells;
+	struct tally_slot *cells;
 	pid_t reader, writer; /* the latest threads, of a pipe */
 	pid_t locker;	      /* the latest process to get a lock */
 	UT_hash_handle hh;

@@ -1,6 +1,6 @@
 #include "analyze/findings.h"
 
-const struct rule *const rules[RULE_COUNT] = {
+const struct finding_rule *const rules[RULE_COUNT] = {
 	&small_reads_rule,   &small_writes_rule,   &reread_rule,     &reopen_rule,
 	&repeated_stat_rule, &failed_lookups_rule, &sync_storm_rule, &fd_leak_rule,
 	&random_access_rule, &busy_poll_rule,	   &lock_wait_rule,  &slow_call_rule,
@@ -9,14 +9,14 @@ const struct rule *const rules[RULE_COUNT] = {
 /* These bound the cells, which would else grow with the product of files and sites. */
 enum { CELLS_PER_FILE = 4, INDEX_MAX = 65536 };
 
-struct indexed_cell {
-	struct cell *cell;
+struct indexed_slot {
+	struct tally_slot *cell;
 	UT_hash_handle hh;
 };
 
-static struct cell *add_cell(struct findings *findings, const struct cell_key *key)
+static struct tally_slot *add_cell(struct findings *findings, const struct tally_key *key)
 {
-	struct cell *cell = arena_alloc(&findings->arena, sizeof(*cell));
+	struct tally_slot *cell = arena_alloc(&findings->arena, sizeof(*cell));
 
 	cell->key = *key;
 	LL_PREPEND(findings->cells, cell);
@@ -25,10 +25,10 @@ static struct cell *add_cell(struct findings *findings, const struct cell_key *k
 }
 
 /* NULL if the index is full. Calls on no file have one cell for each site, and always fit. */
-static struct cell *indexed_cell(struct findings *findings, struct cell_key key)
+static struct tally_slot *indexed_cell(struct findings *findings, struct tally_key key)
 {
 	struct file_state *file = key.origin.state;
-	struct indexed_cell *entry = NULL;
+	struct indexed_slot *entry = NULL;
 
 	if (!file || file->has_indexed_cells)
 		HASH_FIND(hh, findings->index, &key, sizeof(key), entry);
@@ -44,12 +44,12 @@ static struct cell *indexed_cell(struct findings *findings, struct cell_key key)
 	return entry->cell;
 }
 
-static struct cell *find_cell(struct findings *findings, const struct rule *rule,
-			      const struct origin *origin)
+static struct tally_slot *find_cell(struct findings *findings, const struct finding_rule *rule,
+				    const struct call_origin *origin)
 {
-	struct cell **place = origin->state ? &origin->state->cells : NULL;
-	struct cell_key key = {rule, *origin};
-	struct cell *weakest = NULL, *cell;
+	struct tally_slot **place = origin->state ? &origin->state->cells : NULL;
+	struct tally_key key = {rule, *origin};
+	struct tally_slot *weakest = NULL, *cell;
 
 	for (size_t i = 0; place && i < CELLS_PER_FILE; i++, place = &cell->next_of_file) {
 		cell = *place;
@@ -67,11 +67,11 @@ static struct cell *find_cell(struct findings *findings, const struct rule *rule
 	/* Taking over the file's least busy cell still lets a new hot spot be found. */
 	findings->dropped_calls += weakest->tally.calls;
 	weakest->key = key;
-	weakest->tally = (struct tally){0};
+	weakest->tally = (struct rule_tally){0};
 	return weakest;
 }
 
-static inline void include_measures(struct tally *tally, int64_t least, int64_t most,
+static inline void include_measures(struct rule_tally *tally, int64_t least, int64_t most,
 				    const char *call)
 {
 	if (!tally->calls || least < tally->least)
@@ -85,10 +85,10 @@ static inline void include_measures(struct tally *tally, int64_t least, int64_t 
 	}
 }
 
-void findings_tally(struct findings *findings, const struct rule *rule, struct origin origin,
-		    const struct suspect *suspect)
+void findings_tally(struct findings *findings, const struct finding_rule *rule,
+		    struct call_origin origin, const struct suspect *suspect)
 {
-	struct tally *tally = &find_cell(findings, rule, &origin)->tally;
+	struct rule_tally *tally = &find_cell(findings, rule, &origin)->tally;
 
 	include_measures(tally, suspect->measure, suspect->measure, suspect->call);
 	tally->calls++;
@@ -100,7 +100,7 @@ void findings_tally(struct findings *findings, const struct rule *rule, struct o
 		tally->peer = suspect->peer;
 }
 
-void tally_merge(struct tally *into, const struct tally *from)
+void tally_merge(struct rule_tally *into, const struct rule_tally *from)
 {
 	include_measures(into, from->least, from->most, from->call);
 	into->calls += from->calls;
@@ -131,9 +131,9 @@ static void watch_blocking(const struct access *access, bool unfinished)
 	blocked->is_pending = access->event->type == EVENT_PENDING;
 }
 
-static const struct rule *const *rules_of(struct findings *findings, enum op op)
+static const struct finding_rule *const *rules_of(struct findings *findings, enum op op)
 {
-	const struct rule **list = findings->rules_of[op];
+	const struct finding_rule **list = findings->rules_of[op];
 
 	if (!list[0])
 		for (size_t i = 0, count = 0; i < RULE_COUNT; i++)
@@ -149,7 +149,8 @@ void findings_observe(struct findings *findings, const struct access *access)
 
 	if (!access->call->async)
 		watch_blocking(access, unfinished && !(access->call->flags & CALL_LEFT));
-	for (const struct rule *const *rule = rules_of(findings, op); !unfinished && *rule; rule++)
+	for (const struct finding_rule *const *rule = rules_of(findings, op); !unfinished && *rule;
+	     rule++)
 		(*rule)->observe(findings, access);
 }
 
@@ -180,13 +181,13 @@ void findings_thread_leaves(struct findings *findings, struct thread *thread, in
 }
 
 /* A site whose files are often come back to keeps them open on purpose. */
-static bool is_cached(const struct origin *opener)
+static bool is_cached(const struct call_origin *opener)
 {
 	return opener->site->revisits >= FD_LEAK_SPARE && opener->state &&
 	       opener->state->key.row->kind == KIND_FILE;
 }
 
-void findings_process_ends(struct findings *findings, const struct process *process)
+void findings_process_ends(struct findings *findings, const struct process_state *process)
 {
 	int fd_count = 0;
 
@@ -204,7 +205,7 @@ void put_on_files(struct buffer *out, const struct cause *cause)
 		buffer_printf(out, " on %s", cause->what);
 }
 
-void put_transfers(struct buffer *out, const struct tally *sum, const char *noun)
+void put_transfers(struct buffer *out, const struct rule_tally *sum, const char *noun)
 {
 	buffer_printf(out, "%s of %s%s", counted(sum->calls, noun).text,
 		      sum->least == sum->most ? "" : "about ",

@@ -5,26 +5,26 @@
 
 enum { RULE_COUNT = 12 };
 
-extern const struct rule *const rules[RULE_COUNT];
+extern const struct finding_rule *const rules[RULE_COUNT];
 
 /* The calls that one rule tallied for one site, program and file. */
-struct cell {
-	struct cell_key {
-		const struct rule *rule;
-		struct origin origin;
+struct tally_slot {
+	struct tally_key {
+		const struct finding_rule *rule;
+		struct call_origin origin;
 	} key;
-	struct tally tally;
-	struct cell *next_of_file, *next;
+	struct rule_tally tally;
+	struct tally_slot *next_of_file, *next;
 };
 
 struct findings {
-	struct cell *cells; /* all of them */
+	struct tally_slot *cells; /* all of them */
 	size_t cell_count;
 	int64_t dropped_calls; /* tallied, then forgotten for want of room */
 	struct arena arena;
 	/* A file lists its first few cells itself, which spares most calls a lookup here. */
-	struct indexed_cell *index;
-	const struct rule *rules_of[OP_COUNT][RULE_COUNT + 1]; /* filled on first use */
+	struct indexed_slot *index;
+	const struct finding_rule *rules_of[OP_COUNT][RULE_COUNT + 1]; /* filled on first use */
 	struct finding *list;
 	size_t count, capacity;
 };
@@ -35,9 +35,9 @@ void findings_observe(struct findings *findings, const struct access *access);
 void findings_thread_leaves(struct findings *findings, struct thread *thread, int64_t now);
 /* The trace ends while the thread lives. */
 void findings_thread_ends(struct findings *findings, struct thread *thread, int64_t now);
-void findings_process_ends(struct findings *findings, const struct process *process);
+void findings_process_ends(struct findings *findings, const struct process_state *process);
 /* Points the result at the findings. The sites must have their final names. */
 void findings_conclude(struct findings *findings, struct analysis_result *result);
 void findings_deinit(struct findings *findings);
 
-void tally_merge(struct tally *into, const struct tally *from);
+void tally_merge(struct rule_tally *into, const struct rule_tally *from);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/rows.h"
+#include "event/sink.h"
 
 /* What one trace says about its names. Zero-initialise it. */
 struct names {

@@ -1,8 +1,8 @@
 /* The rows of one dimension. Zero-initialise the table; rows and keys live as long as it does. */
 #pragma once
 
-#include "analyze/analysis.h"
 #include "analyze/arena.h"
+#include "analyze/result.h"
 
 static inline void add_saturating(int64_t *sum, int64_t value)
 {

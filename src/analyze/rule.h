@@ -13,7 +13,7 @@
 
 struct findings;
 
-struct tally {
+struct rule_tally {
 	int64_t calls, time, bytes;
 	int64_t needless;    /* those of the calls that the remedy would save */
 	int64_t least, most; /* the rule's own measure of one call, such as its size */
@@ -23,25 +23,25 @@ struct tally {
 };
 
 struct cause {
-	struct tally sum;
+	struct rule_tally sum;
 	const struct file_state *file; /* the one with the most calls; may be NULL */
 	int64_t file_calls;	       /* its part of the sum */
 	int64_t files;
 	const char *what; /* names the files: "out.log and 2 other paths"; "" for none */
-	const struct site *site;
+	const struct call_site *site;
 	const char *via; /* the libc entry point, or "" */
 	enum software software;
 };
 
-struct rule {
+struct finding_rule {
 	const char *id;
 	unsigned ops; /* a bit for each enum op that observe() wants */
 	/* Where the site does not tell causes apart, a few files are a cause each. */
 	bool splits_by_file;
 	void (*observe)(struct findings *findings, const struct access *access);
 	/* Whether one file's calls count at all; may be NULL. `file` may be NULL too. */
-	bool (*counts)(const struct tally *tally, const struct file_state *file);
-	bool (*holds)(const struct tally *sum);
+	bool (*counts)(const struct rule_tally *tally, const struct file_state *file);
+	bool (*holds)(const struct rule_tally *sum);
 	void (*put_evidence)(struct buffer *out, const struct cause *cause);
 	void (*put_advice)(struct buffer *out, const struct cause *cause);
 };
@@ -58,8 +58,8 @@ struct suspect {
 	const char *call;
 };
 
-void findings_tally(struct findings *findings, const struct rule *rule, struct origin origin,
-		    const struct suspect *suspect);
+void findings_tally(struct findings *findings, const struct finding_rule *rule,
+		    struct call_origin origin, const struct suspect *suspect);
 
 /* A small call that reaches no disk takes longer than this only by waiting for a peer or a CPU. */
 #define MEMORY_CALL_MAX (10 * MICROSECOND)
@@ -70,7 +70,7 @@ void findings_tally(struct findings *findings, const struct rule *rule, struct o
 enum { FD_LEAK_SPARE = 16 };
 
 /* Tallies a call at its own time, and with its size for a measure. */
-static inline void findings_note(struct findings *findings, const struct rule *rule,
+static inline void findings_note(struct findings *findings, const struct finding_rule *rule,
 				 const struct access *access, bool needless)
 {
 	int64_t time = access->sample.time, bytes = MAX(access->sample.bytes, 0);
@@ -89,8 +89,8 @@ static inline void findings_note(struct findings *findings, const struct rule *r
 /* " on out.log", or nothing for calls on no file. */
 void put_on_files(struct buffer *out, const struct cause *cause);
 /* "48,000 writes of 1 byte", "300 reads of about 80 bytes". */
-void put_transfers(struct buffer *out, const struct tally *sum, const char *noun);
+void put_transfers(struct buffer *out, const struct rule_tally *sum, const char *noun);
 
-extern const struct rule small_reads_rule, small_writes_rule, reread_rule, reopen_rule,
+extern const struct finding_rule small_reads_rule, small_writes_rule, reread_rule, reopen_rule,
 	repeated_stat_rule, failed_lookups_rule, sync_storm_rule, fd_leak_rule, random_access_rule,
 	busy_poll_rule, lock_wait_rule, slow_call_rule;

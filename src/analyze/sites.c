@@ -74,7 +74,7 @@ static struct text *identify(const struct stack *stack)
 	return text_new(identity.data, identity.size);
 }
 
-static void name_site(struct sites *sites, struct site *site)
+static void name_site(struct call_sites *sites, struct call_site *site)
 {
 	AUTO_BUFFER struct buffer label = {0};
 
@@ -88,15 +88,15 @@ static void name_site(struct sites *sites, struct site *site)
 	text_replace(&site->culprit_label, text_new(label.data, label.size));
 }
 
-static struct site *find_site(struct sites *sites, struct stack *stack)
+static struct call_site *find_site(struct call_sites *sites, struct stack *stack)
 {
 	AUTO_TEXT struct text *identity = identify(stack);
-	struct site *site;
+	struct call_site *site;
 
 	HASH_FIND(hh, sites->table, identity->data, identity->size, site);
 	if (site)
 		return site;
-	site = NEW(struct site);
+	site = NEW(struct call_site);
 	row_init(&site->row, NULL);
 	site->stack = stack_ref(stack);
 	site->in_loader = in_loader(stack);
@@ -106,7 +106,7 @@ static struct site *find_site(struct sites *sites, struct stack *stack)
 	return site;
 }
 
-struct site *sites_get(struct sites *sites, struct stack *stack)
+struct call_site *sites_get(struct call_sites *sites, struct stack *stack)
 {
 	uint64_t serial = stack ? stack->serial : 0;
 	__auto_type slot = &sites->cache[serial % SITE_CACHE_SIZE];
@@ -118,13 +118,13 @@ struct site *sites_get(struct sites *sites, struct stack *stack)
 	return slot->site;
 }
 
-void sites_resolve(struct sites *sites)
+void sites_resolve(struct call_sites *sites)
 {
-	for (struct site *site = sites->table; site; site = site->hh.next)
+	for (struct call_site *site = sites->table; site; site = site->hh.next)
 		name_site(sites, site);
 }
 
-static void free_site(struct site *site)
+static void free_site(struct call_site *site)
 {
 	row_clear(&site->row);
 	stack_unref(site->stack);
@@ -133,7 +133,7 @@ static void free_site(struct site *site)
 	free(site);
 }
 
-void sites_deinit(struct sites *sites)
+void sites_deinit(struct call_sites *sites)
 {
 	HASH_RELEASE(sites->table, free_site);
 	late_names_deinit(&sites->names);

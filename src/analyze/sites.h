@@ -3,9 +3,11 @@
 
 #include "analyze/rows.h"
 #include "analyze/software.h"
+#include "base/buffer.h"
 #include "base/hash.h"
+#include "event/sink.h"
 
-struct site {
+struct call_site {
 	struct row row;		   /* its key is the label: "log_line (log.c:31)" */
 	struct stack *stack;	   /* the first one seen, or NULL */
 	const struct frame *frame; /* NULL without a stack */
@@ -24,20 +26,20 @@ struct site {
 enum { SITE_CACHE_SIZE = 4096 };
 
 /* Zero-initialise it. */
-struct sites {
-	struct site *table;
+struct call_sites {
+	struct call_site *table;
 	struct late_names names;
 	struct {
 		uint64_t serial;
-		struct site *site;
+		struct call_site *site;
 	} cache[SITE_CACHE_SIZE];
 };
 
 /* `stack` may be NULL. */
-struct site *sites_get(struct sites *sites, struct stack *stack) NEVER_NULL;
+struct call_site *sites_get(struct call_sites *sites, struct stack *stack) NEVER_NULL;
 /* Gives every site its final name. Several may then have the same label. */
-void sites_resolve(struct sites *sites);
-void sites_deinit(struct sites *sites);
+void sites_resolve(struct call_sites *sites);
+void sites_deinit(struct call_sites *sites);
 
 /* Appends "func (file.c:31)", "func (module)" or "module+0x1f". Without `line`, it outlasts edits.
  */

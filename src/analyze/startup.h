@@ -1,19 +1,8 @@
-/* Tells the loader's and the runtime's files from the program's own. */
+/* Tells the calls that load a program and set up its runtime from the program's own. */
 #pragma once
 
-#include "event/event.h"
+#include "analyze/tasks.h"
 
-enum runtime_file {
-	RUNTIME_NONE,
-	RUNTIME_SYSTEM,	  /* libc and runtimes read it to set themselves up */
-	RUNTIME_LIBRARY,  /* a shared object */
-	RUNTIME_LANGUAGE, /* part of an interpreter's own library */
-	RUNTIME_JIT,	  /* where a JIT names its code for profilers */
-};
-
-/* By the path alone. What the command line names is always the program's own. */
-enum runtime_file runtime_file_of(const struct run *run, const struct text *path);
-
-struct access;
-
-bool is_startup(const struct access *access);
+/* `file` may be NULL. Ask once for each call: it counts them in `process`. */
+bool call_is_startup(const struct event *event, struct process_state *process,
+		     const struct call_site *site, const struct file_state *file);

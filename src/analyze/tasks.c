@@ -12,7 +12,8 @@ static void name_row(struct row *row, const struct event *event, pid_t id)
 	text_replace(&row->key, text_from(key));
 }
 
-static void name_process(struct tasks *tasks, struct process *process, const struct event *event)
+static void name_process(struct tasks *tasks, struct process_state *process,
+			 const struct event *event)
 {
 	process->program = event->comm ? row_table_get(&tasks->programs, event->comm)->key : NULL;
 	process->software = software_named(event->comm);
@@ -24,15 +25,15 @@ static bool same_task(struct task_key a, struct task_key b)
 	return a.run == b.run && a.id == b.id;
 }
 
-struct process *tasks_process(struct tasks *tasks, const struct event *event)
+struct process_state *tasks_process(struct tasks *tasks, const struct event *event)
 {
 	struct task_key key = {event->run->index, event->pid};
-	struct process *process = tasks->latest_process;
+	struct process_state *process = tasks->latest_process;
 
 	if (!process || !same_task(process->key, key))
 		HASH_FIND(hh, tasks->processes, &key, sizeof(key), process);
 	if (!process) {
-		process = NEW(struct process);
+		process = NEW(struct process_state);
 		process->key = key;
 		process->ordinal = ++tasks->last_ordinal;
 		process->row = tasks->process_rows ? row_table_append(tasks->process_rows) : NULL;
@@ -77,7 +78,7 @@ struct thread *tasks_find_thread(const struct tasks *tasks, const struct run *ru
 	return thread;
 }
 
-void tasks_exec(struct tasks *tasks, struct process *process)
+void tasks_exec(struct tasks *tasks, struct process_state *process)
 {
 	HASH_RELEASE(process->descriptors, free);
 	memset(process->recent, 0, sizeof(process->recent));
@@ -85,7 +86,7 @@ void tasks_exec(struct tasks *tasks, struct process *process)
 	process->system_calls = process->misses = 0;
 }
 
-static void free_process(struct process *process)
+static void free_process(struct process_state *process)
 {
 	HASH_RELEASE(process->descriptors, free);
 	free(process);
@@ -98,7 +99,7 @@ static void free_thread(struct thread *thread)
 	free(thread);
 }
 
-void tasks_remove_process(struct tasks *tasks, struct process *process)
+void tasks_remove_process(struct tasks *tasks, struct process_state *process)
 {
 	HASH_DEL(tasks->processes, process);
 	free_process(process);
@@ -127,7 +128,8 @@ void descriptor_forget(struct descriptor *descriptor)
 	descriptor->opener.site = NULL;
 }
 
-struct descriptor *process_descriptor(struct process *process, int fd, const struct file *file)
+struct descriptor *process_descriptor(struct process_state *process, int fd,
+				      const struct file *file)
 {
 	uint64_t opening = file ? file->opening : 0;
 	struct descriptor **recent = &process->recent[(unsigned)fd % RECENT_FDS];
@@ -148,7 +150,7 @@ struct descriptor *process_descriptor(struct process *process, int fd, const str
 	return *recent = descriptor;
 }
 
-void process_close_range(struct process *process, uint32_t first, uint32_t last)
+void process_close_range(struct process_state *process, uint32_t first, uint32_t last)
 {
 	for (struct descriptor *each = process->descriptors; each; each = each->hh.next)
 		if ((uint32_t)each->fd >= first && (uint32_t)each->fd <= last)

@@ -15,8 +15,8 @@ enum use {
 };
 
 /* Where a call came from, kept for a finding that is made later. */
-struct origin {
-	struct site *site;
+struct call_origin {
+	struct call_site *site;
 	struct file_state *state; /* or NULL */
 	struct text *program;	  /* interned: equal names are one object */
 };
@@ -29,7 +29,7 @@ struct descriptor {
 	int64_t end; /* of the latest transfer, or NONE */
 
 	/* `site` is NULL unless this process made it, and has not come back to it. */
-	struct origin opener;
+	struct call_origin opener;
 	uint64_t site_opens; /* that site's count just after it */
 	int64_t open_time;
 	UT_hash_handle hh;
@@ -42,7 +42,7 @@ struct task_key {
 
 enum { RECENT_FDS = 16 };
 
-struct process {
+struct process_state {
 	struct task_key key;
 	uint32_t ordinal; /* from 1; an exec gives a new one */
 	struct text *program;
@@ -72,7 +72,7 @@ struct thread {
 	/* A call on a file that has not returned, if `call` is set. */
 	struct {
 		char *call;
-		struct origin origin;
+		struct call_origin origin;
 		enum op op;
 		int64_t since;
 		bool is_pending; /* its own event is still to come */
@@ -84,24 +84,24 @@ struct thread {
 struct tasks {
 	struct row_table *process_rows, *thread_rows; /* NULL where none are wanted */
 	struct row_table programs;
-	struct process *processes, *latest_process;
+	struct process_state *processes, *latest_process;
 	struct thread *threads, *latest_thread;
 	size_t process_count, thread_count;
 	uint32_t last_ordinal;
 };
 
-struct process *tasks_process(struct tasks *tasks, const struct event *event) NEVER_NULL;
+struct process_state *tasks_process(struct tasks *tasks, const struct event *event) NEVER_NULL;
 struct thread *tasks_thread(struct tasks *tasks, const struct event *event) NEVER_NULL;
 /* NULL if it is not known. */
 struct thread *tasks_find_thread(const struct tasks *tasks, const struct run *run, pid_t tid);
 /* The process runs a new program. Which descriptors it kept is not known, so all are forgotten. */
-void tasks_exec(struct tasks *tasks, struct process *process);
-void tasks_remove_process(struct tasks *tasks, struct process *process);
+void tasks_exec(struct tasks *tasks, struct process_state *process);
+void tasks_remove_process(struct tasks *tasks, struct process_state *process);
 void tasks_remove_thread(struct tasks *tasks, struct thread *thread);
 void tasks_deinit(struct tasks *tasks);
 
 /* Blank if `fd` now stands for another opening than before. */
-struct descriptor *process_descriptor(struct process *process, int fd, const struct file *file)
-	NEVER_NULL;
+struct descriptor *process_descriptor(struct process_state *process, int fd,
+				      const struct file *file) NEVER_NULL;
 void descriptor_forget(struct descriptor *descriptor);
-void process_close_range(struct process *process, uint32_t first, uint32_t last);
+void process_close_range(struct process_state *process, uint32_t first, uint32_t last);

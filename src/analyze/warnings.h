@@ -1,7 +1,7 @@
 /* Whatever makes a report's figures incomplete or inexact. Zero-initialise it. */
 #pragma once
 
-#include "analyze/analysis.h"
+#include "analyze/result.h"
 #include "analyze/stops.h"
 
 enum { WARNING_MAX_REASONS = 16 };

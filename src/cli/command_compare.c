@@ -5,6 +5,7 @@
 #include "cli/outputs.h"
 #include "cli/setters.h"
 #include "cli/wiring.h"
+#include "report/comparison.h"
 
 struct compare_command {
 	struct options *options;
@@ -17,7 +18,7 @@ struct compare_command {
 
 static void command_deinit(struct compare_command *command)
 {
-	for (enum side side = 0; side < SIDE_COUNT; side++)
+	for (enum compared_side side = 0; side < SIDE_COUNT; side++)
 		trace_reader_close(command->readers[side]);
 	comparison_deinit(&command->comparison);
 	output_plan_deinit(&command->plan);
@@ -59,11 +60,11 @@ static int read_both(struct compare_command *command)
 	int status = STATUS_OK;
 
 	wire_progress(options, &progress);
-	for (enum side side = 0; side < SIDE_COUNT; side++)
+	for (enum compared_side side = 0; side < SIDE_COUNT; side++)
 		if (!(command->readers[side] =
 			      wire_open_traces(options, options->operands + side, 1)))
 			return STATUS_FAILED;
-	for (enum side side = 0; side < SIDE_COUNT && status != STATUS_FAILED; side++) {
+	for (enum compared_side side = 0; side < SIDE_COUNT && status != STATUS_FAILED; side++) {
 		int result = wire_read(options, TAKE(command->readers[side]),
 				       comparison_sink(&command->comparison, side));
 

@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
-#include "cli/slips.h"
+#include "cli/usage_hints.h"
 #include "cli/wiring.h"
 
 static int convert(const struct options *options)

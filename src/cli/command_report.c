@@ -1,23 +1,23 @@
 /* iotrace report, of saved traces or of a live run. */
 #include "analyze/gates.h"
-#include "analyze/html/html.h"
 #include "base/error.h"
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "cli/setters.h"
-#include "cli/slips.h"
+#include "cli/usage_hints.h"
 #include "cli/wiring.h"
 #include "event/tee.h"
+#include "report/html/html.h"
 
 /* An output with a format other than these gets the events, as it would from replay. */
-enum form { FORM_TEXT, FORM_JSON, FORM_HTML, FORM_EVENTS };
+enum report_output { FORM_TEXT, FORM_JSON, FORM_HTML, FORM_EVENTS };
 
 struct report_command {
 	struct capture_client client;
 	struct options *options;
 	struct output_plan plan;
-	int form; /* enum form, from --format; or NONE */
+	int form; /* enum report_output, from --format; or NONE */
 	struct report_style style;
 	unsigned fail_on;
 	struct analysis *analysis;
@@ -29,11 +29,12 @@ static void command_deinit(struct report_command *command)
 	analysis_free(command->analysis);
 }
 
-static enum form form_of(const struct report_command *command, const struct planned_output *output)
+static enum report_output form_of(const struct report_command *command,
+				  const struct planned_output *output)
 {
 	if (command->form != NONE &&
 	    (output->format == FORMAT_TEXT || output->format == FORMAT_JSON))
-		return (enum form)command->form;
+		return (enum report_output)command->form;
 	if (is_html_name(output->name))
 		return FORM_HTML;
 	if (output->format == FORMAT_TEXT)
@@ -41,7 +42,7 @@ static enum form form_of(const struct report_command *command, const struct plan
 	return output->format == FORMAT_JSON ? FORM_JSON : FORM_EVENTS;
 }
 
-static bool has_form(const struct report_command *command, enum form form)
+static bool has_form(const struct report_command *command, enum report_output form)
 {
 	for (size_t i = 0; i < command->plan.count; i++)
 		if (form_of(command, &command->plan.outputs[i]) == form)
@@ -59,7 +60,8 @@ static int plan_outputs(struct report_command *command)
 	bool has_report = false;
 
 	command->form =
-		format ? choose(&(struct setting){.spelled = "--format"}, format, forms) : NONE;
+		format ? choose(&(struct option_setting){.spelled = "--format"}, format, forms)
+		       : NONE;
 	if (format && command->form < 0)
 		return -1;
 	for (size_t i = 0; i < options->outputs.count; i++) {
@@ -83,7 +85,8 @@ static int choose_style(struct report_command *command)
 	for (enum dimension each = 0; each < DIMENSION_COUNT; each++)
 		dimensions[each] = (struct choice){dimension_name(each), (int)each};
 
-	int by = report->by ? choose(&(struct setting){.spelled = "--by"}, report->by, dimensions)
+	int by = report->by ? choose(&(struct option_setting){.spelled = "--by"}, report->by,
+				     dimensions)
 			    : BY_FILE;
 
 	for (size_t i = 0; by >= 0 && i < options->fail_on.count; i++)
@@ -193,7 +196,7 @@ static int report_live(struct report_command *command)
 {
 	struct options *options = command->options;
 	struct capture_options *capture = &options->capture;
-	int status = slip_in_command(options);
+	int status = usage_hint_for_command(options);
 
 	if (status != STATUS_OK)
 		return status;

@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
-#include "cli/slips.h"
+#include "cli/usage_hints.h"
 #include "cli/wiring.h"
 
 struct trace_client {
@@ -57,7 +57,7 @@ int command_trace(struct options *options)
 	if (check_target(options) < 0 || output_plan_init(&plan, options) < 0)
 		return STATUS_USAGE;
 
-	int status = slip_in_command(options);
+	int status = usage_hint_for_command(options);
 
 	if (status != STATUS_OK)
 		return status;

@@ -6,7 +6,7 @@
 #include "cli/help.h"
 #include "cli/option_table.h"
 
-struct completion {
+struct shell_completion {
 	enum command command;
 	const char *word; /* what has been typed of it */
 	size_t kept;	  /* bytes of it that come before the part being completed */
@@ -35,7 +35,8 @@ static const struct {
 	 "fd-leak random-access busy-poll lock-wait slow-call"},
 };
 
-static void offer(const struct completion *completion, const char *candidate, const char *help)
+static void offer(const struct shell_completion *completion, const char *candidate,
+		  const char *help)
 {
 	const char *typed = completion->word + completion->kept;
 
@@ -44,7 +45,7 @@ static void offer(const struct completion *completion, const char *candidate, co
 		       help ? "\t" : "", help ? help : "");
 }
 
-static void offer_words(const struct completion *completion, const char *words)
+static void offer_words(const struct shell_completion *completion, const char *words)
 {
 	AUTO_FREE char *list = xstrdup(words);
 	char *rest;
@@ -53,13 +54,13 @@ static void offer_words(const struct completion *completion, const char *words)
 		offer(completion, word, NULL);
 }
 
-static void offer_choices(const struct completion *completion, const struct choice *choices)
+static void offer_choices(const struct shell_completion *completion, const struct choice *choices)
 {
 	for (; choices->word; choices++)
 		offer(completion, choices->word, NULL);
 }
 
-static void offer_calls(const struct completion *completion, bool with_classes)
+static void offer_calls(const struct shell_completion *completion, bool with_classes)
 {
 	for (int id = 0; id < CALL_COUNT; id++)
 		offer(completion, call_by_id(id)->name, NULL);
@@ -67,7 +68,7 @@ static void offer_calls(const struct completion *completion, bool with_classes)
 		offer(completion, call_set_class_name(i), NULL);
 }
 
-static void offer_formats(const struct completion *completion)
+static void offer_formats(const struct shell_completion *completion)
 {
 	if (completion->command == COMMAND_REPORT)
 		offer_words(completion, "text json html");
@@ -78,7 +79,7 @@ static void offer_formats(const struct completion *completion)
 			offer(completion, format_name(format), NULL);
 }
 
-static void offer_value(struct completion completion, const struct option_row *row)
+static void offer_value(struct shell_completion completion, const struct option_row *row)
 {
 	const char *comma = strrchr(completion.word + completion.kept, ',');
 
@@ -115,7 +116,7 @@ static void offer_value(struct completion completion, const struct option_row *r
 }
 
 /* For NAME=VALUE from byte `start` of the word. False if it has no = yet. */
-static bool offer_after_equals(struct completion completion, size_t start)
+static bool offer_after_equals(struct shell_completion completion, size_t start)
 {
 	const char *equals = strchr(completion.word + start, '=');
 
@@ -131,7 +132,7 @@ static bool offer_after_equals(struct completion completion, size_t start)
 	return true;
 }
 
-static void offer_expression(struct completion completion)
+static void offer_expression(struct shell_completion completion)
 {
 	if (offer_after_equals(completion, 0))
 		return;
@@ -145,7 +146,7 @@ static void offer_expression(struct completion completion)
 		offer_value(completion, option_find(completion.command, 0, "trace"));
 }
 
-static void offer_options(struct completion completion)
+static void offer_options(struct shell_completion completion)
 {
 	if (completion.word[1] == '-' && offer_after_equals(completion, 2))
 		return;
@@ -184,7 +185,7 @@ void print_completions(char *const *words, size_t count)
 {
 	size_t last = count - 1;
 	enum command command = last ? command_by_word(words[0]) : COMMAND_TRACE;
-	struct completion completion = {.command = command, .word = words[last]};
+	struct shell_completion completion = {.command = command, .word = words[last]};
 	const struct option_row *row = NULL;
 
 	for (size_t i = command != COMMAND_TRACE; i < last; i++) {

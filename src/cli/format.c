@@ -34,7 +34,7 @@ int format_by_name(const char *name, enum format *format)
 	if (strcmp(name, "html") == 0)
 		return fail("html is a format of reports; use iotrace report --format html");
 
-	int chosen = choose(&(struct setting){.spelled = "--format"}, name, names);
+	int chosen = choose(&(struct option_setting){.spelled = "--format"}, name, names);
 
 	if (chosen < 0)
 		return -1;

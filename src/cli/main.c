@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "cli/parse.h"
 
 /* Ends a command that printed through stdio. */
 static int after_printing(int status)

@@ -11,6 +11,30 @@ enum {
 	ANY = TRACE | REPLAY | REPORT | COMPARE,
 };
 
+int set_expression(const struct option_setting *setting)
+{
+	enum command command = setting->options->command;
+	const char *equals = strchr(setting->value, '=');
+	AUTO_FREE char *typed = equals ? xstrndup(setting->value, (size_t)(equals - setting->value))
+				       : xstrdup("trace");
+	const char *name = full_qualifier(typed);
+
+	for (const char *const *known = qualifier_names; *known; known++) {
+		if (strcmp(*known, name) != 0)
+			continue;
+
+		const struct option_row *row = option_find(command, 0, name);
+		AUTO_FREE char *spelled = xasprintf("-e %s", name);
+
+		if (!row)
+			return fail("-e %s= does not apply to iotrace %s; leave it out", name,
+				    command_word(command));
+		return option_apply(setting->options, row, spelled,
+				    equals ? equals + 1 : setting->value);
+	}
+	return refuse_qualifier(name);
+}
+
 const struct option_row option_rows[] = {
 #define HEADING(title) {.heading = title},
 #define OPTION(letter, name, value, commands, set, field, help)                                    \
@@ -66,7 +90,8 @@ const struct option_row *option_find(enum command command, char letter, const ch
 int option_apply(struct options *options, const struct option_row *row, const char *spelled,
 		 const char *value)
 {
-	return row->set(&(struct setting){options, (char *)options + row->offset, spelled, value});
+	return row->set(
+		&(struct option_setting){options, (char *)options + row->offset, spelled, value});
 }
 
 int option_refuse(enum command command, char letter, const char *name)

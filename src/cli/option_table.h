@@ -9,7 +9,7 @@ struct option_row {
 	const char *value;
 	char letter;
 	unsigned commands; /* a bit per enum command */
-	int (*set)(const struct setting *setting);
+	int (*set)(const struct option_setting *setting);
 	size_t offset; /* of its field in struct options */
 	const char *help;
 };
@@ -36,3 +36,6 @@ int option_apply(struct options *options, const struct option_row *row, const ch
 
 /* Says why the command has no such option, and what to write instead. Returns -1. */
 int option_refuse(enum command command, char letter, const char *name);
+
+/* The setter of -e. It is here because -e NAME=VALUE applies the table's row for --NAME. */
+setter set_expression;

@@ -13,13 +13,13 @@
  */
 #pragma once
 
-#include "analyze/report.h"
-#include "analyze/summary.h"
 #include "capture/session/capture.h"
 #include "event/filter.h"
 #include "execute/execute.h"
 #include "export/export.h"
 #include "print/print.h"
+#include "report/report.h"
+#include "report/summary.h"
 #include "store/store.h"
 
 enum { DEFAULT_STRING_LIMIT = 32 };
@@ -67,10 +67,6 @@ struct options {
 	struct report_options report;
 	struct execute_options execute;
 };
-
-/* Borrows `argv`. -1 after printing why; call options_deinit() either way. */
-int options_parse(struct options *options, int argc, char **argv);
-void options_deinit(struct options *options);
 
 /* "replay"; "" for COMMAND_TRACE, which has no word. */
 const char *command_word(enum command command);

@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "base/units.h"
-#include "cli/option_table.h"
+#include "cli/setters.h"
 
 const char *const qualifier_names[] = {"trace", "signal", "status", "read",	  "write", "inject",
 				       "fault", "quiet",  "abbrev", "decode-fds", NULL};
@@ -13,7 +13,7 @@ const struct choice status_choices[] = {
 	{"detached", OUTCOME_UNFINISHED},   {0},
 };
 
-static const char *full_qualifier(const char *name)
+const char *full_qualifier(const char *name)
 {
 	static const char *const short_forms[][2] = {
 		{"t", "trace"},	       {"s", "signal"},
@@ -31,7 +31,7 @@ static const char *full_qualifier(const char *name)
 	return name;
 }
 
-static int refuse_qualifier(const char *name)
+int refuse_qualifier(const char *name)
 {
 	static const char *const strace_only[] = {"verbose", "raw", "kvm", "decode-pids"};
 	struct suggestion nearest = {.typed = name};
@@ -48,31 +48,7 @@ static int refuse_qualifier(const char *name)
 		    name);
 }
 
-int set_expression(const struct setting *setting)
-{
-	enum command command = setting->options->command;
-	const char *equals = strchr(setting->value, '=');
-	AUTO_FREE char *typed = equals ? xstrndup(setting->value, (size_t)(equals - setting->value))
-				       : xstrdup("trace");
-	const char *name = full_qualifier(typed);
-
-	for (const char *const *known = qualifier_names; *known; known++) {
-		if (strcmp(*known, name) != 0)
-			continue;
-
-		const struct option_row *row = option_find(command, 0, name);
-		AUTO_FREE char *spelled = xasprintf("-e %s", name);
-
-		if (!row)
-			return fail("-e %s= does not apply to iotrace %s; leave it out", name,
-				    command_word(command));
-		return option_apply(setting->options, row, spelled,
-				    equals ? equals + 1 : setting->value);
-	}
-	return refuse_qualifier(name);
-}
-
-int set_calls(const struct setting *setting)
+int set_calls(const struct option_setting *setting)
 {
 	setting->options->filter.calls = setting->field;
 	setting->options->trace_set = setting->value;
@@ -80,10 +56,10 @@ int set_calls(const struct setting *setting)
 }
 
 /* Gives the bits that one word of a set stands for; 0 after printing why. */
-typedef uint64_t word_reader(const struct setting *setting, const char *word);
+typedef uint64_t word_reader(const struct option_setting *setting, const char *word);
 
 /* Reads [!]WORD,WORD..., where `all` and `none` are words too. */
-static int parse_set(const struct setting *setting, word_reader *read_word, uint64_t *set)
+static int parse_set(const struct option_setting *setting, word_reader *read_word, uint64_t *set)
 {
 	size_t marks = strspn(setting->value, "!");
 	AUTO_FREE char *list = xstrdup(setting->value + marks);
@@ -108,7 +84,7 @@ static int parse_set(const struct setting *setting, word_reader *read_word, uint
 	return 0;
 }
 
-static uint64_t chosen_bits(const struct setting *setting, const char *word,
+static uint64_t chosen_bits(const struct option_setting *setting, const char *word,
 			    const struct choice *choices)
 {
 	int bits = choose(setting, word, choices);
@@ -116,7 +92,7 @@ static uint64_t chosen_bits(const struct setting *setting, const char *word,
 	return bits < 0 ? 0 : (uint64_t)bits;
 }
 
-static uint64_t read_signal(const struct setting *setting UNUSED, const char *word)
+static uint64_t read_signal(const struct option_setting *setting UNUSED, const char *word)
 {
 	int number = signal_by_name(word);
 
@@ -135,7 +111,7 @@ static uint64_t read_signal(const struct setting *setting UNUSED, const char *wo
 	return 0;
 }
 
-int set_signals(const struct setting *setting)
+int set_signals(const struct option_setting *setting)
 {
 	uint64_t shown;
 
@@ -145,25 +121,25 @@ int set_signals(const struct setting *setting)
 	return 0;
 }
 
-static int show_outcomes(const struct setting *setting, uint64_t shown)
+static int show_outcomes(const struct option_setting *setting, uint64_t shown)
 {
 	*(unsigned *)setting->field = OUTCOME_ANY & ~shown;
 	return 0;
 }
 
-static uint64_t read_status(const struct setting *setting, const char *word)
+static uint64_t read_status(const struct option_setting *setting, const char *word)
 {
 	return chosen_bits(setting, word, status_choices);
 }
 
-int set_status(const struct setting *setting)
+int set_status(const struct option_setting *setting)
 {
 	uint64_t shown;
 
 	return parse_set(setting, read_status, &shown) < 0 ? -1 : show_outcomes(setting, shown);
 }
 
-static int show_only(const struct setting *setting, enum outcome outcome)
+static int show_only(const struct option_setting *setting, enum outcome outcome)
 {
 	if (*(unsigned *)setting->field & outcome)
 		return fail("%s contradicts an earlier -z, -Z or -e status=; give one of them",
@@ -171,17 +147,17 @@ static int show_only(const struct setting *setting, enum outcome outcome)
 	return show_outcomes(setting, outcome);
 }
 
-int set_successful(const struct setting *setting)
+int set_successful(const struct option_setting *setting)
 {
 	return show_only(setting, OUTCOME_SUCCESSFUL);
 }
 
-int set_failed(const struct setting *setting)
+int set_failed(const struct option_setting *setting)
 {
 	return show_only(setting, OUTCOME_FAILED);
 }
 
-static uint64_t read_fd(const struct setting *setting, const char *word)
+static uint64_t read_fd(const struct option_setting *setting, const char *word)
 {
 	uint64_t fd;
 
@@ -191,24 +167,24 @@ static uint64_t read_fd(const struct setting *setting, const char *word)
 	return 0;
 }
 
-int set_fds(const struct setting *setting)
+int set_fds(const struct option_setting *setting)
 {
 	return parse_set(setting, read_fd, setting->field);
 }
 
-int set_inject(const struct setting *setting)
+int set_inject(const struct option_setting *setting)
 {
 	string_list_add(setting->field, xasprintf("inject=%s", setting->value));
 	return 0;
 }
 
-int set_fault(const struct setting *setting)
+int set_fault(const struct option_setting *setting)
 {
 	string_list_add(setting->field, xasprintf("fault=%s", setting->value));
 	return 0;
 }
 
-int set_abbrev(const struct setting *setting)
+int set_abbrev(const struct option_setting *setting)
 {
 	static const struct choice choices[] = {{"all", false}, {"none", true}, {0}};
 	int verbose = choose(setting, setting->value, choices);
@@ -220,7 +196,7 @@ int set_abbrev(const struct setting *setting)
 /* For the sets that stand for a flag given once or twice. */
 enum { ONCE = 1, TWICE = 2 };
 
-static int set_level(const struct setting *setting, word_reader *read_word)
+static int set_level(const struct option_setting *setting, word_reader *read_word)
 {
 	uint64_t set;
 
@@ -232,7 +208,7 @@ static int set_level(const struct setting *setting, word_reader *read_word)
 	return 0;
 }
 
-static uint64_t read_quiet(const struct setting *setting, const char *word)
+static uint64_t read_quiet(const struct option_setting *setting, const char *word)
 {
 	static const struct choice choices[] = {
 		{"attach", ONCE},	 {"personality", ONCE}, {"path-resolution", ONCE},
@@ -242,12 +218,12 @@ static uint64_t read_quiet(const struct setting *setting, const char *word)
 	return chosen_bits(setting, word, choices);
 }
 
-int set_quiet(const struct setting *setting)
+int set_quiet(const struct option_setting *setting)
 {
 	return set_level(setting, read_quiet);
 }
 
-static uint64_t read_fd_detail(const struct setting *setting, const char *word)
+static uint64_t read_fd_detail(const struct option_setting *setting, const char *word)
 {
 	static const struct choice choices[] = {
 		{"path", ONCE}, {"socket", TWICE}, {"dev", TWICE}, {0}};
@@ -255,7 +231,7 @@ static uint64_t read_fd_detail(const struct setting *setting, const char *word)
 	return chosen_bits(setting, word, choices);
 }
 
-int set_decode_fds(const struct setting *setting)
+int set_decode_fds(const struct option_setting *setting)
 {
 	if (set_level(setting, read_fd_detail) < 0)
 		return -1;
@@ -264,14 +240,14 @@ int set_decode_fds(const struct setting *setting)
 	return 0;
 }
 
-static uint64_t read_hex(const struct setting *setting, const char *word)
+static uint64_t read_hex(const struct option_setting *setting, const char *word)
 {
 	static const struct choice choices[] = {{"non-ascii", ONCE}, {"all", TWICE}, {0}};
 
 	return chosen_bits(setting, word, choices);
 }
 
-int set_hex(const struct setting *setting)
+int set_hex(const struct option_setting *setting)
 {
 	if (!setting->value && setting->spelled[1] == '-') {
 		*(unsigned *)setting->field = TWICE;
@@ -280,7 +256,7 @@ int set_hex(const struct setting *setting)
 	return set_level(setting, read_hex);
 }
 
-int set_timestamps(const struct setting *setting)
+int set_timestamps(const struct option_setting *setting)
 {
 	static const struct choice choices[] = {
 		{"none", 0},
@@ -308,7 +284,7 @@ int set_timestamps(const struct setting *setting)
 	return refuse_value(setting, "'time', 'time,us' or 'unix,us'; --json has nanoseconds");
 }
 
-int set_in_microseconds(const struct setting *setting)
+int set_in_microseconds(const struct option_setting *setting)
 {
 	if (setting->value && strcmp(setting->value, "us") != 0)
 		return refuse_value(setting, "us, the only precision; --json has nanoseconds");

@@ -7,14 +7,14 @@
 /* A smaller number without a unit is more likely meant as seconds. */
 enum { LEAST_BARE_ROTATE_SIZE = 4096 };
 
-int set_duration(const struct setting *setting)
+int set_duration(const struct option_setting *setting)
 {
 	if (!parse_time(setting->value, SECOND, setting->field))
 		return refuse_value(setting, "a time, such as 200ms, 1.5s or 2min");
 	return *(int64_t *)setting->field ? 0 : refuse_value(setting, "a time above zero");
 }
 
-int set_threshold(const struct setting *setting)
+int set_threshold(const struct option_setting *setting)
 {
 	bool is_zero = strcmp(setting->value, "0") == 0;
 
@@ -23,7 +23,7 @@ int set_threshold(const struct setting *setting)
 	return 0;
 }
 
-int set_rotate(const struct setting *setting)
+int set_rotate(const struct option_setting *setting)
 {
 	struct store_options *store = setting->field;
 	const char *value = setting->value;
@@ -107,7 +107,7 @@ static bool parse_moment(const char *text, struct moment *moment)
 	return (rest && !*rest) || parse_date(text, moment);
 }
 
-int set_moment(const struct setting *setting)
+int set_moment(const struct option_setting *setting)
 {
 	if (!parse_moment(setting->value, setting->field))
 		return refuse_value(setting,

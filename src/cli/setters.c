@@ -22,7 +22,7 @@ const struct choice order_choices[] = {
 	{"nothing", ORDER_NOTHING},   {"none", ORDER_NOTHING},	    {0},
 };
 
-int choose(const struct setting *setting, const char *word, const struct choice *choices)
+int choose(const struct option_setting *setting, const char *word, const struct choice *choices)
 {
 	struct suggestion nearest = {.typed = word};
 	AUTO_BUFFER struct buffer words = {0};
@@ -40,7 +40,7 @@ int choose(const struct setting *setting, const char *word, const struct choice 
 		    buffer_string(&words));
 }
 
-int refuse_value(const struct setting *setting, const char *wanted)
+int refuse_value(const struct option_setting *setting, const char *wanted)
 {
 	return fail("%s cannot be '%s'; give %s", setting->spelled, setting->value, wanted);
 }
@@ -51,31 +51,31 @@ void string_list_add(struct string_list *list, const char *string)
 	list->items[list->count++] = string;
 }
 
-int set_flag(const struct setting *setting)
+int set_flag(const struct option_setting *setting)
 {
 	*(bool *)setting->field = true;
 	return 0;
 }
 
-int set_fast(const struct setting *setting)
+int set_fast(const struct option_setting *setting)
 {
 	*(enum engine_choice *)setting->field = ENGINE_RECORDER;
 	return 0;
 }
 
-int set_no_fast(const struct setting *setting)
+int set_no_fast(const struct option_setting *setting)
 {
 	*(enum engine_choice *)setting->field = ENGINE_STOPS;
 	return 0;
 }
 
-int set_count(const struct setting *setting)
+int set_count(const struct option_setting *setting)
 {
 	++*(unsigned *)setting->field;
 	return 0;
 }
 
-static int set_in_range(const struct setting *setting, unsigned least, unsigned most)
+static int set_in_range(const struct option_setting *setting, unsigned least, unsigned most)
 {
 	uint64_t number;
 
@@ -88,34 +88,34 @@ static int set_in_range(const struct setting *setting, unsigned least, unsigned 
 	return 0;
 }
 
-int set_positive(const struct setting *setting)
+int set_positive(const struct option_setting *setting)
 {
 	return set_in_range(setting, 1, INT_MAX);
 }
 
-int set_column(const struct setting *setting)
+int set_column(const struct option_setting *setting)
 {
 	return set_in_range(setting, 0, LAST_COLUMN);
 }
 
-int set_stack_depth(const struct setting *setting)
+int set_stack_depth(const struct option_setting *setting)
 {
 	return set_in_range(setting, 1, STACK_MAX_DEPTH);
 }
 
-int set_string(const struct setting *setting)
+int set_string(const struct option_setting *setting)
 {
 	*(const char **)setting->field = setting->value;
 	return 0;
 }
 
-int set_list(const struct setting *setting)
+int set_list(const struct option_setting *setting)
 {
 	string_list_add(setting->field, setting->value);
 	return 0;
 }
 
-int set_string_limit(const struct setting *setting)
+int set_string_limit(const struct option_setting *setting)
 {
 	uint64_t size;
 
@@ -125,7 +125,7 @@ int set_string_limit(const struct setting *setting)
 	return 0;
 }
 
-int set_output(const struct setting *setting)
+int set_output(const struct option_setting *setting)
 {
 	if (!setting->value[0] || strcmp(setting->value, "|") == 0)
 		return refuse_value(setting, "a file, - or '|command'");
@@ -136,14 +136,14 @@ int set_output(const struct setting *setting)
 	return set_list(setting);
 }
 
-int set_json(const struct setting *setting)
+int set_json(const struct option_setting *setting)
 {
 	*(const char **)setting->field = "json";
 	return 0;
 }
 
 /* The field is an enum without negative values, which the compiler stores as an unsigned. */
-static int set_choice(const struct setting *setting, const struct choice *choices)
+static int set_choice(const struct option_setting *setting, const struct choice *choices)
 {
 	int value = choose(setting, setting->value, choices);
 
@@ -153,17 +153,17 @@ static int set_choice(const struct setting *setting, const struct choice *choice
 	return 0;
 }
 
-int set_color(const struct setting *setting)
+int set_color(const struct option_setting *setting)
 {
 	return set_choice(setting, color_choices);
 }
 
-int set_weight(const struct setting *setting)
+int set_weight(const struct option_setting *setting)
 {
 	return set_choice(setting, weight_choices);
 }
 
-int set_order(const struct setting *setting)
+int set_order(const struct option_setting *setting)
 {
 	return set_choice(setting, order_choices);
 }

@@ -7,9 +7,11 @@
 #include <cmocka.h>
 
 #include "analyze/compare.h"
-#include "analyze/report_text.h"
 #include "base/clock.h"
 #include "base/escape.h"
+#include "report/comparison.h"
+#include "report/json.h"
+#include "report/text.h"
 
 static uint64_t next_random(uint64_t *state)
 {
@@ -285,7 +287,7 @@ static void absurd_events_still_give_text(void **state UNUSED)
 	uint64_t seed = 7;
 
 	stacks[2]->site = 1;
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
+	for (enum compared_side side = 0; side < SIDE_COUNT; side++) {
 		struct run run = {.stop_cost = side ? INT64_MIN : 3, .shift = odd_value(&seed)};
 		struct sink *sink = comparison_sink(&comparison, side);
 

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/outputs.h"
+#include "cli/parse.h"
 
 enum { MAX_WORDS = 16, MAX_SIZE = 512 };
 

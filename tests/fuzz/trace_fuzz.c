@@ -6,12 +6,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analyze/html/html.h"
 #include "base/output.h"
 #include "cli/outputs.h"
 #include "cli/wiring.h"
 #include "event/encoding.h"
 #include "event/tee.h"
+#include "report/html/html.h"
 #include "store/block.h"
 
 #include "tests/store/synthetic.h"

@@ -36,7 +36,7 @@ static void observe(struct findings *findings, const struct access *access)
 	}
 }
 
-static bool holds(const struct tally *sum)
+static bool holds(const struct rule_tally *sum)
 {
 	return sum->calls >= CALLS_MIN;
 }
@@ -63,7 +63,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 			    "0 bytes means that the peer is gone");
 }
 
-const struct rule busy_poll_rule = {
+const struct finding_rule busy_poll_rule = {
 	.id = "busy-poll",
 	.ops = OP_BIT(OP_READ) | OP_BIT(OP_WRITE) | OP_BIT(OP_COPY) | OP_BIT(OP_NET) |
 	       OP_BIT(OP_WAIT) | OP_BIT(OP_OPEN),

@@ -28,12 +28,12 @@ static void observe(struct findings *findings, const struct access *access)
 }
 
 /* To check that a name is free before making it is no search. */
-static bool counts(const struct tally *tally, const struct file_state *file)
+static bool counts(const struct rule_tally *tally, const struct file_state *file)
 {
 	return !file->created || tally->calls >= CALLS_MIN;
 }
 
-static bool holds(const struct tally *sum)
+static bool holds(const struct rule_tally *sum)
 {
 	return sum->calls >= CALLS_MIN && 4 * sum->needless >= sum->calls;
 }
@@ -73,7 +73,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 	buffer_puts(out, remedy(cause));
 }
 
-const struct rule failed_lookups_rule = {
+const struct finding_rule failed_lookups_rule = {
 	.id = "failed-lookups",
 	.ops = OP_BIT(OP_OPEN) | OP_BIT(OP_META) | OP_BIT(OP_OTHER),
 	.observe = observe,

@@ -3,7 +3,7 @@
 
 enum { CALLS_MIN = 32 };
 
-static bool holds(const struct tally *sum)
+static bool holds(const struct rule_tally *sum)
 {
 	return sum->calls >= CALLS_MIN && 2 * sum->needless >= sum->calls;
 }
@@ -21,7 +21,7 @@ static void put_advice(struct buffer *out, const struct cause *cause UNUSED)
 			 "every open fails with EMFILE");
 }
 
-const struct rule fd_leak_rule = {
+const struct finding_rule fd_leak_rule = {
 	.id = "fd-leak",
 	VERDICT_FUNCTIONS,
 };

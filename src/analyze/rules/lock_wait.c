@@ -14,9 +14,9 @@
 /* The commands of i386's fcntl64. */
 enum { SETLK64 = 13, SETLKW64 = 14 };
 
-enum request { REQUEST_OTHER, REQUEST_TRY, REQUEST_WAIT };
+enum lock_request { REQUEST_OTHER, REQUEST_TRY, REQUEST_WAIT };
 
-static enum request request_of(const struct call_event *call)
+static enum lock_request request_of(const struct call_event *call)
 {
 	uint32_t command = (uint32_t)call->args[1].value;
 	struct lock_facts lock;
@@ -53,7 +53,7 @@ static int64_t retry_time(const struct access *access)
 
 static void observe(struct findings *findings, const struct access *access)
 {
-	enum request request = access->state ? request_of(access->call) : REQUEST_OTHER;
+	enum lock_request request = access->state ? request_of(access->call) : REQUEST_OTHER;
 
 	if (request == REQUEST_OTHER)
 		return;
@@ -75,14 +75,14 @@ static void observe(struct findings *findings, const struct access *access)
 		file->locker = access->event->pid;
 }
 
-static bool holds(const struct tally *sum)
+static bool holds(const struct rule_tally *sum)
 {
 	return sum->time >= TOTAL_MIN;
 }
 
 static void put_evidence(struct buffer *out, const struct cause *cause)
 {
-	const struct tally *sum = &cause->sum;
+	const struct rule_tally *sum = &cause->sum;
 
 	buffer_printf(
 		out, "%s for a lock on %s in %s",
@@ -107,7 +107,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 		buffer_puts(out, "; lslocks shows who holds it");
 }
 
-const struct rule lock_wait_rule = {
+const struct finding_rule lock_wait_rule = {
 	.id = "lock-wait",
 	.ops = OP_BIT(OP_LOCK),
 	.splits_by_file = true,

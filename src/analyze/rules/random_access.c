@@ -10,14 +10,14 @@ static void observe(struct findings *findings, const struct access *access)
 		findings_note(findings, &random_access_rule, access, true);
 }
 
-static bool counts(const struct tally *tally, const struct file_state *file)
+static bool counts(const struct rule_tally *tally, const struct file_state *file)
 {
 	const struct counters *all = &file->key.row->counters;
 
 	return tally->calls >= JUMPS_MIN / 4 && 2 * all->sequential <= all->placed;
 }
 
-static bool holds(const struct tally *sum)
+static bool holds(const struct rule_tally *sum)
 {
 	return sum->calls >= JUMPS_MIN;
 }
@@ -42,7 +42,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 				 "the file whole if it fits in memory");
 }
 
-const struct rule random_access_rule = {
+const struct finding_rule random_access_rule = {
 	.id = "random-access",
 	.ops = OP_BIT(OP_READ) | OP_BIT(OP_WRITE),
 	.splits_by_file = true,

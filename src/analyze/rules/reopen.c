@@ -21,12 +21,12 @@ static void observe(struct findings *findings, const struct access *access)
 		findings_note(findings, &reopen_rule, access, true);
 }
 
-static bool counts(const struct tally *tally, const struct file_state *file UNUSED)
+static bool counts(const struct rule_tally *tally, const struct file_state *file UNUSED)
 {
 	return tally->calls >= PER_FILE_MIN;
 }
 
-static bool holds(const struct tally *sum)
+static bool holds(const struct rule_tally *sum)
 {
 	return sum->calls >= NEEDLESS_MIN;
 }
@@ -50,7 +50,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 		buffer_puts(out, "open it once and keep the descriptor, or keep what was read");
 }
 
-const struct rule reopen_rule = {
+const struct finding_rule reopen_rule = {
 	.id = "reopen",
 	.ops = OP_BIT(OP_OPEN),
 	.splits_by_file = true,

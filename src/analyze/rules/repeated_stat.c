@@ -32,12 +32,12 @@ static void observe(struct findings *findings, const struct access *access)
 		findings_note(findings, &repeated_stat_rule, access, !is_routine(access));
 }
 
-static bool counts(const struct tally *tally, const struct file_state *file UNUSED)
+static bool counts(const struct rule_tally *tally, const struct file_state *file UNUSED)
 {
 	return tally->calls >= PER_FILE_MIN;
 }
 
-static bool holds(const struct tally *sum)
+static bool holds(const struct rule_tally *sum)
 {
 	return sum->needless >= NEEDLESS_MIN;
 }
@@ -67,7 +67,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 		buffer_puts(out, "ask once and keep the answer; to learn of changes, use inotify");
 }
 
-const struct rule repeated_stat_rule = {
+const struct finding_rule repeated_stat_rule = {
 	.id = "repeated-stat",
 	.ops = OP_BIT(OP_META),
 	.observe = observe,

@@ -27,12 +27,12 @@ static void observe(struct findings *findings, const struct access *access)
 		       });
 }
 
-static bool counts(const struct tally *tally, const struct file_state *file UNUSED)
+static bool counts(const struct rule_tally *tally, const struct file_state *file UNUSED)
 {
 	return tally->most >= PASSES_MIN;
 }
 
-static bool holds(const struct tally *sum)
+static bool holds(const struct rule_tally *sum)
 {
 	return sum->bytes >= BYTES_MIN || sum->needless >= CALLS_MIN;
 }
@@ -61,7 +61,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 			    "read it once and keep it in memory, or do all the work in one pass");
 }
 
-const struct rule reread_rule = {
+const struct finding_rule reread_rule = {
 	.id = "reread",
 	.ops = OP_BIT(OP_READ),
 	.splits_by_file = true,

@@ -21,7 +21,7 @@ static void observe(struct findings *findings, const struct access *access)
 }
 
 /* Writeback charges one call for the data of many, so all the file's bytes are allowed for. */
-static bool counts(const struct tally *tally, const struct file_state *file)
+static bool counts(const struct rule_tally *tally, const struct file_state *file)
 {
 	const struct counters *all = file ? &file->key.row->counters : NULL;
 
@@ -32,14 +32,14 @@ static bool counts(const struct tally *tally, const struct file_state *file)
 	return tally->time / TIME_PER_BYTE > MAX(all->bytes_read, all->bytes_written);
 }
 
-static bool holds(const struct tally *sum)
+static bool holds(const struct rule_tally *sum)
 {
 	return sum->calls > 0;
 }
 
 static void put_evidence(struct buffer *out, const struct cause *cause)
 {
-	const struct tally *sum = &cause->sum;
+	const struct rule_tally *sum = &cause->sum;
 
 	if (sum->calls == 1)
 		buffer_printf(out, "one %s", sum->call);
@@ -80,7 +80,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 				 "move the call off the critical path");
 }
 
-const struct rule slow_call_rule = {
+const struct finding_rule slow_call_rule = {
 	.id = "slow-call",
 	.ops = ~OP_BIT(OP_LOCK),
 	.splits_by_file = true,

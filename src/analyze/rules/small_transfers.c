@@ -20,8 +20,8 @@ static bool is_dialogue(const struct access *access, bool writes)
 	return peer && peer == (writes ? there->writer : there->reader);
 }
 
-static void observe(struct findings *findings, const struct rule *rule, const struct access *access,
-		    enum use mergeable)
+static void observe(struct findings *findings, const struct finding_rule *rule,
+		    const struct access *access, enum use mergeable)
 {
 	if (!access->state || access->sample.bytes <= 0 || access->state->generated ||
 	    access->sample.activity == ACTIVITY_STARTUP || access->file->kind == KIND_TTY ||
@@ -50,12 +50,12 @@ static void observe_write(struct findings *findings, const struct access *access
 }
 
 /* Each file needs a call of its own, and its last piece is often small. */
-static bool counts(const struct tally *tally, const struct file_state *file UNUSED)
+static bool counts(const struct rule_tally *tally, const struct file_state *file UNUSED)
 {
 	return tally->calls >= PER_FILE_MIN && 3 * tally->needless >= 2 * tally->calls;
 }
 
-static bool holds(const struct tally *sum)
+static bool holds(const struct rule_tally *sum)
 {
 	return sum->needless >= NEEDLESS_MIN;
 }
@@ -150,7 +150,7 @@ static void put_write_advice(struct buffer *out, const struct cause *cause)
 	put_gain(out, cause, write_remedy(cause), "writes");
 }
 
-const struct rule small_reads_rule = {
+const struct finding_rule small_reads_rule = {
 	.id = "small-reads",
 	.ops = OP_BIT(OP_READ),
 	.splits_by_file = true,
@@ -161,7 +161,7 @@ const struct rule small_reads_rule = {
 	.put_advice = put_read_advice,
 };
 
-const struct rule small_writes_rule = {
+const struct finding_rule small_writes_rule = {
 	.id = "small-writes",
 	.ops = OP_BIT(OP_WRITE),
 	.splits_by_file = true,

@@ -10,7 +10,7 @@ enum { NEEDLESS_MIN = 30, BATCH_MIN = 1024 * 1024 };
 
 static void observe(struct findings *findings, const struct access *access)
 {
-	struct process *process = access->process;
+	struct process_state *process = access->process;
 	bool writes = access->call->op != OP_SYNC;
 
 	if (writes && access->stream)
@@ -41,7 +41,7 @@ static void observe(struct findings *findings, const struct access *access)
 	process->synced_at = access->end;
 }
 
-static bool holds(const struct tally *sum)
+static bool holds(const struct rule_tally *sum)
 {
 	return sum->needless >= NEEDLESS_MIN && 2 * sum->needless >= sum->calls;
 }
@@ -53,7 +53,7 @@ static bool by_open_flag(const struct cause *cause)
 
 static void put_evidence(struct buffer *out, const struct cause *cause)
 {
-	const struct tally *sum = &cause->sum;
+	const struct rule_tally *sum = &cause->sum;
 
 	buffer_printf(out, "%s %s%s calls", show_count((uint64_t)sum->calls).text,
 		      by_open_flag(cause) ? "synchronous " : "", sum->call);
@@ -84,7 +84,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 		buffer_puts(out, "sync once for a batch of writes, where they must be durable");
 }
 
-const struct rule sync_storm_rule = {
+const struct finding_rule sync_storm_rule = {
 	.id = "sync-storm",
 	.ops = OP_BIT(OP_SYNC) | OP_BIT(OP_WRITE),
 	.observe = observe,

@@ -1,7 +1,7 @@
-#include "analyze/html/throughput.h"
+#include "report/html/throughput.h"
 
 #include "analyze/access.h"
-#include "analyze/html/data.h"
+#include "report/html/data.h"
 
 static void widen(struct throughput *throughput)
 {

@@ -1,11 +1,23 @@
 /* The table of a text report. */
 #include <ctype.h>
 
-#include "analyze/report_text.h"
 #include "analyze/rows.h"
 #include "analyze/wording.h"
+#include "report/table.h"
 
-enum column { TIME, WAIT, CALLS, ERRORS, READ, WRITTEN, SIZE, SEQUENTIAL, P50, P99, LONGEST };
+enum report_column {
+	TIME,
+	WAIT,
+	CALLS,
+	ERRORS,
+	READ,
+	WRITTEN,
+	SIZE,
+	SEQUENTIAL,
+	P50,
+	P99,
+	LONGEST
+};
 
 /* From this width on, the overview has room for every column. */
 enum { WIDE = 130, WAIT_ROWS = 2, ROWS_KEPT = 5 };
@@ -18,7 +30,7 @@ struct listing {
 	int64_t least_time, least_calls; /* a row below both is not worth a line */
 };
 
-static void set_size(struct table_line *line, enum column column, int64_t size)
+static void set_size(struct table_line *line, enum report_column column, int64_t size)
 {
 	if (size)
 		table_set(line, column, show_size((uint64_t)size).text);

@@ -1,11 +1,11 @@
-#include "analyze/html/offsets.h"
+#include "report/html/offsets.h"
 
-#include "analyze/html/data.h"
 #include "base/hash.h"
+#include "report/html/data.h"
 
 enum { MOST_FILES = 1024, MOST_SAMPLES = 1024 };
 
-struct sample {
+struct offset_sample {
 	int64_t ts, offset;
 	uint32_t size;
 	bool is_write;
@@ -13,7 +13,7 @@ struct sample {
 
 struct sampled_file {
 	struct text *path;
-	struct sample *samples;
+	struct offset_sample *samples;
 	size_t capacity;
 	uint64_t seen;
 	uint64_t heat;	   /* like `seen`, but it fades, so that a busy newcomer can stay */
@@ -97,7 +97,7 @@ static void add_transfer(struct offsets *offsets, const struct event *event,
 	if (slot >= MOST_SAMPLES)
 		return;
 	GROW(file->samples, file->capacity, slot + 1);
-	file->samples[slot] = (struct sample){
+	file->samples[slot] = (struct offset_sample){
 		.ts = MAX(event->ts, 0),
 		.offset = subject->offset,
 		.size = (uint32_t)MIN(event->call.bytes, UINT32_MAX),

@@ -1,4 +1,4 @@
-#include "cli/slips.h"
+#include "cli/usage_hints.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -73,7 +73,7 @@ static char *guess_intent(const char *name)
 	return nearest_word(name);
 }
 
-int slip_in_command(const struct options *options)
+int usage_hint_for_command(const struct options *options)
 {
 	const char *name = options->operands[0];
 
@@ -97,7 +97,7 @@ int slip_in_command(const struct options *options)
 	return exists ? STATUS_NOT_EXECUTABLE : STATUS_NOT_FOUND;
 }
 
-int slip_in_trace_name(const char *name)
+int usage_hint_for_trace_name(const char *name)
 {
 	if (is_program(name))
 		return fail("%s is a program, not a trace; to run it, write iotrace report -- %s%s",
@@ -108,7 +108,7 @@ int slip_in_trace_name(const char *name)
 		    name);
 }
 
-int slip_in_dashes(enum command command, const char *word)
+int usage_hint_for_dashes(enum command command, const char *word)
 {
 	if (!word || word[0] != '-')
 		return 0;

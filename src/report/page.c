@@ -1,4 +1,4 @@
-#include "analyze/page.h"
+#include "report/page.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -152,15 +152,15 @@ static void put_name(struct page *page, const char *name, size_t cells)
 	buffer_printf(page->out, "%s\n", text);
 }
 
-struct layout {
+struct table_layout {
 	size_t widths[TABLE_MAX_COLUMNS];
 	size_t total;
 	bool stacked; /* a narrow terminal gets each name on a line above its figures */
 };
 
-static struct layout lay_out(const struct page *page, const struct table *table)
+static struct table_layout lay_out(const struct page *page, const struct table *table)
 {
-	struct layout layout = {0};
+	struct table_layout layout = {0};
 
 	for (size_t column = 0; column < TABLE_MAX_COLUMNS && table->headings[column]; column++) {
 		size_t width = 0;
@@ -183,7 +183,8 @@ static struct layout lay_out(const struct page *page, const struct table *table)
 	return layout;
 }
 
-static void put_cells(struct buffer *out, const struct layout *layout, const char *const *cells)
+static void put_cells(struct buffer *out, const struct table_layout *layout,
+		      const char *const *cells)
 {
 	const char *gap = "";
 
@@ -196,7 +197,8 @@ static void put_cells(struct buffer *out, const struct layout *layout, const cha
 	}
 }
 
-static void put_line(struct page *page, const struct layout *layout, const struct table_line *line)
+static void put_line(struct page *page, const struct table_layout *layout,
+		     const struct table_line *line)
 {
 	const char *cells[TABLE_MAX_COLUMNS];
 
@@ -212,7 +214,7 @@ static void put_line(struct page *page, const struct layout *layout, const struc
 
 void page_put_table(struct page *page, struct table *table)
 {
-	struct layout layout = lay_out(page, table);
+	struct table_layout layout = lay_out(page, table);
 	AUTO_BUFFER struct buffer heading = {0};
 
 	if (layout.total) {

@@ -1,4 +1,4 @@
-#include "analyze/html/data.h"
+#include "report/html/data.h"
 
 #include "base/escape.h"
 

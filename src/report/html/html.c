@@ -1,12 +1,12 @@
-#include "analyze/html/html.h"
+#include "report/html/html.h"
 
-#include "analyze/html/data.h"
-#include "analyze/html/offsets.h"
-#include "analyze/html/page.h"
-#include "analyze/html/sections.h"
-#include "analyze/html/throughput.h"
 #include "base/error.h"
 #include "base/output.h"
+#include "report/html/data.h"
+#include "report/html/offsets.h"
+#include "report/html/page.h"
+#include "report/html/sections.h"
+#include "report/html/throughput.h"
 
 /* About 30 MB, and ten times what fits on the page. */
 enum { MOST_FLAME_NODES = 128 * 1000 };

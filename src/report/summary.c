@@ -1,4 +1,4 @@
-#include "analyze/summary.h"
+#include "report/summary.h"
 
 #include <inttypes.h>
 
@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "base/output.h"
 
-struct tally {
+struct call_totals {
 	char *name;
 	uint64_t calls, errors, bytes, time;
 	uint64_t min_time, max_time;
@@ -20,20 +20,20 @@ struct summary {
 	struct sink sink;
 	struct output output;
 	enum summary_order order;
-	struct tally *by_name;
-	struct tally *by_id[CALL_COUNT];
+	struct call_totals *by_name;
+	struct call_totals *by_id[CALL_COUNT];
 	uint64_t gaps;
 };
 
-static struct tally *find_tally(struct summary *summary, const struct call *row)
+static struct call_totals *find_tally(struct summary *summary, const struct call *row)
 {
-	struct tally *tally = row->id < CALL_COUNT ? summary->by_id[row->id] : NULL;
+	struct call_totals *tally = row->id < CALL_COUNT ? summary->by_id[row->id] : NULL;
 
 	if (tally)
 		return tally;
 	HASH_FIND_STR(summary->by_name, row->name, tally);
 	if (!tally) {
-		tally = NEW(struct tally);
+		tally = NEW(struct call_totals);
 		tally->name = xstrdup(row->name);
 		tally->min_time = UINT64_MAX;
 		HASH_ADD_KEYPTR(hh, summary->by_name, tally->name, strlen(tally->name), tally);
@@ -45,7 +45,7 @@ static struct tally *find_tally(struct summary *summary, const struct call *row)
 
 static void count_call(struct summary *summary, const struct call_event *call)
 {
-	struct tally *tally = find_tally(summary, call->row);
+	struct call_totals *tally = find_tally(summary, call->row);
 
 	tally->calls++;
 	tally->errors += call->error != 0;
@@ -70,7 +70,7 @@ static int summary_write(struct sink *sink, const struct event *event)
 	return summary->output.started ? 0 : output_start(&summary->output);
 }
 
-static uint64_t rank_of(const struct tally *tally, enum summary_order order)
+static uint64_t rank_of(const struct call_totals *tally, enum summary_order order)
 {
 	switch (order) {
 	case ORDER_TIME:
@@ -92,7 +92,7 @@ static uint64_t rank_of(const struct tally *tally, enum summary_order order)
 	}
 }
 
-static int compare_tallies(const struct tally *a, const struct tally *b)
+static int compare_tallies(const struct call_totals *a, const struct call_totals *b)
 {
 	if (a->rank != b->rank)
 		return a->rank > b->rank ? -1 : 1;
@@ -107,7 +107,7 @@ static void put_cell(struct buffer *out, int width, uint64_t value, bool shown)
 		buffer_printf(out, "%*s ", width, "");
 }
 
-static void put_row(struct buffer *out, const struct tally *tally, uint64_t total_time)
+static void put_row(struct buffer *out, const struct call_totals *tally, uint64_t total_time)
 {
 	double share = total_time ? 100.0 * (double)tally->time / (double)total_time : 0;
 
@@ -125,9 +125,9 @@ static void put_table(struct summary *summary)
 	static const char rule[] = "------ ----------- ----------- --------- --------- "
 				   "------------- ----------------\n";
 	struct buffer *out = &summary->output.buffer;
-	struct tally total = {.name = "total"};
+	struct call_totals total = {.name = "total"};
 
-	for (struct tally *tally = summary->by_name; tally; tally = tally->hh.next) {
+	for (struct call_totals *tally = summary->by_name; tally; tally = tally->hh.next) {
 		tally->rank = rank_of(tally, summary->order);
 		total.calls += tally->calls;
 		total.errors += tally->errors;
@@ -141,7 +141,7 @@ static void put_table(struct summary *summary)
 	buffer_puts(out,
 		    "% time     seconds  usecs/call     calls    errors         bytes syscall\n");
 	buffer_puts(out, rule);
-	for (const struct tally *tally = summary->by_name; tally; tally = tally->hh.next)
+	for (const struct call_totals *tally = summary->by_name; tally; tally = tally->hh.next)
 		put_row(out, tally, total.time);
 	buffer_puts(out, rule);
 	put_row(out, &total, total.time);
@@ -151,7 +151,7 @@ static void put_table(struct summary *summary)
 			      summary->gaps, summary->gaps == 1 ? "" : "s");
 }
 
-static void tally_free(struct tally *tally)
+static void tally_free(struct call_totals *tally)
 {
 	free(tally->name);
 	free(tally);

@@ -1,6 +1,6 @@
-#include "analyze/html/data.h"
-#include "analyze/html/ranking.h"
-#include "analyze/html/sections.h"
+#include "report/html/data.h"
+#include "report/html/ranking.h"
+#include "report/html/sections.h"
 
 static const char *node_kind(const struct tree_node *node, const struct frame *frame)
 {

@@ -22,6 +22,6 @@ array() {
 	echo "0};"
 }
 
-echo '#include "analyze/html/page.h"'
+echo '#include "report/html/page.h"'
 printf '%s\n' "$page" | sed '/^@data$/,$d' | array page_before_data
 printf '%s\n' "$page" | sed '1,/^@data$/d' | array page_after_data

@@ -1,10 +1,11 @@
-#include "analyze/report_text.h"
+#include "report/text.h"
 
 #include <stdio.h>
 
 #include "analyze/rows.h"
 #include "analyze/wording.h"
 #include "base/clock.h"
+#include "report/table.h"
 
 enum {
 	DEFAULT_ROWS = 15,

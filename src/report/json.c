@@ -1,4 +1,4 @@
-#include "analyze/report_json.h"
+#include "report/json.h"
 
 #include "base/escape.h"
 #include "base/json.h"

@@ -1,35 +1,9 @@
-#include "analyze/report.h"
+#include "report/report.h"
 
 #include "analyze/access.h"
-#include "analyze/report_text.h"
 #include "base/clock.h"
-
-struct analysis_sink {
-	struct sink sink;
-	struct analysis *analysis;
-};
-
-static int analysis_write(struct sink *sink, const struct event *event)
-{
-	analysis_add(container_of(sink, struct analysis_sink, sink)->analysis, event);
-	return 0;
-}
-
-static int analysis_end(struct sink *sink)
-{
-	AUTO_FREE struct analysis_sink *feeder = container_of(sink, struct analysis_sink, sink);
-
-	analysis_finish(feeder->analysis);
-	return 0;
-}
-
-struct sink *analysis_sink_new(struct analysis *analysis)
-{
-	struct analysis_sink *feeder = NEW(struct analysis_sink);
-
-	*feeder = (struct analysis_sink){{analysis_write, NULL, analysis_end}, analysis};
-	return &feeder->sink;
-}
+#include "report/json.h"
+#include "report/text.h"
 
 struct report {
 	struct sink sink;

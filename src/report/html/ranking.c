@@ -1,4 +1,4 @@
-#include "analyze/html/ranking.h"
+#include "report/html/ranking.h"
 
 void rank_by(struct ranked *item, double part, double total)
 {

@@ -1,7 +1,12 @@
-/* The parts of the JSON report that a comparison uses too. */
+/* The report as JSON, and the parts of it that a comparison uses too. */
 #pragma once
 
-#include "analyze/analysis.h"
+#include "analyze/result.h"
+#include "base/buffer.h"
+
+/* Appends the report as one JSON object, with at most `limit` rows (0 for all). */
+void report_put_json(struct buffer *out, const struct analysis_result *result, enum dimension by,
+		     size_t limit);
 
 /* Members of an object. */
 void json_put_key(struct buffer *out, const struct text *key);

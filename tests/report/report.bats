@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 load ../common
-load report
+load ../analyze/report
 
 # on_terminal COLUMNS ROWS COMMAND: what it shows, without colours.
 on_terminal() {

@@ -1,11 +1,13 @@
 /* A comparison as text and as JSON. */
 #include <stdio.h>
 
+#include "report/comparison.h"
+
 #include "analyze/gates.h"
-#include "analyze/report_json.h"
-#include "analyze/report_text.h"
 #include "analyze/wording.h"
 #include "base/json.h"
+#include "report/json.h"
+#include "report/text.h"
 
 enum { DEFAULT_CHANGES = 10 };
 
@@ -91,7 +93,7 @@ static void put_changes(struct page *page, const struct change_list *list, const
 
 void comparison_put_text(struct page *page, const struct comparison *comparison, size_t limit)
 {
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
+	for (enum compared_side side = 0; side < SIDE_COUNT; side++) {
 		const struct analysis_result *result = comparison->results[side];
 		AUTO_FREE char *title = xasprintf("%s %s", side == BEFORE ? "Before:" : "After: ",
 						  result->command ? result->command : "");
@@ -120,11 +122,11 @@ static void put_json_changes(struct buffer *out, const char *name, const struct 
 {
 	buffer_printf(out, ",\n\"%s\":[", name);
 	for (size_t i = 0; i < list->count && (!limit || i < limit); i++) {
-		const struct change *change = &list->items[i];
+		const struct counter_change *change = &list->items[i];
 
 		buffer_puts(out, i ? ",\n{" : "\n{");
 		json_put_key(out, change->key);
-		for (enum side side = 0; side < SIDE_COUNT; side++) {
+		for (enum compared_side side = 0; side < SIDE_COUNT; side++) {
 			json_open(out, side_names[side]);
 			json_put_counters(out, &change->sides[side]);
 			buffer_putc(out, '}');

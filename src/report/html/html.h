@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/analysis.h"
-#include "analyze/report.h"
+#include "report/report.h"
 
 /*
  * Takes every event, for the charts. It reads `result` only when it is finished, so

@@ -1,6 +1,6 @@
-#include "analyze/html/data.h"
-#include "analyze/html/sections.h"
 #include "base/clock.h"
+#include "report/html/data.h"
+#include "report/html/sections.h"
 
 static void put_run(const struct analysis_result *result, struct buffer *out)
 {

@@ -1,8 +1,8 @@
 /* The report as text. */
 #pragma once
 
-#include "analyze/page.h"
-#include "analyze/report.h"
+#include "report/page.h"
+#include "report/style.h"
 
 void put_report(struct page *page, const struct analysis_result *result,
 		const struct report_style *style);
@@ -12,7 +12,3 @@ void put_interval(struct page *page, const struct analysis_result *result,
 
 /* `lead` has up to 8 characters. */
 void put_finding(struct page *page, const char *lead, const struct finding *finding, bool advice);
-
-/* Writes at most `limit` rows, and says what the rest come to. */
-void put_rows(struct page *page, const struct analysis_result *result,
-	      const struct report_style *style, size_t limit);

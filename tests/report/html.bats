@@ -26,7 +26,7 @@ make_hostile_page() {
 	for name in features absurd many; do iotrace report -o $name.html $name.iot; done
 	iotrace report -e trace=mkdir -o empty.html features.iot
 	[ "$(stat -c %s many.html)" -lt 5000000 ]
-	node "$TESTS/analyze/html_page.mjs"
+	node "$TESTS/report/html_page.mjs"
 }
 
 @test "the page forbids itself the network" {

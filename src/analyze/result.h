@@ -1,0 +1,115 @@
+/* What an analysis gives to those who print or compare it. */
+#pragma once
+
+#include "analyze/histogram.h"
+#include "base/buffer.h"
+#include "event/event.h"
+
+enum dimension {
+	BY_FILE,
+	BY_DIR,
+	BY_PROCESS,
+	BY_THREAD,
+	BY_CALL,
+	BY_SITE,
+	BY_FSTYPE,
+	BY_TAG,
+	DIMENSION_COUNT,
+};
+
+enum { ALL_DIMENSIONS = (1 << DIMENSION_COUNT) - 1 };
+
+/* What a call's time was spent on. */
+enum activity {
+	ACTIVITY_FILE,	  /* the program's own I/O on files and directories */
+	ACTIVITY_WAIT,	  /* pipes, sockets, terminals, poll */
+	ACTIVITY_OTHER,	  /* calls on no known file */
+	ACTIVITY_STARTUP, /* the loader's and the runtime's files */
+	ACTIVITY_COUNT,
+};
+
+struct counters {
+	int64_t calls, errors, time;
+	int64_t wait_time; /* the part of `time` that is ACTIVITY_WAIT */
+	int64_t reads, writes, bytes_read, bytes_written; /* a copy is a read and a write */
+	int64_t opens, syncs;
+	int64_t maps, bytes_mapped; /* the I/O through a mapping is not seen */
+	int64_t placed, sequential; /* transfers at a known offset; those that followed on */
+};
+
+struct row {
+	struct text *key; /* never NULL; a reference does not make it outlive the analysis */
+	struct counters counters;
+	struct histogram latency; /* nanoseconds */
+	struct histogram sizes;	  /* the bytes that each transfer moved */
+	enum activity activity;	  /* the lowest of its calls' */
+	/* Under BY_FILE, where known. */
+	enum file_kind kind;
+	struct text *fstype;
+	struct text *endpoint; /* a socket's */
+	struct text *comm;     /* the first program that used it */
+	/* Under BY_SITE, where known. */
+	const struct frame *site;
+};
+
+struct finding {
+	const char *id;		  /* "small-writes" */
+	struct text *path;	  /* the file with the most calls; NULL if there is none */
+	int64_t files;		  /* how many it covers */
+	const struct frame *site; /* NULL without stacks */
+	struct text *via;	  /* or NULL */
+	struct text *comm;	  /* or NULL */
+	int64_t calls, time, bytes;
+	/* These quote paths and symbols as they are: escape them for the output. */
+	char *evidence, *advice;
+	char *where;   /* "log_line (log.c:31)", "dd+0x5a3b", or the program's name */
+	char *cause;   /* the same for the same cause in another run, but for `path` */
+	bool per_file; /* `path` is part of the cause */
+};
+
+/* The queue of io_uring and AIO requests, at the submissions within one slice of time. */
+struct depth_slice {
+	int64_t requests, depth_sum;
+	uint32_t max;
+};
+
+enum { DEPTH_SLICES = 128 };
+
+struct queue_depth {
+	int64_t requests; /* 0 if the run had none */
+	int64_t step;	  /* slice i starts at i * step */
+	size_t count;
+	struct depth_slice slices[DEPTH_SLICES];
+};
+
+/* It belongs to the analysis, and needs no source to stay open. */
+struct analysis_result {
+	/* Of the first run. */
+	char *command, *host, *cwd;
+	int64_t start, stop_cost;
+
+	size_t runs, processes, threads;
+	bool has_stacks;
+	int64_t wall;	 /* from the start to the last event */
+	int64_t removed; /* the stop cost that was taken out of the times */
+	int64_t noise; /* the mean time of calls that do no I/O, if it shows a busy machine; or 0 */
+	int64_t run_time; /* the sum of every run's own wall time */
+	struct row totals;
+	struct counters activities[ACTIVITY_COUNT];
+	/* By activity, then by falling time, waiting aside. Empty for a dimension that was not
+	 * asked for. */
+	struct row_list {
+		struct row **items;
+		size_t count;
+	} rows[DIMENSION_COUNT];
+	struct finding *findings; /* by falling time */
+	size_t finding_count;
+	char **warnings; /* gaps, and whatever else makes the figures incomplete; not escaped */
+	size_t warning_count;
+	struct queue_depth queue;
+};
+
+/* "file", "dir" ... */
+const char *dimension_name(enum dimension dimension);
+/* "file", "wait", "other", "startup" */
+const char *activity_name(enum activity activity);
