@@ -238,21 +238,21 @@ libiotrace_a_SOURCES = \
 	src/store/source.c \
 	src/store/store.h \
 	src/store/writer.c \
-	src/tracee/aarch64.c \
-	src/tracee/audit.c \
+	src/tracee/aarch64.c src/tracee/aarch64.h \
+	src/tracee/architecture.h \
 	src/tracee/await.c src/tracee/await.h \
 	src/tracee/endpoint.c src/tracee/endpoint.h \
 	src/tracee/fd_facts.c src/tracee/fd_facts.h \
 	src/tracee/mappings.c src/tracee/mappings.h \
 	src/tracee/memory.c src/tracee/memory.h \
+	src/tracee/memory_cache.c src/tracee/memory_cache.h \
 	src/tracee/mounts.c src/tracee/mounts.h \
 	src/tracee/pages.c src/tracee/pages.h \
 	src/tracee/proc.c src/tracee/proc.h \
-	src/tracee/registers.h \
+	src/tracee/registers.c src/tracee/registers.h \
 	src/tracee/statx_mask.h \
-	src/tracee/transfer.c src/tracee/transfer.h \
 	src/tracee/waiter.c src/tracee/waiter.h \
-	src/tracee/x86_64.c \
+	src/tracee/x86_64.c src/tracee/x86_64.h \
 	src/unwind/code.c src/unwind/code.h \
 	src/unwind/debug_file.c src/unwind/debug_file.h \
 	src/unwind/demangle.c src/unwind/demangle.h \
@@ -264,19 +264,18 @@ libiotrace_a_SOURCES = \
 	src/unwind/libraries.c src/unwind/libraries.h \
 	src/unwind/mapped_file.c src/unwind/mapped_file.h \
 	src/unwind/maps.c src/unwind/maps.h \
-	src/unwind/memory.c src/unwind/memory.h \
 	src/unwind/module.c src/unwind/module.h \
 	src/unwind/modules.c src/unwind/modules.h \
 	src/unwind/perf_map.c src/unwind/perf_map.h \
+	src/unwind/proof.h \
 	src/unwind/ranges.c src/unwind/ranges.h \
-	src/unwind/registers.c src/unwind/registers.h \
 	src/unwind/rule.c src/unwind/rule.h \
 	src/unwind/runtime.c src/unwind/runtime.h \
 	src/unwind/source.c src/unwind/source.h \
 	src/unwind/stacks.c src/unwind/stacks.h \
 	src/unwind/step.h \
-	src/unwind/step_libdw.c \
-	src/unwind/step_libunwind.c \
+	src/unwind/step_libdw.c src/unwind/step_libdw.h \
+	src/unwind/step_libunwind.c src/unwind/step_libunwind.h \
 	src/unwind/symbols.c src/unwind/symbols.h \
 	src/unwind/unwind.c src/unwind/unwind.h \
 	src/unwind/walk.c src/unwind/walk.h

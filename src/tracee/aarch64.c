@@ -1,8 +1,22 @@
-#include "tracee/registers.h"
+#include "tracee/aarch64.h"
+
+#include <linux/audit.h>
+
+const struct machine aarch64_machine = {
+	.arch = ARCH_AARCH64,
+	.audit = AUDIT_ARCH_AARCH64,
+	.word = 8,
+	.count = 32,
+	.sp = 31,
+	.fp = 29,
+	.ra = 30,
+	.preserved = 0x3ff80000, /* x19 to x29 */
+};
 
 #ifdef __aarch64__
 #include <elf.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <ucontext.h>
@@ -15,57 +29,56 @@ static bool transfer(enum __ptrace_request request, pid_t tid, long set, const v
 	return ptrace(request, tid, set, &vector) == 0;
 }
 
-bool registers_get(struct registers *registers, pid_t tid, enum arch arch)
+static bool get_registers(struct registers *registers, pid_t tid)
 {
-	registers->arch = arch;
 	return transfer(PTRACE_GETREGSET, tid, NT_PRSTATUS, &registers->user,
 			sizeof(registers->user)) &&
 	       transfer(PTRACE_GETREGSET, tid, NT_ARM_SYSTEM_CALL, &registers->number, sizeof(int));
 }
 
-bool registers_set(const struct registers *registers, pid_t tid)
+static bool set_registers(const struct registers *registers, pid_t tid)
 {
 	return transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, &registers->user,
 			sizeof(registers->user)) &&
 	       transfer(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &registers->number, sizeof(int));
 }
 
-uint64_t registers_ip(const struct registers *registers)
+static uint64_t get_ip(const struct registers *registers)
 {
 	return registers->user.pc;
 }
 
-uint64_t registers_sp(const struct registers *registers)
+static uint64_t get_sp(const struct registers *registers)
 {
 	return registers->user.sp;
 }
 
-void registers_set_ip(struct registers *registers, uint64_t ip)
+static void set_ip(struct registers *registers, uint64_t ip)
 {
 	registers->user.pc = ip;
 }
 
-int64_t registers_result(const struct registers *registers)
+static int64_t get_result(const struct registers *registers)
 {
 	return (int64_t)registers->user.regs[0];
 }
 
-void registers_set_result(struct registers *registers, int64_t result)
+static void set_result(struct registers *registers, int64_t result)
 {
 	registers->user.regs[0] = (uint64_t)result;
 }
 
-void registers_set_arg(struct registers *registers, size_t index, uint64_t value)
+static void set_arg(struct registers *registers, size_t index, uint64_t value)
 {
 	registers->user.regs[index] = value;
 }
 
-void registers_set_number(struct registers *registers, int number)
+static void set_number(struct registers *registers, int number)
 {
 	registers->number = number;
 }
 
-void registers_return(struct registers *registers, const struct raw_call *call, int64_t result)
+static void return_from(struct registers *registers, const struct raw_call *call, int64_t result)
 {
 	memcpy(registers->user.regs, call->args, sizeof(call->args));
 	registers->user.regs[0] = (uint64_t)result;
@@ -74,23 +87,59 @@ void registers_return(struct registers *registers, const struct raw_call *call, 
 	registers->number = -1;
 }
 
-void registers_rerun(struct registers *registers, const struct raw_call *call)
+static void rerun(struct registers *registers, const struct raw_call *call)
 {
-	registers_return(registers, call, (int64_t)call->args[0]);
+	return_from(registers, call, (int64_t)call->args[0]);
 	registers->user.pc -= 4;
 }
 
-uint64_t registers_signal_return_ip(const struct registers *registers, struct memory *memory)
+static uint64_t saved_ip_address(const struct registers *registers, size_t *size)
 {
-	uint64_t address =
-		registers->user.sp + sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.pc);
-	uint64_t ip;
-
-	return memory->read(memory, address, &ip, sizeof(ip)) == sizeof(ip) ? ip : 0;
+	*size = sizeof(uint64_t);
+	return registers->user.sp + sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.pc);
 }
 
-uint64_t untagged_address(uint64_t address)
+static bool get_dwarf(struct dwarf_registers *registers, pid_t tid)
 {
-	return address & (UINT64_MAX >> 8);
+	struct user_regs_struct set;
+	struct iovec vector = {&set, sizeof(set)};
+
+	/* A shorter set is a 32-bit Arm task's, whose calls are not decoded either. */
+	if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &vector) < 0 ||
+	    vector.iov_len != sizeof(set))
+		return false;
+	registers->machine = &aarch64_machine;
+	registers->ip = set.pc;
+	memcpy(registers->value, set.regs, sizeof(set.regs));
+	registers->value[aarch64_machine.sp] = set.sp;
+	return true;
 }
+
+static uint64_t signature_mask(pid_t tid)
+{
+	struct {
+		uint64_t data, code;
+	} masks = {0};
+
+	return transfer(PTRACE_GETREGSET, tid, NT_ARM_PAC_MASK, &masks, sizeof(masks)) ? masks.code
+										       : 0;
+}
+
+const struct architecture aarch64_architecture = {
+	.get = get_registers,
+	.set = set_registers,
+	.get_dwarf = get_dwarf,
+	.ip = get_ip,
+	.sp = get_sp,
+	.result = get_result,
+	.set_ip = set_ip,
+	.set_result = set_result,
+	.set_arg = set_arg,
+	.set_number = set_number,
+	.rerun = rerun,
+	.return_from = return_from,
+	.saved_ip_address = saved_ip_address,
+	.signature_mask = signature_mask,
+	.tag_mask = UINT64_C(0xff) << 56,
+};
 #endif

@@ -5,7 +5,7 @@
 enum field { START, END, PERMISSIONS, OFFSET, MAJOR, MINOR, INODE, FIELD_COUNT };
 
 /* A line reads "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". */
-static bool parse_mapping(char *line, struct mapping *area)
+static bool parse_mapping(char *line, struct mapping *mapping)
 {
 	static const char *const ends[FIELD_COUNT] = {"-", " ", " ", " ", ":", " ", " "};
 	const char *fields[FIELD_COUNT];
@@ -17,7 +17,7 @@ static bool parse_mapping(char *line, struct mapping *area)
 			return false;
 		numbers[i] = strtoull(fields[i], NULL, i == INODE ? 10 : 16);
 	}
-	*area = (struct mapping){
+	*mapping = (struct mapping){
 		.start = numbers[START],
 		.end = numbers[END],
 		.offset = numbers[OFFSET],
@@ -39,17 +39,17 @@ bool mappings_read(struct mappings *mappings, pid_t tid)
 	if (!buffer_read_file(&mappings->text, path))
 		return false;
 	for (char *rest = buffer_string(&mappings->text); rest;) {
-		struct mapping area;
+		struct mapping mapping;
 
-		if (!parse_mapping(strsep(&rest, "\n"), &area))
+		if (!parse_mapping(strsep(&rest, "\n"), &mapping))
 			continue;
 		/* With lld, code may be mapped from offset 0 too, just after the headers. */
-		if (!area.offset && area.inode &&
-		    (area.inode != first.inode || area.start != first.end))
-			first = area;
-		area.header = area.inode == first.inode ? first.start : 0;
+		if (!mapping.offset && mapping.inode &&
+		    (mapping.inode != first.inode || mapping.start != first.end))
+			first = mapping;
+		mapping.header = mapping.inode == first.inode ? first.start : 0;
 		GROW(mappings->items, mappings->capacity, mappings->count + 1);
-		mappings->items[mappings->count++] = area;
+		mappings->items[mappings->count++] = mapping;
 	}
 	return mappings->count;
 }
@@ -60,18 +60,25 @@ void mappings_deinit(struct mappings *mappings)
 	free(mappings->items);
 }
 
-static int compare_with_mapping(const void *key, const void *element)
+size_t mappings_position(const struct mappings *mappings, uint64_t address)
 {
-	uint64_t address = *(const uint64_t *)key;
-	const struct mapping *area = element;
+	size_t first = 0;
 
-	return (address >= area->end) - (address < area->start);
+	for (size_t count = mappings->count; count;) {
+		size_t half = count / 2;
+		bool before = mappings->items[first + half].end <= address;
+
+		first += before ? half + 1 : 0;
+		count = before ? count - half - 1 : half;
+	}
+	return first;
 }
 
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address)
 {
-	if (!mappings->count)
-		return NULL;
-	return bsearch(&address, mappings->items, mappings->count, sizeof(struct mapping),
-		       compare_with_mapping);
+	size_t index = mappings_position(mappings, address);
+
+	return index < mappings->count && mappings->items[index].start <= address
+		       ? &mappings->items[index]
+		       : NULL;
 }

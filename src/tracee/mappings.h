@@ -24,4 +24,8 @@ struct mappings {
 /* Fills a zeroed struct. False if the task is gone, or not dumpable. */
 bool mappings_read(struct mappings *mappings, pid_t tid);
 void mappings_deinit(struct mappings *mappings);
+
+/* The index of the first mapping that ends after the address; `count` if there is none. */
+size_t mappings_position(const struct mappings *mappings, uint64_t address);
+/* The mapping that holds the address, or NULL. */
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);

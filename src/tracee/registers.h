@@ -1,10 +1,8 @@
 /* A stopped task's general registers, and what the kernel's calling convention keeps in them. */
 #pragma once
 
-#include <sys/types.h>
-#include <sys/user.h>
-
 #include "model/fetch.h"
+#include "tracee/architecture.h"
 
 /* What an interrupted call returns until the kernel has decided between EINTR and a restart. */
 enum restart_code {
@@ -20,23 +18,14 @@ static inline bool is_restart(int64_t result)
 	       result == -RESTART_NO_HANDLER || result == -RESTART_THROUGH_BLOCK;
 }
 
-/* A system call as the kernel sees it. */
-struct raw_call {
-	enum arch arch;
-	uint64_t number;
-	uint64_t args[6];
-	uint64_t ip, sp; /* `ip` is just after the instruction */
-};
-
-struct registers {
-	struct user_regs_struct user;
-	enum arch arch; /* of the call that the task is in; the caller of registers_get() knows */
-	int number;	/* aarch64 keeps it apart from the rest */
-};
-
 /* False if the task is gone. */
 bool registers_get(struct registers *registers, pid_t tid, enum arch arch);
 bool registers_set(const struct registers *registers, pid_t tid);
+
+/* In the instruction set that the task is running at present. False if it is gone. */
+bool registers_get_dwarf(struct dwarf_registers *registers, pid_t tid);
+/* The bits of a code address that pointer authentication fills with a signature. */
+uint64_t registers_signature_mask(pid_t tid);
 
 uint64_t registers_ip(const struct registers *registers);
 uint64_t registers_sp(const struct registers *registers);
@@ -62,6 +51,8 @@ uint64_t registers_signal_return_ip(const struct registers *registers, struct me
 
 /* Drops what the processor ignores in a pointer. */
 uint64_t untagged_address(uint64_t address);
+
+const struct machine *machine_of(enum arch arch);
 
 /* The architecture behind an AUDIT_ARCH_* value. False for one that iotrace does not decode. */
 bool arch_from_audit(uint32_t audit, enum arch *arch);

@@ -1,8 +1,35 @@
 /* x86_64, and i386 under it: PTRACE_GETREGS gives both the 64-bit layout. */
-#include "tracee/registers.h"
+#include "tracee/x86_64.h"
+
+#include <linux/audit.h>
+
+const struct machine x86_64_machine = {
+	.arch = ARCH_X86_64,
+	.audit = AUDIT_ARCH_X86_64,
+	.word = 8,
+	.count = 17,
+	.sp = 7,
+	.fp = 6,
+	.ra = 16,
+	.preserved = 0xf048, /* rbx, rbp, r12 to r15 */
+};
+
+const struct machine i386_machine = {
+	.arch = ARCH_I386,
+	.audit = AUDIT_ARCH_I386,
+	.word = 4,
+	.count = 9,
+	.sp = 4,
+	.fp = 5,
+	.ra = 8,
+	.preserved = 0xe8, /* ebx, ebp, esi, edi */
+};
 
 #ifdef __x86_64__
+#include <elf.h>
+#include <string.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <ucontext.h>
 
 enum {
@@ -25,72 +52,71 @@ static size_t arg_offset(enum arch arch, size_t index)
 	return offsets[arch][index];
 }
 
-bool registers_get(struct registers *registers, pid_t tid, enum arch arch)
+static bool get_registers(struct registers *registers, pid_t tid)
 {
-	registers->arch = arch;
 	return ptrace(PTRACE_GETREGS, tid, NULL, &registers->user) == 0;
 }
 
-bool registers_set(const struct registers *registers, pid_t tid)
+static bool set_registers(const struct registers *registers, pid_t tid)
 {
 	return ptrace(PTRACE_SETREGS, tid, NULL, &registers->user) == 0;
 }
 
-uint64_t registers_ip(const struct registers *registers)
+static uint64_t get_ip(const struct registers *registers)
 {
 	return registers->user.rip;
 }
 
-uint64_t registers_sp(const struct registers *registers)
+static uint64_t get_sp(const struct registers *registers)
 {
 	return registers->user.rsp;
 }
 
-void registers_set_ip(struct registers *registers, uint64_t ip)
+static void set_ip(struct registers *registers, uint64_t ip)
 {
 	registers->user.rip = ip;
 }
 
-int64_t registers_result(const struct registers *registers)
+static int64_t get_result(const struct registers *registers)
 {
 	return registers->arch == ARCH_I386 ? (int32_t)registers->user.rax
 					    : (int64_t)registers->user.rax;
 }
 
-void registers_set_result(struct registers *registers, int64_t result)
+static void set_result(struct registers *registers, int64_t result)
 {
 	registers->user.rax = (uint64_t)result;
 }
 
-void registers_set_arg(struct registers *registers, size_t index, uint64_t value)
+static void set_arg(struct registers *registers, size_t index, uint64_t value)
 {
 	memcpy((char *)&registers->user + arg_offset(registers->arch, index), &value,
 	       sizeof(value));
 }
 
-void registers_set_number(struct registers *registers, int number)
+static void set_number(struct registers *registers, int number)
 {
 	registers->user.orig_rax = (uint64_t)(int64_t)number;
 }
 
-void registers_return(struct registers *registers, const struct raw_call *call, int64_t result)
+static void return_from(struct registers *registers, const struct raw_call *call, int64_t result)
 {
 	/* Only the low halves: a 64-bit program that used int $0x80 owns the rest. */
 	for (size_t i = 0; i < ARRAY_SIZE(call->args); i++)
 		memcpy((char *)&registers->user + arg_offset(call->arch, i), &call->args[i],
 		       arch_word_size(call->arch));
 	registers->user.rip = call->ip;
-	registers_set_result(registers, result);
-	registers_set_number(registers, -1);
+	set_result(registers, result);
+	set_number(registers, -1);
 }
 
-void registers_rerun(struct registers *registers, const struct raw_call *call)
+static void rerun(struct registers *registers, const struct raw_call *call)
 {
-	registers_return(registers, call, (int64_t)call->number);
+	return_from(registers, call, (int64_t)call->number);
 	registers->user.rip -= 2; /* the size of both syscall and int $0x80 */
 }
 
-bool registers_leaving_call(const struct registers *registers, struct raw_call *call)
+static bool leaving_call(const struct registers *registers, struct raw_call *call)
 {
 	if ((int32_t)registers->user.orig_rax < 0)
 		return false;
@@ -106,25 +132,71 @@ bool registers_leaving_call(const struct registers *registers, struct raw_call *
 	return true;
 }
 
-uint64_t registers_signal_return_ip(const struct registers *registers, struct memory *memory)
+static uint64_t saved_ip_address(const struct registers *registers, size_t *size)
 {
 	const struct user_regs_struct *user = &registers->user;
 	uint64_t address = user->rdx + offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]);
-	size_t size = sizeof(uint64_t);
-	uint64_t ip = 0;
 
+	*size = sizeof(uint64_t);
 	if (user->cs == CODE_SEGMENT_32) {
 		/* Only an SA_SIGINFO handler is passed its ucontext, in ecx. */
 		address = (uint32_t)user->rcx ? (uint32_t)user->rcx + I386_CONTEXT_IN_UCONTEXT
 					      : user->rsp + I386_CONTEXT_IN_FRAME;
 		address += I386_IP_IN_CONTEXT;
-		size = sizeof(uint32_t);
+		*size = sizeof(uint32_t);
 	}
-	return memory->read(memory, address, &ip, size) == size ? ip : 0;
-}
-
-uint64_t untagged_address(uint64_t address)
-{
 	return address;
 }
+
+static void from_i386(struct dwarf_registers *registers, const void *set)
+{
+	enum { EBX, ECX, EDX, ESI, EDI, EBP, EAX, EIP = 12, ESP = 15, WORDS = 17 };
+	static const uint8_t order[] = {EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, EIP};
+	uint32_t words[WORDS];
+
+	memcpy(words, set, sizeof(words));
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		registers->value[i] = words[order[i]];
+	registers->machine = &i386_machine;
+	registers->ip = words[EIP];
+}
+
+/* Unlike PTRACE_GETREGS, this request tells 32-bit code by giving a shorter set. */
+static bool get_dwarf(struct dwarf_registers *registers, pid_t tid)
+{
+	struct user_regs_struct set;
+	struct iovec vector = {&set, sizeof(set)};
+
+	if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &vector) < 0)
+		return false;
+	if (vector.iov_len < sizeof(set)) {
+		from_i386(registers, &set);
+		return true;
+	}
+	*registers = (struct dwarf_registers){
+		.machine = &x86_64_machine,
+		.ip = set.rip,
+		.value = {set.rax, set.rdx, set.rcx, set.rbx, set.rsi, set.rdi, set.rbp, set.rsp,
+			  set.r8, set.r9, set.r10, set.r11, set.r12, set.r13, set.r14, set.r15,
+			  set.rip},
+	};
+	return true;
+}
+
+const struct architecture x86_64_architecture = {
+	.get = get_registers,
+	.set = set_registers,
+	.get_dwarf = get_dwarf,
+	.ip = get_ip,
+	.sp = get_sp,
+	.result = get_result,
+	.set_ip = set_ip,
+	.set_result = set_result,
+	.set_arg = set_arg,
+	.set_number = set_number,
+	.rerun = rerun,
+	.return_from = return_from,
+	.saved_ip_address = saved_ip_address,
+	.leaving_call = leaving_call,
+};
 #endif

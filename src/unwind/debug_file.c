@@ -19,7 +19,7 @@ struct debuginfod {
 };
 
 /* What a file must have: this build id or, without one, this checksum. */
-struct wanted {
+struct file_identity {
 	struct cursor build_id;
 	uint32_t checksum;
 };
@@ -57,7 +57,7 @@ void debuginfod_close(struct debuginfod *debuginfod)
 	free(debuginfod);
 }
 
-static bool is_wanted(const struct image *image, const struct wanted *wanted)
+static bool is_wanted(const struct image *image, const struct file_identity *wanted)
 {
 	struct cursor id = image_build_id(image);
 	GElf_Shdr section;
@@ -73,7 +73,7 @@ static bool is_wanted(const struct image *image, const struct wanted *wanted)
 	       memcmp(id.next, wanted->build_id.next, id.left) == 0;
 }
 
-static struct image *accept_file(int fd, const struct wanted *wanted)
+static struct image *accept_file(int fd, const struct file_identity *wanted)
 {
 	struct stat status;
 
@@ -89,7 +89,7 @@ static struct image *accept_file(int fd, const struct wanted *wanted)
 }
 
 static struct image *try_path(const struct debug_search *search, const char *path,
-			      const struct wanted *wanted)
+			      const struct file_identity *wanted)
 {
 	AUTO_FREE char *inside = xasprintf("/proc/%d/root%s", search->tid, path);
 	const char *const paths[] = {inside, path};
@@ -104,7 +104,8 @@ static struct image *try_path(const struct debug_search *search, const char *pat
 	return image;
 }
 
-static struct image *try_build_id(const struct debug_search *search, const struct wanted *wanted)
+static struct image *try_build_id(const struct debug_search *search,
+				  const struct file_identity *wanted)
 {
 	const char *id = (const char *)wanted->build_id.next;
 	AUTO_BUFFER struct buffer path = {0};
@@ -120,7 +121,7 @@ static struct image *try_build_id(const struct debug_search *search, const struc
 }
 
 static struct image *try_link(const struct debug_search *search, const char *name,
-			      const struct wanted *wanted)
+			      const struct file_identity *wanted)
 {
 	static const struct {
 		const char *before, *after;
@@ -140,7 +141,7 @@ static struct image *try_link(const struct debug_search *search, const char *nam
 }
 
 static struct image *try_debuginfod(const struct debuginfod *debuginfod,
-				    const struct wanted *wanted)
+				    const struct file_identity *wanted)
 {
 	if (!debuginfod || !wanted->build_id.left)
 		return NULL;
@@ -152,7 +153,7 @@ static struct image *try_debuginfod(const struct debuginfod *debuginfod,
 }
 
 static struct image *find(const struct debug_search *search, const char *name,
-			  const struct wanted *wanted)
+			  const struct file_identity *wanted)
 {
 	struct image *image = try_build_id(search, wanted);
 
@@ -163,7 +164,7 @@ static struct image *find(const struct debug_search *search, const char *name,
 
 struct image *debug_file_find(const struct debug_search *search, const struct image *image)
 {
-	struct wanted wanted = {.build_id = image_build_id(image)};
+	struct file_identity wanted = {.build_id = image_build_id(image)};
 	const char *name = dwelf_elf_gnu_debuglink(image->elf, &wanted.checksum);
 
 	return find(search, name, &wanted);
@@ -172,5 +173,5 @@ struct image *debug_file_find(const struct debug_search *search, const struct im
 struct image *debug_file_find_shared(const struct debug_search *search, const char *name,
 				     struct cursor build_id)
 {
-	return find(search, name, &(struct wanted){.build_id = build_id});
+	return find(search, name, &(struct file_identity){.build_id = build_id});
 }

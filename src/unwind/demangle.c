@@ -21,7 +21,7 @@ enum {
 
 typedef int demangler(const char *symbol, int options, demangle_callbackref append, void *argument);
 
-struct job {
+struct demangle_job {
 	const char *symbol;
 	struct buffer result;
 	bool done;
@@ -35,14 +35,14 @@ bool is_mangled(const char *symbol)
 
 static void append(const char *part, size_t size, void *argument)
 {
-	struct job *job = argument;
+	struct demangle_job *job = argument;
 
 	if (job->result.size + size > MAX_RESULT)
 		longjmp(job->too_long, 1);
 	buffer_put(&job->result, part, size);
 }
 
-static bool try_demangler(struct job *job, demangler *run, int options)
+static bool try_demangler(struct demangle_job *job, demangler *run, int options)
 {
 	job->result.size = 0;
 	if (setjmp(job->too_long))
@@ -52,7 +52,7 @@ static bool try_demangler(struct job *job, demangler *run, int options)
 
 static void *run_job(void *argument)
 {
-	struct job *job = argument;
+	struct demangle_job *job = argument;
 	int cxx = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
 
 	/*
@@ -65,7 +65,7 @@ static void *run_job(void *argument)
 	return NULL;
 }
 
-static void run_on_large_stack(struct job *job, size_t size)
+static void run_on_large_stack(struct demangle_job *job, size_t size)
 {
 	pthread_attr_t attributes;
 	pthread_t thread;
@@ -95,7 +95,7 @@ struct text *demangle(const char *symbol)
 	const char *suffix = strrchr(symbol, 'E');
 	size_t kept = strstr(symbol, "17h") && suffix ? (size_t)(suffix - symbol) : 0;
 	AUTO_FREE char *bare = xstrndup(symbol, MIN(length, kept + strcspn(symbol + kept, ".")));
-	struct job job = {.symbol = bare};
+	struct demangle_job job = {.symbol = bare};
 
 	if (length <= SHORT_NAME)
 		run_job(&job);

@@ -2,7 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 
-#include "tracee/transfer.h"
+#include "tracee/memory.h"
 #include "unwind/libraries.h"
 
 enum { HEADER_SIZE = 4096, MAX_SEGMENTS = 256, MAX_COPIED_SIZE = 1 << 30 };
@@ -108,7 +108,7 @@ static struct mapped_file *copy_segments(const struct image *headers, pid_t tid,
 
 	for (const GElf_Phdr *segment = headers->segments; copy && segment < end; segment++)
 		if (segment->p_type == PT_LOAD)
-			tracee_read(tid, bias + segment->p_vaddr, copy->bytes + segment->p_offset,
+			memory_read(tid, bias + segment->p_vaddr, copy->bytes + segment->p_offset,
 				    segment->p_filesz);
 	return copy;
 }
@@ -118,7 +118,7 @@ struct image *image_from_memory(pid_t tid, uint64_t header)
 	struct mapped_file *page = mapped_file_new(-1, HEADER_SIZE);
 
 	if (page)
-		tracee_read(tid, header, page->bytes, page->size);
+		memory_read(tid, header, page->bytes, page->size);
 
 	struct image *headers = image_without_sections(page);
 	const GElf_Phdr *first = headers ? image_segment(headers, PT_LOAD) : NULL;
@@ -172,7 +172,7 @@ bool image_is_at(const struct image *image, pid_t tid, uint64_t header)
 	size_t size = MIN(sizeof(live), image->mapping->size);
 	size_t skip = sizeof(Elf64_Ehdr); /* drop_sections() may have changed it */
 
-	return tracee_read(tid, header, live, size) == size &&
+	return memory_read(tid, header, live, size) == size &&
 	       memcmp(live + skip, image->mapping->bytes + skip, size - skip) == 0;
 }
 

@@ -91,7 +91,7 @@ static void read_files(struct jit *jit)
 
 	if (!jit_files_read(&jit->files))
 		return;
-	/* What is said of an address now is not about code that has left it. */
+	/* Once an address is reused, new records describe the new code, not this site. */
 	DL_FOREACH_SAFE (jit->unnamed, site, next)
 		if (!site->replaced && rename_site(jit, site))
 			move_to(&jit->done, site);
@@ -181,7 +181,8 @@ static struct jit_site *find_site(struct jit *jit, uint64_t ip, uint64_t fingerp
 
 	HASH_FIND(hh, jit->table, &ip, sizeof(ip), site);
 	if (site) {
-		/* A perf map has no times that could settle a doubt, so it is believed. */
+		/* A perf map has no timestamps to show that an entry is stale, so it is taken as
+		 * current. */
 		bool same_code = site->fingerprint == fingerprint || (code && !has_dump(jit));
 
 		if (site->code == serial && same_code)

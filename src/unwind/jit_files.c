@@ -84,7 +84,7 @@ void jit_files_deinit(struct jit_files *files)
 	jitdump_deinit(&files->dump);
 }
 
-/* What it said so far goes too: its code may since have been replaced. */
+/* Also forgets the names read from the file: that code may since have been replaced. */
 static void ignore(struct jit_file *file, const char *why)
 {
 	if (!file->warned)

@@ -6,8 +6,7 @@ enum { SWEEP_SLACK = 64 };
 
 static void free_regions(struct maps *maps)
 {
-	for (size_t i = 0; i < maps->count; i++)
-		free(maps->regions[i].origin.path);
+	mappings_deinit(&maps->mappings);
 	free(maps->regions);
 }
 
@@ -34,103 +33,88 @@ static void hold(struct maps *maps, struct module *module)
 	maps->held[maps->held_count++] = module;
 }
 
-/* The index of the first region that ends after the address. */
-static size_t position(const struct maps *maps, uint64_t address)
+static struct code_region *search(const struct maps *maps, uint64_t address)
 {
-	size_t first = 0;
+	const struct mapping *mapping = mappings_find(&maps->mappings, address);
+	struct code_region *region =
+		mapping ? &maps->regions[mapping - maps->mappings.items] : NULL;
 
-	for (size_t count = maps->count; count;) {
-		size_t half = count / 2;
-		bool before = maps->regions[first + half].origin.end <= address;
-
-		first += before ? half + 1 : 0;
-		count = before ? count - half - 1 : half;
-	}
-	return first;
+	return region && region->mapping ? region : NULL;
 }
 
-static struct region *search(const struct maps *maps, uint64_t address)
+/* Keeps the module that is known if the same file is still loaded at the same address. */
+static struct code_region make_region(const struct maps *old, const struct mapping *mapping)
 {
-	size_t index = position(maps, address);
+	const struct code_region *known = search(old, mapping->start);
+	struct code_region region = {0};
 
-	return index < maps->count && maps->regions[index].origin.start <= address
-		       ? &maps->regions[index]
-		       : NULL;
-}
-
-static struct region make_region(const struct maps *old, const struct origin *origin)
-{
-	const struct region *known = search(old, origin->start);
-	struct region region = {0};
-
-	if (known && known->origin.inode == origin->inode &&
-	    known->origin.device == origin->device &&
-	    known->origin.start - known->origin.offset == origin->start - origin->offset)
+	if (known && known->mapping->inode == mapping->inode &&
+	    known->mapping->device == mapping->device &&
+	    known->mapping->start - known->mapping->offset == mapping->start - mapping->offset)
 		region = *known;
-	region.origin = *origin;
-	region.origin.path = xstrdup(origin->path);
+	region.mapping = mapping;
 	return region;
 }
 
 static void reload(struct maps *maps, pid_t tid)
 {
-	AUTO_MAPPINGS struct mappings mappings = {0};
-	struct region *regions = NULL;
-	size_t count = 0;
-	size_t capacity = 0;
+	struct mappings mappings = {0};
 
-	if (!mappings_read(&mappings, tid))
+	if (!mappings_read(&mappings, tid)) {
+		mappings_deinit(&mappings);
 		return;
-	for (size_t i = 0; i < mappings.count; i++) {
-		const struct mapping *area = &mappings.items[i];
-		struct origin origin = origin_of_area(area);
+	}
 
-		if (!area->executable)
+	struct code_region *regions = xcalloc(mappings.count, sizeof(*regions));
+
+	for (size_t i = 0; i < mappings.count; i++) {
+		struct mapping *mapping = &mappings.items[i];
+
+		if (!mapping->executable)
 			continue;
-		if (strcmp(origin.path, "[vdso]") == 0)
-			origin.header = origin.start;
-		GROW(regions, capacity, count + 1);
-		regions[count++] = make_region(maps, &origin);
+		if (strcmp(mapping->path, "[vdso]") == 0)
+			mapping->header = mapping->start;
+		regions[i] = make_region(maps, mapping);
 	}
 	free_regions(maps);
+	maps->mappings = mappings;
 	maps->regions = regions;
-	maps->count = count;
 }
 
-static void resolve(struct maps *maps, pid_t tid, struct region *region)
+static void resolve(struct maps *maps, pid_t tid, struct code_region *region)
 {
-	const struct origin *origin = &region->origin;
+	const struct mapping *mapping = region->mapping;
 
 	region->resolved = true;
-	if (!origin->inode && !origin->header)
+	if (!mapping->inode && !mapping->header)
 		return;
 
-	struct module *module = modules_find(maps->modules, tid, origin);
+	struct module *module = modules_find(maps->modules, tid, mapping);
 
-	if (module && image_bias(module->image, origin->start, origin->end - origin->start,
-				 origin->offset, &region->bias))
+	if (module && image_bias(module->image, mapping->start, mapping->end - mapping->start,
+				 mapping->offset, &region->bias))
 		region->module = module;
 	hold(maps, module);
 }
 
 /* A damaged stack gives the same bad address each time: do not read the maps again for it. */
-static struct region *search_again(struct maps *maps, pid_t tid, uint64_t address)
+static struct code_region *search_again(struct maps *maps, pid_t tid, uint64_t address)
 {
 	for (size_t i = 0; i < MIN(maps->miss_count, MAPS_MISSES); i++)
 		if (maps->misses[i] == address)
 			return NULL;
 	reload(maps, tid);
 
-	struct region *region = search(maps, address);
+	struct code_region *region = search(maps, address);
 
 	if (!region)
 		maps->misses[maps->miss_count++ % MAPS_MISSES] = address;
 	return region;
 }
 
-const struct region *maps_find(struct maps *maps, pid_t tid, uint64_t address)
+const struct code_region *maps_find(struct maps *maps, pid_t tid, uint64_t address)
 {
-	struct region *region = search(maps, address);
+	struct code_region *region = search(maps, address);
 
 	if (!region)
 		region = search_again(maps, tid, address);
@@ -141,10 +125,13 @@ const struct region *maps_find(struct maps *maps, pid_t tid, uint64_t address)
 
 static bool is_mapped(const struct maps *maps, const struct module *module)
 {
-	for (size_t i = 0; i < maps->count; i++)
-		if (maps->regions[i].module == module ||
-		    maps->regions[i].origin.inode == module->key.inode)
+	for (size_t i = 0; i < maps->mappings.count; i++) {
+		const struct code_region *region = &maps->regions[i];
+
+		if (region->mapping &&
+		    (region->module == module || region->mapping->inode == module->key.inode))
 			return true;
+	}
 	return false;
 }
 
@@ -166,20 +153,18 @@ static void release_unmapped(struct maps *maps, pid_t tid)
 
 void maps_changed(struct maps *maps, pid_t tid, uint64_t start, uint64_t size, const char *path)
 {
-	size_t first = position(maps, start);
+	const struct mappings *mappings = &maps->mappings;
+	size_t first = mappings_position(mappings, start);
 	size_t end = first;
-	bool had_file = false;
+	bool is_replaced = false;
 
 	maps->miss_count = 0;
-	for (; end < maps->count && maps->regions[end].origin.start < start + size; end++)
-		had_file |= maps->regions[end].origin.inode != 0;
-	/* A JIT switches its pages between writable and executable all the time. */
-	if (end > first && (path || had_file)) {
-		for (size_t i = first; i < end; i++)
-			free(maps->regions[i].origin.path);
-		memmove(&maps->regions[first], &maps->regions[end],
-			(maps->count - end) * sizeof(struct region));
-		maps->count -= end - first;
+	/* Anonymous code stays: a JIT switches its pages between writable and executable all the
+	 * time. */
+	for (; end < mappings->count && mappings->items[end].start < start + size; end++)
+		is_replaced |= maps->regions[end].mapping && (path || mappings->items[end].inode);
+	if (is_replaced) {
+		memset(&maps->regions[first], 0, (end - first) * sizeof(*maps->regions));
 		maps->generation++;
 	}
 	if (maps->held_count > 2 * maps->held_after_sweep + SWEEP_SLACK)

@@ -5,7 +5,7 @@
 #include "base/match.h"
 #include "unwind/code.h"
 #include "unwind/demangle.h"
-#include "unwind/step.h"
+#include "unwind/step_libdw.h"
 
 /* The code at an entry point, which calls libc or the loader, is no longer than this. */
 enum { ENTRY_CODE_SIZE = 80 };
@@ -30,7 +30,7 @@ static bool has_dwarf(const struct image *image, bool *compressed)
 /* The image with the debug information: a separate file, or else the module's own. */
 static const struct image *debug_image(struct module *module, pid_t tid)
 {
-	struct contents *contents = &module->contents;
+	struct module_contents *contents = &module->contents;
 	struct debug_search search = search_for(module, tid);
 	bool compressed;
 
@@ -47,7 +47,7 @@ static bool is_runtime(enum role role)
 
 static struct source *source_of(struct module *module, pid_t tid)
 {
-	struct contents *contents = &module->contents;
+	struct module_contents *contents = &module->contents;
 
 	if (contents->has_source)
 		return contents->source;
@@ -57,7 +57,8 @@ static struct source *source_of(struct module *module, pid_t tid)
 	bool compressed;
 
 	contents->has_source = true;
-	/* Inflating libc's DWARF takes longer than many programs run, for lines that few want. */
+	/* Inflating libc's DWARF takes longer than many programs run, and few users want its line
+	 * numbers. */
 	if (has_dwarf(image, &compressed) && compressed && is_runtime(module->role) &&
 	    !search.debuginfod)
 		return NULL;
@@ -67,7 +68,7 @@ static struct source *source_of(struct module *module, pid_t tid)
 
 static void read_symbols(struct module *module, pid_t tid)
 {
-	struct contents *contents = &module->contents;
+	struct module_contents *contents = &module->contents;
 	const struct image *image = module->image;
 	GElf_Shdr section;
 
@@ -96,7 +97,7 @@ static bool at_entry_point(const struct module *module, const struct location *l
 }
 
 /* Go's unwind information does not say where a stack ends. */
-static bool ends_go_stack(const struct contents *contents, uint64_t address)
+static bool ends_go_stack(const struct module_contents *contents, uint64_t address)
 {
 	static const char *const roots[] = {"runtime.goexit", "runtime.mstart", "runtime.rt0_go"};
 	struct symbol symbol;
@@ -109,20 +110,21 @@ static bool ends_go_stack(const struct contents *contents, uint64_t address)
 	return false;
 }
 
-static struct rule find_rule(struct module *module, pid_t tid, const struct location *location)
+static struct unwind_rule find_rule(struct module *module, pid_t tid,
+				    const struct location *location)
 {
-	struct contents *contents = &module->contents;
+	struct module_contents *contents = &module->contents;
 	const struct machine *machine = machine_of(module->image->arch);
 
 	if (code_is_sigreturn(module->image, location->address))
-		return (struct rule){.kind = RULE_COMPLEX, .signal_frame = true};
+		return (struct unwind_rule){.kind = RULE_COMPLEX, .signal_frame = true};
 	if (ends_go_stack(contents, instruction_of(location)))
-		return (struct rule){.kind = RULE_OUTERMOST};
+		return (struct unwind_rule){.kind = RULE_OUTERMOST};
 	if (!contents->has_cfi)
 		contents->cfi = dwarf_getcfi_elf(module->image->elf);
 	contents->has_cfi = true;
 
-	struct rule rule = rule_at(contents->cfi, machine, instruction_of(location));
+	struct unwind_rule rule = rule_at(contents->cfi, machine, instruction_of(location));
 
 	if (rule.kind == RULE_NONE && source_of(module, tid))
 		rule = rule_at(source_cfi(contents->source), machine, instruction_of(location));
@@ -157,7 +159,7 @@ struct location *module_locate(struct module *module, pid_t tid, uint64_t addres
  * Linkers lay code out in the order of their inputs. libc comes last, and its
  * first member is the one that the entry point needs.
  */
-static bool in_static_libc(const struct contents *contents, uint64_t address,
+static bool in_static_libc(const struct module_contents *contents, uint64_t address,
 			   const struct symbol *symbol)
 {
 	return contents->is_static &&
@@ -220,7 +222,7 @@ void module_name(struct module *module, pid_t tid, struct location *location)
 static const char *find_called(const struct module *module, const struct location *location,
 			       const struct module *libc)
 {
-	const struct contents *contents = &module->contents;
+	const struct module_contents *contents = &module->contents;
 	struct callee callee = code_callee(module->image, location->address);
 	struct symbol symbol;
 
@@ -264,13 +266,13 @@ void module_forget_locations(struct module *module)
 
 void module_close(struct module *module)
 {
-	struct contents *contents = &module->contents;
+	struct module_contents *contents = &module->contents;
 
 	libdw_free(contents->libdw);
 	dwarf_cfi_end(contents->cfi);
 	source_close(contents->source);
 	symbols_deinit(&contents->symbols);
 	image_free(contents->debug_image);
-	*contents = (struct contents){0};
+	*contents = (struct module_contents){0};
 	image_free(TAKE(module->image));
 }

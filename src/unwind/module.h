@@ -14,7 +14,7 @@
 struct location {
 	uint64_t key;
 	uint64_t id; /* never used again for another */
-	struct rule rule;
+	struct unwind_rule rule;
 	UT_hash_handle hh;
 	uint64_t address;
 	bool exact;   /* it is the instruction's own address, not a return address */
@@ -26,7 +26,7 @@ struct location {
 };
 
 /* What was read from the image, and points into it. */
-struct contents {
+struct module_contents {
 	struct image *debug_image;
 	struct source *source;
 	Dwarf_CFI *cfi;
@@ -50,7 +50,7 @@ struct module {
 	enum role role;
 	unsigned users;
 	struct image *image; /* NULL only while there are no users */
-	struct contents contents;
+	struct module_contents contents;
 	struct location *locations;
 	UT_hash_handle hh;
 	struct module *prev, *next; /* among those without users */

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/kernel.h"
 #include "base/match.h"
-#include "tracee/transfer.h"
+#include "tracee/memory.h"
 
 enum { MAX_IDLE = 128, MAX_LOCATIONS = 1 << 17 };
 
@@ -139,26 +139,26 @@ struct module *modules_open(struct modules *modules, pid_t tid, const char *path
 }
 
 /* On overlayfs and btrfs, stat() and the maps file give different numbers for one file. */
-static bool is_origin(const struct module *module, pid_t tid, const struct origin *origin)
+static bool is_mapped_by(const struct module *module, pid_t tid, const struct mapping *mapping)
 {
-	return (module->key.device == origin->device && module->key.inode == origin->inode) ||
-	       image_is_at(module->image, tid, origin->header);
+	return (module->key.device == mapping->device && module->key.inode == mapping->inode) ||
+	       image_is_at(module->image, tid, mapping->header);
 }
 
-static struct module *find_file(struct modules *modules, pid_t tid, const struct origin *origin,
+static struct module *find_file(struct modules *modules, pid_t tid, const struct mapping *mapping,
 				const char *path)
 {
-	AUTO_FREE char *inside = xasprintf("/proc/%d/root%s", tid, origin->path);
+	AUTO_FREE char *inside = xasprintf("/proc/%d/root%s", tid, mapping->path);
 	AUTO_FREE char *program = xasprintf("/proc/%d/exe", tid);
 	AUTO_FREE char *privileged = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
-					       origin->start, origin->end);
+					       mapping->start, mapping->end);
 	/* After chroot, the maps file has the path from iotrace's root. */
-	const char *const places[] = {inside, origin->path, privileged, program};
+	const char *const places[] = {inside, mapping->path, privileged, program};
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		struct module *module = open_file(modules, places[i], path);
 
-		if (module && is_origin(module, tid, origin))
+		if (module && is_mapped_by(module, tid, mapping))
 			return module;
 		modules_release(module);
 	}
@@ -166,27 +166,29 @@ static struct module *find_file(struct modules *modules, pid_t tid, const struct
 }
 
 /* A file that was opened before it was deleted. While it is mapped, its inode is not reused. */
-static struct module *find_deleted(struct modules *modules, pid_t tid, const struct origin *origin)
+static struct module *find_deleted(struct modules *modules, pid_t tid,
+				   const struct mapping *mapping)
 {
 	for (struct module *module = modules->table; module; module = module->hh.next)
-		if (module->image && module->key.changed && module->key.inode == origin->inode &&
-		    image_is_at(module->image, tid, origin->header))
+		if (module->image && module->key.changed && module->key.inode == mapping->inode &&
+		    image_is_at(module->image, tid, mapping->header))
 			return use(module);
 	return NULL;
 }
 
 static struct module *copy_from_memory(struct modules *modules, pid_t tid,
-				       const struct origin *origin, const char *path)
+				       const struct mapping *mapping, const char *path)
 {
 	uint8_t page[4096];
 
-	if (!origin->header || tracee_read(tid, origin->header, page, sizeof(page)) < sizeof(page))
+	if (!mapping->header ||
+	    memory_read(tid, mapping->header, page, sizeof(page)) < sizeof(page))
 		return NULL;
 
 	struct module_key key = {
 		/* A copy keeps no file system busy. */
 		.device = modules->system_device,
-		.inode = origin->inode,
+		.inode = mapping->inode,
 		.hash = (uint64_t)hash_bytes(page, sizeof(page)) << 32 |
 			hash_bytes(path, strlen(path)),
 	};
@@ -194,32 +196,32 @@ static struct module *copy_from_memory(struct modules *modules, pid_t tid,
 
 	if (module)
 		return use(module);
-	return adopt(modules, &key, path, image_from_memory(tid, origin->header));
+	return adopt(modules, &key, path, image_from_memory(tid, mapping->header));
 }
 
-static struct module *stand_in(struct modules *modules, const struct origin *origin)
+static struct module *placeholder_module(struct modules *modules, const struct mapping *mapping)
 {
 	struct module_key key = {.device = modules->system_device,
-				 .inode = origin->inode,
-				 .hash = hash_bytes(origin->path, strlen(origin->path))};
+				 .inode = mapping->inode,
+				 .hash = hash_bytes(mapping->path, strlen(mapping->path))};
 	struct module *module = lookup(modules, &key);
 
-	return module ? use(module) : adopt(modules, &key, origin->path, image_blank());
+	return module ? use(module) : adopt(modules, &key, mapping->path, image_blank());
 }
 
-struct module *modules_find(struct modules *modules, pid_t tid, const struct origin *origin)
+struct module *modules_find(struct modules *modules, pid_t tid, const struct mapping *mapping)
 {
-	if (modules->may_hang && modules->may_hang(modules->guard_context, tid, origin->device))
-		return stand_in(modules, origin);
+	if (modules->may_hang && modules->may_hang(modules->guard_context, tid, mapping->device))
+		return placeholder_module(modules, mapping);
 
-	bool deleted = has_suffix(origin->path, DELETED);
+	bool deleted = has_suffix(mapping->path, DELETED);
 	AUTO_FREE char *path =
-		xstrndup(origin->path, strlen(origin->path) - (deleted ? strlen(DELETED) : 0));
-	struct module *module = deleted ? find_deleted(modules, tid, origin) : NULL;
+		xstrndup(mapping->path, strlen(mapping->path) - (deleted ? strlen(DELETED) : 0));
+	struct module *module = deleted ? find_deleted(modules, tid, mapping) : NULL;
 
 	if (!module && path[0] == '/')
-		module = find_file(modules, tid, origin, path);
-	return module ? module : copy_from_memory(modules, tid, origin, path);
+		module = find_file(modules, tid, mapping, path);
+	return module ? module : copy_from_memory(modules, tid, mapping, path);
 }
 
 bool modules_path_is_current(const struct module *module, pid_t tid, const char *path)

@@ -4,27 +4,12 @@
 #include "tracee/mappings.h"
 #include "unwind/module.h"
 
-/* A file mapping, as /proc/PID/maps tells of it. */
-struct origin {
-	uint64_t start, end, offset;
-	uint64_t device, inode;
-	uint64_t header; /* where the file's first byte is mapped, or 0 */
-	char *path;
-};
-
-/* Borrows the area's path. */
-static inline struct origin origin_of_area(const struct mapping *area)
-{
-	return (struct origin){area->start, area->end,	  area->offset, area->device,
-			       area->inode, area->header, area->path};
-}
-
 void modules_init(struct modules *modules, bool debuginfod);
 /* Every module must have been released. */
 void modules_deinit(struct modules *modules);
 
 /* These two return a module for the caller to release, or NULL if there is no ELF image. */
-struct module *modules_find(struct modules *modules, pid_t tid, const struct origin *origin);
+struct module *modules_find(struct modules *modules, pid_t tid, const struct mapping *mapping);
 /* Of the file that is now at `path`, in the thread's view. */
 struct module *modules_open(struct modules *modules, pid_t tid, const char *path);
 void modules_release(struct module *module);

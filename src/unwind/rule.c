@@ -33,7 +33,7 @@ static enum place place_of(Dwarf_Frame *frame, int number, int32_t *offset)
 	return PLACE_SAVED;
 }
 
-static bool read_cfa(struct rule *rule, Dwarf_Frame *frame, const struct machine *machine)
+static bool read_cfa(struct unwind_rule *rule, Dwarf_Frame *frame, const struct machine *machine)
 {
 	Dwarf_Op *ops;
 	size_t count;
@@ -49,7 +49,7 @@ static bool read_cfa(struct rule *rule, Dwarf_Frame *frame, const struct machine
 	return true;
 }
 
-static bool read_saved(struct rule *rule, Dwarf_Frame *frame, const struct machine *machine)
+static bool read_saved(struct unwind_rule *rule, Dwarf_Frame *frame, const struct machine *machine)
 {
 	for (uint8_t number = 0; number < machine->count; number++) {
 		if (number != machine->ra && !(machine->preserved >> number & 1))
@@ -95,9 +95,9 @@ static bool is_sound(Dwarf_Frame *frame, const struct machine *machine)
 	return true;
 }
 
-struct rule rule_at(Dwarf_CFI *cfi, const struct machine *machine, uint64_t address)
+struct unwind_rule rule_at(Dwarf_CFI *cfi, const struct machine *machine, uint64_t address)
 {
-	struct rule rule = {.kind = RULE_NONE};
+	struct unwind_rule rule = {.kind = RULE_NONE};
 	AUTO_FREE Dwarf_Frame *frame = NULL;
 	int32_t offset;
 

@@ -3,7 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "unwind/registers.h"
+#include "tracee/registers.h"
 
 enum rule_kind {
 	RULE_NONE,	/* the address has no unwind information */
@@ -14,7 +14,7 @@ enum rule_kind {
 
 enum { RULE_MAX_SAVED = 12 };
 
-struct rule {
+struct unwind_rule {
 	uint8_t kind;	   /* enum rule_kind */
 	bool signal_frame; /* the caller was interrupted, and made no call */
 	uint8_t cfa_register;
@@ -27,4 +27,4 @@ struct rule {
 };
 
 /* `cfi` may be NULL. */
-struct rule rule_at(Dwarf_CFI *cfi, const struct machine *machine, uint64_t address);
+struct unwind_rule rule_at(Dwarf_CFI *cfi, const struct machine *machine, uint64_t address);

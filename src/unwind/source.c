@@ -7,7 +7,7 @@
 
 enum { MAX_NESTING = 128 };
 
-struct unit {
+struct compilation_unit {
 	Dwarf_Die die;
 	Dwarf_Die tree; /* `die`, or with -gsplit-dwarf its counterpart in the .dwo file */
 	bool indexed;
@@ -22,7 +22,7 @@ struct source {
 	Dwarf *shared;
 	bool indexed;
 	struct ranges code; /* each value is an index into `units` */
-	struct unit *units;
+	struct compilation_unit *units;
 	size_t unit_count, unit_capacity;
 };
 
@@ -123,7 +123,7 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? otherwise : value;
 }
 
-static struct text *full_path(struct unit *unit, const char *path)
+static struct text *full_path(struct compilation_unit *unit, const char *path)
 {
 	const char *directory = string_of(&unit->die, DW_AT_comp_dir);
 
@@ -137,7 +137,7 @@ static struct text *full_path(struct unit *unit, const char *path)
 	return text_from(joined);
 }
 
-static void find_tree(struct unit *unit)
+static void find_tree(struct compilation_unit *unit)
 {
 	const char *name = string_of(&unit->die, DW_AT_dwo_name);
 	AUTO_TEXT struct text *path =
@@ -152,7 +152,7 @@ static void find_tree(struct unit *unit)
 		unit->tree = split;
 }
 
-static void index_functions(struct unit *unit, Dwarf_Die *parent, unsigned nesting)
+static void index_functions(struct compilation_unit *unit, Dwarf_Die *parent, unsigned nesting)
 {
 	Dwarf_Die die;
 
@@ -170,7 +170,7 @@ static void index_functions(struct unit *unit, Dwarf_Die *parent, unsigned nesti
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static Dwarf_Die *function_at(struct unit *unit, uint64_t address)
+static Dwarf_Die *function_at(struct compilation_unit *unit, uint64_t address)
 {
 	if (!unit->indexed) {
 		unit->indexed = true;
@@ -197,7 +197,8 @@ static bool enter_scope(Dwarf_Die *scope, uint64_t address)
 }
 
 /* The function and those inlined into it at the address, outermost first. */
-static size_t find_chain(struct unit *unit, uint64_t address, Dwarf_Die chain[MAX_INLINED])
+static size_t find_chain(struct compilation_unit *unit, uint64_t address,
+			 Dwarf_Die chain[MAX_INLINED])
 {
 	const Dwarf_Die *function = function_at(unit, address);
 	size_t count = 0;
@@ -213,7 +214,7 @@ static size_t find_chain(struct unit *unit, uint64_t address, Dwarf_Die chain[MA
 	return count;
 }
 
-static struct source_frame place_of_address(struct unit *unit, uint64_t address)
+static struct source_frame place_of_address(struct compilation_unit *unit, uint64_t address)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
 	int line;
@@ -224,7 +225,7 @@ static struct source_frame place_of_address(struct unit *unit, uint64_t address)
 				     .line = (uint32_t)line};
 }
 
-static struct source_frame place_of_call(struct unit *unit, Dwarf_Die *inlined)
+static struct source_frame place_of_call(struct compilation_unit *unit, Dwarf_Die *inlined)
 {
 	Dwarf_Word index = number_of(inlined, DW_AT_call_file, UINT64_MAX);
 	Dwarf_Files *files;
@@ -248,7 +249,7 @@ size_t source_find(struct source *source, uint64_t address, struct source_frame 
 	if (!range)
 		return 0;
 
-	struct unit *unit = &source->units[range->value];
+	struct compilation_unit *unit = &source->units[range->value];
 	Dwarf_Die chain[MAX_INLINED];
 	size_t count = find_chain(unit, address, chain);
 

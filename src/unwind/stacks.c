@@ -6,7 +6,7 @@ enum { MAX_FRAMES = 1 << 19 };
 /* Set in the key of a frame that is only an address, which no id has. */
 #define BARE_ADDRESS (UINT64_C(1) << 63)
 
-struct known_stack {
+struct interned_stack {
 	struct stack *stack;
 	UT_hash_handle hh;
 	uint64_t key[]; /* whether it is truncated, then an id for each frame */
@@ -26,7 +26,7 @@ static struct text *public_name_of(const struct raw_frame *frame)
 }
 
 /* When main returns, libc calls exit, which flushes. No frame of the program is left by then. */
-static struct text *find_exit(const struct walk *walk, size_t count)
+static struct text *find_exit(const struct stack_walk *walk, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		AUTO_TEXT struct text *name = public_name_of(&walk->frames[i]);
@@ -37,7 +37,7 @@ static struct text *find_exit(const struct walk *walk, size_t count)
 	return NULL;
 }
 
-static struct text *find_via(const struct walk *walk)
+static struct text *find_via(const struct stack_walk *walk)
 {
 	const struct raw_frame *frames = walk->frames;
 	size_t count = 0;
@@ -76,7 +76,7 @@ static void append(struct stack *stack, size_t *depth, const struct frame *frame
 	++*depth;
 }
 
-static struct stack *compose(const struct walk *walk, const struct jit_site *const *sites)
+static struct stack *compose(const struct stack_walk *walk, const struct jit_site *const *sites)
 {
 	uint32_t engine_flags = sites ? FRAME_RUNTIME : 0;
 	size_t depth = 0;
@@ -107,12 +107,12 @@ static struct stack *compose(const struct walk *walk, const struct jit_site *con
 	return stack;
 }
 
-struct stack *stacks_intern(struct stacks *stacks, const struct walk *walk,
+struct stack *stacks_intern(struct stack_table *stacks, const struct stack_walk *walk,
 			    const struct jit_site *const *sites)
 {
 	uint64_t key[STACK_MAX_DEPTH + 1];
 	size_t size = (walk->count + 1) * sizeof(key[0]);
-	struct known_stack *known;
+	struct interned_stack *known;
 
 	key[0] = walk->truncated;
 	for (size_t i = 0, site = 0; i < walk->count; i++) {
@@ -136,13 +136,13 @@ struct stack *stacks_intern(struct stacks *stacks, const struct walk *walk,
 	return stack_ref(known->stack);
 }
 
-static void free_known(struct known_stack *known)
+static void free_known(struct interned_stack *known)
 {
 	stack_unref(known->stack);
 	free(known);
 }
 
-void stacks_deinit(struct stacks *stacks)
+void stacks_deinit(struct stack_table *stacks)
 {
 	HASH_RELEASE(stacks->table, free_known);
 	stacks->frame_count = 0;

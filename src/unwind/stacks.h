@@ -4,8 +4,8 @@
 #include "unwind/jit.h"
 #include "unwind/walk.h"
 
-struct stacks {
-	struct known_stack *table;
+struct stack_table {
+	struct interned_stack *table;
 	size_t frame_count;
 };
 
@@ -13,6 +13,6 @@ struct stacks {
  * `sites` has an element for each of the walk's JIT frames, in their order, or is NULL.
  * The result has a reference for the caller.
  */
-struct stack *stacks_intern(struct stacks *stacks, const struct walk *walk,
+struct stack *stacks_intern(struct stack_table *stacks, const struct stack_walk *walk,
 			    const struct jit_site *const *sites);
-void stacks_deinit(struct stacks *stacks);
+void stacks_deinit(struct stack_table *stacks);

@@ -1,5 +1,5 @@
 /* Each module has a Dwfl of its own, at the linker's addresses, so that processes can share it. */
-#include "unwind/step.h"
+#include "unwind/step_libdw.h"
 
 #include <elfutils/libdwfl.h>
 
@@ -8,7 +8,7 @@ enum { ANY_THREAD = 1 };
 struct libdw {
 	Dwfl *dwfl;
 	Elf *elf;
-	const struct step *step;
+	const struct unwind_step *step;
 	unsigned frames;
 	bool stepped;
 };
@@ -41,16 +41,16 @@ static pid_t next_thread(UNUSED Dwfl *dwfl, void *state, void **thread)
 
 static bool read_memory(UNUSED Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *value, void *state)
 {
-	const struct step *step = ((struct libdw *)state)->step;
+	const struct unwind_step *step = ((struct libdw *)state)->step;
 
-	return memory_word(step->memory, address, step->registers->machine->word, value);
+	return memory_cache_word(step->memory, address, step->registers->machine->word, value);
 }
 
 static bool set_registers(Dwfl_Thread *thread, void *state)
 {
-	const struct step *step = ((struct libdw *)state)->step;
+	const struct unwind_step *step = ((struct libdw *)state)->step;
 
-	dwfl_thread_state_register_pc(thread, step->instruction - step->region->bias);
+	dwfl_thread_state_register_pc(thread, step->instruction - step->bias);
 	return dwfl_thread_state_registers(thread, 0, step->registers->machine->count,
 					   step->registers->value);
 }
@@ -58,7 +58,7 @@ static bool set_registers(Dwfl_Thread *thread, void *state)
 static int take_caller(Dwfl_Frame *frame, void *argument)
 {
 	struct libdw *state = argument;
-	struct registers *registers = state->step->registers;
+	struct dwarf_registers *registers = state->step->registers;
 	Dwarf_Word value;
 
 	if (state->frames++ == 0)
@@ -102,14 +102,13 @@ void libdw_free(struct libdw *state)
 	free(state);
 }
 
-bool step_libdw(const struct step *step)
+bool step_libdw(struct libdw **cached, const struct image *image, const struct unwind_step *step)
 {
-	struct module *module = step->region->module;
-	struct libdw *state = module->contents.libdw;
+	struct libdw *state = *cached;
 
 	if (!state) {
-		state = module->contents.libdw = NEW(struct libdw);
-		if (!attach(state, module->image))
+		state = *cached = NEW(struct libdw);
+		if (!attach(state, image))
 			dwfl_end(TAKE(state->dwfl));
 	}
 	if (!state->dwfl)

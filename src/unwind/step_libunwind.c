@@ -1,4 +1,4 @@
-#include "unwind/step.h"
+#include "unwind/step_libunwind.h"
 
 #include <libunwind-ptrace.h>
 
@@ -8,7 +8,8 @@ enum { MAX_READS = 100000 };
 struct libunwind {
 	unw_addr_space_t space;
 	uint64_t generation;
-	const struct step *step;
+	const struct code_region *region;
+	const struct unwind_step *step;
 	unsigned reads;
 	bool no_information;
 };
@@ -19,13 +20,13 @@ static _Thread_local struct libunwind *current;
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
 			  int need_unwind_info, UNUSED void *argument)
 {
-	const struct step *step = current->step;
-	const struct module *module = step->region->module;
+	const struct unwind_step *step = current->step;
+	const struct module *module = current->region->module;
 	pid_t tid = step->memory->tid;
 	int result = -UNW_ENOINFO;
 
 	/* It opens the mapping's path, whatever is there by now, and trusts the headers. */
-	if (modules_path_is_current(module, tid, step->region->origin.path) &&
+	if (modules_path_is_current(module, tid, current->region->mapping->path) &&
 	    image_is_sound(module->image)) {
 		void *thread = _UPT_create(tid);
 
@@ -48,7 +49,7 @@ static int read_memory(UNUSED unw_addr_space_t space, unw_word_t address, unw_wo
 		       int write, UNUSED void *argument)
 {
 	if (write || ++current->reads > MAX_READS ||
-	    !memory_word(current->step->memory, address, sizeof(*value), value))
+	    !memory_cache_word(current->step->memory, address, sizeof(*value), value))
 		return -UNW_EINVAL;
 	return 0;
 }
@@ -57,7 +58,7 @@ static int read_memory(UNUSED unw_addr_space_t space, unw_word_t address, unw_wo
 static int read_register(UNUSED unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
 			 int write, UNUSED void *argument)
 {
-	const struct registers *registers = current->step->registers;
+	const struct dwarf_registers *registers = current->step->registers;
 	bool is_ip = registers->machine->arch == ARCH_AARCH64 ? number == registers->machine->count
 							      : number == registers->machine->ra;
 
@@ -102,9 +103,9 @@ void libunwind_free(struct libunwind *state)
 	free(state);
 }
 
-static bool take_step(struct libunwind *state, struct registers *registers)
+static bool take_step(struct libunwind *state, struct dwarf_registers *registers)
 {
-	struct registers caller = *registers;
+	struct dwarf_registers caller = *registers;
 	unw_cursor_t cursor;
 	unw_word_t value;
 
@@ -121,7 +122,8 @@ static bool take_step(struct libunwind *state, struct registers *registers)
 	return true;
 }
 
-bool step_libunwind(struct libunwind **state, uint64_t generation, const struct step *step)
+bool step_libunwind(struct libunwind **state, uint64_t generation, const struct code_region *region,
+		    const struct unwind_step *step)
 {
 	if (step->registers->machine->arch != ARCH_NATIVE)
 		return false;
@@ -130,6 +132,7 @@ bool step_libunwind(struct libunwind **state, uint64_t generation, const struct 
 	if (!*state)
 		*state = libunwind_new(generation);
 	current = *state;
+	current->region = region;
 	current->step = step;
 	current->reads = 0;
 	current->no_information = false;

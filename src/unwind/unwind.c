@@ -4,16 +4,16 @@
 #include "unwind/libraries.h"
 #include "unwind/stacks.h"
 
-enum { DEFAULT_DEPTH = 256, REACH_SLOTS = 1024 };
+enum { DEFAULT_DEPTH = 256, STACK_USED_SLOTS = 1024 };
 
 struct unwinder {
 	struct modules modules;
-	struct stacks stacks;
+	struct stack_table stacks;
 	bool has_signature_mask;
 	/* How much stack the last walk from each place needed, by a hash of the place. */
-	uint16_t reach[REACH_SLOTS];
-	struct walk walk;
-	struct memory memory;
+	uint16_t stack_used[STACK_USED_SLOTS];
+	struct stack_walk walk;
+	struct memory_cache memory;
 };
 
 struct unwind_space {
@@ -80,9 +80,12 @@ static struct jit *jit_of(struct unwind_space *space, pid_t tid)
 		return space->jit;
 	space->jit = jit_new(space->pid, tid, &space->unwinder->modules.last_id);
 	/* The dump may have been announced before iotrace attached. */
-	for (size_t i = 0; i < space->maps.count; i++)
-		if (is_jitdump_path(space->maps.regions[i].origin.path))
-			jit_open_dump(space->jit, tid, space->maps.regions[i].origin.path);
+	for (size_t i = 0; i < space->maps.mappings.count; i++) {
+		const struct mapping *mapping = space->maps.regions[i].mapping;
+
+		if (mapping && is_jitdump_path(mapping->path))
+			jit_open_dump(space->jit, tid, mapping->path);
+	}
 	return space->jit;
 }
 
@@ -94,7 +97,8 @@ void unwind_space_mapped(struct unwind_space *space, pid_t tid, uint64_t start, 
 		jit_open_dump(jit_of(space, tid), tid, path);
 }
 
-static struct stack *name_frames(struct unwind_space *space, pid_t tid, const struct walk *walk)
+static struct stack *name_frames(struct unwind_space *space, pid_t tid,
+				 const struct stack_walk *walk)
 {
 	const struct jit_site *sites[STACK_MAX_DEPTH];
 	uint64_t ips[STACK_MAX_DEPTH];
@@ -111,12 +115,12 @@ static struct stack *name_frames(struct unwind_space *space, pid_t tid, const st
 struct stack *unwind_stack(struct unwind_space *space, pid_t tid, struct unwind_proof *proof)
 {
 	struct unwinder *unwinder = space->unwinder;
-	struct walk *walk = &unwinder->walk;
-	struct registers *registers = &walk->registers;
+	struct stack_walk *walk = &unwinder->walk;
+	struct dwarf_registers *registers = &walk->registers;
 
 	if (proof)
 		proof->valid = false;
-	if (!registers_read(registers, tid))
+	if (!registers_get_dwarf(registers, tid))
 		return NULL;
 	if (!unwinder->has_signature_mask)
 		walk->signature_mask = registers_signature_mask(tid);
@@ -124,14 +128,15 @@ struct stack *unwind_stack(struct unwind_space *space, pid_t tid, struct unwind_
 	modules_trim(&unwinder->modules);
 
 	uint64_t place[] = {registers->value[registers->machine->sp], registers->ip};
-	uint16_t *reach = &unwinder->reach[hash_bytes(place, sizeof(place)) % REACH_SLOTS];
+	uint16_t *stack_used =
+		&unwinder->stack_used[hash_bytes(place, sizeof(place)) % STACK_USED_SLOTS];
 
-	memory_begin(&unwinder->memory, tid, place[0], *reach);
+	memory_cache_reset(&unwinder->memory, tid, place[0], *stack_used);
 	walk->maps = &space->maps;
 	walk->libunwind = &space->libunwind;
 	walk->proof = proof;
 	walk_stack(walk);
-	*reach = (uint16_t)unwinder->memory.reach;
+	*stack_used = (uint16_t)unwinder->memory.stack_used;
 	return name_frames(space, tid, walk);
 }
 

@@ -5,6 +5,7 @@
 
 #include "event/arch.h"
 #include "event/stack.h"
+#include "unwind/proof.h"
 
 struct unwind_options {
 	unsigned depth; /* --stack-depth; 0 for the default */
@@ -38,23 +39,6 @@ void unwind_space_free(struct unwind_space *space);
  */
 void unwind_space_mapped(struct unwind_space *space, pid_t tid, uint64_t start, uint64_t size,
 			 const char *path);
-
-enum { UNWIND_PROOF_WORDS = 256 };
-
-/*
- * All that one unwinding depended on. While the mappings stay as they are, a
- * thread with this instruction and stack pointer, this frame pointer if
- * `uses_fp`, and these words in memory, has the same stack. x86_64 only.
- */
-struct unwind_proof {
-	bool valid; /* false where more mattered, or where a name may change */
-	bool uses_fp;
-	uint64_t ip, sp, fp;
-	size_t count;
-	struct {
-		uint64_t address, value;
-	} words[UNWIND_PROOF_WORDS];
-};
 
 /*
  * The stack of a thread in a ptrace stop, with a reference for the caller; NULL

@@ -1,11 +1,12 @@
 #include "unwind/walk.h"
 
-#include "tracee/transfer.h"
+#include "tracee/memory.h"
 #include "unwind/code.h"
+#include "unwind/step_libdw.h"
 
 enum outcome { STEPPED, OUTERMOST, LOST };
 
-static void spoil_proof(struct walk *walk)
+static void invalidate_proof(struct stack_walk *walk)
 {
 	if (walk->proof)
 		walk->proof->valid = false;
@@ -30,29 +31,29 @@ static void add_to_proof(struct unwind_proof *proof, uint64_t address, uint64_t 
 	proof->words[place].value = value;
 }
 
-static bool read_word(struct walk *walk, uint64_t address, uint64_t *value)
+static bool read_word(struct stack_walk *walk, uint64_t address, uint64_t *value)
 {
-	if (!memory_word(walk->memory, address, walk->registers.machine->word, value))
+	if (!memory_cache_word(walk->memory, address, walk->registers.machine->word, value))
 		return false;
 	if (walk->proof && walk->proof->valid)
 		add_to_proof(walk->proof, address, *value);
 	return true;
 }
 
-static void set_register(struct walk *walk, unsigned number, uint64_t value)
+static void set_register(struct stack_walk *walk, unsigned number, uint64_t value)
 {
 	walk->registers.value[number] = value;
 	walk->on_stack &= ~(1U << number);
 	walk->original &= ~(1U << number);
 }
 
-static void set_saved(struct walk *walk, unsigned number, uint64_t address)
+static void set_saved(struct stack_walk *walk, unsigned number, uint64_t address)
 {
 	set_register(walk, number, address);
 	walk->on_stack |= 1U << number;
 }
 
-static bool get_register(struct walk *walk, unsigned number, uint64_t *value)
+static bool get_register(struct stack_walk *walk, unsigned number, uint64_t *value)
 {
 	*value = walk->registers.value[number];
 	if (walk->on_stack >> number & 1) {
@@ -63,15 +64,15 @@ static bool get_register(struct walk *walk, unsigned number, uint64_t *value)
 		if (number == walk->registers.machine->fp)
 			walk->proof->uses_fp = true;
 		else
-			spoil_proof(walk);
+			invalidate_proof(walk);
 	}
 	return true;
 }
 
 /* Enters the caller, whose stack pointer is `sp`. Stacks grow down, which rules out a loop. */
-static enum outcome return_to(struct walk *walk, uint64_t sp)
+static enum outcome return_to(struct stack_walk *walk, uint64_t sp)
 {
-	struct registers *registers = &walk->registers;
+	struct dwarf_registers *registers = &walk->registers;
 	const struct machine *machine = registers->machine;
 	uint64_t former = registers->value[machine->sp];
 	bool is_innermost = walk->count == 1 || walk->exact;
@@ -83,7 +84,7 @@ static enum outcome return_to(struct walk *walk, uint64_t sp)
 	return STEPPED;
 }
 
-static bool find_cfa(struct walk *walk, const struct rule *rule, uint64_t *cfa)
+static bool find_cfa(struct stack_walk *walk, const struct unwind_rule *rule, uint64_t *cfa)
 {
 	const struct machine *machine = walk->registers.machine;
 	unsigned base = rule->cfa_register;
@@ -107,7 +108,7 @@ static bool find_cfa(struct walk *walk, const struct rule *rule, uint64_t *cfa)
 	return true;
 }
 
-static enum outcome step_by_rule(struct walk *walk, const struct rule *rule)
+static enum outcome step_by_rule(struct stack_walk *walk, const struct unwind_rule *rule)
 {
 	uint64_t cfa;
 
@@ -119,7 +120,7 @@ static enum outcome step_by_rule(struct walk *walk, const struct rule *rule)
 	return return_to(walk, cfa);
 }
 
-static enum outcome step_by_frame_pointer(struct walk *walk)
+static enum outcome step_by_frame_pointer(struct stack_walk *walk)
 {
 	const struct machine *machine = walk->registers.machine;
 	uint64_t fp;
@@ -140,17 +141,19 @@ static enum outcome step_by_frame_pointer(struct walk *walk)
 	return outcome == STEPPED && !walk->registers.ip ? OUTERMOST : outcome;
 }
 
-static bool step_by_library(struct walk *walk, const struct region *region, bool exact)
+static bool step_by_library(struct stack_walk *walk, const struct code_region *region, bool exact)
 {
-	struct registers *registers = &walk->registers;
-	struct step step = {registers, walk->memory, region, registers->ip - !exact};
+	struct dwarf_registers *registers = &walk->registers;
+	struct unwind_step step = {registers, walk->memory, region->bias, registers->ip - !exact};
+	struct module *module = region->module;
 	uint64_t value;
 
-	spoil_proof(walk);
+	invalidate_proof(walk);
 	for (unsigned number = 0; number < registers->machine->count; number++)
 		if (!get_register(walk, number, &value))
 			set_register(walk, number, 0);
-	if (!step_libunwind(walk->libunwind, walk->maps->generation, &step) && !step_libdw(&step))
+	if (!step_libunwind(walk->libunwind, walk->maps->generation, region, &step) &&
+	    !step_libdw(&module->contents.libdw, module->image, &step))
 		return false;
 	walk->by_frame_pointer = false;
 	return true;
@@ -160,7 +163,7 @@ static bool step_by_library(struct walk *walk, const struct region *region, bool
  * A system call stub without unwind information, such as glibc's clone, has no
  * frame of its own: its return address is where the call left it.
  */
-static bool step_from_stub(struct walk *walk)
+static bool step_from_stub(struct stack_walk *walk)
 {
 	const struct machine *machine = walk->registers.machine;
 	uint64_t sp = walk->registers.value[machine->sp];
@@ -175,7 +178,7 @@ static bool step_from_stub(struct walk *walk)
 			return false;
 		sp += machine->word;
 
-		const struct region *region = maps_find(walk->maps, walk->memory->tid, ip);
+		const struct code_region *region = maps_find(walk->maps, walk->memory->tid, ip);
 
 		if (region && region->module &&
 		    code_follows_call(region->module->image, ip - region->bias)) {
@@ -190,14 +193,14 @@ static bool step_from_stub(struct walk *walk)
  * Python's trampolines keep no frame pointer. But what follows their call,
  * "add $SIZE, %rsp; ret", tells where the return address is.
  */
-static enum outcome step_from_jit(struct walk *walk)
+static enum outcome step_from_jit(struct stack_walk *walk)
 {
-	const struct registers *registers = &walk->registers;
+	const struct dwarf_registers *registers = &walk->registers;
 	const struct machine *machine = registers->machine;
 	uint8_t code[5];
 
 	if (machine->arch != ARCH_X86_64 || walk->by_frame_pointer ||
-	    tracee_read(walk->memory->tid, registers->ip, code, sizeof(code)) < sizeof(code) ||
+	    memory_read(walk->memory->tid, registers->ip, code, sizeof(code)) < sizeof(code) ||
 	    memcmp(code, "\x48\x83\xc4", 3) != 0 || code[4] != 0xc3)
 		return step_by_frame_pointer(walk);
 
@@ -207,13 +210,13 @@ static enum outcome step_from_jit(struct walk *walk)
 	return return_to(walk, place + machine->word);
 }
 
-static enum outcome step(struct walk *walk, const struct region *region,
+static enum outcome step(struct stack_walk *walk, const struct code_region *region,
 			 const struct location *location)
 {
 	if (!location)
 		return step_from_jit(walk);
 
-	const struct rule *rule = &location->rule;
+	const struct unwind_rule *rule = &location->rule;
 
 	if (rule->kind == RULE_OFFSETS)
 		return step_by_rule(walk, rule);
@@ -225,7 +228,7 @@ static enum outcome step(struct walk *walk, const struct region *region,
 	return step_by_frame_pointer(walk);
 }
 
-static struct raw_frame identify(struct walk *walk, const struct region *region)
+static struct raw_frame identify(struct stack_walk *walk, const struct code_region *region)
 {
 	struct raw_frame frame = {.ip = walk->registers.ip};
 	struct module *module = region->module;
@@ -233,7 +236,7 @@ static struct raw_frame identify(struct walk *walk, const struct region *region)
 	/* A 64-bit program may run 32-bit code, for which its tables do not hold. */
 	if (!module || module->image->arch != walk->registers.machine->arch) {
 		frame.is_jit = !module;
-		spoil_proof(walk);
+		invalidate_proof(walk);
 		return frame;
 	}
 
@@ -247,14 +250,14 @@ static struct raw_frame identify(struct walk *walk, const struct region *region)
 	return frame;
 }
 
-static enum outcome add_frames(struct walk *walk)
+static enum outcome add_frames(struct stack_walk *walk)
 {
-	struct registers *registers = &walk->registers;
+	struct dwarf_registers *registers = &walk->registers;
 
 	for (;;) {
 		registers->ip &= ~walk->signature_mask;
 
-		const struct region *region =
+		const struct code_region *region =
 			maps_find(walk->maps, walk->memory->tid, registers->ip - !walk->exact);
 
 		if (!region)
@@ -274,9 +277,9 @@ static enum outcome add_frames(struct walk *walk)
 	}
 }
 
-void walk_stack(struct walk *walk)
+void walk_stack(struct stack_walk *walk)
 {
-	const struct registers *registers = &walk->registers;
+	const struct dwarf_registers *registers = &walk->registers;
 	const struct machine *machine = registers->machine;
 	struct unwind_proof *proof = walk->proof;
 
@@ -300,5 +303,5 @@ void walk_stack(struct walk *walk)
 		walk->frames[walk->count++] = (struct raw_frame){.ip = registers->ip};
 	walk->truncated = outcome != OUTERMOST;
 	if (outcome == LOST)
-		spoil_proof(walk);
+		invalidate_proof(walk);
 }

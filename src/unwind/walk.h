@@ -1,8 +1,8 @@
 /* From a thread's registers to the addresses of its frames. */
 #pragma once
 
-#include "unwind/step.h"
-#include "unwind/unwind.h"
+#include "unwind/proof.h"
+#include "unwind/step_libunwind.h"
 
 struct raw_frame {
 	uint64_t ip;
@@ -11,15 +11,15 @@ struct raw_frame {
 	bool is_jit;
 };
 
-struct walk {
+struct stack_walk {
 	/* Set by the caller. */
 	struct maps *maps;
 	struct libunwind **libunwind;
-	struct memory *memory;
+	struct memory_cache *memory;
 	struct unwind_proof *proof; /* or NULL */
 	uint64_t signature_mask;
 	size_t limit;
-	struct registers registers;
+	struct dwarf_registers registers;
 
 	/* The result. */
 	struct raw_frame frames[STACK_MAX_DEPTH];
@@ -33,4 +33,4 @@ struct walk {
 	bool by_frame_pointer; /* how this frame was reached */
 };
 
-void walk_stack(struct walk *walk);
+void walk_stack(struct stack_walk *walk);

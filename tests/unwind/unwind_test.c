@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "unwind/registers.h"
+#include "tracee/registers.h"
 #include "unwind/unwind.h"
 
 #include <cmocka.h>
@@ -103,9 +103,9 @@ static uint64_t unwind(const struct fixture *fixture, struct unwind_proof *proof
 
 static bool holds(const struct unwind_proof *proof, pid_t child)
 {
-	struct registers now;
+	struct dwarf_registers now;
 
-	assert_true(registers_read(&now, child));
+	assert_true(registers_get_dwarf(&now, child));
 	for (size_t i = 0; i < proof->count; i++)
 		if ((uint64_t)ptrace(PTRACE_PEEKDATA, child, (void *)proof->words[i].address,
 				     NULL) != proof->words[i].value)

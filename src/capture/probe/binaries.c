@@ -28,8 +28,7 @@ void binaries_free(struct binaries *binaries)
 struct sites *binaries_search(struct binaries *binaries, pid_t tid, const struct mapping *area,
 			      struct selection *selection, uint64_t *bias)
 {
-	const struct origin origin = origin_of_area(area);
-	struct module *module = modules_find(&binaries->modules, tid, &origin);
+	struct module *module = modules_find(&binaries->modules, tid, area);
 	struct sites *sites = NULL;
 
 	if (!module)

@@ -1,0 +1,22 @@
+/* Lets the recorder tell, without unwinding, that a thread has a stack that was seen before. */
+#pragma once
+
+#include "base/util.h"
+
+enum { UNWIND_PROOF_WORDS = 256 };
+
+/*
+ * All that one unwinding depended on. While the mappings stay as they are, a
+ * thread with this instruction and stack pointer, this frame pointer if
+ * `uses_fp`, and these words in memory, has the same stack. x86_64 only.
+ */
+struct unwind_proof {
+	bool valid; /* false if the result depended on more than this, or a frame's name may change
+		     */
+	bool uses_fp;
+	uint64_t ip, sp, fp;
+	size_t count;
+	struct {
+		uint64_t address, value;
+	} words[UNWIND_PROOF_WORDS];
+};
