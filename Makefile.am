@@ -23,7 +23,7 @@ libiotrace_a_SOURCES = \
 	src/analyze/access.c src/analyze/access.h \
 	src/analyze/analysis.c src/analyze/analysis.h \
 	src/analyze/arena.c src/analyze/arena.h \
-	src/analyze/causes.c \
+	src/analyze/causes.c src/analyze/causes.h \
 	src/analyze/compare.c src/analyze/compare.h \
 	src/analyze/depth.c src/analyze/depth.h \
 	src/analyze/files.c src/analyze/files.h \
@@ -33,10 +33,12 @@ libiotrace_a_SOURCES = \
 	src/analyze/names.c src/analyze/names.h \
 	src/analyze/result.c src/analyze/result.h \
 	src/analyze/rows.c src/analyze/rows.h \
-	src/analyze/rule.h \
+	src/analyze/rule.c src/analyze/rule.h \
+	src/analyze/rule_list.c src/analyze/rule_list.h \
 	src/analyze/rules/busy_poll.c \
 	src/analyze/rules/failed_lookups.c \
 	src/analyze/rules/fd_leak.c \
+	src/analyze/rules/list.def \
 	src/analyze/rules/lock_wait.c \
 	src/analyze/rules/random_access.c \
 	src/analyze/rules/reopen.c \
@@ -50,6 +52,7 @@ libiotrace_a_SOURCES = \
 	src/analyze/software.c src/analyze/software.h \
 	src/analyze/startup.c src/analyze/startup.h \
 	src/analyze/stops.c src/analyze/stops.h \
+	src/analyze/tallies.c src/analyze/tallies.h \
 	src/analyze/tasks.c src/analyze/tasks.h \
 	src/analyze/warnings.c src/analyze/warnings.h \
 	src/analyze/wording.c src/analyze/wording.h \

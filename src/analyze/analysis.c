@@ -48,6 +48,7 @@ struct analysis *analysis_new(const struct analysis_options *options)
 	if (wanted(analysis, BY_THREAD))
 		analysis->tasks.thread_rows = &analysis->tables[BY_THREAD];
 	row_init(&analysis->result.totals, NULL);
+	findings_init(&analysis->findings);
 	return analysis;
 }
 
@@ -314,6 +315,7 @@ void analysis_add(struct analysis *analysis, const struct event *event)
 static void gather_sites(struct analysis *analysis)
 {
 	sites_resolve(&analysis->sites);
+	row_table_deinit(&analysis->tables[BY_SITE]);
 	for (struct call_site *site = analysis->sites.table; site; site = site->hh.next) {
 		struct row *row = row_table_get(&analysis->tables[BY_SITE], site->row.key);
 
@@ -326,6 +328,7 @@ static void measure_wall(struct analysis *analysis)
 {
 	int64_t first = INT64_MAX, last = 0;
 
+	analysis->result.run_time = 0;
 	for (size_t i = 0; i < analysis->run_capacity; i++) {
 		const struct run_state *run = &analysis->runs[i];
 
@@ -338,15 +341,27 @@ static void measure_wall(struct analysis *analysis)
 	analysis->result.wall = MAX(last - first, 0);
 }
 
-void analysis_finish(struct analysis *analysis)
+static void conclude_findings(struct analysis *analysis)
+{
+	const struct tasks *tasks = &analysis->tasks;
+
+	for (const struct thread *thread = tasks->threads; thread; thread = thread->hh.next)
+		findings_thread_remains(&analysis->findings, thread,
+					analysis->runs[thread->key.run].last);
+	for (const struct process_state *each = tasks->processes; each; each = each->hh.next)
+		if (!analysis->runs[each->key.run].lost_calls)
+			findings_process_remains(&analysis->findings, each);
+	findings_conclude(&analysis->findings, &analysis->result);
+}
+
+/* Works out the result afresh. It changes nothing that later events depend on. */
+static void conclude(struct analysis *analysis, bool ended)
 {
 	struct analysis_result *result = &analysis->result;
 
-	for (struct thread *thread = analysis->tasks.threads; thread; thread = thread->hh.next)
-		findings_thread_ends(&analysis->findings, thread,
-				     analysis->runs[thread->key.run].last);
-	while (analysis->tasks.processes)
-		end_process(analysis, analysis->tasks.processes);
+	row_clear(&result->totals);
+	row_init(&result->totals, NULL);
+	result->noise = 0;
 	result->processes = analysis->tasks.process_count;
 	result->threads = analysis->tasks.thread_count;
 	measure_wall(analysis);
@@ -361,9 +376,20 @@ void analysis_finish(struct analysis *analysis)
 	for (size_t i = 0; i < DIMENSION_COUNT; i++)
 		result->rows[i] = row_table_sort(&analysis->tables[i]);
 	if (!analysis->options.no_findings)
-		findings_conclude(&analysis->findings, result);
-	analysis->warnings.unjudged_calls = analysis->findings.dropped_calls;
-	warnings_conclude(&analysis->warnings, result);
+		conclude_findings(analysis);
+	analysis->warnings.unjudged_calls = analysis->findings.ended.dropped_calls;
+	warnings_conclude(&analysis->warnings, result, ended);
+}
+
+const struct analysis_result *analysis_snapshot(struct analysis *analysis)
+{
+	conclude(analysis, false);
+	return &analysis->result;
+}
+
+void analysis_finish(struct analysis *analysis)
+{
+	conclude(analysis, true);
 }
 
 const struct analysis_result *analysis_result(const struct analysis *analysis)

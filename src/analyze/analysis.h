@@ -19,6 +19,11 @@ struct analysis;
 
 struct analysis *analysis_new(const struct analysis_options *options) NEVER_NULL;
 void analysis_add(struct analysis *analysis, const struct event *event);
+/*
+ * The result so far, valid until the next event. Calls still blocked and descriptors still open
+ * count as they would at the end. Its cost grows with the rows, and it changes no later result.
+ */
+const struct analysis_result *analysis_snapshot(struct analysis *analysis) NEVER_NULL;
 void analysis_finish(struct analysis *analysis);
 /* The address stays the same from analysis_new() on; the contents are valid once finished. */
 const struct analysis_result *analysis_result(const struct analysis *analysis);

@@ -1,23 +1,27 @@
-/* From tallies to findings: one cause is one finding. */
-#include "analyze/findings.h"
+#include "analyze/causes.h"
+
+#include "analyze/rule.h"
 #include "base/match.h"
 
-/* Behind an interpreter's one site, up to this many files are taken for separate causes. */
+/* An interpreter has one site for all its scripts' calls. Up to this many files are a finding each.
+ */
 enum { SPLIT_MAX = 3 };
+/* Fewer calls than this do not show what a usual one takes. */
+enum { OUTLIER_CALLS_MIN = 20 };
 
-/* A cell, with the name of the code that it is blamed on. */
+/* A slot, with the name of the code that it is blamed on. */
 struct entry {
 	const struct finding_rule *rule;
 	struct call_origin origin;
 	const char *blamed;
 	struct text *path;	  /* one object for each path; or NULL */
-	struct rule_tally *tally; /* the cell's own */
+	struct rule_tally *tally; /* a copy of the slot's, to merge others into */
 };
 
 struct conclusion {
-	struct findings *findings;
+	struct finding_list *findings;
 	const char *cwd;
-	struct row_table synced; /* the paths of sync storms */
+	struct row_table explained; /* the paths and calls of findings that explain others */
 };
 
 /* Whether the site fails to say which part of the program made the call. */
@@ -36,18 +40,20 @@ static const char *blamed_code(const struct call_origin *origin)
 
 	if (!is_vague(site) || site->in_loader)
 		return site->culprit_label->data;
-	/* An interpreter is one whole with its JIT code and its runtime, but not with SQLite. */
+	/* An interpreter, its JIT code and its runtime share the blame; SQLite within it is apart.
+	 */
 	if (!site->culprit || !site->culprit->module || site->software > SOFTWARE_SQLITE)
 		return "";
 	return site->culprit->module->data;
 }
 
-static struct entry entry_of(struct tally_slot *cell)
+static struct entry entry_of(const struct tally_slot *slot, struct rule_tally *copy)
 {
-	const struct call_origin *origin = &cell->key.origin;
+	const struct call_origin *origin = &slot->key.origin;
 
-	return (struct entry){cell->key.rule, *origin, blamed_code(origin),
-			      origin->state ? origin->state->key.row->key : NULL, &cell->tally};
+	*copy = slot->tally;
+	return (struct entry){slot->key.rule, *origin, blamed_code(origin),
+			      origin->state ? origin->state->key.row->key : NULL, copy};
 }
 
 static int compare_texts(const struct text *a, const struct text *b)
@@ -55,10 +61,10 @@ static int compare_texts(const struct text *a, const struct text *b)
 	return a == b ? 0 : strcmp(a ? a->data : "", b ? b->data : "");
 }
 
-/* Sync storms come first, since they explain other findings. */
+/* Rules that explain other findings are judged first. */
 static int compare_causes(const struct entry *a, const struct entry *b)
 {
-	int order = (b->rule == &sync_storm_rule) - (a->rule == &sync_storm_rule);
+	int order = b->rule->explains_others - a->rule->explains_others;
 
 	if (!order && a->rule != b->rule)
 		order = strcmp(a->rule->id, b->rule->id);
@@ -90,22 +96,21 @@ static int compare_entries(const void *left, const void *right)
 }
 
 /* A database that syncs each change also reopens, rewrites and looks for its "-journal". */
-static bool follows_from_syncs(const struct conclusion *conclusion, const struct entry *entry)
+static bool is_explained(const struct conclusion *conclusion, const struct entry *entry)
 {
 	const struct text *path = entry->path;
 
-	if (!path || entry->rule == &sync_storm_rule || entry->rule == &lock_wait_rule ||
-	    entry->rule == &fd_leak_rule)
+	if (!path || entry->rule->explains_others || entry->rule->independent)
 		return false;
 
 	const char *dash = strrchr(last_component(path->data), '-');
-	const struct row *whole = row_table_find(&conclusion->synced, path->data, path->size);
+	const struct row *whole = row_table_find(&conclusion->explained, path->data, path->size);
 	const struct row *row = whole || !dash ? whole
-					       : row_table_find(&conclusion->synced, path->data,
+					       : row_table_find(&conclusion->explained, path->data,
 								(size_t)(dash - path->data));
 
 	/* Far more calls than syncs are a fault of their own. */
-	return row && entry->tally->calls / 16 <= row->counters.syncs;
+	return row && entry->tally->calls / 16 <= row->counters.calls;
 }
 
 /* Leaves one entry for each file that counts, and returns how many. */
@@ -121,7 +126,7 @@ static size_t merge_by_file(const struct conclusion *conclusion, struct entry *e
 		while (++i < count && entries[i].path == file.path)
 			tally_merge(file.tally, entries[i].tally);
 		if ((!rule->counts || rule->counts(file.tally, file.origin.state)) &&
-		    !follows_from_syncs(conclusion, &file))
+		    !is_explained(conclusion, &file))
 			entries[kept++] = file;
 	}
 	return kept;
@@ -197,7 +202,7 @@ static enum software software_of(const struct call_origin *origin)
 static void add_finding(struct conclusion *conclusion, const struct entry *top,
 			const struct rule_tally *sum, size_t files)
 {
-	struct findings *findings = conclusion->findings;
+	struct finding_list *findings = conclusion->findings;
 	const struct call_site *site = top->origin.site;
 	struct text *via = site->stack && !site->in_loader ? site->stack->via : NULL;
 	AUTO_FREE char *what = name_files(conclusion->cwd, top, files);
@@ -212,9 +217,11 @@ static void add_finding(struct conclusion *conclusion, const struct entry *top,
 		.software = software_of(&top->origin),
 	};
 
-	GROW(findings->list, findings->capacity, findings->count + 1);
-	findings->list[findings->count++] = (struct finding){
+	GROW(findings->items, findings->capacity, findings->count + 1);
+	findings->items[findings->count++] = (struct finding){
 		.id = top->rule->id,
+		.is_wait = top->rule->measures_waits,
+		.always_shown = top->rule->always_shown,
 		.path = top->path,
 		.files = top->path ? cause.files : 0,
 		.site = site->culprit,
@@ -240,6 +247,18 @@ static bool outranks(const struct entry *a, const struct entry *b)
 	return compare_texts(a->path, b->path) < 0;
 }
 
+/*
+ * A habit's cost is in the number of its calls. One call that took longer than all the others
+ * together waited for something else, such as a CPU, so it counts at their mean.
+ */
+static void discount_outlier(struct rule_tally *sum)
+{
+	int64_t others = sum->time - sum->longest;
+
+	if (sum->calls >= OUTLIER_CALLS_MIN && sum->longest > others)
+		sum->time = others + others / (sum->calls - 1);
+}
+
 static void judge_together(struct conclusion *conclusion, const struct entry *files, size_t count)
 {
 	const struct entry *top = files;
@@ -256,10 +275,12 @@ static void judge_together(struct conclusion *conclusion, const struct entry *fi
 	sum.peer = top->tally->peer;
 	if (top->tally->most == sum.most)
 		memcpy(sum.call, top->tally->call, sizeof(sum.call));
+	if (!top->rule->measures_waits)
+		discount_outlier(&sum);
 	add_finding(conclusion, top, &sum, count);
-	for (size_t i = 0; top->rule == &sync_storm_rule && i < count; i++)
+	for (size_t i = 0; top->rule->explains_others && i < count; i++)
 		if (files[i].path)
-			row_table_get(&conclusion->synced, files[i].path)->counters.syncs +=
+			row_table_get(&conclusion->explained, files[i].path)->counters.calls +=
 				files[i].tally->calls;
 }
 
@@ -294,14 +315,19 @@ static int compare_findings(const void *left, const void *right)
 	return order ? order : strcmp(a->evidence, b->evidence);
 }
 
-void findings_conclude(struct findings *findings, struct analysis_result *result)
+void causes_find(struct finding_list *findings, const struct tallies *ended,
+		 const struct tallies *ongoing, const char *cwd)
 {
-	struct conclusion conclusion = {.findings = findings, .cwd = result->cwd};
-	AUTO_FREE struct entry *entries = xcalloc(findings->cell_count + 1, sizeof(*entries));
-	size_t count = 0;
+	const struct tallies *sets[] = {ongoing, ended};
+	struct conclusion conclusion = {.findings = findings, .cwd = cwd};
+	size_t room = ended->slot_count + ongoing->slot_count + 1, count = 0;
+	AUTO_FREE struct entry *entries = xcalloc(room, sizeof(*entries));
+	AUTO_FREE struct rule_tally *copies = xcalloc(room, sizeof(*copies));
 
-	for (struct tally_slot *cell = findings->cells; cell; cell = cell->next)
-		entries[count++] = entry_of(cell);
+	for (size_t i = 0; i < ARRAY_SIZE(sets); i++)
+		for (const struct tally_slot *slot = sets[i]->slots; slot;
+		     slot = slot->next, count++)
+			entries[count] = entry_of(slot, &copies[count]);
 	qsort(entries, count, sizeof(*entries), compare_entries);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && compare_causes(&entries[first], &entries[end]) == 0)
@@ -310,8 +336,18 @@ void findings_conclude(struct findings *findings, struct analysis_result *result
 		      merge_by_file(&conclusion, entries + first, end - first));
 	}
 	if (findings->count)
-		qsort(findings->list, findings->count, sizeof(*findings->list), compare_findings);
-	row_table_deinit(&conclusion.synced);
-	result->findings = findings->list;
-	result->finding_count = findings->count;
+		qsort(findings->items, findings->count, sizeof(*findings->items), compare_findings);
+	row_table_deinit(&conclusion.explained);
+}
+
+void finding_list_clear(struct finding_list *findings)
+{
+	for (size_t i = 0; i < findings->count; i++) {
+		free(findings->items[i].evidence);
+		free(findings->items[i].advice);
+		free(findings->items[i].where);
+		free(findings->items[i].cause);
+	}
+	free(findings->items);
+	*findings = (struct finding_list){0};
 }

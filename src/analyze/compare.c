@@ -5,7 +5,7 @@
 #include "base/match.h"
 #include "event/tee.h"
 
-/* Times differ in any two runs. Alone, only a doubling by this much is a change. */
+/* Times differ in any two runs. With equal counts, a time must double and grow by this much. */
 #define TIME_CHANGE_MIN (100 * MILLISECOND)
 
 struct sink *comparison_sink(struct comparison *comparison, enum compared_side side)

@@ -24,8 +24,7 @@ bool visitors_return(struct visitors *visitors, uint32_t ordinal)
 
 void file_state_changed(struct file_state *state)
 {
-	state->bytes_read = state->extent = 0;
-	state->examiners = (struct visitors){0};
+	state->version++;
 }
 
 static struct file_state *find_state(struct file_states *files, const struct run *run,
@@ -48,7 +47,8 @@ static struct file_state *find_state(struct file_states *files, const struct run
 			has_prefix(path->data, "/proc/") || has_prefix(path->data, "/sys/");
 		HASH_ADD(hh, files->table, key, sizeof(key), state);
 	}
-	__builtin_prefetch(state->cells);
+	__builtin_prefetch(state->slots);
+	__builtin_prefetch(state->rule_states);
 	*latest = state;
 	return state;
 }

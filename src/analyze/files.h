@@ -5,7 +5,7 @@
 #include "analyze/runtime_files.h"
 #include "base/hash.h"
 
-/* Which processes have been here: exact for the 64 newest and for the latest to come. */
+/* A set of processes, by ordinal. It remembers the 64 newest, and the one added last. */
 struct visitors {
 	uint32_t newest, latest;
 	uint64_t recent; /* bit i is process `newest - i` */
@@ -25,19 +25,16 @@ struct file_state {
 	enum runtime_file runtime;
 	bool created;	/* the run made it */
 	bool generated; /* by the kernel, at each read: /proc and the like */
-	bool has_indexed_cells;
+	bool has_indexed_slots;
 	uint8_t next_stream;
 	int64_t ends[FILE_STREAMS]; /* where the latest sequential streams stand */
 
-	/* Since it was last changed or replaced. */
-	int64_t bytes_read, extent;
+	uint64_t version; /* grows whenever it is changed or replaced */
 	uint64_t inode;
-	struct visitors examiners;
-
-	struct visitors openers;
-	struct tally_slot *cells;
-	pid_t reader, writer; /* the latest threads, of a pipe */
-	pid_t locker;	      /* the latest process to get a lock */
+	struct visitors openers; /* since it was last replaced */
+	pid_t reader, writer;	 /* the latest threads, of a pipe */
+	struct tally_slot *slots;
+	char *rule_states; /* see rule_file_state() */
 	UT_hash_handle hh;
 };
 

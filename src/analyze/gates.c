@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "analyze/findings.h"
+#include "analyze/rule_list.h"
 #include "base/error.h"
 #include "base/suggest.h"
 
@@ -27,6 +27,8 @@ static int find_word(const char *option, const char *word, const char *const *na
 		return fail("%s has no '%s'; did you mean '%s'?", option, word, nearest.best);
 	return fail("%s has no '%s'; choose from %s", option, word, buffer_string(&all));
 }
+
+_Static_assert(RULE_COUNT <= 32, "a set of findings has one bit of an unsigned for each rule");
 
 int finding_set_parse(unsigned *set, const char *list)
 {

@@ -62,9 +62,11 @@ struct finding {
 	int64_t calls, time, bytes;
 	/* These quote paths and symbols as they are: escape them for the output. */
 	char *evidence, *advice;
-	char *where;   /* "log_line (log.c:31)", "dd+0x5a3b", or the program's name */
-	char *cause;   /* the same for the same cause in another run, but for `path` */
-	bool per_file; /* `path` is part of the cause */
+	char *where;	   /* "log_line (log.c:31)", "dd+0x5a3b", or the program's name */
+	char *cause;	   /* identifies it across runs, together with `path` if `per_file` */
+	bool is_wait;	   /* single long waits, not a habit that repeats */
+	bool always_shown; /* its harm is not its time */
+	bool per_file;	   /* `path` is part of the cause */
 };
 
 /* The queue of io_uring and AIO requests, at the submissions within one slice of time. */

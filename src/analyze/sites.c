@@ -102,6 +102,7 @@ static struct call_site *find_site(struct call_sites *sites, struct stack *stack
 	site->in_loader = in_loader(stack);
 	site->identity = text_ref(identity);
 	name_site(sites, site);
+	site->first_software = site->software;
 	HASH_ADD_KEYPTR(hh, sites->table, identity->data, identity->size, site);
 	return site;
 }

@@ -15,7 +15,8 @@ struct call_site {
 	 */
 	const struct frame *culprit;
 	struct text *culprit_label;
-	enum software software; /* of the frame's module */
+	enum software software;	      /* of the frame's module */
+	enum software first_software; /* before any late name, so that no snapshot changes it */
 	bool in_loader;
 	uint64_t opens;	   /* the descriptors that it has made */
 	uint64_t revisits; /* those that were used again after it had made others */
@@ -37,10 +38,11 @@ struct call_sites {
 
 /* `stack` may be NULL. */
 struct call_site *sites_get(struct call_sites *sites, struct stack *stack) NEVER_NULL;
-/* Gives every site its final name. Several may then have the same label. */
+/* Names every site by the late names so far. Several may then have the same label. */
 void sites_resolve(struct call_sites *sites);
 void sites_deinit(struct call_sites *sites);
 
-/* Appends "func (file.c:31)", "func (module)" or "module+0x1f". Without `line`, it outlasts edits.
+/* Appends "func (file.c:31)", "func (module)" or "module+0x1f". Without `line`, edits do not change
+ * it.
  */
 void frame_put_label(struct buffer *out, const struct frame *frame, bool line);

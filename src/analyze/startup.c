@@ -24,7 +24,7 @@ bool call_is_startup(const struct event *event, struct process_state *process,
 	case RUNTIME_LIBRARY:
 		return !event->stack && call->bytes <= HEADER_MAX;
 	case RUNTIME_LANGUAGE:
-		return MAX(process->software, site->software) >= SOFTWARE_PYTHON;
+		return MAX(process->software, site->first_software) >= SOFTWARE_PYTHON;
 	default:
 		return false;
 	}

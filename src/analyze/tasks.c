@@ -83,12 +83,13 @@ void tasks_exec(struct tasks *tasks, struct process_state *process)
 	HASH_RELEASE(process->descriptors, free);
 	memset(process->recent, 0, sizeof(process->recent));
 	process->ordinal = ++tasks->last_ordinal;
-	process->system_calls = process->misses = 0;
+	process->system_calls = 0;
 }
 
 static void free_process(struct process_state *process)
 {
 	HASH_RELEASE(process->descriptors, free);
+	free(process->rule_states);
 	free(process);
 }
 
@@ -96,6 +97,7 @@ static void free_thread(struct thread *thread)
 {
 	text_unref(thread->comm);
 	free(thread->blocked.call);
+	free(thread->rule_states);
 	free(thread);
 }
 

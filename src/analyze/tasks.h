@@ -4,7 +4,7 @@
 #include "analyze/files.h"
 #include "analyze/sites.h"
 
-/* What a call on a descriptor came to. */
+/* The outcome of a call on a descriptor. */
 enum use {
 	USE_OTHER,
 	USE_FULL_READ, /* it got all that it asked for */
@@ -28,7 +28,8 @@ struct descriptor {
 	int64_t used_at;
 	int64_t end; /* of the latest transfer, or NONE */
 
-	/* `site` is NULL unless this process made it, and has not come back to it. */
+	/* Who opened it. `site` is NULL if it was inherited, or used again after that site opened
+	 * another. */
 	struct call_origin opener;
 	uint64_t site_opens; /* that site's count just after it */
 	int64_t open_time;
@@ -50,10 +51,18 @@ struct process_state {
 	struct row *row;
 	struct descriptor *descriptors;
 	struct descriptor *recent[RECENT_FDS]; /* by the low bits of the fd */
-	int64_t system_calls, misses;
-	struct file_state *synced;   /* by its latest sync */
-	int64_t synced_at, unsynced; /* when that was, and the bytes that it has written since */
+	int64_t system_calls;		       /* on RUNTIME_SYSTEM files, since its exec */
+	char *rule_states;		       /* see rule_process_state() */
 	UT_hash_handle hh;
+};
+
+/* A call on a file that has not returned. */
+struct blocked_call {
+	char *call; /* its name; NULL if there is no such call */
+	struct call_origin origin;
+	enum op op;
+	int64_t since;
+	bool is_pending; /* its own event is still to come */
 };
 
 struct thread {
@@ -64,19 +73,8 @@ struct thread {
 	bool last_wrote;
 	struct file_state *last_file; /* of its latest transfer at a known offset */
 	int64_t last_end;
-	int64_t moved_at;	    /* when it last moved any bytes */
-	int64_t polled_at;	    /* when a poll last found nothing, or 0 */
-	struct file_state *refused; /* whose lock it has tried for in vain, and when */
-	int64_t refused_at;
-
-	/* A call on a file that has not returned, if `call` is set. */
-	struct {
-		char *call;
-		struct call_origin origin;
-		enum op op;
-		int64_t since;
-		bool is_pending; /* its own event is still to come */
-	} blocked;
+	struct blocked_call blocked;
+	char *rule_states; /* see rule_thread_state() */
 	UT_hash_handle hh;
 };
 

@@ -41,12 +41,15 @@ static void add_count(struct warnings *warnings, int64_t count, const char *noun
 		add_line(warnings, xasprintf("%s %s", counted(count, noun).text, fact));
 }
 
-void warnings_conclude(struct warnings *warnings, struct analysis_result *result)
+void warnings_conclude(struct warnings *warnings, struct analysis_result *result, bool ended)
 {
+	while (warnings->count)
+		free(warnings->lines[--warnings->count]);
 	for (size_t i = 0; i < ARRAY_SIZE(warnings->gaps) && warnings->gaps[i].reason; i++)
 		add_line(warnings, word_gap(&warnings->gaps[i]));
-	add_count(warnings, (int64_t)result->runs - (int64_t)warnings->whole_runs, "trace",
-		  "without an end: the last calls may be missing");
+	if (ended)
+		add_count(warnings, (int64_t)result->runs - (int64_t)warnings->whole_runs, "trace",
+			  "without an end: the last calls may be missing");
 	add_count(warnings, warnings->children_left_out, "child process",
 		  "left out: record with -f to include them");
 	add_count(warnings, warnings->bounded_calls, "request",

@@ -22,6 +22,6 @@ struct warnings {
 };
 
 void warnings_add_gap(struct warnings *warnings, const struct gap_event *gap);
-/* Words them, and points the result at the lines. */
-void warnings_conclude(struct warnings *warnings, struct analysis_result *result);
+/* Points the result at a line for each. Until the events have `ended`, a run needs no end. */
+void warnings_conclude(struct warnings *warnings, struct analysis_result *result, bool ended);
 void warnings_deinit(struct warnings *warnings);

@@ -180,7 +180,7 @@ static int verdict(struct capture_client *client)
 	return failed ? STATUS_FAILED : STATUS_OK;
 }
 
-/* The command's own output would spoil JSON or HTML. */
+/* The command's own output would corrupt JSON or HTML. */
 static bool stdout_is_for_a_program(const struct report_command *command)
 {
 	for (size_t i = 0; i < command->plan.count; i++) {

@@ -38,7 +38,7 @@ static int check_target(const struct options *options)
 	return 0;
 }
 
-/* The C library's open() and stat() make other calls, so these names alone show nothing. */
+/* The C library's open() and stat() make other calls, so tracing only these names shows nothing. */
 static void hint_at_newer_calls(const struct call_set *calls)
 {
 	if (calls->has[CALL_open] && !calls->has[CALL_openat])

@@ -34,7 +34,7 @@ static void put_emphasized(struct page *page, enum emphasis emphasis, const char
 		buffer_puts(page->out, "\033[0m");
 }
 
-/* Takes a character of three bytes or more for two cells, as most of those in file names are. */
+/* Counts a character of three bytes or more as two columns, which is true of most in file names. */
 static size_t cells_of(char byte)
 {
 	return (uint8_t)byte >= 0xe3 ? 2 : ((uint8_t)byte & 0xc0) != 0x80;
@@ -133,7 +133,7 @@ void table_set(struct table_line *line, size_t column, const char *text)
 	snprintf(line->cells[column], sizeof(line->cells[column]), "%s", text);
 }
 
-/* A path is known by its end, so it loses its start. */
+/* A path that is too long is cut at its start, since its end tells more. */
 static void put_name(struct page *page, const char *name, size_t cells)
 {
 	AUTO_BUFFER struct buffer safe = {0};

@@ -64,7 +64,7 @@ static void add_row(struct listing *listing, const struct row *row)
 	AUTO_FREE char *name = name_of(listing, row);
 	struct table_line *line = table_add(&listing->table, name);
 
-	/* A file is waited on or it is not; any other row may hold both kinds of time. */
+	/* A file's time is all waiting or all I/O; any other row may hold both kinds. */
 	bool splits = listing->by != BY_FILE && counters->wait_time;
 
 	table_set(line, TIME, show_time(splits ? busy_time(counters) : counters->time).text);

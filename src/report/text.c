@@ -115,7 +115,7 @@ void put_finding(struct page *page, const char *lead, const struct finding *find
 	AUTO_FREE char *indent = xasprintf("%*s", (int)strlen(lead), "");
 	AUTO_FREE char *fix = xasprintf("%sFix: ", indent);
 
-	/* A plain wrapper of the call says nothing new. */
+	/* A libc function with the name of a system call is not worth naming. */
 	bool via = finding->via && !call_by_name(finding->via->data);
 
 	page_say(page, ALERT, lead, "%s, %s, from %s%s%s", finding->id,
@@ -126,10 +126,17 @@ void put_finding(struct page *page, const char *lead, const struct finding *find
 		page_say(page, PLAIN, fix, "%s", finding->advice);
 }
 
-/* True, but not worth the reader's first look. A leak's harm is not its time. */
+/*
+ * Whether the finding is too small to show in full. It is measured against the costliest habit,
+ * not against a wait: one slow call says nothing about what else is worth fixing.
+ */
 static bool is_minor(const struct analysis_result *result, const struct finding *finding)
 {
-	return finding->time < result->findings[0].time / 50 && strcmp(finding->id, "fd-leak") != 0;
+	const struct finding *costliest = result->findings;
+
+	while (costliest < finding && costliest->is_wait && !finding->is_wait)
+		costliest++;
+	return finding->time < costliest->time / 50 && !finding->always_shown;
 }
 
 static void put_remaining(struct page *page, const struct analysis_result *result,

@@ -244,6 +244,60 @@ static void a_hot_spot_is_found_after_more_pairs_than_are_kept(void **state UNUS
 		stack_unref(stacks[i]);
 }
 
+static void a_slow_call_neither_hides_nor_reorders_habits(void **state UNUSED)
+{
+	struct run run = {0};
+	struct analysis *analysis = start(&run);
+	struct file *busy = regular_file("/busy"), *stalled = regular_file("/stalled");
+	AUTO_BUFFER struct buffer out = {0};
+	struct page page = {.out = &out, .width = 100};
+
+	for (int64_t i = 0; i < 1300; i++) {
+		struct event event = i < 1000 ? transfer(&run, "write", busy, i, 1)
+					      : transfer(&run, "read", stalled, i - 1000, 1);
+
+		if (i == 1299)
+			event.call.dur = 10 * SECOND;
+		analysis_add(analysis, &event);
+	}
+	analysis_finish(analysis);
+	put_report(&page, analysis_result(analysis), &(struct report_style){.overview = true});
+	assert_non_null(strstr(buffer_string(&out), "1. slow-call"));
+	assert_non_null(strstr(buffer_string(&out), "2. small-writes"));
+	assert_non_null(strstr(buffer_string(&out), "3. small-reads"));
+	analysis_free(analysis);
+	file_unref(busy);
+	file_unref(stalled);
+}
+
+static void a_snapshot_shows_a_blocked_call_until_it_returns(void **state UNUSED)
+{
+	struct run run = {0};
+	struct analysis *analysis = start(&run);
+	struct file *file = regular_file("/data");
+	struct event event = transfer(&run, "read", file, 0, 1);
+
+	event.type = EVENT_PENDING;
+	analysis_add(analysis, &event);
+	event.type = EVENT_CALL;
+	event.ts = SECOND;
+	event.tid = 2;
+	analysis_add(analysis, &event);
+	for (int i = 0; i < 2; i++) {
+		const struct analysis_result *result = analysis_snapshot(analysis);
+
+		assert_int_equal(result->totals.counters.calls, 1);
+		assert_int_equal(result->warning_count, 0);
+		assert_int_equal(result->finding_count, 1);
+		assert_int_equal(result->findings[0].calls, 1);
+	}
+	event.tid = 1;
+	analysis_add(analysis, &event);
+	assert_int_equal(analysis_snapshot(analysis)->finding_count, 0);
+	analysis_free(analysis);
+	file_unref(file);
+}
+
 static int64_t odd_value(uint64_t *seed)
 {
 	static const int64_t odd[] = {0, 1, 1, 2, 11, NONE, 4096, 1 << 28, INT64_MAX, INT64_MIN};
@@ -314,6 +368,52 @@ static void absurd_events_still_give_text(void **state UNUSED)
 		stack_unref(stacks[i]);
 }
 
+/* The JSON reports by every dimension. An `interval` of 0 takes no snapshots. */
+static void report_with_snapshots(struct buffer *out, int interval)
+{
+	struct file *files[] = {NULL, regular_file("/a"), regular_file("/b"), regular_file("/c/d")};
+	struct stack *stacks[] = {NULL, stack_new(1), stack_new(1)};
+	AUTO_TEXT struct text *func = text_from("named_late");
+	struct run run = {0};
+	struct analysis *analysis = start(&run);
+	uint64_t seed = 11;
+
+	stacks[1]->site = stacks[2]->site = 0;
+	stacks[1]->frames[0] = (struct frame){.func = text_from("f")};
+	stacks[2]->frames[0] = (struct frame){.late_id = 1, .flags = FRAME_JIT};
+	for (int i = 1; i <= 20000; i++) {
+		struct event event = odd_event(&seed, &run, files, stacks);
+
+		if (i == 10000)
+			event = (struct event){
+				.type = EVENT_NAME,
+				.run = &run,
+				.name = {.late_id = 1, .func = func, .flags = FRAME_JIT}};
+		analysis_add(analysis, &event);
+		if (interval && i % interval == 0)
+			assert_int_equal(analysis_snapshot(analysis)->runs, 1);
+	}
+	analysis_finish(analysis);
+	assert_true(analysis_result(analysis)->finding_count > 1);
+	for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
+		report_put_json(out, analysis_result(analysis), by, 0);
+	analysis_free(analysis);
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		file_unref(files[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(stacks); i++)
+		stack_unref(stacks[i]);
+}
+
+static void snapshots_do_not_change_the_final_report(void **state UNUSED)
+{
+	AUTO_BUFFER struct buffer without = {0};
+	AUTO_BUFFER struct buffer with = {0};
+
+	report_with_snapshots(&without, 0);
+	report_with_snapshots(&with, 97);
+	assert_string_equal(buffer_string(&with), buffer_string(&without));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -324,6 +424,9 @@ int main(void)
 		cmocka_unit_test(requests_keep_their_time_and_show_the_queue),
 		cmocka_unit_test(a_pending_call_hangs_only_if_its_thread_is_not_seen_again),
 		cmocka_unit_test(a_hot_spot_is_found_after_more_pairs_than_are_kept),
+		cmocka_unit_test(a_slow_call_neither_hides_nor_reorders_habits),
+		cmocka_unit_test(a_snapshot_shows_a_blocked_call_until_it_returns),
+		cmocka_unit_test(snapshots_do_not_change_the_final_report),
 		cmocka_unit_test(absurd_events_still_give_text),
 	};
 

@@ -45,8 +45,7 @@ finds() {
 	local line
 	line=$(grep -n 'the small write' "$TESTS/programs/habits.c" | cut -d: -f1)
 
-	# Without a limit, one slow call could push it out as minor.
-	run -0 iotrace report --limit 99 -- habits small-writes bad
+	run -0 iotrace report -- habits small-writes bad
 	contains "$output" "from small_writes (habits.c:$line)"
 	contains "$output" "400 writes of 1 byte to data"
 	contains "$output" "64 KiB writes would need 1 call"

@@ -4,10 +4,10 @@ load ../common
 load report
 
 # blames IDS COMMAND...: its top finding matches the pattern IDS. Saves before.bin.
-# The top goes by calls here: on a busy machine, one call can outlast thousands.
+# A busy machine can make any call slow, so a slow-call may stand before it.
 blames() {
 	report -o before.bin -- "${@:2}"
-	TOP=$(field '.findings | max_by(.calls).id')
+	TOP=$(iotrace report before.bin | sed -nE '/^[0-9]+\. slow-call,/d; s/^[0-9]+\. ([a-z-]+),.*/\1/p' | sed -n 1p)
 	[[ $TOP =~ ^($1)$ ]] || same "$TOP" "$1"
 }
 

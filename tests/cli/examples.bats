@@ -75,8 +75,7 @@ run_lines() {
 	task 'Inside a container'
 	same "$status" 0
 	contains "$output" small-writes
-	# Beside one slow call it is minor, and then only a limit shows it in full.
-	contains "$(iotrace report --limit 99 inside.bin)" "from log_line (app.c:"
+	contains "$(iotrace report inside.bin)" "from log_line (app.c:"
 }
 
 @test "the guide merges the ranks of an MPI job" {

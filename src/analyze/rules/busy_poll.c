@@ -7,32 +7,38 @@ enum { CALLS_MIN = 200 };
 /* A poll that took longer than this did sleep. */
 #define POLL_MAX (200 * MICROSECOND)
 
-static bool polls_in_vain(const struct access *access)
+struct poll_history {
+	int64_t moved_at;  /* when the thread last moved any bytes */
+	int64_t polled_at; /* when its latest poll found nothing, or 0 */
+};
+
+static bool polls_in_vain(struct poll_history *history, const struct access *access)
 {
-	struct thread *thread = access->thread;
-	int64_t previous = thread->polled_at;
+	int64_t previous = history->polled_at;
 	bool empty = access->succeeded && !access->call->ret && access->sample.time <= POLL_MAX;
 
-	thread->polled_at = empty ? access->end : 0;
+	history->polled_at = empty ? access->end : 0;
 	return empty && previous && access->start - previous <= PAUSE_MAX;
 }
 
-static bool tries_in_vain(const struct access *access)
+static bool tries_in_vain(const struct poll_history *history, const struct access *access)
 {
 	/* An event loop that gets work done between its tries is not spinning. */
 	return access->use == USE_EMPTY && access->descriptor &&
 	       access->descriptor->use == USE_EMPTY && access_pause(access) <= PAUSE_MAX &&
-	       access->thread->moved_at < access->descriptor->used_at &&
-	       access->sample.time <= POLL_MAX;
+	       history->moved_at < access->descriptor->used_at && access->sample.time <= POLL_MAX;
 }
 
-static void observe(struct findings *findings, const struct access *access)
+static void observe(const struct rule_context *context, const struct access *access)
 {
+	struct poll_history *history = rule_thread_state(context, access->thread);
+
 	if (access->sample.bytes > 0) {
-		access->thread->moved_at = access->end;
-		access->thread->polled_at = 0;
-	} else if (access->call->op == OP_WAIT ? polls_in_vain(access) : tries_in_vain(access)) {
-		findings_note(findings, &busy_poll_rule, access, true);
+		history->moved_at = access->end;
+		history->polled_at = 0;
+	} else if (access->call->op == OP_WAIT ? polls_in_vain(history, access)
+					       : tries_in_vain(history, access)) {
+		rule_add_call(context, access, true);
 	}
 }
 
@@ -65,6 +71,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 
 const struct finding_rule busy_poll_rule = {
 	.id = "busy-poll",
+	.state_sizes[PER_THREAD] = sizeof(struct poll_history),
 	.ops = OP_BIT(OP_READ) | OP_BIT(OP_WRITE) | OP_BIT(OP_COPY) | OP_BIT(OP_NET) |
 	       OP_BIT(OP_WAIT) | OP_BIT(OP_OPEN),
 	.observe = observe,

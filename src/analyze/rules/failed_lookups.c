@@ -15,15 +15,30 @@ static bool is_built_in(const struct access *access)
 		has_prefix(access->file->path->data, "/usr/"));
 }
 
-static void observe(struct findings *findings, const struct access *access)
+struct miss_count {
+	uint32_t ordinal; /* of the process when it began to count */
+	int64_t misses;
+};
+
+/* Returns the number of failed lookups since the process's latest exec. */
+static int64_t count_miss(const struct rule_context *context, struct process_state *process)
+{
+	struct miss_count *count = rule_process_state(context, process);
+
+	if (count->ordinal != process->ordinal)
+		*count = (struct miss_count){.ordinal = process->ordinal};
+	return ++count->misses;
+}
+
+static void observe(const struct rule_context *context, const struct access *access)
 {
 	const struct call_event *call = access->call;
 
 	if ((call->error != ENOENT && call->error != ENOTDIR) || !access->state)
 		return;
 	if (call->op == OP_OPEN || call->row->classes & CLASS_PROCESS || access_examines(access))
-		findings_note(findings, &failed_lookups_rule, access,
-			      ++access->process->misses > PER_PROCESS_SPARE &&
+		rule_add_call(context, access,
+			      count_miss(context, access->process) > PER_PROCESS_SPARE &&
 				      !is_built_in(access));
 }
 
@@ -75,6 +90,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 
 const struct finding_rule failed_lookups_rule = {
 	.id = "failed-lookups",
+	.state_sizes[PER_PROCESS] = sizeof(struct miss_count),
 	.ops = OP_BIT(OP_OPEN) | OP_BIT(OP_META) | OP_BIT(OP_OTHER),
 	.observe = observe,
 	.counts = counts,

@@ -3,6 +3,28 @@
 
 enum { CALLS_MIN = 32 };
 
+/* Any process may leave this many descriptors for its exit to close. */
+enum { FD_LEAK_SPARE = 16 };
+
+/* A site whose older descriptors are often used again keeps them open on purpose. */
+static bool is_cached(const struct call_origin *opener)
+{
+	return opener->site->revisits >= FD_LEAK_SPARE && opener->state &&
+	       opener->state->key.row->kind == KIND_FILE;
+}
+
+static void observe_exit(const struct rule_context *context, const struct process_state *process)
+{
+	int fd_count = 0;
+
+	for (const struct descriptor *each = process->descriptors; each; each = each->hh.next)
+		if (each->opener.site && !is_cached(&each->opener))
+			rule_add_suspect(context, each->opener,
+					 &(struct suspect){.time = each->open_time,
+							   .needless = ++fd_count > FD_LEAK_SPARE,
+							   .call = "open"});
+}
+
 static bool holds(const struct rule_tally *sum)
 {
 	return sum->calls >= CALLS_MIN && 2 * sum->needless >= sum->calls;
@@ -23,5 +45,8 @@ static void put_advice(struct buffer *out, const struct cause *cause UNUSED)
 
 const struct finding_rule fd_leak_rule = {
 	.id = "fd-leak",
+	.always_shown = true,
+	.independent = true,
+	.observe_exit = observe_exit,
 	VERDICT_FUNCTIONS,
 };

@@ -14,6 +14,17 @@
 /* The commands of i386's fcntl64. */
 enum { SETLK64 = 13, SETLKW64 = 14 };
 
+/* A thread's latest attempt to lock that failed. */
+struct lock_refusal {
+	const struct file_state *file; /* NULL once the thread has got the lock */
+	int64_t at;
+};
+
+/* A file's. */
+struct lock_holder {
+	pid_t pid; /* the latest process to get a lock */
+};
+
 enum lock_request { REQUEST_OTHER, REQUEST_TRY, REQUEST_WAIT };
 
 static enum lock_request request_of(const struct call_event *call)
@@ -34,45 +45,60 @@ static enum lock_request request_of(const struct call_event *call)
 }
 
 /* The time from a refusal to the next one, or to the try that gets that lock. */
-static int64_t retry_time(const struct access *access)
+static int64_t retry_time(const struct rule_context *context, const struct access *access)
 {
-	struct thread *thread = access->thread;
-	bool retries =
-		thread->refused == access->state && access->start - thread->refused_at <= RETRY_MAX;
-	int64_t time = retries ? MAX(access->end - thread->refused_at, 0) : 0;
+	struct lock_refusal *refusal = rule_thread_state(context, access->thread);
+	bool retries = refusal->file == access->state && access->start - refusal->at <= RETRY_MAX;
+	int64_t time = retries ? MAX(access->end - refusal->at, 0) : 0;
 
 	if (access->call->error == EAGAIN || access->call->error == EACCES) {
-		thread->refused = access->state;
-		thread->refused_at = access->end;
+		refusal->file = access->state;
+		refusal->at = access->end;
 		return time;
 	}
 	if (retries)
-		thread->refused = NULL;
+		refusal->file = NULL;
 	return time;
 }
 
-static void observe(struct findings *findings, const struct access *access)
+static void observe(const struct rule_context *context, const struct access *access)
 {
 	enum lock_request request = access->state ? request_of(access->call) : REQUEST_OTHER;
 
 	if (request == REQUEST_OTHER)
 		return;
 
-	struct file_state *file = access->state;
-	int64_t time = request == REQUEST_TRY ? retry_time(access) : access->sample.time;
+	struct lock_holder *holder = rule_file_state(context, access->state);
+	int64_t time = request == REQUEST_TRY ? retry_time(context, access) : access->sample.time;
 
 	if (time >= (request == REQUEST_TRY ? 1 : WAIT_MIN))
-		findings_tally(
-			findings, &lock_wait_rule, access_origin(access),
+		rule_add_suspect(
+			context, access_origin(access),
 			&(struct suspect){
 				.time = time,
 				.measure = time,
 				.needless = request == REQUEST_TRY,
-				.peer = file->locker == access->event->pid ? 0 : file->locker,
+				.peer = holder->pid == access->event->pid ? 0 : holder->pid,
 				.call = access->call->row->name,
 			});
 	if (access->succeeded)
-		file->locker = access->event->pid;
+		holder->pid = access->event->pid;
+}
+
+static void observe_blocked(const struct rule_context *context, const struct blocked_call *call,
+			    int64_t time)
+{
+	if (call->op != OP_LOCK)
+		return;
+
+	const struct lock_holder *holder = rule_file_state(context, call->origin.state);
+
+	rule_add_suspect(context, call->origin,
+			 &(struct suspect){.time = time,
+					   .measure = time,
+					   .unfinished = true,
+					   .peer = holder->pid,
+					   .call = call->call});
 }
 
 static bool holds(const struct rule_tally *sum)
@@ -109,6 +135,11 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 
 const struct finding_rule lock_wait_rule = {
 	.id = "lock-wait",
+	.measures_waits = true,
+	.independent = true,
+	.state_sizes[PER_THREAD] = sizeof(struct lock_refusal),
+	.state_sizes[PER_FILE] = sizeof(struct lock_holder),
+	.observe_blocked = observe_blocked,
 	.ops = OP_BIT(OP_LOCK),
 	.splits_by_file = true,
 	.observe = observe,

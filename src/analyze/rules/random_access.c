@@ -3,11 +3,11 @@
 
 enum { SIZE_MAX_SMALL = 64 * 1024, JUMP_MIN = 32 * 1024, JUMPS_MIN = 256 };
 
-static void observe(struct findings *findings, const struct access *access)
+static void observe(const struct rule_context *context, const struct access *access)
 {
 	if (access->jump >= JUMP_MIN && access->sample.bytes <= SIZE_MAX_SMALL &&
 	    access->sample.activity == ACTIVITY_FILE && !access->state->generated)
-		findings_note(findings, &random_access_rule, access, true);
+		rule_add_call(context, access, true);
 }
 
 static bool counts(const struct rule_tally *tally, const struct file_state *file)

@@ -6,7 +6,7 @@
 
 enum { PER_FILE_MIN = 20, NEEDLESS_MIN = 90, NULL_MINOR = 3 };
 
-static void observe(struct findings *findings, const struct access *access)
+static void observe(const struct rule_context *context, const struct access *access)
 {
 	const struct file *file = access->file;
 
@@ -18,7 +18,7 @@ static void observe(struct findings *findings, const struct access *access)
 
 	/* Most files are opened once, and need no tally. */
 	if (again && !(file->flags & FILE_CREATED))
-		findings_note(findings, &reopen_rule, access, true);
+		rule_add_call(context, access, true);
 }
 
 static bool counts(const struct rule_tally *tally, const struct file_state *file UNUSED)

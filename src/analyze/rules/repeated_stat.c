@@ -8,11 +8,22 @@ enum { PER_FILE_MIN = 5, NEEDLESS_MIN = 200 };
 /* A descriptor that is examined less often than this is being watched. */
 #define PAUSE_MAX (100 * MILLISECOND)
 
-static bool repeats(const struct access *access)
+/* The processes that have asked about one version of a file. */
+struct stat_history {
+	uint64_t version;
+	struct visitors processes;
+};
+
+static bool repeats(const struct rule_context *context, const struct access *access)
 {
 	if (access->descriptor)
 		return access->descriptor->use == USE_STAT && access_pause(access) <= PAUSE_MAX;
-	return visitors_return(&access->state->examiners, access->process->ordinal);
+
+	struct stat_history *history = rule_file_state(context, access->state);
+
+	if (history->version != access->state->version)
+		*history = (struct stat_history){.version = access->state->version};
+	return visitors_return(&history->processes, access->process->ordinal);
 }
 
 /* An interpreter checks its own library at each import, and nothing can be done about that. */
@@ -22,14 +33,14 @@ static bool is_routine(const struct access *access)
 	       access->sample.activity == ACTIVITY_STARTUP;
 }
 
-static void observe(struct findings *findings, const struct access *access)
+static void observe(const struct rule_context *context, const struct access *access)
 {
 	/* realpath learns from EINVAL that a name is no link. */
 	bool answered = access->succeeded || access->call->error == EINVAL;
 
 	if (answered && access->state && !access->stream && access_examines(access) &&
-	    repeats(access))
-		findings_note(findings, &repeated_stat_rule, access, !is_routine(access));
+	    repeats(context, access))
+		rule_add_call(context, access, !is_routine(access));
 }
 
 static bool counts(const struct rule_tally *tally, const struct file_state *file UNUSED)
@@ -69,6 +80,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 
 const struct finding_rule repeated_stat_rule = {
 	.id = "repeated-stat",
+	.state_sizes[PER_FILE] = sizeof(struct stat_history),
 	.ops = OP_BIT(OP_META),
 	.observe = observe,
 	.counts = counts,

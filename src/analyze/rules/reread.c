@@ -3,28 +3,41 @@
 
 enum { PASSES_MIN = 3, BYTES_MIN = 1024 * 1024, CALLS_MIN = 100 };
 
+/* What has been read of one version of a file. */
+struct read_history {
+	uint64_t version;
+	int64_t bytes_read;
+	int64_t extent; /* the highest offset reached */
+};
+
 /* Whatever was read beyond the highest offset reached must have been read before. */
-static void observe(struct findings *findings, const struct access *access)
+static void observe(const struct rule_context *context, const struct access *access)
 {
 	struct file_state *file = access->state;
 
 	if (!access->sample.placed || file->generated || access->sample.activity != ACTIVITY_FILE)
 		return;
-	file->extent =
-		MAX(file->extent, bounded(access->call->source.offset) + access->sample.bytes);
-	add_saturating(&file->bytes_read, access->sample.bytes);
-	if (file->bytes_read <= file->extent)
+
+	struct read_history *history = rule_file_state(context, file);
+
+	if (history->version != file->version)
+		*history = (struct read_history){.version = file->version};
+	history->extent =
+		MAX(history->extent, bounded(access->call->source.offset) + access->sample.bytes);
+	add_saturating(&history->bytes_read, access->sample.bytes);
+	if (history->bytes_read <= history->extent)
 		return;
-	findings_tally(findings, &reread_rule, access_origin(access),
-		       &(struct suspect){
-			       .time = access->sample.time,
-			       .bytes = MIN(access->sample.bytes, file->bytes_read - file->extent),
-			       .measure = file->bytes_read / file->extent,
-			       /* A small file that is opened anew each time is left to reopen. */
-			       .needless = access->descriptor &&
-					   access->descriptor->end > access->call->source.offset,
-			       .call = access->call->row->name,
-		       });
+	rule_add_suspect(
+		context, access_origin(access),
+		&(struct suspect){
+			.time = access->sample.time,
+			.bytes = MIN(access->sample.bytes, history->bytes_read - history->extent),
+			.measure = history->bytes_read / history->extent,
+			/* A small file that is opened anew each time is left to reopen. */
+			.needless = access->descriptor &&
+				    access->descriptor->end > access->call->source.offset,
+			.call = access->call->row->name,
+		});
 }
 
 static bool counts(const struct rule_tally *tally, const struct file_state *file UNUSED)
@@ -63,6 +76,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 
 const struct finding_rule reread_rule = {
 	.id = "reread",
+	.state_sizes[PER_FILE] = sizeof(struct read_history),
 	.ops = OP_BIT(OP_READ),
 	.splits_by_file = true,
 	.observe = observe,

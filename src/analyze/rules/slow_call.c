@@ -8,16 +8,27 @@ enum { TIME_PER_BYTE = 100 };
 /* On a file that is only read, no amount of other data excuses a call this long. */
 #define STALL_MIN SECOND
 
-static void observe(struct findings *findings, const struct access *access)
+static void observe(const struct rule_context *context, const struct access *access)
 {
 	if (access->sample.time < SLOW_CALL_MIN || access->call->flags & CALL_DUR_IS_BOUND ||
 	    access->sample.activity == ACTIVITY_WAIT || access->sample.activity == ACTIVITY_OTHER)
 		return;
-	findings_tally(findings, &slow_call_rule, access_origin(access),
-		       &(struct suspect){.time = access->sample.time,
-					 .bytes = MAX(access->sample.bytes, 0),
-					 .measure = access->sample.time,
-					 .call = access->call->row->name});
+	rule_add_suspect(context, access_origin(access),
+			 &(struct suspect){.time = access->sample.time,
+					   .bytes = MAX(access->sample.bytes, 0),
+					   .measure = access->sample.time,
+					   .call = access->call->row->name});
+}
+
+static void observe_blocked(const struct rule_context *context, const struct blocked_call *call,
+			    int64_t time)
+{
+	if (call->op != OP_LOCK)
+		rule_add_suspect(context, call->origin,
+				 &(struct suspect){.time = time,
+						   .measure = time,
+						   .unfinished = true,
+						   .call = call->call});
 }
 
 /* Writeback charges one call for the data of many, so all the file's bytes are allowed for. */
@@ -82,6 +93,8 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 
 const struct finding_rule slow_call_rule = {
 	.id = "slow-call",
+	.measures_waits = true,
+	.observe_blocked = observe_blocked,
 	.ops = ~OP_BIT(OP_LOCK),
 	.splits_by_file = true,
 	.observe = observe,

@@ -20,8 +20,8 @@ static bool is_dialogue(const struct access *access, bool writes)
 	return peer && peer == (writes ? there->writer : there->reader);
 }
 
-static void observe(struct findings *findings, const struct finding_rule *rule,
-		    const struct access *access, enum use mergeable)
+static void observe(const struct rule_context *context, const struct access *access,
+		    enum use mergeable)
 {
 	if (!access->state || access->sample.bytes <= 0 || access->state->generated ||
 	    access->sample.activity == ACTIVITY_STARTUP || access->file->kind == KIND_TTY ||
@@ -33,20 +33,19 @@ static void observe(struct findings *findings, const struct finding_rule *rule,
 		       access_pause(access) <= PAUSE_MAX &&
 		       access->sample.placed == access->sample.sequential;
 
-	findings_note(findings, rule, access,
-		      follows && !is_dialogue(access, mergeable == USE_WRITE));
+	rule_add_call(context, access, follows && !is_dialogue(access, mergeable == USE_WRITE));
 }
 
-static void observe_read(struct findings *findings, const struct access *access)
+static void observe_read(const struct rule_context *context, const struct access *access)
 {
 	if (access->requested > 0 && access->requested <= SMALL_MAX)
-		observe(findings, &small_reads_rule, access, USE_FULL_READ);
+		observe(context, access, USE_FULL_READ);
 }
 
-static void observe_write(struct findings *findings, const struct access *access)
+static void observe_write(const struct rule_context *context, const struct access *access)
 {
 	if (access->sample.bytes <= SMALL_MAX)
-		observe(findings, &small_writes_rule, access, USE_WRITE);
+		observe(context, access, USE_WRITE);
 }
 
 /* Each file needs a call of its own, and its last piece is often small. */

@@ -5,18 +5,25 @@
 
 enum { NEEDLESS_MIN = 30, BATCH_MIN = 1024 * 1024 };
 
-/* Syncs further apart than this are a policy. */
+/* Syncs further apart than this are taken to be periodic, and intended. */
 #define PAUSE_MAX (250 * MILLISECOND)
 
-static void observe(struct findings *findings, const struct access *access)
+/* A process's latest sync. */
+struct sync_history {
+	const struct file_state *synced;
+	int64_t synced_at;
+	int64_t unsynced; /* the bytes that it has written since */
+};
+
+static void observe(const struct rule_context *context, const struct access *access)
 {
-	struct process_state *process = access->process;
+	struct sync_history *history = rule_process_state(context, access->process);
 	bool writes = access->call->op != OP_SYNC;
 
 	if (writes && access->stream)
 		return;
 	if (writes)
-		add_saturating(&process->unsynced, MAX(access->sample.bytes, 0));
+		add_saturating(&history->unsynced, MAX(access->sample.bytes, 0));
 	if (writes && !(access->file && access->file->open_flags & O_DSYNC))
 		return;
 	/* It only starts writeback, as a way to avoid long syncs. */
@@ -24,21 +31,21 @@ static void observe(struct findings *findings, const struct access *access)
 		return;
 
 	/* To go through many files once, with no write between them, is already a batch. */
-	bool batch = !process->unsynced && access->state && access->state != process->synced;
+	bool batch = !history->unsynced && access->state && access->state != history->synced;
 
-	findings_tally(findings, &sync_storm_rule, access_origin(access),
-		       &(struct suspect){
-			       .time = access->sample.time,
-			       .bytes = process->unsynced,
-			       .measure = access->sample.time,
-			       .needless = !batch && process->synced_at &&
-					   process->unsynced < BATCH_MIN &&
-					   access->start - process->synced_at <= PAUSE_MAX,
-			       .call = access->call->row->name,
-		       });
-	process->unsynced = 0;
-	process->synced = access->state;
-	process->synced_at = access->end;
+	rule_add_suspect(context, access_origin(access),
+			 &(struct suspect){
+				 .time = access->sample.time,
+				 .bytes = history->unsynced,
+				 .measure = access->sample.time,
+				 .needless = !batch && history->synced_at &&
+					     history->unsynced < BATCH_MIN &&
+					     access->start - history->synced_at <= PAUSE_MAX,
+				 .call = access->call->row->name,
+			 });
+	history->unsynced = 0;
+	history->synced = access->state;
+	history->synced_at = access->end;
 }
 
 static bool holds(const struct rule_tally *sum)
@@ -86,6 +93,8 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 
 const struct finding_rule sync_storm_rule = {
 	.id = "sync-storm",
+	.explains_others = true,
+	.state_sizes[PER_PROCESS] = sizeof(struct sync_history),
 	.ops = OP_BIT(OP_SYNC) | OP_BIT(OP_WRITE),
 	.observe = observe,
 	VERDICT_FUNCTIONS,

@@ -16,9 +16,9 @@ struct sampled_file {
 	struct offset_sample *samples;
 	size_t capacity;
 	uint64_t seen;
-	uint64_t heat;	   /* like `seen`, but it fades, so that a busy newcomer can stay */
+	uint64_t heat;	   /* like `seen`, but it decays, so that a newly busy file is kept */
 	bool may_be_late;  /* it may have been forgotten before */
-	int64_t transfers; /* by the analysis, which forgets nothing */
+	int64_t transfers; /* the full count, from the analysis */
 	UT_hash_handle hh;
 };
 

@@ -1,0 +1,51 @@
+/* Sums of the calls that rules find suspect, by rule, call site, program and file. */
+#pragma once
+
+#include "analyze/tasks.h"
+
+struct finding_rule;
+
+struct rule_tally {
+	int64_t calls, time, bytes;
+	int64_t longest;     /* the time of the slowest call */
+	int64_t needless;    /* those of the calls that the remedy would save */
+	int64_t least, most; /* the rule's own measure of one call, such as its size */
+	int64_t unfinished;  /* calls that had not returned at the end */
+	pid_t peer;	     /* another process that had a part in it, or 0 */
+	char call[24];	     /* the name of the call with the `most` */
+};
+
+/* One call, as a rule tallies it. */
+struct suspect {
+	int64_t time, bytes, measure;
+	bool needless, unfinished;
+	pid_t peer;
+	const char *call;
+};
+
+/* The calls that one rule tallied for one site, program and file. */
+struct tally_slot {
+	struct tally_key {
+		const struct finding_rule *rule;
+		struct call_origin origin;
+	} key;
+	struct rule_tally tally;
+	struct tally_slot *next_of_file, *next;
+};
+
+/* Zero-initialise it. */
+struct tallies {
+	struct tally_slot *slots; /* all of them */
+	size_t slot_count;
+	int64_t dropped_calls; /* tallied, then forgotten for want of room */
+	struct arena arena;
+	/* A file lists its first few slots itself, which spares most calls a lookup here. */
+	struct indexed_slot *index;
+	bool temporary; /* it is freed before the files, so they must not list its slots */
+};
+
+void tallies_add(struct tallies *tallies, const struct finding_rule *rule,
+		 struct call_origin origin, const struct suspect *suspect);
+void tallies_deinit(struct tallies *tallies);
+
+void tally_merge(struct rule_tally *into, const struct rule_tally *from);
