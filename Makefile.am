@@ -163,7 +163,6 @@ libiotrace_a_SOURCES = \
 	src/execute/queue.h \
 	src/execute/queue_aio.c \
 	src/execute/queue_uring.c \
-	src/execute/rules.def \
 	src/execute/run.c src/execute/run.h \
 	src/execute/schedule.c src/execute/schedule.h \
 	src/execute/show.c src/execute/show.h \
@@ -445,6 +444,7 @@ EXTRA_DIST = \
 	src/report/html/package-lock.json \
 	src/report/html/package.json \
 	src/report/html/tsconfig.json \
+	syscalls/actions.def \
 	syscalls/calls.def \
 	syscalls/constants.def \
 	syscalls/errors.def \

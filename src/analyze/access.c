@@ -13,7 +13,7 @@ bool is_stream(const struct file *file)
 {
 	if (!file)
 		return false;
-	/* To look a name up waits for no peer, whatever it names. */
+	/* A call on the path of a FIFO or socket, such as stat, does not wait for the other end. */
 	if (!file->opening && file->path && file->path->data[0] == '/')
 		return false;
 	switch (file->kind) {
@@ -46,7 +46,7 @@ static enum activity activity_of(const struct access *access)
 		return ACTIVITY_WAIT;
 	if (is_startup(access))
 		return ACTIVITY_STARTUP;
-	/* The requests that io_uring_enter and its like wait for carry the files' time. */
+	/* Time in io_uring_enter and its like is counted for the files through their requests. */
 	if (call->row->classes & CLASS_ASYNC && !call->async)
 		return ACTIVITY_WAIT;
 	return access->state || call->op == OP_SYNC ? ACTIVITY_FILE : ACTIVITY_OTHER;
@@ -54,16 +54,7 @@ static enum activity activity_of(const struct access *access)
 
 bool access_examines(const struct access *access)
 {
-	switch (access->call->row->id) {
-	case CALL_access:
-	case CALL_faccessat:
-	case CALL_faccessat2:
-	case CALL_readlink:
-	case CALL_readlinkat:
-		return true;
-	default:
-		return access->call->row->classes & CLASS_STAT;
-	}
+	return access->call->row->properties & PROPERTY_EXAMINES;
 }
 
 bool access_is_instant(const struct access *access)
@@ -72,7 +63,7 @@ bool access_is_instant(const struct access *access)
 
 	if (call->async || call->flags & CALL_INJECTED || !access->sample.timed)
 		return false;
-	if (call->op == OP_SEEK || (call->row->id == CALL_fcntl && call->op == OP_OTHER))
+	if (call->op == OP_SEEK || (call->row->action == DOES_FCNTL && call->op == OP_OTHER))
 		return true;
 	/* A file that was only read has nothing to write back, or to free. */
 	return call->op == OP_CLOSE && access->file && access->file->opening &&
@@ -97,7 +88,10 @@ static enum use use_of(const struct access *access)
 	return call->row->classes & CLASS_STAT ? USE_STAT : USE_OTHER;
 }
 
-/* Whether a transfer continues one of the file's streams, which it then moves on or replaces. */
+/*
+ * Whether a transfer starts where one of the file's recent sequential runs ended. It extends
+ * that run, or else replaces the oldest.
+ */
 static bool continues_stream(struct file_state *state, int64_t offset, int64_t bytes, int64_t slack)
 {
 	for (size_t i = 0; i < FILE_STREAMS; i++) {
@@ -216,35 +210,12 @@ static void remember_transfer(const struct access *access)
 
 static bool alters_file(const struct access *access)
 {
-	switch (access->call->row->id) {
-	case CALL_truncate:
-	case CALL_ftruncate:
-	case CALL_fallocate:
-		return true;
-	default:
-		return access->call->op == OP_WRITE;
-	}
+	return access->call->op == OP_WRITE || access->call->row->properties & PROPERTY_RESIZES;
 }
 
 static bool alters_name(const struct call_event *call)
 {
-	switch (call->row->id) {
-	case CALL_unlink:
-	case CALL_unlinkat:
-	case CALL_rmdir:
-	case CALL_mkdir:
-	case CALL_mkdirat:
-	case CALL_symlink:
-	case CALL_symlinkat:
-	case CALL_rename:
-	case CALL_renameat:
-	case CALL_renameat2:
-	case CALL_link:
-	case CALL_linkat:
-		return true;
-	default:
-		return false;
-	}
+	return call->row->properties & (PROPERTY_CREATES | PROPERTY_REMOVES | PROPERTY_RENAMES);
 }
 
 static void replace_file(struct file_state *state)
@@ -313,8 +284,7 @@ static void remember_new_fds(const struct access *access)
 	if (call->result && call->ret >= 0 && call->ret <= INT32_MAX) {
 		access->site->opens++;
 		remember_new_fd(access, (int)call->ret, call->result);
-	} else if (call->row->id == CALL_pipe || call->row->id == CALL_pipe2 ||
-		   call->row->id == CALL_socketpair) {
+	} else if (call->row->action == DOES_MAKE_PAIR) {
 		access->site->opens++;
 		for (size_t i = 0; i < call->inner_fd_count; i++)
 			remember_new_fd(access, call->inner_fds[i].fd, call->inner_fds[i].file);
@@ -333,7 +303,7 @@ void access_remember(const struct access *access)
 		remember_transfer(access);
 	remember_changes(access);
 	remember_new_fds(access);
-	if (call->row->id == CALL_close_range && !(call->args[2].value & CLOSE_RANGE_CLOEXEC))
+	if (call->row->action == DOES_CLOSE_RANGE && !(call->args[2].value & CLOSE_RANGE_CLOEXEC))
 		process_close_range(access->process, (uint32_t)call->args[0].value,
 				    (uint32_t)call->args[1].value);
 }

@@ -1,5 +1,6 @@
 #include "event/arguments.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/sysmacros.h>
 
@@ -155,6 +156,33 @@ int64_t call_given_offset(const struct call_event *call, enum arg_role role)
 	else if (!take_struct(&call->row->args[index], call->args[index].in, &record))
 		return NONE;
 	return MAX((int64_t)record.values[0], (int64_t)NONE);
+}
+
+/* The call's AT_* flags. Other flags, such as fanotify_mark's, use the same bits differently. */
+static uint64_t at_flags(const struct call_event *call)
+{
+	int index = call_arg_index(call->row, "flags");
+
+	if (index < 0 || call->row->args[index].kind != ARG_NAMED)
+		return 0;
+	switch (call->row->args[index].detail) {
+	case SET_at:
+	case SET_faccessat:
+	case SET_statx_flags:
+	case SET_open_tree:
+		return call->args[index].value;
+	default:
+		return 0;
+	}
+}
+
+bool call_follows_link(const struct call_event *call, enum arg_role role)
+{
+	unsigned properties = call->row->properties;
+
+	if (properties & PROPERTY_FOLLOW_FLAG)
+		return role == ROLE_SOURCE && at_flags(call) & AT_SYMLINK_FOLLOW;
+	return !(properties & PROPERTY_NO_FOLLOW) && !(at_flags(call) & AT_SYMLINK_NOFOLLOW);
 }
 
 static uint32_t move_bit(uint32_t flags, uint32_t from, uint32_t to)

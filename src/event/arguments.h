@@ -27,6 +27,12 @@ const struct variant *call_variant(const struct call_event *call);
 /* The row's argument, or for an ARG_VARIANT what it is in this use of the call. */
 const struct call_arg *call_arg_at(const struct call_event *call, size_t index);
 
+/*
+ * Whether the call follows a symbolic link at the end of its source or target path.
+ * True for every open: see call_open_flags() for O_NOFOLLOW.
+ */
+bool call_follows_link(const struct call_event *call, enum arg_role role);
+
 /* The O_* flags of open, openat, openat2, creat ..., with x86_64's values; else 0. */
 uint32_t call_open_flags(const struct call_event *call);
 /* Converts O_* flags from an architecture's values to x86_64's, and back. */

@@ -22,12 +22,35 @@
 #define WAIT CLASS_WAIT
 #define CONTROL CLASS_CONTROL
 
+/* And for the properties. */
+#define NO_FOLLOW PROPERTY_NO_FOLLOW
+#define FOLLOW_FLAG PROPERTY_FOLLOW_FLAG
+#define CREATES PROPERTY_CREATES
+#define REMOVES PROPERTY_REMOVES
+#define RENAMES PROPERTY_RENAMES
+#define RESIZES PROPERTY_RESIZES
+#define EXAMINES PROPERTY_EXAMINES
+#define MOVES_OFFSET PROPERTY_MOVES_OFFSET
+#define NO_RESTART PROPERTY_NO_RESTART
+#define RECEIVE_TIMEOUT PROPERTY_RECEIVE_TIMEOUT
+#define SEND_TIMEOUT PROPERTY_SEND_TIMEOUT
+#define NOT_REEXECUTED PROPERTY_NOT_REEXECUTED
+
+enum {
+#define ACTION(name, properties, ...) PROPERTIES_OF_##name = (properties),
+#include "syscalls/actions.def"
+#undef ACTION
+};
+
+/* Fills `action` and begins `properties`, to which a row may add with `|`. */
+#define DOES(action) DOES_##action, PROPERTIES_OF_##action
+
 #define COUNT_ARGS(...)                                                                            \
 	(sizeof((struct call_arg[]){{0}, __VA_ARGS__}) / sizeof(struct call_arg) - 1)
 
 static const struct call calls[CALL_COUNT] = {
-#define CALL(name, op, classes, result, ...)                                                       \
-	{#name, CALL_##name, op, classes, result, COUNT_ARGS(__VA_ARGS__), {__VA_ARGS__}},
+#define CALL(name, op, classes, result, meaning, ...)                                              \
+	{#name, CALL_##name, op, classes, result, meaning, COUNT_ARGS(__VA_ARGS__), {__VA_ARGS__}},
 #include "syscalls/calls.def"
 #undef CALL
 };

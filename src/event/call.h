@@ -144,6 +144,41 @@ struct call_arg {
 	uint8_t count;	/* of an array without a `link` */
 };
 
+/* What a call does. Calls that differ only in how they take their arguments share one. */
+enum call_action {
+#define ACTION(name, ...) DOES_##name,
+#include "syscalls/actions.def"
+#undef ACTION
+};
+
+/* Rows write these without the prefix. */
+enum call_property {
+	/* It acts on a symbolic link itself, not on what the link points to. */
+	PROPERTY_NO_FOLLOW = 1 << 0,
+	/* ... unless its flags have AT_SYMLINK_FOLLOW. */
+	PROPERTY_FOLLOW_FLAG = 1 << 1,
+	/* What it does to a directory entry. Whether an open creates one depends on its flags. */
+	PROPERTY_CREATES = 1 << 2,
+	PROPERTY_REMOVES = 1 << 3,
+	PROPERTY_RENAMES = 1 << 4,
+	/* It may change a file's size or contents without writing. */
+	PROPERTY_RESIZES = 1 << 5,
+	/* It only asks whether a file exists, or what it is. */
+	PROPERTY_EXAMINES = 1 << 6,
+	/* It may move the file offset. */
+	PROPERTY_MOVES_OFFSET = 1 << 7,
+	/*
+	 * A stop makes it fail with EINTR even when no signal handler runs: see signal(7).
+	 * Its timeout, if it has one, is the argument named `timeout`.
+	 */
+	PROPERTY_NO_RESTART = 1 << 8,
+	/* The same, but only if its first argument is a socket with SO_RCVTIMEO, or SO_SNDTIMEO. */
+	PROPERTY_RECEIVE_TIMEOUT = 1 << 9,
+	PROPERTY_SEND_TIMEOUT = 1 << 10,
+	/* Re-execution skips it, although it repeats other calls with the same action. */
+	PROPERTY_NOT_REEXECUTED = 1 << 11,
+};
+
 enum call_id {
 #define CALL(name, ...) CALL_##name,
 #include "syscalls/calls.def"
@@ -159,6 +194,9 @@ struct call {
 	enum op op;
 	unsigned classes; /* enum call_class */
 	enum result_kind result;
+	/* Traces store neither: a foreign row is DOES_OTHER. */
+	enum call_action action;
+	unsigned properties; /* enum call_property */
 	size_t arg_count;
 	struct call_arg args[CALL_MAX_ARGS];
 };

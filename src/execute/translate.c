@@ -17,19 +17,13 @@ enum { IOCTL_FICLONE = 0x40049409, I386_GETLK64 = 12 };
 
 enum { MAX_LISTING = 1 << 24, LARGEST_DIRENT = 512 };
 
-enum rule_flag {
-	NO_FOLLOW = 1 << 0,
-	VECTOR = 1 << 1,
-	UNSAFE = 1 << 2,
-};
+/* Not a step: it marks the calls that are skipped as unsafe. */
+enum { ACT_UNSAFE = UINT8_MAX };
 
-static const struct rule {
-	uint8_t action;
-	uint8_t flags;
-} rules[CALL_COUNT + 1] = {
-#define RULE(call, action, flags) [CALL_##call] = {action, flags},
-#include "execute/rules.def"
-#undef RULE
+static const uint8_t steps_by_action[] = {
+#define ACTION(name, properties, effect, reexecution) [DOES_##name] = ACT_##reexecution,
+#include "syscalls/actions.def"
+#undef ACTION
 };
 
 enum skip skip_for_file(const struct file *file)
@@ -76,7 +70,7 @@ static int64_t size_of(const struct call_event *call, const char *name)
 
 static uint32_t open_mode(const struct call_event *call)
 {
-	if (call->row->id != CALL_openat2)
+	if (call_arg_index(call->row, "mode") >= 0)
 		return value_of(call, "mode");
 	return call->result ? call->result->mode : 0;
 }
@@ -114,12 +108,14 @@ static enum skip translate_transfer(struct step_draft *draft, const struct call_
 	int64_t target_offset =
 		step->action == ACT_COPY ? call_given_offset(call, ROLE_TARGET) : -1;
 
-	/* Only a file's end can be counted on to cut a call short again. */
+	/* Only a read that met the end of the file will be short again. Others ask for what moved.
+	 */
 	if (moved && (copies || step->action == ACT_WRITE || call->flags & CALL_INJECTED))
 		step->size = moved;
 	else
 		step->size = MIN(MAX(call_requested(call), moved), MAX_TRANSFER);
-	/* What wrote nothing has no space set aside for it. */
+	/* No disk space is reserved for a write that wrote nothing, so it must write nothing now.
+	 */
 	if (!moved && (step->action == ACT_WRITE || (copies && step->action == ACT_READ)))
 		step->size = 0;
 	if (!call->error)
@@ -141,7 +137,7 @@ static enum skip translate_seek(struct step_draft *draft, const struct call_even
 
 	step->offset = (int64_t)value_of(call, "offset");
 	step->flags = value_of(call, "whence");
-	draft->source_position = call->row->id == CALL_lseek ? call->ret : call->source.offset;
+	draft->source_position = call->row->result == RET_OFFSET ? call->ret : call->source.offset;
 	if (call->error || step->flags <= SEEK_END)
 		return SKIP_NONE;
 	/* The files that are built have no holes to find. */
@@ -264,8 +260,9 @@ static enum skip translate_arguments(struct step_draft *draft, const struct call
 		step->flags = value_of(call, "flags") & (RENAME_NOREPLACE | RENAME_EXCHANGE);
 		break;
 	case ACT_UNLINK:
-		step->flags = call->row->id == CALL_rmdir ? AT_REMOVEDIR
-							  : value_of(call, "flags") & AT_REMOVEDIR;
+		step->flags = call->row->action == DOES_RMDIR
+				      ? AT_REMOVEDIR
+				      : value_of(call, "flags") & AT_REMOVEDIR;
 		break;
 	default:
 		break;
@@ -304,34 +301,28 @@ static void translate_async(struct replay_step *step, const struct call_event *c
 	}
 }
 
-static bool follows(const struct call_event *call, const struct rule *rule)
-{
-	if (rule->action == ACT_LINK)
-		return value_of(call, "flags") & AT_SYMLINK_FOLLOW;
-	return !(rule->flags & NO_FOLLOW) &&
-	       !(call->row->classes & CLASS_FILE && value_of(call, "flags") & AT_SYMLINK_NOFOLLOW);
-}
-
 enum skip translate_call(struct step_draft *draft)
 {
 	const struct call_event *call = &draft->event->call;
-	const struct rule *rule = &rules[call->row->id];
+	const struct call *row = call->row;
+	unsigned action =
+		row->properties & PROPERTY_NOT_REEXECUTED ? ACT_NONE : steps_by_action[row->action];
 	const struct file *file = call->source.file;
 	struct replay_step *step = &draft->step;
 
-	if (rule->flags & UNSAFE)
+	if (action == ACT_UNSAFE)
 		return SKIP_UNSAFE;
-	if (file && file->opening && rule->action != ACT_COPY &&
-	    !(call->row->classes & CLASS_FILE) && skip_for_file(file))
+	if (file && file->opening && action != ACT_COPY && !(call->row->classes & CLASS_FILE) &&
+	    skip_for_file(file))
 		return skip_for_file(file);
-	if (!rule->action)
+	if (!action)
 		return call->row->classes & CLASS_NETWORK ? SKIP_SOCKETS : SKIP_NO_IO;
 	if (!(call->flags & CALL_RETURNED))
 		return SKIP_UNKNOWN;
 	step->call = call->row->id;
-	step->action = rule->action;
-	step->traits = rule->flags & VECTOR ? STEP_VECTOR : 0;
-	draft->follow = follows(call, rule);
+	step->action = action;
+	step->traits = row->args[1].kind == ARG_IOVEC ? STEP_VECTOR : 0;
+	draft->follow = call_follows_link(call, ROLE_SOURCE);
 
 	enum skip skip = translate_arguments(draft, call);
 

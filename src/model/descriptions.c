@@ -1,4 +1,4 @@
-/* Where descriptions come from, and how their paths are kept true. */
+/* Makes open file descriptions, and updates their paths after a rename or unlink. */
 #include <fcntl.h>
 
 #include "base/clock.h"
@@ -75,7 +75,7 @@ static const struct text *root_of(struct model_context *context)
 	return directories->root;
 }
 
-/* The view's facts, with the path as the tracee sees it. */
+/* Asks the view about an fd, and makes the path relative to the tracee's root directory. */
 static bool describe(struct model_context *context, int fd, bool with_flags, struct fd_facts *facts)
 {
 	const struct text *root = root_of(context);
@@ -214,7 +214,7 @@ void model_verify(struct model_context *context)
 	}
 }
 
-/* True the first time that it sees this empty file. */
+/* False if this file is among those recently opened with O_CREAT. Otherwise adds it. */
 static bool first_sight(struct model *model, const struct fd_facts *facts)
 {
 	for (size_t i = 0; i < RECENT_FILES; i++)
@@ -260,8 +260,7 @@ static uint32_t origin_of(struct model_context *context, const struct fd_facts *
 
 struct description *model_add(struct model_context *context, int fd, const struct call_event *event)
 {
-	bool is_open = event->op == OP_OPEN && (event->row->classes & CLASS_FILE ||
-						event->row->id == CALL_open_by_handle_at);
+	bool is_open = event->row->action == DOES_OPEN;
 	struct fd_facts facts;
 
 	if (!describe(context, fd, false, &facts)) {

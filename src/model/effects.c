@@ -10,35 +10,16 @@
 
 enum effect effect_of(const struct call *row)
 {
-	static const uint8_t effects[CALL_COUNT] = {
-		[CALL_pipe] = EFFECT_PAIR,	   [CALL_pipe2] = EFFECT_PAIR,
-		[CALL_socketpair] = EFFECT_PAIR,   [CALL_dup] = EFFECT_DUP,
-		[CALL_dup2] = EFFECT_DUP,	   [CALL_dup3] = EFFECT_DUP,
-		[CALL_fcntl] = EFFECT_FCNTL,	   [CALL_fcntl64] = EFFECT_FCNTL,
-		[CALL_close] = EFFECT_CLOSE,	   [CALL_close_range] = EFFECT_CLOSE_RANGE,
-		[CALL_pidfd_getfd] = EFFECT_STEAL, [CALL_sendmsg] = EFFECT_SEND,
-		[CALL_sendmmsg] = EFFECT_SEND,	   [CALL_recvmsg] = EFFECT_RECEIVE,
-		[CALL_recvmmsg] = EFFECT_RECEIVE,  [CALL_recvmmsg_time64] = EFFECT_RECEIVE,
-		[CALL_read] = EFFECT_MOVE,	   [CALL_write] = EFFECT_MOVE,
-		[CALL_readv] = EFFECT_MOVE,	   [CALL_writev] = EFFECT_MOVE,
-		[CALL_preadv2] = EFFECT_MOVE,	   [CALL_pwritev2] = EFFECT_MOVE,
-		[CALL_lseek] = EFFECT_MOVE,	   [CALL__llseek] = EFFECT_MOVE,
-		[CALL_sendfile] = EFFECT_MOVE,	   [CALL_sendfile64] = EFFECT_MOVE,
-		[CALL_splice] = EFFECT_MOVE,	   [CALL_copy_file_range] = EFFECT_MOVE,
-		[CALL_rename] = EFFECT_NAME,	   [CALL_renameat] = EFFECT_NAME,
-		[CALL_renameat2] = EFFECT_NAME,	   [CALL_unlink] = EFFECT_NAME,
-		[CALL_unlinkat] = EFFECT_NAME,	   [CALL_rmdir] = EFFECT_NAME,
-		[CALL_chdir] = EFFECT_CHDIR,	   [CALL_fchdir] = EFFECT_CHDIR,
-		[CALL_chroot] = EFFECT_ROOT,	   [CALL_pivot_root] = EFFECT_ROOT,
-		[CALL_setns] = EFFECT_ROOT,	   [CALL_mount] = EFFECT_MOUNT,
-		[CALL_umount] = EFFECT_MOUNT,	   [CALL_umount2] = EFFECT_MOUNT,
-		[CALL_move_mount] = EFFECT_MOUNT,  [CALL_unshare] = EFFECT_UNSHARE,
-		[CALL_bind] = EFFECT_ENDPOINT,	   [CALL_connect] = EFFECT_ENDPOINT,
-		[CALL_listen] = EFFECT_ENDPOINT,
+	static const uint8_t effects[] = {
+#define ACTION(name, properties, effect, reexecution) [DOES_##name] = EFFECT_##effect,
+#include "syscalls/actions.def"
+#undef ACTION
 	};
 
-	if (effects[row->id])
-		return effects[row->id];
+	if (effects[row->action])
+		return effects[row->action];
+	if (row->properties & PROPERTY_MOVES_OFFSET)
+		return EFFECT_MOVE;
 	return row->result == RET_FD ? EFFECT_OPEN : EFFECT_NONE;
 }
 
@@ -63,7 +44,7 @@ static bool changes_table(enum effect effect)
 	return effect == EFFECT_DUP || effect == EFFECT_CLOSE || effect == EFFECT_CLOSE_RANGE;
 }
 
-/* Leaves alone what was entered after `last_opening` by a call that we saw. */
+/* Spares the fds that other threads were seen to open while this call ran. */
 static void close_fds(struct model_context *context, const struct model_call *call, uint32_t first,
 		      uint32_t last)
 {

@@ -1,4 +1,7 @@
-/* What calls do to the fd model, which is also why the filter must stop them. */
+/*
+ * What calls do to the fd model. The seccomp filter stops such calls even when they are not
+ * shown. syscalls/actions.def says which calls have which effect.
+ */
 #pragma once
 
 #include "event/event.h"
@@ -20,7 +23,7 @@ enum effect {
 	EFFECT_ROOT, /* changes what every path means */
 	EFFECT_MOUNT,
 	EFFECT_UNSHARE,
-	EFFECT_ENDPOINT,
+	EFFECT_ENDPOINT, /* gives a socket its own or its peer's address */
 };
 
 enum effect effect_of(const struct call *row);

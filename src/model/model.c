@@ -6,38 +6,6 @@
 #include "model/effects.h"
 #include "model/internal.h"
 
-static bool follows_last_link(const struct call_event *event, enum arg_role role)
-{
-	int flags = call_arg_index(event->row, "flags");
-
-	switch (event->row->id) {
-	case CALL_readlink:
-	case CALL_readlinkat:
-	case CALL_lstat:
-	case CALL_lstat64:
-	case CALL_lchown:
-	case CALL_lchown32:
-	case CALL_lgetxattr:
-	case CALL_lsetxattr:
-	case CALL_llistxattr:
-	case CALL_lremovexattr:
-	case CALL_link:
-	case CALL_symlink:
-	case CALL_symlinkat:
-	case CALL_mkdir:
-	case CALL_mkdirat:
-	case CALL_mknod:
-	case CALL_mknodat:
-		return false;
-	case CALL_linkat:
-		return role == ROLE_SOURCE && event->args[flags].value & AT_SYMLINK_FOLLOW;
-	default:
-		return effect_of(event->row) != EFFECT_NAME &&
-		       (event->op == OP_OPEN || flags < 0 ||
-			!(event->args[flags].value & AT_SYMLINK_NOFOLLOW));
-	}
-}
-
 static void set_subject(struct model_call *call, enum arg_role role, int fd,
 			struct description *description, struct file *file)
 {
@@ -88,7 +56,7 @@ static void resolve_path(struct model_context *context, struct model_call *call,
 	}
 	if (arg->in.data && arg->in.size) {
 		bool follows = arg->in.data[0] == '/' &&
-			       follows_last_link(&call->event, kinds[index].role);
+			       call_follows_link(&call->event, kinds[index].role);
 
 		arg->file = model_named_file(context, dirfd, arg->in, follows);
 	}

@@ -2,6 +2,7 @@
 #include <sys/uio.h>
 
 #include "event/arguments.h"
+#include "event/constants.h"
 #include "model/internal.h"
 
 enum { WRITE_NO_APPEND = 0x20 }; /* RWF_NOAPPEND, Linux 6.9 */
@@ -18,12 +19,13 @@ static bool transfers(const struct call_event *event)
 
 static bool appends(const struct call_event *event, const struct description *description)
 {
-	uint64_t flags = 0;
-
 	if (event->op != OP_WRITE)
 		return false;
-	if (event->row->id == CALL_pwritev2)
-		flags = event->args[call_arg_index(event->row, "flags")].value;
+
+	int index = call_arg_index(event->row, "flags");
+	bool has_flags = index >= 0 && event->row->args[index].detail == SET_rwf;
+	uint64_t flags = has_flags ? event->args[index].value : 0;
+
 	return flags & RWF_APPEND || (description->appends && !(flags & WRITE_NO_APPEND));
 }
 
@@ -100,7 +102,7 @@ static int64_t seek_result(const struct call_event *event)
 
 	if (!succeeded(event))
 		return NONE;
-	if (event->row->id != CALL__llseek)
+	if (event->row->result == RET_OFFSET)
 		return MAX(event->ret, (int64_t)NONE);
 
 	struct bytes result = event->args[call_arg_index(event->row, "result")].out;
@@ -130,7 +132,8 @@ static int64_t transfer_start(struct model_context *context, struct model_call *
 
 	if (after < bytes)
 		return NONE;
-	/* An append jumps to the end. In a shared description the jump may be another's move. */
+	/* An append jumps to the end, but an untraced process may have moved a shared offset too.
+	 */
 	if (movement->appends && (!shared || movement->before == 0))
 		return after - bytes;
 	return after - bytes == movement->before ? movement->before : NONE;

@@ -53,7 +53,7 @@ static const char *read_name(struct cursor *in)
 	return "";
 }
 
-/* A value that a later version added reads as 0, which is each list's plainest. */
+/* A value that a later version added reads as 0, which in each enum says the least. */
 static unsigned read_enum(struct cursor *in, unsigned last)
 {
 	uint64_t value = cursor_varint(in);
@@ -77,6 +77,7 @@ static bool parse_row(struct cursor in, struct call *row)
 	row->name = read_name(&in);
 	row->op = read_enum(&in, OP_COUNT - 1);
 	row->classes = cursor_varint(&in);
+	row->properties = row->classes & CLASS_STAT ? PROPERTY_EXAMINES : 0;
 	row->result = read_enum(&in, RET_NONE);
 	row->arg_count = cursor_varint(&in);
 	if (row->arg_count > CALL_MAX_ARGS)

@@ -66,15 +66,22 @@ static bool add_steps(struct call_plan *plan, const struct call_event *call)
 	return true;
 }
 
-/* 0 if the model could not follow the call from records alone. */
+static bool has_kind(const struct call *row, enum arg_kind kind)
+{
+	for (size_t i = 0; i < row->arg_count; i++)
+		if (row->args[i].kind == kind)
+			return true;
+	return false;
+}
+
+/* 0 if the call needs a stop, because the fd model could not follow it from its record. */
 static uint16_t flags_for(const struct call_event *call)
 {
-	enum call_id id = call->row->id;
+	const struct call *row = call->row;
 	enum op op = call_op(call);
 	uint16_t flags = PLAN_RECORDS | (op == OP_WRITE ? PLAN_SENDS : 0);
 
-	if (call->row->classes &
-		    (CLASS_CONTROL | CLASS_PROCESS | CLASS_ASYNC | CLASS_WAIT | CLASS_MAP) ||
+	if (row->classes & (CLASS_CONTROL | CLASS_PROCESS | CLASS_ASYNC | CLASS_WAIT | CLASS_MAP) ||
 	    op == OP_COPY)
 		return 0;
 	switch (effect_of_use(call)) {
@@ -83,17 +90,18 @@ static uint16_t flags_for(const struct call_event *call)
 	case EFFECT_RECEIVE:
 		return flags;
 	case EFFECT_OPEN:
-		if (id == CALL_creat)
-			return flags | PLAN_OPENS | PLAN_CREATS;
-		return id == CALL_open || id == CALL_openat ? flags | PLAN_OPENS : 0;
-	case EFFECT_DUP:
-		return id == CALL_dup || id == CALL_fcntl ? flags | PLAN_DUPS : 0;
+		/* The recorder finds the open flags only in a register, not in openat2's struct. */
+		if (row->action != DOES_OPEN || has_kind(row, ARG_STRUCT))
+			return 0;
+		return flags | PLAN_OPENS | (call_arg_index(row, "flags") < 0 ? PLAN_CREATS : 0);
+	case EFFECT_DUP: /* dup2 and dup3 may also close a file */
+		return call_arg_index(row, "newfd") < 0 ? flags | PLAN_DUPS : 0;
 	case EFFECT_CLOSE:
 		return flags | PLAN_CLOSES;
 	case EFFECT_MOVE:
 		return op == OP_SEEK ? flags : flags | PLAN_MOVES;
 	case EFFECT_NAME:
-		return id == CALL_unlink || id == CALL_unlinkat || id == CALL_rmdir ? flags : 0;
+		return row->properties & PROPERTY_REMOVES ? flags : 0;
 	default:
 		return 0;
 	}
@@ -113,22 +121,14 @@ static void make_plan(struct call_plan *plan, const struct tracer *tracer, const
 		plan->flags |= PLAN_STACK;
 }
 
-static bool has_variant(const struct call *row)
-{
-	for (size_t i = 0; i < row->arg_count; i++)
-		if (row->args[i].kind == ARG_VARIANT)
-			return true;
-	return false;
-}
-
 void plans_make(struct recorder *recorder)
 {
 	for (uint32_t number = 0; number < PLANNED_NUMBERS; number++) {
 		const struct call *row = call_by_number(ARCH_X86_64, number);
 
-		if (row && row->id == CALL_fcntl)
+		if (row && row->action == DOES_FCNTL)
 			recorder->plans[number].flags = PLAN_BY_COMMAND;
-		else if (row && !has_variant(row))
+		else if (row && !has_kind(row, ARG_VARIANT))
 			make_plan(&recorder->plans[number], recorder->tracer, row, 0);
 	}
 	for (uint32_t command = 0; command <= LAST_COMMAND; command++)

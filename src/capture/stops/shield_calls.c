@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <seccomp.h>
 #include <sys/socket.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
@@ -13,62 +12,18 @@
 #include "base/kernel.h"
 #include "capture/core/calls.h"
 #include "capture/core/tracer.h"
+#include "event/layout.h"
 #include "tracee/fd_facts.h"
 #include "tracee/memory.h"
 #include "tracee/proc.h"
 
 enum {
 	MEMORY_MAJOR = 1,
+	I386_IPC = 117,
 	IPC_SEMOP = 1, /* operations of i386's ipc(2), whose upper half is a version */
 	IPC_SEMTIMEDOP = 4,
 	URING_EXT_ARG = 1 << 3,
 	URING_ABS_TIMER = 1 << 5
-};
-
-/* Where a call's timeout is. */
-enum timeout_form {
-	NO_TIMEOUT,
-	MILLISECONDS,
-	TIMESPEC,
-	TIMESPEC64,
-	URING_ARG,
-	RECEIVE_OPTION,
-	SEND_OPTION
-};
-
-/* signal(7) lists these as failing with EINTR even when no handler runs. */
-static const struct wait_call {
-	const char *name;
-	enum timeout_form form;
-	unsigned arg;
-	int timeout_result;
-} wait_calls[] = {
-	{"epoll_wait", MILLISECONDS, 3, 0},
-	{"epoll_pwait", MILLISECONDS, 3, 0},
-	{"epoll_pwait2", TIMESPEC64, 3, 0},
-	{"io_getevents", TIMESPEC, 4, 0},
-	{"io_uring_enter", URING_ARG, 4, -ETIME},
-	{"rt_sigtimedwait", TIMESPEC, 2, -EAGAIN},
-	{"rt_sigtimedwait_time64", TIMESPEC64, 2, -EAGAIN},
-	{"semop", NO_TIMEOUT, 0, 0},
-	{"semtimedop", TIMESPEC, 3, -EAGAIN},
-	{"semtimedop_time64", TIMESPEC64, 3, -EAGAIN},
-	{"read", RECEIVE_OPTION, 0, -EAGAIN},
-	{"readv", RECEIVE_OPTION, 0, -EAGAIN},
-	{"recvfrom", RECEIVE_OPTION, 0, -EAGAIN},
-	{"recvmsg", RECEIVE_OPTION, 0, -EAGAIN},
-	{"recvmmsg", RECEIVE_OPTION, 0, -EAGAIN},
-	{"recvmmsg_time64", RECEIVE_OPTION, 0, -EAGAIN},
-	{"accept", RECEIVE_OPTION, 0, -EAGAIN},
-	{"accept4", RECEIVE_OPTION, 0, -EAGAIN},
-	{"write", SEND_OPTION, 0, -EAGAIN},
-	{"writev", SEND_OPTION, 0, -EAGAIN},
-	{"sendto", SEND_OPTION, 0, -EAGAIN},
-	{"sendmsg", SEND_OPTION, 0, -EAGAIN},
-	{"sendmmsg", SEND_OPTION, 0, -EAGAIN},
-	{"sendfile", SEND_OPTION, 0, -EAGAIN},
-	{"sendfile64", SEND_OPTION, 0, -EAGAIN},
-	{"connect", SEND_OPTION, 0, -EINPROGRESS},
 };
 
 static int64_t to_timeout(int64_t seconds, int64_t nanoseconds)
@@ -117,29 +72,45 @@ static int64_t timeout_behind(struct task *task, int fd, int option)
 	return socket_fd < 0 ? NONE : socket_timeout(socket_fd, option);
 }
 
-static int64_t timeout_of(struct task *task, const struct raw_call *call,
-			  const struct wait_call *kind)
+/* struct io_uring_getevents_arg has the pointer to the timeout at byte 16. */
+static int64_t ring_timeout(const struct task *task, const struct raw_call *call)
 {
-	uint64_t value = call->args[kind->arg];
-
-	switch (kind->form) {
-	case MILLISECONDS:
-		return (int)value < 0 ? NONE : (int)value * MILLISECOND;
-	case TIMESPEC:
-		return timespec_at(task, value, arch_word_size(call->arch));
-	case TIMESPEC64:
-		return timespec_at(task, value, sizeof(int64_t));
-	case URING_ARG: /* struct io_uring_getevents_arg has the pointer at byte 16 */
-		if ((call->args[3] & (URING_EXT_ARG | URING_ABS_TIMER)) != URING_EXT_ARG)
-			return NONE;
-		return timespec_at(task, memory_read_word(task->tid, value + 16, 8),
-				   sizeof(int64_t));
-	case RECEIVE_OPTION:
-		return timeout_behind(task, (int)value, SO_RCVTIMEO);
-	case SEND_OPTION:
-		return timeout_behind(task, (int)value, SO_SNDTIMEO);
-	default:
+	if ((call->args[3] & (URING_EXT_ARG | URING_ABS_TIMER)) != URING_EXT_ARG)
 		return NONE;
+	return timespec_at(task, memory_read_word(task->tid, call->args[4] + 16, 8),
+			   sizeof(int64_t));
+}
+
+/* The argument named `timeout` is in milliseconds, or points to a timespec. */
+static int64_t timeout_argument(const struct task *task, const struct call *row,
+				const struct raw_call *call)
+{
+	int index = call_arg_index(row, "timeout");
+
+	if (index < 0)
+		return NONE;
+
+	uint64_t value = call->args[index];
+
+	if (row->args[index].kind == ARG_INT)
+		return (int)value < 0 ? NONE : (int)value * MILLISECOND;
+	return timespec_at(task, value,
+			   row->args[index].detail == LAYOUT_timespec64
+				   ? sizeof(int64_t)
+				   : arch_word_size(call->arch));
+}
+
+static int64_t result_at_timeout(const struct call *row)
+{
+	switch (row->action) {
+	case DOES_WAIT_FOR_EVENTS:
+		return 0;
+	case DOES_ENTER_RING:
+		return -ETIME;
+	case DOES_CONNECT:
+		return -EINPROGRESS;
+	default:
+		return -EAGAIN;
 	}
 }
 
@@ -173,24 +144,26 @@ bool wait_terms_of(struct task *task, const struct raw_call *call, struct wait_t
 {
 	struct raw_call direct = *call;
 	const struct call *row = unpack(task, &direct);
-	AUTO_FREE char *name = row ? xstrdup(row->name)
-				   : seccomp_syscall_resolve_num_arch(arch_to_audit(call->arch),
-								      (int)call->number);
 
-	if (name && strcmp(name, "ipc") == 0)
+	if (call->arch == ARCH_I386 && call->number == I386_IPC)
 		return ipc_terms(task, call, terms);
-	for (size_t i = 0; name && i < ARRAY_SIZE(wait_calls); i++) {
-		const struct wait_call *kind = &wait_calls[i];
-
-		if (strcmp(kind->name, name) != 0)
-			continue;
-		*terms = (struct wait_terms){timeout_of(task, &direct, kind), kind->timeout_result};
-		/* Without a socket's timeout these restart by themselves: the EINTR is the file's.
-		 */
-		return terms->timeout != NONE ||
-		       (kind->form != RECEIVE_OPTION && kind->form != SEND_OPTION);
+	if (!row)
+		return false;
+	terms->timeout_result = result_at_timeout(row);
+	if (row->properties & PROPERTY_NO_RESTART) {
+		terms->timeout = row->action == DOES_ENTER_RING
+					 ? ring_timeout(task, &direct)
+					 : timeout_argument(task, row, &direct);
+		return true;
 	}
-	return false;
+	if (!(row->properties & (PROPERTY_RECEIVE_TIMEOUT | PROPERTY_SEND_TIMEOUT)))
+		return false;
+	terms->timeout =
+		timeout_behind(task, (int)direct.args[0],
+			       row->properties & PROPERTY_SEND_TIMEOUT ? SO_SNDTIMEO : SO_RCVTIMEO);
+	/* Without a timeout the kernel restarts the call, so this EINTR came from the file itself.
+	 */
+	return terms->timeout != NONE;
 }
 
 /* Sets the buffer and size of `rest` to what is left of the iovec in which byte `done` lies. */
@@ -245,7 +218,7 @@ static const struct call *rest_of(struct task *task, uint64_t done, struct raw_c
 	}
 }
 
-/* With a reference. The fd model is right only for a call that it has followed. */
+/* Returns a new reference. Asks /proc if the fd model has not followed this call. */
 static struct file *file_behind(struct task *task, int fd)
 {
 	struct fd_facts facts;
@@ -264,7 +237,10 @@ static bool is_endless(const struct file *file)
 	       (minor == 5 || (minor >= 7 && minor <= 9));
 }
 
-/* An error ends a transfer early too, and is the next call's to report: a rerun would use it up. */
+/*
+ * Whether a transfer on this socket blocks until it is complete. A pending error also ends one
+ * early. The program's next call must get that error, so no call of ours may consume it.
+ */
 static bool socket_moves_everything(const struct task *task, int fd, bool receives)
 {
 	AUTO_CLOSE int socket_fd = proc_borrow_fd(task->process->pid, fd);
@@ -296,7 +272,9 @@ static bool moves_everything(struct task *task, enum call_id id, const struct ra
 	return file->kind != KIND_SOCKET || socket_moves_everything(task, fd, id == CALL_recvfrom);
 }
 
-/* A write to a socket raises SIGPIPE only if it has sent nothing, and the program's has sent some.
+/*
+ * A write to a socket raises SIGPIPE only if it has sent nothing. The program's call has already
+ * sent some bytes, so the call that sends the rest must not raise it.
  */
 static const struct call *without_sigpipe(const struct call *row, struct raw_call *rest)
 {

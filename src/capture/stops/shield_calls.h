@@ -1,4 +1,7 @@
-/* The calls that a needless wake-up can spoil, and what is left to do of each. */
+/*
+ * A traced task is woken even by signals that it ignores, which makes some calls fail with EINTR
+ * or return early. These functions say how to go on with such a call.
+ */
 #pragma once
 
 #include "capture/core/task.h"
