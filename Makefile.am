@@ -365,6 +365,7 @@ BATS_TESTS = \
 	tests/cli/outputs.bats \
 	tests/cli/strace.bats \
 	tests/cli/usage.bats \
+	tests/event/meanings.bats \
 	tests/event/tables.bats \
 	tests/execute/confinement.bats \
 	tests/execute/execute.bats \
@@ -391,6 +392,7 @@ UNIT_TESTS = \
 	tests/analyze/analysis_test \
 	tests/capture/probe_test \
 	tests/event/arguments_test \
+	tests/event/meaning_test \
 	tests/execute/forged_test \
 	tests/store/format_test \
 	tests/unwind/unwind_test
@@ -470,6 +472,7 @@ EXTRA_DIST = \
 	tests/capture/terminal.py \
 	tests/event/check_tables.py \
 	tests/event/headers.py \
+	tests/event/meanings.c \
 	tests/event/version-1.txt \
 	tests/execute/execute.bash \
 	tests/fuzz/jit_fuzz.h \
@@ -514,6 +517,7 @@ AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
 tests_event_arguments_test_SOURCES = tests/event/arguments_test.c tests/print/fake_tracee.h
 tests_event_arguments_test_LDADD = $(UNIT_LIBS)
 tests_event_dump_tables_LDADD = libiotrace.a
+tests_event_meaning_test_LDADD = $(UNIT_LIBS)
 tests_print_made_up_events_LDADD = libiotrace.a
 
 bashcompletiondir = $(datadir)/bash-completion/completions
