@@ -77,16 +77,18 @@ libiotrace_a_SOURCES = \
 	src/base/text.c src/base/text.h \
 	src/base/units.c src/base/units.h \
 	src/base/util.c src/base/util.h \
-	src/capture/async/aio.c \
+	src/capture/async/aio.c src/capture/async/aio.h \
 	src/capture/async/async.c src/capture/async/async.h \
-	src/capture/async/discover.c \
-	src/capture/async/opcodes.c \
+	src/capture/async/discover.c src/capture/async/discover.h \
+	src/capture/async/hooks.c \
+	src/capture/async/opcodes.c src/capture/async/opcodes.h \
 	src/capture/async/queue.c src/capture/async/queue.h \
-	src/capture/async/register.c \
+	src/capture/async/register.c src/capture/async/register.h \
 	src/capture/async/request.c src/capture/async/request.h \
-	src/capture/async/ring.c \
+	src/capture/async/ring.c src/capture/async/ring.h \
 	src/capture/async/slots.c src/capture/async/slots.h \
 	src/capture/async/uring.c src/capture/async/uring.h \
+	src/capture/async/uring_abi.h \
 	src/capture/core/calls.c src/capture/core/calls.h \
 	src/capture/core/extension.h \
 	src/capture/core/stop_view.c src/capture/core/stop_view.h \
@@ -102,15 +104,17 @@ libiotrace_a_SOURCES = \
 	src/capture/probe/borrow.c src/capture/probe/borrow.h \
 	src/capture/probe/breakpoints.c src/capture/probe/breakpoints.h \
 	src/capture/probe/hit.c \
+	src/capture/probe/hooks.c \
 	src/capture/probe/names.c src/capture/probe/names.h \
 	src/capture/probe/notes.c src/capture/probe/notes.h \
 	src/capture/probe/operand.c src/capture/probe/operand.h \
 	src/capture/probe/probes.c src/capture/probe/probes.h \
-	src/capture/probe/search.c \
+	src/capture/probe/search.c src/capture/probe/search.h \
 	src/capture/probe/selection.c src/capture/probe/selection.h \
 	src/capture/probe/sigtrap.c src/capture/probe/sigtrap.h \
 	src/capture/probe/sites.c src/capture/probe/sites.h \
 	src/capture/probe/spans.c src/capture/probe/spans.h \
+	src/capture/probe/task_state.c src/capture/probe/task_state.h \
 	src/capture/recorder/available.c src/capture/recorder/available.h \
 	src/capture/session/attach.c src/capture/session/attach.h \
 	src/capture/session/calibrate.c src/capture/session/calibrate.h \

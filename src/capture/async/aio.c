@@ -1,12 +1,9 @@
-/*
- * Linux AIO. A context's id is the address of its completion ring. Reading that,
- * in place of what io_getevents returns, also covers programs that reap by themselves.
- */
+#include "capture/async/aio.h"
+
 #include <linux/aio_abi.h>
 #include <linux/io_uring.h>
 
 #include "base/kernel.h"
-#include "capture/async/async.h"
 #include "tracee/mappings.h"
 
 #define AIO_RING_NAME "/[aio]" DELETED
@@ -20,10 +17,10 @@ struct aio_header {
 };
 
 struct aio_context {
-	struct queue queue;
+	struct request_queue queue;
 	uint64_t id;
 	uint32_t seen;
-	bool is_older; /* than the trace, so requests that were not seen may be in flight */
+	bool is_older; /* it was made before tracing began: unseen requests may be in flight */
 	struct aio_context *prev, *next;
 };
 
@@ -44,7 +41,7 @@ static uint32_t distance(const struct aio_header *header, uint32_t from, uint32_
  * so nothing in it is overwritten unseen. With `reaping`, the task has just been
  * handed the completions and has not run since.
  */
-static void harvest(struct aio_context *context, struct task *task, bool prompt, bool reaping)
+static void collect(struct aio_context *context, struct task *task, bool prompt, bool reaping)
 {
 	struct io_event events[EVENTS_AT_ONCE];
 	struct aio_header header;
@@ -113,21 +110,22 @@ void aio_discover(struct task *task)
 
 	mappings_read(&mappings, task->tid);
 	for (size_t i = 0; i < mappings.count; i++) {
-		const struct mapping *area = &mappings.items[i];
-		struct aio_context *context =
-			strcmp(area->path, AIO_RING_NAME) ? NULL : find_or_add(task, area->start);
+		const struct mapping *mapping = &mappings.items[i];
+		struct aio_context *context = strcmp(mapping->path, AIO_RING_NAME)
+						      ? NULL
+						      : find_or_add(task, mapping->start);
 
 		if (context)
 			context->is_older = true;
 	}
 }
 
-void aio_find_strays(struct async_space *space, struct task *task)
+void aio_find_unseen(struct async_space *space, struct task *task)
 {
 	for (struct aio_context *context = space->contexts; context; context = context->next)
 		if (context->is_older && !context->queue.requests &&
-		    !queue_has_told(&context->queue, LOSS_STRAY))
-			harvest(context, task, false, false);
+		    !queue_has_reported(&context->queue, LOSS_UNMATCHED))
+			collect(context, task, false, false);
 }
 
 static void close_context(struct async_space *space, struct aio_context *context)
@@ -203,7 +201,7 @@ void aio_entered(struct task *task, const struct call_event *call, bool runs)
 		return;
 	/* The stop has read the ring already if anything was known to be in flight. */
 	if (!context->queue.requests)
-		harvest(context, task, false, false);
+		collect(context, task, false, false);
 	offer(context, task, (int64_t)call->args[1].value, call->args[2].value);
 }
 
@@ -215,7 +213,8 @@ void aio_returning(struct task *task, const struct call_event *call, int64_t res
 
 	if (!context) {
 		if (submits && result > 0 && !(call->flags & CALL_INJECTED))
-			queue_tell(&async_of(task)->nowhere, task, LOSS_UNREADABLE, NONE);
+			queue_report_loss(&async_of(task)->unknown_ring, task, LOSS_UNREADABLE,
+					  NONE);
 		return;
 	}
 	if (submits)
@@ -223,10 +222,10 @@ void aio_returning(struct task *task, const struct call_event *call, int64_t res
 	if (call->row->id == CALL_io_destroy && !result && !(call->flags & CALL_INJECTED))
 		close_context(async_space_of(task), context);
 	else
-		harvest(context, task, (submits || reaps) && call->args[1].value == 1, reaps);
+		collect(context, task, (submits || reaps) && call->args[1].value == 1, reaps);
 }
 
-bool aio_harvest(struct async_space *space, struct task *task, const struct open_call *call)
+bool aio_collect(struct async_space *space, struct task *task, const struct open_call *call)
 {
 	const struct call_event *event = call ? &call->model.event : NULL;
 	uint64_t busy = event && event->row->classes & CLASS_ASYNC ? event->args[0].value : 0;
@@ -234,7 +233,7 @@ bool aio_harvest(struct async_space *space, struct task *task, const struct open
 
 	for (struct aio_context *context = space->contexts; context; context = context->next) {
 		if (context->queue.requests && context->id != busy)
-			harvest(context, task, false, false);
+			collect(context, task, false, false);
 		awaits |= context->queue.requests != NULL;
 	}
 	return awaits;

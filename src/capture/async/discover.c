@@ -1,20 +1,11 @@
-/*
- * Rings that were set up before tracing began. The kernel does not tell their
- * flags, so the layout is worked out from fdinfo, the mappings and their contents.
- */
+#include "capture/async/discover.h"
+
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/match.h"
-#include "capture/async/uring.h"
 #include "tracee/proc.h"
-
-bool is_ring(const struct description *description)
-{
-	return description && description->file->path &&
-	       strcmp(description->file->path->data, RING_NAME) == 0;
-}
 
 static const char *read_fdinfo(struct buffer *contents, const struct task *task, int fd)
 {
@@ -74,12 +65,12 @@ struct ring *ring_discover(struct async *async, struct task *task, int fd)
 
 	if (poller && *poller != '-') {
 		ring->params.flags = IORING_SETUP_SQPOLL;
-		queue_tell(&ring->queue, task, LOSS_POLLED, NONE);
+		queue_report_loss(&ring->queue, task, LOSS_POLLED, NONE);
 	} else if (info) {
 		read_slots(ring, info);
 		/* Now, because a program that only waits for them submits nothing more. */
 		if (has_earlier_requests(info))
-			queue_tell(&ring->queue, task, LOSS_EARLIER, NONE);
+			queue_report_loss(&ring->queue, task, LOSS_EARLIER, NONE);
 	}
 	return ring;
 }
@@ -118,9 +109,10 @@ static bool ask_offsets(struct io_uring_params *params)
 	return fd >= 0;
 }
 
-static bool read_word(const struct window *window, struct task *task, size_t offset, uint32_t *word)
+static bool read_word(const struct ring_view *view, struct task *task, size_t offset,
+		      uint32_t *word)
 {
-	return window_read(window, task, IORING_OFF_SQ_RING, offset, word, sizeof(*word));
+	return ring_view_read(view, task, IORING_OFF_SQ_RING, offset, word, sizeof(*word));
 }
 
 static bool is_zero(const char *bytes, size_t size)
@@ -198,19 +190,19 @@ static bool infer_array(struct io_uring_params *params, const struct buffer *mem
 	return next == NONE || next == index;
 }
 
-static bool infer_flags(struct io_uring_params *params, struct window *window, struct task *task,
+static bool infer_flags(struct io_uring_params *params, struct ring_view *view, struct task *task,
 			uint32_t posted)
 {
 	enum { MAX_RINGS_SIZE = 4 << 20 };
 	AUTO_BUFFER struct buffer contents = {0};
 	AUTO_BUFFER struct buffer memory = {0};
-	struct ring_places mappings = ring_mappings(window->ring, task);
-	const char *info = read_fdinfo(&contents, task, window->fd);
+	struct ring_addresses mappings = ring_find_addresses(view->ring, task);
+	const char *info = read_fdinfo(&contents, task, view->fd);
 	size_t size = MIN(mappings.rings_size, (uint64_t)MAX_RINGS_SIZE);
 	size_t cqe_size = sizeof(struct io_uring_cqe);
 
 	if (size < params->cq_off.cqes + params->cq_entries * cqe_size ||
-	    !window_read(window, task, IORING_OFF_SQ_RING, 0, buffer_reserve(&memory, size), size))
+	    !ring_view_read(view, task, IORING_OFF_SQ_RING, 0, buffer_reserve(&memory, size), size))
 		return false;
 	memory.size = size;
 	/* A small ring fits a page either way, but fdinfo shows the entries about to be taken. */
@@ -222,29 +214,29 @@ static bool infer_flags(struct io_uring_params *params, struct window *window, s
 		params->flags |= IORING_SETUP_CQE32;
 		cqe_size *= 2;
 	}
-	return infer_array(params, &memory, cqe_size, window->ring->sq_seen, next_index(info));
+	return infer_array(params, &memory, cqe_size, view->ring->sq_seen, next_index(info));
 }
 
-bool ring_infer_layout(struct window *window, struct task *task)
+bool ring_infer_layout(struct ring_view *view, struct task *task)
 {
-	struct ring *ring = window->ring;
+	struct ring *ring = view->ring;
 	struct io_uring_params params = {0};
 
 	if (!ask_offsets(&params) ||
-	    !read_word(window, task, params.sq_off.ring_entries, &params.sq_entries) ||
-	    !read_word(window, task, params.cq_off.ring_entries, &params.cq_entries) ||
-	    !read_word(window, task, params.sq_off.head, &ring->sq_seen) ||
-	    !read_word(window, task, params.cq_off.tail, &ring->cq_seen) ||
+	    !read_word(view, task, params.sq_off.ring_entries, &params.sq_entries) ||
+	    !read_word(view, task, params.cq_off.ring_entries, &params.cq_entries) ||
+	    !read_word(view, task, params.sq_off.head, &ring->sq_seen) ||
+	    !read_word(view, task, params.cq_off.tail, &ring->cq_seen) ||
 	    !ring_set_params(ring, &params))
 		return false;
-	if (!infer_flags(&params, window, task, ring->cq_seen)) {
+	if (!infer_flags(&params, view, task, ring->cq_seen)) {
 		ring->params.sq_entries = 0;
 		return false;
 	}
 	if (ring->sq_seen != ring->cq_seen) {
-		queue_tell(&ring->queue, task, LOSS_EARLIER, NONE);
-		/* What a program leaves in the requests that it does not tell apart. */
-		queue_doubt(&ring->queue, (struct request_key){0}, INT64_MAX);
+		queue_report_loss(&ring->queue, task, LOSS_EARLIER, NONE);
+		/* Earlier requests may well have the key 0: many programs never set user_data. */
+		queue_mark_ambiguous(&ring->queue, (struct request_key){0}, INT64_MAX);
 	}
 	return ring_set_params(ring, &params);
 }

@@ -1,5 +1,4 @@
-/* From a submission entry to the call that does the same. */
-#include "capture/async/uring.h"
+#include "capture/async/opcodes.h"
 
 /* Where an argument's value is in the entry. */
 enum field {
@@ -25,7 +24,7 @@ enum field {
 
 enum { DIRECT = 1 << 0, READS = 1 << 1, WRITES = 1 << 2, VECTORED = 1 << 3, ZERO_COPY = 1 << 4 };
 
-struct form {
+struct opcode_layout {
 	enum call_id id;
 	uint8_t fields[CALL_MAX_ARGS];
 	uint8_t traits;
@@ -40,7 +39,7 @@ struct form {
 		CALL_io_request, {OPCODE, FD, ADDR, LEN, OFF}, 0                                   \
 	}
 
-static const struct form forms[] = {
+static const struct opcode_layout forms[] = {
 	[IORING_OP_READ] = TRANSFER(READS),
 	[IORING_OP_READ_FIXED] = TRANSFER(READS),
 	[OPCODE_READ_MULTISHOT] = TRANSFER(READS),
@@ -98,15 +97,16 @@ static const struct form forms[] = {
 	[OPCODE_EPOLL_WAIT] = ON_FD,
 };
 
-static struct form form_of(const struct io_uring_sqe *sqe)
+static struct opcode_layout form_of(const struct io_uring_sqe *sqe)
 {
-	struct form form = sqe->opcode < ARRAY_SIZE(forms) ? forms[sqe->opcode] : (struct form){0};
+	struct opcode_layout form =
+		sqe->opcode < ARRAY_SIZE(forms) ? forms[sqe->opcode] : (struct opcode_layout){0};
 
 	/* Other opcodes may keep anything where the fd would be. */
 	if (!form.fields[0] || (form.id == CALL_pipe2 && sqe->file_index))
-		return (struct form){CALL_io_request, {OPCODE, ZERO, ADDR, LEN, OFF}, 0};
+		return (struct opcode_layout){CALL_io_request, {OPCODE, ZERO, ADDR, LEN, OFF}, 0};
 	if (form.id == CALL_sendto && sqe->ioprio & SEND_VECTORIZED)
-		return (struct form){CALL_writev, {FD, ADDR, LEN}, form.traits};
+		return (struct opcode_layout){CALL_writev, {FD, ADDR, LEN}, form.traits};
 	if (form.id == CALL_fsync && sqe->fsync_flags & IORING_FSYNC_DATASYNC)
 		form.id = CALL_fdatasync;
 	if (form.id == CALL_renameat2 && !sqe->rename_flags)
@@ -186,7 +186,7 @@ static struct request *new_transfer(struct ring *ring, struct task *task,
 }
 
 static struct request *new_other(struct task *task, const struct io_uring_sqe *sqe,
-				 const struct form *form)
+				 const struct opcode_layout *form)
 {
 	struct request *request = request_new(task, form->id, ASYNC_IO_URING);
 	struct call_event *event = &request->model.event;
@@ -229,7 +229,7 @@ static bool is_multishot(const struct io_uring_sqe *sqe)
 }
 
 static void resolve(struct request *request, struct ring *ring, struct task *task,
-		    const struct io_uring_sqe *sqe, const struct form *form)
+		    const struct io_uring_sqe *sqe, const struct opcode_layout *form)
 {
 	struct splice_memory offsets = {{read_splice_offset}, sqe};
 
@@ -249,7 +249,7 @@ static void resolve(struct request *request, struct ring *ring, struct task *tas
 struct request *request_from_sqe(struct ring *ring, struct task *task,
 				 const struct io_uring_sqe *sqe, bool linked)
 {
-	struct form form = form_of(sqe);
+	struct opcode_layout form = form_of(sqe);
 	bool transfers = form.traits & (READS | WRITES);
 	struct request *request = transfers ? new_transfer(ring, task, sqe, form.traits)
 					    : new_other(task, sqe, &form);
@@ -260,7 +260,7 @@ struct request *request_from_sqe(struct ring *ring, struct task *task,
 	request->picks_buffer =
 		sqe->flags & IOSQE_BUFFER_SELECT && request->model.event.row->result == RET_BYTES;
 	request->overhead = message_overhead(task, sqe);
-	/* Its neighbours may fill the buffer before it runs, or after. */
+	/* Requests linked to it may fill the buffer before it runs, or after. */
 	if (linked || sqe->flags & IOSQE_IO_DRAIN)
 		request->fetch.string_limit = 0;
 	if (form.traits & DIRECT && sqe->file_index) {

@@ -4,7 +4,7 @@
 #include "event/arguments.h"
 
 enum {
-	/* Namesakes that always overlap would be held for ever. */
+	/* Without a limit, requests with one key that always overlap would be held for ever. */
 	MAX_NAMESAKES = 4096,
 	MAX_IDLE = 4096,
 };
@@ -27,7 +27,8 @@ struct namesakes {
 	UT_hash_handle hh;
 };
 
-void queue_tell(struct queue *queue, const struct task *task, enum loss loss, int64_t count)
+void queue_report_loss(struct request_queue *queue, const struct task *task, enum loss loss,
+		       int64_t count)
 {
 	static const char *const reasons[] = {
 		[LOSS_POLLED] = "the requests of an io_uring with SQPOLL, which the kernel takes "
@@ -38,29 +39,29 @@ void queue_tell(struct queue *queue, const struct task *task, enum loss loss, in
 				    "user_data, and cannot be told apart",
 		[LOSS_SILENT] = "the results of io_uring requests that skip their completion "
 				"(IOSQE_CQE_SKIP_SUCCESS)",
-		[LOSS_STRAY] = "asynchronous requests of which only the completion was seen",
+		[LOSS_UNMATCHED] = "asynchronous requests of which only the completion was seen",
 		[LOSS_SUBMISSIONS] = "io_uring requests that were submitted unseen, as by a "
 				     "process that is not traced",
 		[LOSS_COMPLETIONS] = "io_uring completions that were overwritten before iotrace "
 				     "read them; a larger completion ring would keep them",
 	};
 
-	if ((loss < LOSS_SUBMISSIONS && queue_has_told(queue, loss)) ||
+	if ((loss < LOSS_SUBMISSIONS && queue_has_reported(queue, loss)) ||
 	    !tracer_is_recording(queue->tracer))
 		return;
-	queue->told |= 1U << loss;
+	queue->reported_losses |= 1U << loss;
 	tracer_emit_gap(queue->tracer, task,
 			(struct gap_event){GAP_ASYNC, reasons[loss], count, NONE});
 }
 
-void queue_read_clock(struct queue *queue)
+void queue_read_clock(struct request_queue *queue)
 {
 	/* Under --fast the present is the end of the last drain: later calls are still buffered. */
 	if (!queue->tracer->extensions[EXTENSION_RECORDER])
 		queue->tracer->now = clock_now();
 }
 
-static struct namesakes *find(const struct queue *queue, struct request_key key)
+static struct namesakes *find(const struct request_queue *queue, struct request_key key)
 {
 	struct namesakes *group;
 
@@ -68,7 +69,7 @@ static struct namesakes *find(const struct queue *queue, struct request_key key)
 	return group;
 }
 
-static void wake(struct queue *queue, struct namesakes *group)
+static void wake(struct request_queue *queue, struct namesakes *group)
 {
 	if (!group->prev)
 		return;
@@ -77,7 +78,7 @@ static void wake(struct queue *queue, struct namesakes *group)
 	queue->idle_count--;
 }
 
-static struct namesakes *find_or_add(struct queue *queue, struct request_key key)
+static struct namesakes *find_or_add(struct request_queue *queue, struct request_key key)
 {
 	struct namesakes *group = find(queue, key);
 
@@ -91,7 +92,7 @@ static struct namesakes *find_or_add(struct queue *queue, struct request_key key
 	return group;
 }
 
-static struct request *take(struct queue *queue, struct request *request)
+static struct request *take(struct request_queue *queue, struct request *request)
 {
 	struct namesakes *group = request->namesakes;
 
@@ -99,11 +100,11 @@ static struct request *take(struct queue *queue, struct request *request)
 	DL_DELETE(queue->requests, request);
 	group->count--;
 	queue->offers -= request->offered;
-	queue->makers -= request->model.event.row->result == RET_FD;
+	queue->fd_requests -= request->model.event.row->result == RET_FD;
 	return request;
 }
 
-static void await_fewer(struct queue *queue, struct namesakes *group)
+static void await_fewer(struct request_queue *queue, struct namesakes *group)
 {
 	if (group->awaited) {
 		group->awaited--;
@@ -112,7 +113,7 @@ static void await_fewer(struct queue *queue, struct namesakes *group)
 }
 
 /* If nothing more is awaited, sends the group's requests. The group may be freed. */
-static void conclude(struct queue *queue, struct namesakes *group, struct task *reader)
+static void conclude(struct request_queue *queue, struct namesakes *group, struct task *reader)
 {
 	struct completion common = {.result = group->result, .fds_moved = true, .reader = reader};
 	bool proved = group->has_result && !group->results_differ;
@@ -120,7 +121,7 @@ static void conclude(struct queue *queue, struct namesakes *group, struct task *
 	if (group->awaited)
 		return;
 	if (group->requests && group->results_differ)
-		queue_tell(queue, reader, LOSS_SHARED_KEY, NONE);
+		queue_report_loss(queue, reader, LOSS_SHARED_KEY, NONE);
 	while (group->requests) {
 		struct request *request = take(queue, group->requests);
 
@@ -141,7 +142,7 @@ static void conclude(struct queue *queue, struct namesakes *group, struct task *
 	free(group);
 }
 
-void queue_doubt(struct queue *queue, struct request_key key, int64_t limit)
+void queue_mark_ambiguous(struct request_queue *queue, struct request_key key, int64_t limit)
 {
 	struct namesakes *group = find_or_add(queue, key);
 
@@ -149,13 +150,13 @@ void queue_doubt(struct queue *queue, struct request_key key, int64_t limit)
 	conclude(queue, group, NULL);
 }
 
-void queue_offer(struct queue *queue, struct request *request, struct request_key key,
+void queue_offer(struct request_queue *queue, struct request *request, struct request_key key,
 		 uint32_t position)
 {
 	struct namesakes *group = find_or_add(queue, key);
 
 	if (group->count >= MAX_NAMESAKES && !group->requests->offered) {
-		queue_tell(queue, NULL, LOSS_SHARED_KEY, NONE);
+		queue_report_loss(queue, NULL, LOSS_SHARED_KEY, NONE);
 		request_abandon(take(queue, group->requests));
 	}
 	DL_APPEND2(group->requests, request, prev_namesake, next_namesake);
@@ -167,10 +168,10 @@ void queue_offer(struct queue *queue, struct request *request, struct request_ke
 	request->offered = true;
 	request->model.event.depth = ++queue->depth;
 	queue->offers++;
-	queue->makers += request->model.event.row->result == RET_FD;
+	queue->fd_requests += request->model.event.row->result == RET_FD;
 }
 
-void queue_stamp(struct queue *queue, struct task *task, size_t count)
+void queue_stamp(struct request_queue *queue, struct task *task, size_t count)
 {
 	bool selected = false;
 	size_t left = count;
@@ -201,7 +202,7 @@ static int64_t failure_limit(const struct request *request)
 }
 
 /* Sends a request without a result, though a completion with one below `limit` may yet come. */
-static void give_up(struct queue *queue, struct request *request, int64_t limit)
+static void give_up(struct request_queue *queue, struct request *request, int64_t limit)
 {
 	struct namesakes *group = request->namesakes;
 
@@ -210,7 +211,7 @@ static void give_up(struct queue *queue, struct request *request, int64_t limit)
 	await_fewer(queue, group);
 }
 
-static struct request *first_offer(const struct queue *queue)
+static struct request *first_offer(const struct request_queue *queue)
 {
 	struct request *request = queue->requests;
 
@@ -219,7 +220,7 @@ static struct request *first_offer(const struct queue *queue)
 	return queue->offers ? request : NULL;
 }
 
-void queue_settle(struct queue *queue, pid_t tid, uint32_t position)
+void queue_settle(struct request_queue *queue, pid_t tid, uint32_t position)
 {
 	AUTO_FREE struct request_key *touched = NULL;
 	size_t count = 0;
@@ -237,8 +238,8 @@ void queue_settle(struct queue *queue, pid_t tid, uint32_t position)
 			request_withdraw(take(queue, request));
 			await_fewer(queue, group);
 		} else if (request->silent) {
-			queue_tell(queue, task_find(queue->tracer, request->tid), LOSS_SILENT,
-				   NONE);
+			queue_report_loss(queue, task_find(queue->tracer, request->tid),
+					  LOSS_SILENT, NONE);
 			give_up(queue, request, failure_limit(request));
 		} else {
 			continue;
@@ -248,7 +249,7 @@ void queue_settle(struct queue *queue, pid_t tid, uint32_t position)
 	}
 	/* Afterwards, since this takes requests out of the list. */
 	for (size_t i = 0; i < count; i++)
-		queue_doubt(queue, touched[i], NO_DOUBT);
+		queue_mark_ambiguous(queue, touched[i], NO_DOUBT);
 }
 
 /* When a silent request fails, those linked after it are cancelled without completions. */
@@ -258,7 +259,7 @@ static void end_chain(uint64_t chain, struct request *request)
 		request->silent = true;
 }
 
-/* Whether a namesake that is silent could have caused this completion. */
+/* Whether it may come from a request with the same key that completes only on failure. */
 static bool is_doubtful(const struct namesakes *group, int64_t result)
 {
 	if (result < group->doubt_below)
@@ -273,7 +274,7 @@ static bool is_doubtful(const struct namesakes *group, int64_t result)
 	return false;
 }
 
-static void complete_sole(struct queue *queue, struct namesakes *group,
+static void complete_sole(struct request_queue *queue, struct namesakes *group,
 			  const struct completion *completion)
 {
 	struct request *request = group->requests;
@@ -289,13 +290,13 @@ static void complete_sole(struct queue *queue, struct namesakes *group,
 	conclude(queue, group, completion->reader);
 }
 
-void queue_complete(struct queue *queue, const struct completion *completion)
+void queue_complete(struct request_queue *queue, const struct completion *completion)
 {
 	struct namesakes *group = find(queue, completion->key);
 
 	if (!group || !group->requests) {
 		if (!group || completion->result >= group->doubt_below)
-			queue_tell(queue, completion->reader, LOSS_STRAY, NONE);
+			queue_report_loss(queue, completion->reader, LOSS_UNMATCHED, NONE);
 		return;
 	}
 
@@ -311,12 +312,12 @@ void queue_complete(struct queue *queue, const struct completion *completion)
 	group->has_result = true;
 	group->result = completion->result;
 	if (more)
-		return queue_tell(queue, completion->reader, LOSS_SHARED_KEY, NONE);
+		return queue_report_loss(queue, completion->reader, LOSS_SHARED_KEY, NONE);
 	await_fewer(queue, group);
 	conclude(queue, group, completion->reader);
 }
 
-void queue_resync(struct queue *queue)
+void queue_resync(struct request_queue *queue)
 {
 	struct namesakes *group;
 	struct namesakes *next;
@@ -332,13 +333,14 @@ void queue_resync(struct queue *queue)
 	}
 }
 
-void queue_abandon(struct queue *queue)
+void queue_abandon(struct request_queue *queue)
 {
 	while (queue->requests) {
 		if (queue->requests->namesakes->has_result)
-			queue_tell(queue, NULL, LOSS_SHARED_KEY, NONE);
+			queue_report_loss(queue, NULL, LOSS_SHARED_KEY, NONE);
 		request_abandon(take(queue, queue->requests));
 	}
 	HASH_RELEASE(queue->by_key, free);
-	*queue = (struct queue){.tracer = queue->tracer, .told = queue->told};
+	*queue = (struct request_queue){.tracer = queue->tracer,
+					.reported_losses = queue->reported_losses};
 }

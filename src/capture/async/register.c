@@ -1,5 +1,6 @@
-/* What a program registers with a ring: files, the ring's own fd, a new size. */
-#include "capture/async/uring.h"
+#include "capture/async/register.h"
+
+#include "capture/async/discover.h"
 
 enum { FDS_AT_ONCE = 256, MAX_FDS = 1 << 20 };
 
@@ -31,9 +32,9 @@ void ring_register_index(struct task *task, uint64_t index, struct ring *ring)
 	struct ring **place = &async_task_of(task)->registered[index];
 
 	if (*place)
-		(*place)->holders--;
+		(*place)->references--;
 	if (ring)
-		ring->holders++;
+		ring->references++;
 	*place = ring;
 }
 
@@ -48,7 +49,7 @@ static void update_indexes(struct task *task, uint64_t address, int64_t count, b
 
 		ring_register_index(task, update.offset, ring);
 		if (ring)
-			window_get(ring, task, fd);
+			ring_view_get(ring, task, fd);
 	}
 }
 
@@ -65,14 +66,15 @@ static void resize(struct ring *ring, struct task *task, uint64_t address)
 				      : ring_array_offset(&params, ring_cqe_size(ring));
 	ring_set_params(ring, &params);
 	for (struct async_space *space = async_of(task)->spaces; space; space = space->next) {
-		struct ring_places given = params.flags & SETUP_NO_MMAP ? ring_mappings(ring, task)
-									: (struct ring_places){0};
-		struct window *window;
+		struct ring_addresses given = params.flags & SETUP_NO_MMAP
+						      ? ring_find_addresses(ring, task)
+						      : (struct ring_addresses){0};
+		struct ring_view *view;
 
-		DL_SEARCH_SCALAR(space->windows, window, ring, ring);
-		if (window) {
-			window->rings = given.rings;
-			window->sqes = given.sqes;
+		DL_SEARCH_SCALAR(space->views, view, ring, ring);
+		if (view) {
+			view->rings = given.rings;
+			view->sqes = given.sqes;
 		}
 	}
 }
@@ -118,8 +120,8 @@ static void send_message(const struct fd_table *slots, struct task *task,
 
 	if (!target)
 		return;
-	queue_doubt(&target->queue, (struct request_key){.data = sqe->off},
-		    sends_file ? INT64_MAX : (int64_t)(int32_t)sqe->len + 1);
+	queue_mark_ambiguous(&target->queue, (struct request_key){.data = sqe->off},
+			     sends_file ? INT64_MAX : (int64_t)(int32_t)sqe->len + 1);
 	if (sends_file && sqe->file_index != IORING_FILE_INDEX_ALLOC)
 		slots_set(&target->slots, (int64_t)sqe->file_index - 1,
 			  description_ref(slots_get(slots, (int64_t)sqe->addr3)));
@@ -152,7 +154,8 @@ void ring_entry_effects(struct ring *ring, struct task *task, const struct io_ur
 		request->refill = (struct refill){&ring->slots, (uint32_t)sqe->off, sqe->len};
 		return update_slots(ring, task, request->refill.first, sqe->addr, sqe->len);
 	case OPCODE_FIXED_FD_INSTALL:
-		/* The new fd will be found as a stranger, though it shares the offset. */
+		/* The model will take the new fd for an unrelated one, though it shares the offset.
+		 */
 		if (slots_get(&ring->slots, sqe->fd))
 			slots_get(&ring->slots, sqe->fd)->unseen_moves = true;
 		return;

@@ -1,13 +1,19 @@
-/* Where a ring's memory is, and how it is read. */
+#include "capture/async/ring.h"
+
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "capture/async/uring.h"
 #include "tracee/mappings.h"
 #include "tracee/proc.h"
 
 enum { MAX_CQ_ENTRIES = 65536, MAX_HEADER = 1024, CACHE_LINE = 64 };
+
+bool is_ring(const struct description *description)
+{
+	return description && description->file->path &&
+	       strcmp(description->file->path->data, RING_NAME) == 0;
+}
 
 struct ring *ring_new(struct async *async, struct description *description)
 {
@@ -34,7 +40,7 @@ void rings_sweep(struct async *async)
 	struct ring *next;
 
 	DL_FOREACH_SAFE (async->rings, ring, next)
-		if (!ring->holders && (!ring->description || ring->description->references == 1))
+		if (!ring->references && (!ring->description || ring->description->references == 1))
 			ring_free(async, ring);
 }
 
@@ -100,82 +106,82 @@ static uint64_t user_address(const void *offsets)
 	return address;
 }
 
-struct ring_places ring_mappings(const struct ring *ring, const struct task *task)
+struct ring_addresses ring_find_addresses(const struct ring *ring, const struct task *task)
 {
 	AUTO_MAPPINGS struct mappings mappings = {0};
-	struct ring_places found = {0};
+	struct ring_addresses found = {0};
 
 	if (ring->params.flags & SETUP_NO_MMAP)
-		return (struct ring_places){.rings = user_address(&ring->params.cq_off),
-					    .sqes = user_address(&ring->params.sq_off)};
+		return (struct ring_addresses){.rings = user_address(&ring->params.cq_off),
+					       .sqes = user_address(&ring->params.sq_off)};
 	if (!ring->description || !mappings_read(&mappings, task->tid))
 		return found;
 	for (size_t i = 0; i < mappings.count; i++) {
-		const struct mapping *area = &mappings.items[i];
-		uint64_t size = area->end - area->start;
+		const struct mapping *mapping = &mappings.items[i];
+		uint64_t size = mapping->end - mapping->start;
 
-		if (strcmp(area->path, RING_NAME) != 0 ||
-		    area->inode != ring->description->file->inode)
+		if (strcmp(mapping->path, RING_NAME) != 0 ||
+		    mapping->inode != ring->description->file->inode)
 			continue;
-		if (area->offset == IORING_OFF_SQES) {
-			found.sqes = area->start;
+		if (mapping->offset == IORING_OFF_SQES) {
+			found.sqes = mapping->start;
 			found.sqes_size = size;
-		} else if (area->offset <= IORING_OFF_CQ_RING && size > found.rings_size) {
-			found.rings = area->start;
+		} else if (mapping->offset <= IORING_OFF_CQ_RING && size > found.rings_size) {
+			found.rings = mapping->start;
 			found.rings_size = size;
 		}
 	}
 	return found;
 }
 
-struct window *window_get(struct ring *ring, struct task *task, int fd)
+struct ring_view *ring_view_get(struct ring *ring, struct task *task, int fd)
 {
 	struct async_space *space = async_space_of(task);
-	struct window *window;
+	struct ring_view *view;
 
-	DL_SEARCH_SCALAR(space->windows, window, ring, ring);
-	if (!window) {
-		struct ring_places mappings = ring_mappings(ring, task);
+	DL_SEARCH_SCALAR(space->views, view, ring, ring);
+	if (!view) {
+		struct ring_addresses mappings = ring_find_addresses(ring, task);
 
-		for (struct window *other = space->windows; other; other = other->next)
+		for (struct ring_view *other = space->views; other; other = other->next)
 			if (other->rings == mappings.rings)
 				other->rings = other->sqes = 0;
-		window = NEW(struct window);
-		*window = (struct window){ring, mappings.rings, mappings.sqes, .fd = NONE};
-		ring->holders++;
-		ring->windows++;
-		DL_PREPEND(space->windows, window);
+		view = NEW(struct ring_view);
+		*view = (struct ring_view){ring, mappings.rings, mappings.sqes, .fd = NONE};
+		ring->references++;
+		ring->views++;
+		DL_PREPEND(space->views, view);
 	}
 	if (fd != NONE)
-		window->fd = fd;
-	window->user = task->tid;
-	return window;
+		view->fd = fd;
+	view->user = task->tid;
+	return view;
 }
 
-void window_close(struct async_space *space, struct window *window)
+void ring_view_close(struct async_space *space, struct ring_view *view)
 {
-	window->ring->holders--;
-	if (--window->ring->windows == 0)
-		queue_abandon(&window->ring->queue);
-	DL_DELETE(space->windows, window);
-	free(window);
+	view->ring->references--;
+	if (--view->ring->views == 0)
+		queue_abandon(&view->ring->queue);
+	DL_DELETE(space->views, view);
+	free(view);
 }
 
 /*
  * Before Linux 6.10 another process cannot read a ring's mapping, and a program
  * may have unmapped it. So it is mapped here, for no longer than the copy takes.
  */
-static bool read_through_fd(const struct window *window, struct task *task, uint64_t region,
+static bool read_through_fd(const struct ring_view *view, struct task *task, uint64_t region,
 			    size_t offset, void *into, size_t size)
 {
-	const struct ring *ring = window->ring;
+	const struct ring *ring = view->ring;
 	struct stat status;
 
 	if (!ring->description ||
-	    ring_find(async_of(task), files_get(&task->files, window->fd)) != ring)
+	    ring_find(async_of(task), files_get(&task->files, view->fd)) != ring)
 		return false;
 
-	AUTO_CLOSE int fd = proc_borrow_fd(task->process->pid, window->fd);
+	AUTO_CLOSE int fd = proc_borrow_fd(task->process->pid, view->fd);
 
 	if (fd < 0 || fstat(fd, &status) < 0 || status.st_ino != ring->description->file->inode ||
 	    status.st_dev != ring->description->file->device)
@@ -200,13 +206,13 @@ static bool read_through_fd(const struct window *window, struct task *task, uint
 	return true;
 }
 
-bool window_read(const struct window *window, struct task *task, uint64_t region, size_t offset,
-		 void *into, size_t size)
+bool ring_view_read(const struct ring_view *view, struct task *task, uint64_t region, size_t offset,
+		    void *into, size_t size)
 {
-	uint64_t address = region == IORING_OFF_SQES ? window->sqes : window->rings;
+	uint64_t address = region == IORING_OFF_SQES ? view->sqes : view->rings;
 
 	return (address && read_whole(task, address + offset, into, size)) ||
-	       read_through_fd(window, task, region, offset, into, size);
+	       read_through_fd(view, task, region, offset, into, size);
 }
 
 static uint32_t word_at(const uint32_t *header, uint32_t offset)
@@ -214,12 +220,12 @@ static uint32_t word_at(const uint32_t *header, uint32_t offset)
 	return header[offset % MAX_HEADER / sizeof(*header)];
 }
 
-static bool read_state(const struct window *window, struct task *task, struct ring_state *state)
+static bool read_state(const struct ring_view *view, struct task *task, struct ring_state *state)
 {
-	const struct io_uring_params *params = &window->ring->params;
+	const struct io_uring_params *params = &view->ring->params;
 	uint32_t header[MAX_HEADER / sizeof(uint32_t)] = {0};
 
-	if (!window_read(window, task, IORING_OFF_SQ_RING, 0, header, params->cq_off.cqes))
+	if (!ring_view_read(view, task, IORING_OFF_SQ_RING, 0, header, params->cq_off.cqes))
 		return false;
 	*state = (struct ring_state){
 		word_at(header, params->sq_off.head), word_at(header, params->sq_off.tail),
@@ -228,17 +234,17 @@ static bool read_state(const struct window *window, struct task *task, struct ri
 	return word_at(header, params->sq_off.ring_entries) == params->sq_entries &&
 	       word_at(header, params->cq_off.ring_entries) == params->cq_entries &&
 	       word_at(header, params->cq_off.ring_mask) == params->cq_entries - 1 &&
-	       (int32_t)(state->cq_tail - window->ring->cq_seen) >= 0;
+	       (int32_t)(state->cq_tail - view->ring->cq_seen) >= 0;
 }
 
-bool window_look(struct window *window, struct task *task, struct ring_state *state)
+bool ring_view_read_state(struct ring_view *view, struct task *task, struct ring_state *state)
 {
-	if (!window->ring->params.sq_entries)
+	if (!view->ring->params.sq_entries)
 		return false;
-	if (read_state(window, task, state))
+	if (read_state(view, task, state))
 		return true;
-	if (!window->rings)
+	if (!view->rings)
 		return false;
-	window->rings = window->sqes = 0;
-	return read_state(window, task, state);
+	view->rings = view->sqes = 0;
+	return read_state(view, task, state);
 }

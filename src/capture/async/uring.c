@@ -1,37 +1,40 @@
-/* Reads submissions at the entry of io_uring_enter, and completions whenever it is asked to. */
 #include "capture/async/uring.h"
 
+#include "capture/async/discover.h"
+#include "capture/async/opcodes.h"
+#include "capture/async/register.h"
+
 /* Copies `count` entries from `position` of a circular array. */
-static bool read_entries(const struct window *window, struct task *task, size_t start,
+static bool read_entries(const struct ring_view *view, struct task *task, size_t start,
 			 uint32_t entries, size_t size, uint32_t position, uint32_t count,
 			 char *into)
 {
 	uint32_t first = position & (entries - 1);
 	uint32_t part = MIN(count, entries - first);
 
-	return window_read(window, task, IORING_OFF_SQ_RING, start + first * size, into,
-			   part * size) &&
-	       (part == count || window_read(window, task, IORING_OFF_SQ_RING, start,
-					     into + part * size, (count - part) * size));
+	return ring_view_read(view, task, IORING_OFF_SQ_RING, start + first * size, into,
+			      part * size) &&
+	       (part == count || ring_view_read(view, task, IORING_OFF_SQ_RING, start,
+						into + part * size, (count - part) * size));
 }
 
-static bool fds_have_moved(struct window *window, const struct task *task)
+static bool fds_have_moved(struct ring_view *view, const struct task *task)
 {
-	bool moved = task->files.table->changes != window->fd_changes;
+	bool moved = task->files.table->changes != view->fd_changes;
 
-	window->fd_changes = task->files.table->changes;
+	view->fd_changes = task->files.table->changes;
 	/* Otherwise each close is a stop, at which the ring is read first. */
 	return moved && task->tracer->extensions[EXTENSION_RECORDER];
 }
 
-bool window_harvest(struct window *window, struct task *task, bool prompt, struct ring_state *state)
+bool uring_collect(struct ring_view *view, struct task *task, bool prompt, struct ring_state *state)
 {
-	struct ring *ring = window->ring;
+	struct ring *ring = view->ring;
 	uint32_t entries = ring->params.cq_entries;
 	size_t size = ring_cqe_size(ring);
-	bool fds_moved = fds_have_moved(window, task);
+	bool fds_moved = fds_have_moved(view, task);
 
-	if (!window_look(window, task, state))
+	if (!ring_view_read_state(view, task, state))
 		return false;
 
 	uint32_t end = state->cq_tail;
@@ -42,10 +45,11 @@ bool window_harvest(struct window *window, struct task *task, bool prompt, struc
 
 	char *copy = buffer_reserve(&async_of(task)->scratch, count * size);
 
-	/* The second look tells which of them were overwritten or reaped during the copy. */
-	if (!read_entries(window, task, ring->params.cq_off.cqes, entries, size, end - count, count,
+	/* Reading the state again tells which of them were overwritten or reaped during the copy.
+	 */
+	if (!read_entries(view, task, ring->params.cq_off.cqes, entries, size, end - count, count,
 			  copy) ||
-	    !window_look(window, task, state))
+	    !ring_view_read_state(view, task, state))
 		return false;
 	queue_read_clock(&ring->queue);
 
@@ -72,7 +76,7 @@ bool window_harvest(struct window *window, struct task *task, bool prompt, struc
 	}
 	ring->cq_seen = end;
 	if (lost) {
-		queue_tell(&ring->queue, task, LOSS_COMPLETIONS, lost);
+		queue_report_loss(&ring->queue, task, LOSS_COMPLETIONS, lost);
 		queue_resync(&ring->queue);
 	}
 	return true;
@@ -82,35 +86,34 @@ bool window_harvest(struct window *window, struct task *task, bool prompt, struc
 static void catch_up(struct ring *ring, struct task *task, uint32_t head)
 {
 	if ((int32_t)(head - ring->sq_seen) > 0)
-		queue_tell(&ring->queue, task, LOSS_SUBMISSIONS, head - ring->sq_seen);
+		queue_report_loss(&ring->queue, task, LOSS_SUBMISSIONS, head - ring->sq_seen);
 	if ((int32_t)(head - ring->sq_seen) > 0 || !ring->submitters)
 		ring->sq_seen = head;
 }
 
-static bool read_indexes(const struct window *window, struct task *task, uint32_t *indexes,
+static bool read_indexes(const struct ring_view *view, struct task *task, uint32_t *indexes,
 			 uint32_t count)
 {
-	const struct ring *ring = window->ring;
+	const struct ring *ring = view->ring;
 
 	if (!(ring->params.flags & SETUP_NO_SQARRAY))
-		return read_entries(window, task, ring->params.sq_off.array,
-				    ring->params.sq_entries, sizeof(*indexes), ring->sq_seen, count,
-				    (char *)indexes);
+		return read_entries(view, task, ring->params.sq_off.array, ring->params.sq_entries,
+				    sizeof(*indexes), ring->sq_seen, count, (char *)indexes);
 	for (uint32_t i = 0; i < count; i++)
 		indexes[i] = (ring->sq_seen + i) & (ring->params.sq_entries - 1);
 	return true;
 }
 
 /* Copies the entries, neighbours in one read. Returns how many: the kernel stops at a bad index. */
-static uint32_t read_sqes(const struct window *window, struct task *task, uint32_t count,
+static uint32_t read_sqes(const struct ring_view *view, struct task *task, uint32_t count,
 			  char *into)
 {
 	AUTO_FREE uint32_t *indexes = xcalloc(count, sizeof(*indexes));
-	uint32_t entries = window->ring->params.sq_entries;
-	size_t size = ring_sqe_size(window->ring);
+	uint32_t entries = view->ring->params.sq_entries;
+	size_t size = ring_sqe_size(view->ring);
 	uint32_t done = 0;
 
-	if (!read_indexes(window, task, indexes, count))
+	if (!read_indexes(view, task, indexes, count))
 		return 0;
 	while (done < count && indexes[done] < entries) {
 		uint32_t run = 1;
@@ -118,23 +121,23 @@ static uint32_t read_sqes(const struct window *window, struct task *task, uint32
 		while (done + run < count && indexes[done + run] == indexes[done] + run &&
 		       indexes[done + run] < entries)
 			run++;
-		if (!window_read(window, task, IORING_OFF_SQES, indexes[done] * size,
-				 into + done * size, run * size))
+		if (!ring_view_read(view, task, IORING_OFF_SQES, indexes[done] * size,
+				    into + done * size, run * size))
 			break;
 		done += run;
 	}
 	return done;
 }
 
-static void offer(struct window *window, struct task *task, uint32_t count)
+static void offer(struct ring_view *view, struct task *task, uint32_t count)
 {
-	struct ring *ring = window->ring;
+	struct ring *ring = view->ring;
 	size_t size = ring_sqe_size(ring);
 	char *copy = buffer_reserve(&async_of(task)->scratch, count * size);
 	bool follows_link = false;
 	size_t offered = 0;
 
-	count = read_sqes(window, task, count, copy);
+	count = read_sqes(view, task, count, copy);
 	for (uint32_t i = 0; i < count; i++, offered++) {
 		struct io_uring_sqe sqe;
 
@@ -164,15 +167,16 @@ static void submit(struct task *task, struct async_task *own, uint32_t wanted)
 	struct ring_state state;
 
 	if (ring->params.flags & IORING_SETUP_SQPOLL)
-		return queue_tell(&ring->queue, task, LOSS_POLLED, NONE);
-	if (!ring->params.sq_entries && (!wanted || queue_has_told(&ring->queue, LOSS_UNREADABLE)))
+		return queue_report_loss(&ring->queue, task, LOSS_POLLED, NONE);
+	if (!ring->params.sq_entries &&
+	    (!wanted || queue_has_reported(&ring->queue, LOSS_UNREADABLE)))
 		return;
 
-	struct window *window = window_get(ring, task, own->fd);
+	struct ring_view *view = ring_view_get(ring, task, own->fd);
 
-	if ((!ring->params.sq_entries && !ring_infer_layout(window, task)) ||
-	    !window_harvest(window, task, false, &state))
-		return queue_tell(&ring->queue, task, LOSS_UNREADABLE, NONE);
+	if ((!ring->params.sq_entries && !ring_infer_layout(view, task)) ||
+	    !uring_collect(view, task, false, &state))
+		return queue_report_loss(&ring->queue, task, LOSS_UNREADABLE, NONE);
 	if (ring->params.flags & SETUP_SQ_REWIND) {
 		ring->sq_seen = 0;
 	} else {
@@ -183,8 +187,8 @@ static void submit(struct task *task, struct async_task *own, uint32_t wanted)
 		return;
 	own->submits = true;
 	ring->submitters++;
-	offer(window, task, MIN(wanted, ring->params.sq_entries));
-	fds_have_moved(window, task);
+	offer(view, task, MIN(wanted, ring->params.sq_entries));
+	fds_have_moved(view, task);
 }
 
 /* A registered ring is named by an index, which the fd model has taken for an fd. */
@@ -216,7 +220,7 @@ void uring_leave(struct task *task)
 		return;
 	own->inside->submitters -= own->submits;
 	own->submits = false;
-	TAKE(own->inside)->holders--;
+	TAKE(own->inside)->references--;
 }
 
 void uring_entered(struct task *task, struct open_call *call)
@@ -235,7 +239,7 @@ void uring_entered(struct task *task, struct open_call *call)
 			      : ring_discover(async_of(task), task, own->fd);
 	if (!own->inside)
 		return;
-	own->inside->holders++;
+	own->inside->references++;
 	if (enters && !call->model.skipped)
 		submit(task, own, (uint32_t)args[1].value);
 }
@@ -251,9 +255,9 @@ static void created(struct task *task, struct open_call *call, int64_t result)
 	struct ring *ring = ring_new(async_of(task), NULL);
 
 	if (!ring_set_params(ring, &params))
-		queue_tell(&ring->queue, task, LOSS_UNREADABLE, NONE);
+		queue_report_loss(&ring->queue, task, LOSS_UNREADABLE, NONE);
 	if (params.flags & IORING_SETUP_SQPOLL)
-		queue_tell(&ring->queue, task, LOSS_POLLED, NONE);
+		queue_report_loss(&ring->queue, task, LOSS_POLLED, NONE);
 	if (params.flags & SETUP_REGISTERED_FD_ONLY) {
 		/* The result is an index, which the fd model must not take for an fd. */
 		call->model.skipped = true;
@@ -262,7 +266,7 @@ static void created(struct task *task, struct open_call *call, int64_t result)
 	/* It gets its description once the fd model has made one. */
 	uring_leave(task);
 	own->inside = ring;
-	ring->holders++;
+	ring->references++;
 }
 
 static void returned_from_enter(struct task *task, struct async_task *own, const struct arg *args,
@@ -276,8 +280,8 @@ static void returned_from_enter(struct task *task, struct async_task *own, const
 
 	if (!ring->params.sq_entries || ring->params.flags & IORING_SETUP_SQPOLL)
 		return;
-	if (window_harvest(window_get(ring, task, own->fd), task, waited || args[1].value == 1,
-			   &state))
+	if (uring_collect(ring_view_get(ring, task, own->fd), task, waited || args[1].value == 1,
+			  &state))
 		head = state.sq_head;
 	if (ring->params.flags & SETUP_SQ_REWIND)
 		head = ring->sq_seen = (uint32_t)MAX(result, (int64_t)0);
@@ -304,7 +308,7 @@ void uring_returning(struct task *task, struct open_call *call, int64_t result)
 	} else if (own->inside) {
 		returned_from_enter(task, own, event->args, result);
 	} else if (succeeded) {
-		queue_tell(&async_of(task)->nowhere, task, LOSS_UNREADABLE, NONE);
+		queue_report_loss(&async_of(task)->unknown_ring, task, LOSS_UNREADABLE, NONE);
 	}
 	uring_leave(task);
 }

@@ -11,14 +11,16 @@
 struct inject {
 	struct extension extension;
 	struct tracer *tracer;
-	struct rule *rules;
-	const struct rule *by_call[CALL_COUNT]; /* as in strace, the last rule for a call wins */
-	bool *used;				/* by rule */
+	struct inject_rule *rules;
+	const struct inject_rule
+		*by_call[CALL_COUNT]; /* as in strace, the last rule for a call wins */
+	bool *used;		      /* by rule */
 };
 
-struct victim {
+struct inject_task {
 	struct task *task;
-	uint64_t stream; /* from its place in the tree of tasks, so the same in every run */
+	uint64_t
+		stream; /* seeds chance=; made from the task's ancestry, so the same in every run */
 	uint64_t children;
 	uint64_t counts[CALL_COUNT];
 	struct shortening shortening;
@@ -31,30 +33,30 @@ static struct inject *inject_of(struct extension *extension)
 	return container_of(extension, struct inject, extension);
 }
 
-static struct victim *victim_of(struct task *task)
+static struct inject_task *inject_task_of(struct task *task)
 {
-	struct victim *victim = task->slots[EXTENSION_INJECT];
+	struct inject_task *state = task->slots[EXTENSION_INJECT];
 
-	if (!victim) {
-		victim = task->slots[EXTENSION_INJECT] = NEW(struct victim);
-		victim->task = task;
+	if (!state) {
+		state = task->slots[EXTENSION_INJECT] = NEW(struct inject_task);
+		state->task = task;
 	}
-	return victim;
+	return state;
 }
 
 static void spawned(struct extension *extension UNUSED, struct task *parent, struct task *child)
 {
 	if (parent && child->reported)
-		victim_of(child)->stream =
-			rule_mix(victim_of(parent)->stream, victim_of(parent)->children++);
+		inject_task_of(child)->stream = rule_mix(inject_task_of(parent)->stream,
+							 inject_task_of(parent)->children++);
 }
 
 static void end_delay(struct timer *timer)
 {
-	const struct victim *victim = container_of(timer, struct victim, delay);
-	struct task *task = victim->task;
+	const struct inject_task *state = container_of(timer, struct inject_task, delay);
+	struct task *task = state->task;
 	/* A call's duration, which is to hold the whole delay, begins a little after its stop. */
-	int64_t end = task->call ? task->call->began + victim->delay_time : 0;
+	int64_t end = task->call ? task->call->began + state->delay_time : 0;
 
 	if (task->tracer->now < end)
 		timer_set(&task->tracer->timers, timer, end, end_delay);
@@ -68,8 +70,8 @@ static void delay(struct task *task, int64_t time)
 	if (!time || task->tracer->detaching)
 		return;
 	task_hold(task);
-	victim_of(task)->delay_time = time;
-	timer_set(&task->tracer->timers, &victim_of(task)->delay, task->tracer->now + time,
+	inject_task_of(task)->delay_time = time;
+	timer_set(&task->tracer->timers, &inject_task_of(task)->delay, task->tracer->now + time,
 		  end_delay);
 }
 
@@ -86,7 +88,8 @@ static void set_result(const struct open_call *call, int64_t result)
 	registers_set(&registers, call->task->tid);
 }
 
-static bool is_picked(const struct rule *rule, struct task *task, const struct call_event *event)
+static bool is_picked(const struct inject_rule *rule, struct task *task,
+		      const struct call_event *event)
 {
 	const struct path_filter *paths = task->tracer->options->paths;
 	const char *name = event->row->name;
@@ -96,19 +99,19 @@ static bool is_picked(const struct rule *rule, struct task *task, const struct c
 	    (paths && !path_filter_matches(paths, event)))
 		return false;
 
-	struct victim *victim = victim_of(task);
-	uint64_t stream = victim->stream;
+	struct inject_task *state = inject_task_of(task);
+	uint64_t stream = state->stream;
 
 	while (*name)
 		stream = rule_mix(stream, (uint8_t)*name++);
-	return rule_picks(rule, ++victim->counts[event->row->id], stream);
+	return rule_picks(rule, ++state->counts[event->row->id], stream);
 }
 
 static void call_entered(struct extension *extension, struct task *task, struct open_call *call)
 {
 	struct inject *inject = inject_of(extension);
 	struct call_event *event = &call->model.event;
-	const struct rule *rule = inject->by_call[event->row->id];
+	const struct inject_rule *rule = inject->by_call[event->row->id];
 
 	if (!is_picked(rule, task, event))
 		return;
@@ -124,7 +127,7 @@ static void call_entered(struct extension *extension, struct task *task, struct 
 	if (rule->replaces)
 		set_result(call, rule->result);
 	if (shortened)
-		shorten(&victim_of(task)->shortening, call, (uint64_t)rule->short_count);
+		shorten(&inject_task_of(task)->shortening, call, (uint64_t)rule->short_count);
 	if (rule->signal)
 		tgkill(task->process->pid, task->tid, rule->signal);
 	delay(task, rule->delay_enter);
@@ -134,7 +137,7 @@ static void call_returning(struct extension *extension, struct task *task, struc
 			   int64_t *result)
 {
 	const struct call_event *event = &call->model.event;
-	const struct rule *rule = inject_of(extension)->by_call[event->row->id];
+	const struct inject_rule *rule = inject_of(extension)->by_call[event->row->id];
 
 	if (!(event->flags & CALL_INJECTED))
 		return;
@@ -148,13 +151,13 @@ static void call_returning(struct extension *extension, struct task *task, struc
 static void exiting(struct extension *extension UNUSED, struct task *task)
 {
 	if (task->slots[EXTENSION_INJECT])
-		timer_cancel(&task->tracer->timers, &victim_of(task)->delay);
+		timer_cancel(&task->tracer->timers, &inject_task_of(task)->delay);
 }
 
 static void restore_arguments(struct extension *extension UNUSED, struct task *task)
 {
 	if (task->slots[EXTENSION_INJECT])
-		shorten_undo(&victim_of(task)->shortening, task);
+		shorten_undo(&inject_task_of(task)->shortening, task);
 }
 
 /* At the exit stop, also of a call that is only interrupted: it may never come back. */
@@ -176,10 +179,10 @@ static bool runs_again(const struct open_call *call)
 static void shorten_again(const struct inject *inject, const struct open_call *call)
 {
 	const struct call_event *event = &call->model.event;
-	const struct rule *rule = inject->by_call[event->row->id];
+	const struct inject_rule *rule = inject->by_call[event->row->id];
 
 	if (event->flags & CALL_INJECTED && exceeds(event, rule->short_count) && runs_again(call))
-		shorten(&victim_of(call->task)->shortening, call, (uint64_t)rule->short_count);
+		shorten(&inject_task_of(call->task)->shortening, call, (uint64_t)rule->short_count);
 }
 
 /* An interrupted call restarts with the arguments that it was given back. */
@@ -198,7 +201,7 @@ static void task_freed(struct extension *extension, struct task *task)
 	free(task->slots[EXTENSION_INJECT]);
 }
 
-/* A test that injected nothing has proved nothing. */
+/* Warns of rules that never acted: the user would think that the fault was survived. */
 static void finish(struct extension *extension)
 {
 	const struct inject *inject = inject_of(extension);
@@ -219,7 +222,7 @@ static void free_inject(struct extension *extension)
 	free(inject_of(extension));
 }
 
-static int add_rule(struct inject *inject, struct rule *rule, const char *expression)
+static int add_rule(struct inject *inject, struct inject_rule *rule, const char *expression)
 {
 	bool applies = false;
 

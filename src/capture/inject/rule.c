@@ -8,7 +8,7 @@
 #include "base/kernel.h"
 #include "base/units.h"
 
-static bool parse_error(struct rule *rule, char *value)
+static bool parse_error(struct inject_rule *rule, char *value)
 {
 	uint64_t number;
 
@@ -21,7 +21,7 @@ static bool parse_error(struct rule *rule, char *value)
 	return number;
 }
 
-static bool parse_retval(struct rule *rule, char *value)
+static bool parse_retval(struct inject_rule *rule, char *value)
 {
 	char *end;
 
@@ -31,7 +31,7 @@ static bool parse_retval(struct rule *rule, char *value)
 	return *value && !*end && !errno && rule->result >= 0;
 }
 
-static bool parse_short(struct rule *rule, char *value)
+static bool parse_short(struct inject_rule *rule, char *value)
 {
 	uint64_t size;
 
@@ -41,24 +41,24 @@ static bool parse_short(struct rule *rule, char *value)
 	return true;
 }
 
-static bool parse_signal(struct rule *rule, char *value)
+static bool parse_signal(struct inject_rule *rule, char *value)
 {
 	rule->signal = signal_by_name(value);
 	return rule->signal;
 }
 
-static bool parse_delay_enter(struct rule *rule, char *value)
+static bool parse_delay_enter(struct inject_rule *rule, char *value)
 {
 	return parse_time(value, MICROSECOND, &rule->delay_enter);
 }
 
-static bool parse_delay_exit(struct rule *rule, char *value)
+static bool parse_delay_exit(struct inject_rule *rule, char *value)
 {
 	return parse_time(value, MICROSECOND, &rule->delay_exit);
 }
 
 /* FIRST[..LAST][+[STEP]] */
-static bool parse_when(struct rule *rule, char *value)
+static bool parse_when(struct inject_rule *rule, char *value)
 {
 	char *step = strchr(value, '+');
 
@@ -78,7 +78,7 @@ static bool parse_when(struct rule *rule, char *value)
 	       (!step || !*step || (parse_uint(step, UINT64_MAX, &rule->step) && rule->step));
 }
 
-static bool parse_chance(struct rule *rule, char *value)
+static bool parse_chance(struct inject_rule *rule, char *value)
 {
 	char *end;
 
@@ -90,14 +90,14 @@ static bool parse_chance(struct rule *rule, char *value)
 	return end > value && !*end && rule->chance >= 0 && rule->chance <= 1;
 }
 
-static bool parse_seed(struct rule *rule, char *value)
+static bool parse_seed(struct inject_rule *rule, char *value)
 {
 	return parse_uint(value, UINT64_MAX, &rule->seed);
 }
 
-static const struct setting {
+static const struct inject_setting {
 	const char *name;
-	bool (*parse)(struct rule *rule, char *value);
+	bool (*parse)(struct inject_rule *rule, char *value);
 	const char *expected;
 } settings[] = {
 	{"error", parse_error, "an errno such as ENOSPC, or its number"},
@@ -114,7 +114,8 @@ static const struct setting {
 /* The first three settings each decide the result, so they exclude each other. */
 enum { RESULT_SETTINGS = 0x7 };
 
-static int parse_setting(struct rule *rule, const char *expression, char *text, unsigned *seen)
+static int parse_setting(struct inject_rule *rule, const char *expression, char *text,
+			 unsigned *seen)
 {
 	const char *name = strsep(&text, "=");
 
@@ -139,7 +140,7 @@ static int parse_setting(struct rule *rule, const char *expression, char *text, 
 		expression, name);
 }
 
-int rule_parse(struct rule *rule, const char *expression)
+int rule_parse(struct inject_rule *rule, const char *expression)
 {
 	AUTO_FREE char *copy = xstrdup(expression);
 	char *rest = copy;
@@ -147,7 +148,7 @@ int rule_parse(struct rule *rule, const char *expression)
 	const char *calls = strsep(&rest, ":");
 	unsigned seen = 0;
 
-	*rule = (struct rule){
+	*rule = (struct inject_rule){
 		.short_count = NONE, .first = 1, .last = UINT64_MAX, .step = 1, .chance = 1};
 	if (!calls || !*calls)
 		return fail("%s names no call; write for example inject=write:error=ENOSPC",
@@ -179,7 +180,7 @@ uint64_t rule_mix(uint64_t a, uint64_t b)
 	return bits ^ bits >> 31;
 }
 
-bool rule_picks(const struct rule *rule, uint64_t count, uint64_t stream)
+bool rule_picks(const struct inject_rule *rule, uint64_t count, uint64_t stream)
 {
 	if (count < rule->first || count > rule->last ||
 	    (rule->step ? (count - rule->first) % rule->step != 0 : count != rule->first))

@@ -3,7 +3,7 @@
 
 #include "event/call_set.h"
 
-struct rule {
+struct inject_rule {
 	struct call_set calls;
 
 	bool replaces; /* the call is not run, and gives `result` */
@@ -20,10 +20,10 @@ struct rule {
 };
 
 /* `expression` starts with "inject=" or "fault=". -1 after printing why. */
-int rule_parse(struct rule *rule, const char *expression);
+int rule_parse(struct inject_rule *rule, const char *expression);
 
 /* Whether it acts on the `count`th call. `stream` tells threads and calls apart for `chance`. */
-bool rule_picks(const struct rule *rule, uint64_t count, uint64_t stream);
+bool rule_picks(const struct inject_rule *rule, uint64_t count, uint64_t stream);
 
 /* A number that depends on nothing but the two given, and looks random. */
 uint64_t rule_mix(uint64_t a, uint64_t b);

@@ -30,7 +30,7 @@ static uint64_t read_word(const struct open_call *call, uint64_t address)
 	return memory_read_word(call->task->tid, address, arch_word_size(call->raw.arch));
 }
 
-static void write_word(const struct task *task, enum arch arch, const struct change *change,
+static void write_word(const struct task *task, enum arch arch, const struct changed_word *change,
 		       uint64_t value)
 {
 	struct registers registers;
@@ -44,7 +44,7 @@ static void write_word(const struct task *task, enum arch arch, const struct cha
 }
 
 static void change_word(struct shortening *shortening, const struct open_call *call,
-			struct change change, uint64_t value)
+			struct changed_word change, uint64_t value)
 {
 	change.before =
 		change.address ? read_word(call, change.address) : call->raw.args[change.index];
@@ -53,16 +53,17 @@ static void change_word(struct shortening *shortening, const struct open_call *c
 }
 
 /* No count follows a value that i386 splits, so an argument's index is its register's. */
-static struct change place_of_arg(const struct open_call *call, size_t index)
+static struct changed_word place_of_arg(const struct open_call *call, size_t index)
 {
 	if (call_by_number(call->raw.arch, call->raw.number)->id == CALL_socketcall)
-		return (struct change){.address = call->raw.args[1] + index * sizeof(uint32_t)};
-	return (struct change){.index = index};
+		return (struct changed_word){.address =
+						     call->raw.args[1] + index * sizeof(uint32_t)};
+	return (struct changed_word){.index = index};
 }
 
 /* Ends the vector with the iovec in which the limit falls. */
 static void shorten_vector(struct shortening *shortening, const struct open_call *call,
-			   uint64_t vector, struct change count, uint64_t limit)
+			   uint64_t vector, struct changed_word count, uint64_t limit)
 {
 	size_t word = arch_word_size(call->raw.arch);
 
@@ -72,7 +73,8 @@ static void shorten_vector(struct shortening *shortening, const struct open_call
 
 		if (length >= limit) {
 			change_word(shortening, call, count, i + 1);
-			change_word(shortening, call, (struct change){.address = length_at}, limit);
+			change_word(shortening, call, (struct changed_word){.address = length_at},
+				    limit);
 			return;
 		}
 		limit -= length;
@@ -96,7 +98,8 @@ void shorten(struct shortening *shortening, const struct open_call *call, uint64
 			       place_of_arg(call, (size_t)index + arg->link), limit);
 	else if (arg->kind == ARG_MSGHDR)
 		shorten_vector(shortening, call, read_word(call, value + MSG_IOV_WORD * word),
-			       (struct change){.address = value + MSG_IOVLEN_WORD * word}, limit);
+			       (struct changed_word){.address = value + MSG_IOVLEN_WORD * word},
+			       limit);
 	else
 		change_word(shortening, call, place_of_arg(call, (size_t)index), limit);
 }
@@ -104,7 +107,7 @@ void shorten(struct shortening *shortening, const struct open_call *call, uint64
 void shorten_undo(struct shortening *shortening, const struct task *task)
 {
 	while (shortening->count) {
-		const struct change *change = &shortening->changes[--shortening->count];
+		const struct changed_word *change = &shortening->changes[--shortening->count];
 
 		write_word(task, shortening->arch, change, change->before);
 	}

@@ -4,14 +4,14 @@
 #include "capture/core/calls.h"
 
 /* One word that was changed. */
-struct change {
+struct changed_word {
 	uint64_t address; /* 0 for a register */
 	size_t index;	  /* of that register among the arguments */
 	uint64_t before;
 };
 
 struct shortening {
-	struct change changes[2];
+	struct changed_word changes[2];
 	size_t count;
 	enum arch arch;
 };

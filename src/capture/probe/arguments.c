@@ -49,7 +49,7 @@ static struct probe_arg fetch_integer(const struct operand *operand, const struc
 void probe_fetch(struct probe_event *probe, const struct hit *hit,
 		 const struct registers *registers, struct memory *memory, size_t limit)
 {
-	const struct site *site = hit->site;
+	const struct probe_site *site = hit->site;
 
 	*probe = (struct probe_event){.provider = site->provider,
 				      .name = site->name,

@@ -25,18 +25,20 @@ void binaries_free(struct binaries *binaries)
 	free(binaries);
 }
 
-struct sites *binaries_search(struct binaries *binaries, pid_t tid, const struct mapping *area,
-			      struct selection *selection, uint64_t *bias)
+struct probe_sites *binaries_search(struct binaries *binaries, pid_t tid,
+				    const struct mapping *mapping, struct selection *selection,
+				    uint64_t *bias)
 {
-	struct module *module = modules_find(&binaries->modules, tid, area);
-	struct sites *sites = NULL;
+	struct module *module = modules_find(&binaries->modules, tid, mapping);
+	struct probe_sites *sites = NULL;
 
 	if (!module)
 		return NULL;
 	/* The notes are not loaded, so a copy from memory has none. */
 	if (!module->key.changed && !binaries->unreadable)
-		binaries->unreadable = xstrdup(area->path);
-	if (image_bias(module->image, area->start, area->end - area->start, area->offset, bias))
+		binaries->unreadable = xstrdup(mapping->path);
+	if (image_bias(module->image, mapping->start, mapping->end - mapping->start,
+		       mapping->offset, bias))
 		sites = sites_select(module->image, selection);
 	modules_release(module);
 	return sites;

@@ -10,7 +10,8 @@ struct binaries *binaries_new(bool (*may_hang)(void *context, pid_t tid, uint64_
 void binaries_free(struct binaries *binaries);
 
 /* The selected probes of an executable mapping's file, and its load bias. NULL if it is not ELF. */
-struct sites *binaries_search(struct binaries *binaries, pid_t tid, const struct mapping *area,
-			      struct selection *selection, uint64_t *bias);
+struct probe_sites *binaries_search(struct binaries *binaries, pid_t tid,
+				    const struct mapping *mapping, struct selection *selection,
+				    uint64_t *bias);
 /* The first file whose notes could not be read, or NULL. */
 const char *binaries_unreadable(const struct binaries *binaries);

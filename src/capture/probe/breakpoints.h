@@ -9,13 +9,13 @@
 #include "tracee/mappings.h"
 
 struct breakpoints {
-	struct loaded *files;
+	struct loaded_file *files;
 	int memory; /* /proc/PID/mem, which works on after the process has made itself unreadable */
 	bool armed; /* something may be written that is not restored */
 };
 
 struct hit {
-	const struct site *site;
+	const struct probe_site *site;
 	enum arch arch;
 	uint64_t bias;
 };
@@ -28,10 +28,10 @@ void breakpoints_deinit(struct breakpoints *breakpoints);
 /* Drops the files that are no longer mapped. */
 void breakpoints_prune(struct breakpoints *breakpoints, const struct mappings *mappings);
 /* Whether this mapping belongs to a file that was added. */
-bool breakpoints_cover(const struct breakpoints *breakpoints, const struct mapping *area);
+bool breakpoints_cover(const struct breakpoints *breakpoints, const struct mapping *mapping);
 /* `inherited`: the breakpoints that are found in place are ours, from an unknown parent. */
-void breakpoints_add(struct breakpoints *breakpoints, struct sites *sites,
-		     const struct mapping *area, uint64_t bias, bool inherited);
+void breakpoints_add(struct breakpoints *breakpoints, struct probe_sites *sites,
+		     const struct mapping *mapping, uint64_t bias, bool inherited);
 
 /* Turns on what is mapped between the addresses. Returns how many probes have newly failed. */
 size_t breakpoints_arm(struct breakpoints *breakpoints, pid_t tid, const struct mappings *mappings,

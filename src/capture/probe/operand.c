@@ -4,7 +4,6 @@
 #include <errno.h>
 
 #include "base/match.h"
-#include "capture/probe/names.h"
 
 #define SYMBOL_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$"
 

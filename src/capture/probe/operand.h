@@ -1,6 +1,7 @@
 /* Where a probe keeps its arguments: "-4@%eax 8@-16(%rbp)", or "8@[sp, 16] -4@x1". */
 #pragma once
 
+#include "capture/probe/names.h"
 #include "event/event.h"
 #include "unwind/image.h"
 
@@ -8,13 +9,6 @@ enum operand_kind {
 	OPERAND_UNKNOWN,
 	OPERAND_VALUE,	/* the sum of its parts is the argument */
 	OPERAND_MEMORY, /* the sum is its address */
-};
-
-/* Some bytes of the kernel's struct user_regs_struct. A width of 0 stands for no register. */
-struct operand_register {
-	uint16_t offset;
-	uint8_t width;
-	bool is_signed;
 };
 
 struct operand {

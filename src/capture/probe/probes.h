@@ -20,23 +20,12 @@ struct probes {
 struct probe_space {
 	struct breakpoints breakpoints;
 	struct span_table spans;
-	bool searched; /* all of its files, not only those mapped lately */
-	bool orphan;   /* it may have our breakpoints from a parent that is not known */
+	bool searched;	     /* all of its files, not only those mapped lately */
+	bool parent_unknown; /* it may have our breakpoints from a parent that is not known */
 };
 
-struct probe_task {
-	struct sigtrap sigtrap;
-	struct span_thread spans;
-	int status; /* of its latest stop */
-};
-
-/* These two make the slot on first use. */
+/* Makes it on first use. */
 struct probe_space *probe_space_of(const struct task *task);
-struct probe_task *probe_task_of(struct task *task);
-
-/* Turns on the probes of what is mapped between the addresses, after a look for new files. */
-void probes_turn_on(struct probes *probes, struct task *task, uint64_t start, uint64_t end,
-		    bool search);
 
 /* If the signal comes from a probe, serves that and returns true. */
 bool probes_take_signal(struct probes *probes, struct task *task, const siginfo_t *info);

@@ -1,7 +1,6 @@
-/* Finds the files with selected probes among a process's mappings. */
-#include <errno.h>
+#include "capture/probe/search.h"
 
-#include "capture/probe/probes.h"
+#include <errno.h>
 
 static void report_loss(struct task *task, const char *reason, size_t count)
 {
@@ -10,20 +9,20 @@ static void report_loss(struct task *task, const char *reason, size_t count)
 				(struct gap_event){GAP_OTHER, reason, (int64_t)count, NONE});
 }
 
-static void search_file(struct probes *probes, struct task *task, const struct mapping *area)
+static void search_file(struct probes *probes, struct task *task, const struct mapping *mapping)
 {
 	struct probe_space *space = probe_space_of(task);
 	uint64_t bias;
-	struct sites *sites =
-		binaries_search(probes->binaries, task->tid, area, &probes->selection, &bias);
+	struct probe_sites *sites =
+		binaries_search(probes->binaries, task->tid, mapping, &probes->selection, &bias);
 
 	if (!sites)
 		return;
 
-	AUTO_FREE char *reason = xasprintf("probes of %s have damaged notes", area->path);
+	AUTO_FREE char *reason = xasprintf("probes of %s have damaged notes", mapping->path);
 
 	if (sites->count && arch_runs_here(sites->arch))
-		breakpoints_add(&space->breakpoints, sites, area, bias, space->orphan);
+		breakpoints_add(&space->breakpoints, sites, mapping, bias, space->parent_unknown);
 	report_loss(task, reason, sites->unusable);
 	sites_unref(sites);
 }
@@ -46,11 +45,11 @@ void probes_turn_on(struct probes *probes, struct task *task, uint64_t start, ui
 	}
 	breakpoints_prune(breakpoints, &mappings);
 	for (size_t i = 0; search && i < mappings.count; i++) {
-		const struct mapping *area = &mappings.items[i];
+		const struct mapping *mapping = &mappings.items[i];
 
-		if (area->executable && area->inode && area->start < end && area->end > start &&
-		    !breakpoints_cover(breakpoints, area))
-			search_file(probes, task, area);
+		if (mapping->executable && mapping->inode && mapping->start < end &&
+		    mapping->end > start && !breakpoints_cover(breakpoints, mapping))
+			search_file(probes, task, mapping);
 	}
 	report_loss(task,
 		    "probes could not be turned on: their code is in a shared mapping, cannot be "

@@ -8,7 +8,7 @@
 #include "base/match.h"
 #include "base/units.h"
 
-struct request {
+struct probe_spec {
 	struct selection *selection;
 	const char *option;
 	const char *expression;
@@ -16,9 +16,9 @@ struct request {
 	struct pattern *start;
 };
 
-static int refuse(const struct request *request, const char *reason)
+static int refuse(const struct probe_spec *spec, const char *reason)
 {
-	return fail("%s '%s': %s", request->option, request->expression, reason);
+	return fail("%s '%s': %s", spec->option, spec->expression, reason);
 }
 
 static char *trim(char *text)
@@ -31,22 +31,22 @@ static char *trim(char *text)
 }
 
 /* `types` is what follows the "(". */
-static int parse_types(const struct request *request, char *types, unsigned *strings)
+static int parse_types(const struct probe_spec *spec, char *types, unsigned *strings)
 {
 	char *end = strchr(types, ')');
 
 	if (!end || end[1])
-		return refuse(request, "a list of types must end the probe, as in NAME(int,str)");
+		return refuse(spec, "a list of types must end the probe, as in NAME(int,str)");
 	*end = '\0';
 	for (unsigned i = 0; types; i++) {
 		const char *type = trim(strsep(&types, ","));
 
 		if (i == PROBE_MAX_ARGS)
-			return refuse(request, "a probe has at most 12 arguments");
+			return refuse(spec, "a probe has at most 12 arguments");
 		if (strcmp(type, "str") == 0)
 			*strings |= 1U << i;
 		else if (*type && strcmp(type, "int") != 0)
-			return refuse(request, "the type of an argument is int or str");
+			return refuse(spec, "the type of an argument is int or str");
 	}
 	return 0;
 }
@@ -67,21 +67,21 @@ static char *with_underscores(const char *glob)
 	return xstrdup(buffer_string(&out));
 }
 
-static int add_pattern(struct request *request, char *text, enum span_role role)
+static int add_pattern(struct probe_spec *spec, char *text, enum span_role role)
 {
 	char *types = text;
 	char *name = strsep(&types, "(");
-	const char *provider = request->start ? request->start->provider : "";
+	const char *provider = spec->start ? spec->start->provider : "";
 	unsigned strings = 0;
 
 	if (strchr(name, ':'))
 		provider = strsep(&name, ":");
 	if (!*provider || !*name || strchr(name, ':'))
-		return refuse(request, "a probe is PROVIDER:NAME, where * matches anything; "
-				       "--list-usdt FILE shows them");
+		return refuse(spec, "a probe is PROVIDER:NAME, where * matches anything; "
+				    "--list-usdt FILE shows them");
 	if (strchr(provider, ',') || strchr(name, ','))
-		return refuse(request, "name one probe, and repeat the option for more");
-	if (types && parse_types(request, types, &strings) < 0)
+		return refuse(spec, "name one probe, and repeat the option for more");
+	if (types && parse_types(spec, types, &strings) < 0)
 		return -1;
 
 	struct pattern *pattern = NEW(struct pattern);
@@ -90,25 +90,25 @@ static int add_pattern(struct request *request, char *text, enum span_role role)
 		.provider = xstrdup(provider),
 		.name = xstrdup(name),
 		.strings = strings,
-		.rule = request->rule,
+		.rule = spec->rule,
 		.role = role,
 	};
-	LL_APPEND(request->selection->patterns, pattern);
-	if (!request->start)
-		request->start = pattern;
+	LL_APPEND(spec->selection->patterns, pattern);
+	if (!spec->start)
+		spec->start = pattern;
 	return 0;
 }
 
 int selection_add_probe(struct selection *selection, const char *expression)
 {
-	struct request request = {selection, "--usdt", expression, NULL, NULL};
+	struct probe_spec spec = {selection, "--usdt", expression, NULL, NULL};
 	AUTO_FREE char *text = xstrdup(expression);
 
-	return add_pattern(&request, trim(text), SPAN_START);
+	return add_pattern(&spec, trim(text), SPAN_START);
 }
 
 /* "1" and "arg0" are both the first. */
-static int parse_argument(const struct request *request, const char *text, unsigned *index)
+static int parse_argument(const struct probe_spec *spec, const char *text, unsigned *index)
 {
 	bool from_zero = has_prefix(text, "arg");
 	uint64_t number;
@@ -116,29 +116,29 @@ static int parse_argument(const struct request *request, const char *text, unsig
 	if (!parse_uint(from_zero ? text + strlen("arg") : text, PROBE_MAX_ARGS - from_zero,
 			&number) ||
 	    (!number && !from_zero))
-		return refuse(request, "an argument is a number from 1 to 12, or arg0 to arg11");
+		return refuse(spec, "an argument is a number from 1 to 12, or arg0 to arg11");
 	*index = (unsigned)number - !from_zero;
 	return 0;
 }
 
-static int parse_key(const struct request *request, char *value)
+static int parse_key(const struct probe_spec *spec, char *value)
 {
-	struct span_rule *rule = request->rule;
+	struct span_rule *rule = spec->rule;
 	const char *first = strsep(&value, ":");
 
 	if (rule->key_count == SPAN_MAX_KEYS)
-		return refuse(request, "a span has at most 4 keys");
+		return refuse(spec, "a span has at most 4 keys");
 
 	struct span_key *key = &rule->keys[rule->key_count++];
 
-	if (parse_argument(request, first, &key->at_start) < 0)
+	if (parse_argument(spec, first, &key->at_start) < 0)
 		return -1;
-	return parse_argument(request, value ? value : first, &key->later);
+	return parse_argument(spec, value ? value : first, &key->later);
 }
 
-static int parse_setting(struct request *request, char *value)
+static int parse_setting(struct probe_spec *spec, char *value)
 {
-	struct span_rule *rule = request->rule;
+	struct span_rule *rule = spec->rule;
 	const char *name = strsep(&value, "=");
 	unsigned index;
 
@@ -147,17 +147,17 @@ static int parse_setting(struct request *request, char *value)
 		return 0;
 	}
 	if (value && strcmp(name, "key") == 0)
-		return parse_key(request, value);
+		return parse_key(spec, value);
 	if (value && strcmp(name, "leave") == 0)
-		return add_pattern(request, value, SPAN_LEAVE);
+		return add_pattern(spec, value, SPAN_LEAVE);
 	if (value && strcmp(name, "enter") == 0) {
 		rule->has_enter = true;
-		return add_pattern(request, value, SPAN_ENTER);
+		return add_pattern(spec, value, SPAN_ENTER);
 	}
 	if (!value || strcmp(name, "tag") != 0)
-		return refuse(request, "after START,END come key=ARG, tag=ARG, enter=PROBE, "
-				       "leave=PROBE or flat");
-	if (parse_argument(request, value, &index) < 0)
+		return refuse(spec, "after START,END come key=ARG, tag=ARG, enter=PROBE, "
+				    "leave=PROBE or flat");
+	if (parse_argument(spec, value, &index) < 0)
 		return -1;
 	rule->tag = (int)index;
 	return 0;
@@ -194,26 +194,26 @@ static void share_keys(struct span_rule *rule, struct pattern *start)
 
 int selection_add_span(struct selection *selection, const char *expression)
 {
-	struct request request = {selection, "--span", expression, NEW(struct span_rule), NULL};
+	struct probe_spec spec = {selection, "--span", expression, NEW(struct span_rule), NULL};
 	AUTO_FREE char *text = xstrdup(expression);
 	char *rest = text;
 
-	request.rule->tag = NONE;
-	LL_PREPEND(selection->rules, request.rule);
+	spec.rule->tag = NONE;
+	LL_PREPEND(selection->rules, spec.rule);
 	for (enum span_role role = SPAN_START; role <= SPAN_END; role++) {
 		char *field = rest ? next_field(&rest) : NULL;
 
 		if (!field || strchr(field, '='))
-			return refuse(&request, "a span needs two probes: START,END");
-		if (add_pattern(&request, field, role) < 0)
+			return refuse(&spec, "a span needs two probes: START,END");
+		if (add_pattern(&spec, field, role) < 0)
 			return -1;
 	}
 	while (rest)
-		if (parse_setting(&request, next_field(&rest)) < 0)
+		if (parse_setting(&spec, next_field(&rest)) < 0)
 			return -1;
-	if (!request.rule->key_count && request.start->next->next)
-		return refuse(&request, "enter= and leave= find their span by key; add key=ARG");
-	share_keys(request.rule, request.start);
+	if (!spec.rule->key_count && spec.start->next->next)
+		return refuse(&spec, "enter= and leave= find their span by key; add key=ARG");
+	share_keys(spec.rule, spec.start);
 	return 0;
 }
 

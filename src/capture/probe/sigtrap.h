@@ -5,26 +5,7 @@
  */
 #pragma once
 
-#include "capture/probe/borrow.h"
-
-enum disposition { DISPOSITION_DEFAULT, DISPOSITION_IGNORED, DISPOSITION_CAUGHT };
-
-/* Each thread has a copy of its process's. */
-struct trap_action {
-	enum disposition disposition;
-	bool known; /* `raw` is */
-	bool owed;  /* the kernel has reset it, and we ignore the signal in its place */
-	struct raw_action raw;
-};
-
-struct sigtrap {
-	bool blocked;
-	bool mask_is_fresh;
-	struct trap_action action;
-};
-
-/* Where the task's is kept. probes.c provides this. */
-struct sigtrap *sigtrap_of(struct task *task);
+#include "capture/probe/task_state.h"
 
 /* At each stop. */
 void sigtrap_stopped(struct task *task);

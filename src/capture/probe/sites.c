@@ -7,7 +7,7 @@ enum { MAX_SITES = 1 << 16 };
 
 /* False unless `size` bytes of the file are loaded there, with the permission `flag`. */
 static bool locate(const struct image *image, uint64_t address, size_t size, uint32_t flag,
-		   struct spot *spot)
+		   struct file_location *location)
 {
 	for (size_t i = 0; address % size == 0 && i < image->segment_count; i++) {
 		const GElf_Phdr *segment = &image->segments[i];
@@ -15,14 +15,14 @@ static bool locate(const struct image *image, uint64_t address, size_t size, uin
 
 		if (segment->p_type == PT_LOAD && segment->p_flags & flag &&
 		    into < segment->p_filesz && segment->p_filesz - into >= size) {
-			*spot = (struct spot){address, segment->p_offset + into};
+			*location = (struct file_location){address, segment->p_offset + into};
 			return true;
 		}
 	}
 	return false;
 }
 
-static bool place(struct site *site, const struct image *image, const struct note *note)
+static bool place(struct probe_site *site, const struct image *image, const struct note *note)
 {
 	struct opcodes opcodes = opcodes_of(image->arch);
 
@@ -46,7 +46,8 @@ static bool is_selected(struct selection *selection, const struct note *note)
 	return selected;
 }
 
-static void apply_patterns(struct site *site, struct selection *selection, const struct note *note)
+static void apply_patterns(struct probe_site *site, struct selection *selection,
+			   const struct note *note)
 {
 	size_t capacity = 0;
 
@@ -68,15 +69,15 @@ static void apply_patterns(struct site *site, struct selection *selection, const
 
 static int by_address(const void *a, const void *b)
 {
-	uint64_t left = ((const struct site *)a)->code.address;
-	uint64_t right = ((const struct site *)b)->code.address;
+	uint64_t left = ((const struct probe_site *)a)->code.address;
+	uint64_t right = ((const struct probe_site *)b)->code.address;
 
 	return (left > right) - (left < right);
 }
 
-struct sites *sites_select(const struct image *image, struct selection *selection)
+struct probe_sites *sites_select(const struct image *image, struct selection *selection)
 {
-	struct sites *sites = NEW(struct sites);
+	struct probe_sites *sites = NEW(struct probe_sites);
 	struct notes notes = notes_of(image);
 	size_t capacity = 0;
 
@@ -86,7 +87,7 @@ struct sites *sites_select(const struct image *image, struct selection *selectio
 		sites->end =
 			MAX(sites->end, image->segments[i].p_vaddr + image->segments[i].p_memsz);
 	for (struct note note; notes_next(&notes, &note);) {
-		struct site site = {0};
+		struct probe_site site = {0};
 
 		if (!is_selected(selection, &note))
 			continue;
@@ -103,11 +104,11 @@ struct sites *sites_select(const struct image *image, struct selection *selectio
 	}
 	sites->unusable += notes.damaged;
 	if (sites->count)
-		qsort(sites->items, sites->count, sizeof(struct site), by_address);
+		qsort(sites->items, sites->count, sizeof(struct probe_site), by_address);
 	return sites;
 }
 
-void sites_unref(struct sites *sites)
+void sites_unref(struct probe_sites *sites)
 {
 	if (--sites->references)
 		return;
@@ -120,9 +121,9 @@ void sites_unref(struct sites *sites)
 	free(sites);
 }
 
-const struct site *sites_find(const struct sites *sites, uint64_t address)
+const struct probe_site *sites_find(const struct probe_sites *sites, uint64_t address)
 {
-	const struct site wanted = {.code.address = address};
+	const struct probe_site wanted = {.code.address = address};
 
 	return sites->count
 		       ? bsearch(&wanted, sites->items, sites->count, sizeof(wanted), by_address)

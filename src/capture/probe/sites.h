@@ -5,13 +5,13 @@
 #include "capture/probe/selection.h"
 
 /* A linker's address, and the offset in the file that is mapped there. */
-struct spot {
+struct file_location {
 	uint64_t address, offset;
 };
 
-struct site {
-	struct spot code;
-	struct spot semaphore; /* its address is 0 if there is none */
+struct probe_site {
+	struct file_location code;
+	struct file_location semaphore; /* its address is 0 if there is none */
 	struct text *provider, *name;
 	unsigned strings;
 	size_t operand_count;
@@ -20,11 +20,11 @@ struct site {
 	size_t span_count;
 };
 
-struct sites {
+struct probe_sites {
 	unsigned references;
 	enum arch arch;
-	uint64_t end;	    /* of the file's last segment */
-	struct site *items; /* by address */
+	uint64_t end;		  /* of the file's last segment */
+	struct probe_site *items; /* by address */
 	size_t count;
 	size_t unusable; /* selected probes that are left out, or damaged notes */
 };
@@ -42,6 +42,6 @@ static inline struct opcodes opcodes_of(enum arch arch)
 }
 
 /* Marks the patterns that matched. The selection must outlive the result. */
-struct sites *sites_select(const struct image *image, struct selection *selection) NEVER_NULL;
-void sites_unref(struct sites *sites);
-const struct site *sites_find(const struct sites *sites, uint64_t address);
+struct probe_sites *sites_select(const struct image *image, struct selection *selection) NEVER_NULL;
+void sites_unref(struct probe_sites *sites);
+const struct probe_site *sites_find(const struct probe_sites *sites, uint64_t address);

@@ -5,16 +5,16 @@
 
 enum { MAX_DEPTH = 256, MAX_OPEN = 1 << 14 };
 
-struct span {
+struct open_span {
 	const struct span_rule *rule;
 	struct text *tag;
 	struct text *key; /* NULL if it pairs by thread; then it always has a holder */
 	struct span_thread *holder;
-	struct span *prev, *next;
+	struct open_span *prev, *next;
 	UT_hash_handle hh;
 };
 
-struct firing {
+struct span_hit {
 	struct span_table *table;
 	struct span_thread *thread;
 	const struct probe_event *probe;
@@ -27,7 +27,7 @@ static void show_innermost(struct span_thread *thread)
 	text_replace(thread->tag, thread->held ? text_ref(thread->held->prev->tag) : NULL);
 }
 
-static void let_go(struct span *span)
+static void let_go(struct open_span *span)
 {
 	struct span_thread *thread = TAKE(span->holder);
 
@@ -38,7 +38,7 @@ static void let_go(struct span *span)
 	show_innermost(thread);
 }
 
-static void free_span(struct span *span)
+static void free_span(struct open_span *span)
 {
 	let_go(span);
 	text_unref(span->tag);
@@ -46,14 +46,14 @@ static void free_span(struct span *span)
 	free(span);
 }
 
-static void close_span(struct span_table *table, struct span *span)
+static void close_span(struct span_table *table, struct open_span *span)
 {
 	if (span->key)
 		HASH_DEL(table->open, span);
 	free_span(span);
 }
 
-static void give_up(struct span *span)
+static void give_up(struct open_span *span)
 {
 	if (span->key)
 		let_go(span);
@@ -61,28 +61,28 @@ static void give_up(struct span *span)
 		free_span(span);
 }
 
-static struct span *innermost(const struct span_thread *thread, const struct span_rule *rule)
+static struct open_span *innermost(const struct span_thread *thread, const struct span_rule *rule)
 {
-	struct span *found = NULL;
+	struct open_span *found = NULL;
 
-	for (struct span *span = thread->held; span; span = span->next)
+	for (struct open_span *span = thread->held; span; span = span->next)
 		if (span->rule == rule)
 			found = span;
 	return found;
 }
 
-static void hold(struct firing *firing, struct span *span)
+static void hold(struct span_hit *hit, struct open_span *span)
 {
-	struct span_thread *thread = firing->thread;
+	struct span_thread *thread = hit->thread;
 
 	let_go(span);
 
-	struct span *former = span->rule->flat ? innermost(thread, span->rule) : NULL;
+	struct open_span *former = span->rule->flat ? innermost(thread, span->rule) : NULL;
 
 	if (former) {
 		give_up(former);
 	} else if (thread->depth == MAX_DEPTH) {
-		firing->lost += !thread->held->key;
+		hit->lost += !thread->held->key;
 		give_up(thread->held);
 	}
 	span->holder = thread;
@@ -115,9 +115,9 @@ static struct text *make_key(const struct pattern *pattern, const struct probe_e
 	return text_new(key.data, key.size);
 }
 
-static struct span *find_open(const struct span_table *table, const struct text *key)
+static struct open_span *find_open(const struct span_table *table, const struct text *key)
 {
-	struct span *span = NULL;
+	struct open_span *span = NULL;
 
 	if (key)
 		HASH_FIND(hh, table->open, key->data, key->size, span);
@@ -157,82 +157,83 @@ static struct text *make_tag(const struct span_rule *rule, const struct probe_ev
 	return text_from(buffer_string(&tag));
 }
 
-static void enroll(struct firing *firing, struct span *span)
+static void enroll(struct span_hit *hit, struct open_span *span)
 {
-	struct span_table *table = firing->table;
-	struct span *stale = find_open(table, span->key);
+	struct span_table *table = hit->table;
+	struct open_span *stale = find_open(table, span->key);
 
 	if (!stale && HASH_COUNT(table->open) == MAX_OPEN) {
 		stale = table->open;
-		firing->lost++;
+		hit->lost++;
 	}
 	if (stale)
 		close_span(table, stale);
 	HASH_ADD_KEYPTR(hh, table->open, span->key->data, span->key->size, span);
 }
 
-static void start_span(struct firing *firing, const struct pattern *pattern)
+static void start_span(struct span_hit *hit, const struct pattern *pattern)
 {
 	const struct span_rule *rule = pattern->rule;
-	struct text *key = rule->key_count ? make_key(pattern, firing->probe) : NULL;
+	struct text *key = rule->key_count ? make_key(pattern, hit->probe) : NULL;
 
 	if (rule->key_count && !key) {
-		firing->lost++;
+		hit->lost++;
 		return;
 	}
 
-	struct span *span = NEW(struct span);
+	struct open_span *span = NEW(struct open_span);
 
 	span->rule = rule;
 	span->key = key;
-	span->tag = make_tag(rule, firing->probe);
-	text_replace(&firing->tag, text_ref(span->tag));
+	span->tag = make_tag(rule, hit->probe);
+	text_replace(&hit->tag, text_ref(span->tag));
 	if (key)
-		enroll(firing, span);
+		enroll(hit, span);
 	if (!key || !rule->has_enter)
-		hold(firing, span);
+		hold(hit, span);
 }
 
 /* A span that began before the trace did is not known, and its later probes do nothing. */
-static void continue_span(struct firing *firing, const struct pattern *pattern)
+static void continue_span(struct span_hit *hit, const struct pattern *pattern)
 {
 	const struct span_rule *rule = pattern->rule;
-	AUTO_TEXT struct text *key = rule->key_count ? make_key(pattern, firing->probe) : NULL;
-	struct span *span =
-		rule->key_count ? find_open(firing->table, key) : innermost(firing->thread, rule);
+	AUTO_TEXT struct text *key = rule->key_count ? make_key(pattern, hit->probe) : NULL;
+	struct open_span *span =
+		rule->key_count ? find_open(hit->table, key) : innermost(hit->thread, rule);
 
-	firing->lost += rule->key_count && !key;
+	hit->lost += rule->key_count && !key;
 	if (!span)
 		return;
-	text_replace(&firing->tag, text_ref(span->tag));
+	text_replace(&hit->tag, text_ref(span->tag));
 	if (pattern->role == SPAN_END)
-		close_span(firing->table, span);
+		close_span(hit->table, span);
 	else if (pattern->role == SPAN_ENTER)
-		hold(firing, span);
-	else if (span->holder == firing->thread)
+		hold(hit, span);
+	else if (span->holder == hit->thread)
 		let_go(span);
 }
 
 struct text *spans_fire(struct span_table *table, struct span_thread *thread,
-			const struct site *site, const struct probe_event *probe, uint64_t *lost)
+			const struct probe_site *site, const struct probe_event *probe,
+			uint64_t *lost)
 {
 	/* A probe that plays two parts ends one span and starts the next. */
 	static const enum span_role order[] = {SPAN_LEAVE, SPAN_END, SPAN_START, SPAN_ENTER};
-	struct firing firing = {.table = table, .thread = thread, .probe = probe};
+	struct span_hit hit = {.table = table, .thread = thread, .probe = probe};
 
 	for (size_t step = 0; step < ARRAY_SIZE(order); step++)
 		for (size_t i = 0; i < site->span_count; i++)
 			if (site->spans[i]->role == order[step])
-				(order[step] == SPAN_START ? start_span : continue_span)(
-					&firing, site->spans[i]);
-	*lost += firing.lost;
-	return firing.tag;
+				(order[step] == SPAN_START ? start_span
+							   : continue_span)(&hit, site->spans[i]);
+	*lost += hit.lost;
+	return hit.tag;
 }
 
 void span_thread_clear(struct span_thread *thread)
 {
-	struct span *span;
-	struct span *next;
+	struct open_span *span;
+	struct open_span *next;
 
 	DL_FOREACH_SAFE (thread->held, span, next)
 		give_up(span);

@@ -5,14 +5,14 @@
 
 /* Zero-initialise both. */
 struct span_thread {
-	struct span *held; /* outermost first */
+	struct open_span *held; /* outermost first */
 	size_t depth;
 	struct text **tag; /* set by the owner; kept equal to the innermost span's */
 };
 
 /* The keyed spans of one address space, oldest first. */
 struct span_table {
-	struct span *open;
+	struct open_span *open;
 };
 
 /*
@@ -20,7 +20,8 @@ struct span_table {
  * `*lost` the spans that were dropped to bound memory, or had a key that could not be read.
  */
 struct text *spans_fire(struct span_table *table, struct span_thread *thread,
-			const struct site *site, const struct probe_event *probe, uint64_t *lost);
+			const struct probe_site *site, const struct probe_event *probe,
+			uint64_t *lost);
 
 /* Its keyed spans stay open for other threads. */
 void span_thread_clear(struct span_thread *thread);
