@@ -158,7 +158,6 @@ libiotrace_a_SOURCES = \
 	src/execute/effects_names.c \
 	src/execute/execute.c src/execute/execute.h \
 	src/execute/jail.c src/execute/jail.h \
-	src/execute/links.c \
 	src/execute/meter.c src/execute/meter.h \
 	src/execute/operands.c \
 	src/execute/outcome.h \
@@ -173,7 +172,7 @@ libiotrace_a_SOURCES = \
 	src/execute/work_dir.c src/execute/work_dir.h \
 	src/execute/step.h \
 	src/execute/translate.c \
-	src/execute/tree.c src/execute/tree.h \
+	src/execute/tree_state.h \
 	src/execute/worker.c src/execute/worker.h \
 	src/export/columns.def \
 	src/export/csv.c \
@@ -197,6 +196,11 @@ libiotrace_a_SOURCES = \
 	src/model/offsets.c \
 	src/model/paths.c \
 	src/model/view.h \
+	src/filetree/changes.c src/filetree/changes.h \
+	src/filetree/links.c \
+	src/filetree/lookup.c src/filetree/lookup.h \
+	src/filetree/tree.c src/filetree/tree.h \
+	src/filetree/zone.c src/filetree/zone.h \
 	src/print/args.c \
 	src/print/describe.c \
 	src/print/dump.c \

@@ -94,11 +94,11 @@ static int build_link(struct name *name, struct jail_location place, const struc
 	if (link->target)
 		return symlinkat(link->target->data, place.dir, place.name);
 	/* A relative text keeps a link that was only inferred inside the tree. */
-	name_put_path(&own, name);
+	put_live_path(&own, name);
 	buffer_putc(&target, '.');
 	for (size_t i = 1; i < own.size; i++)
 		buffer_puts(&target, own.data[i] == '/' ? "/.." : "");
-	name_put_path(&target, link->leads_to);
+	put_live_path(&target, link->leads_to);
 	return symlinkat(buffer_string(&target), place.dir, place.name);
 }
 
@@ -140,7 +140,7 @@ static int report_failure(struct builder *builder, struct name *name)
 	int error = errno;
 
 	progress_clear(&builder->progress);
-	name_put_path(&path, name);
+	put_live_path(&path, name);
 	return fail("cannot build %s%s: %s; choose another directory, or other files with -P",
 		    builder->work_dir->path, buffer_string(&path), strerror(error));
 }
@@ -152,13 +152,13 @@ static int build_entries(struct builder *builder, struct node *dir, unsigned dep
 
 		if (name->alias || node->presence != PRESENCE_FOUND)
 			continue;
-		if (node->built) {
+		if (node_state(node)->built) {
 			if (!node_builds_as_directory(node) &&
 			    build_hard_link(builder, name, node) < 0)
 				return report_failure(builder, name);
 			continue;
 		}
-		node->built = true;
+		node_state(node)->built = true;
 		node->origin = name;
 		errno = ENAMETOOLONG;
 		if (depth > MAX_TREE_DEPTH || build_node(builder, name, node) < 0)

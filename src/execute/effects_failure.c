@@ -73,7 +73,7 @@ static bool explain_by_name(struct replay_plan *plan, struct step_draft *draft, 
 		node = tree_confirm(step->action == ACT_RENAME ? step->target.name
 							       : step->source.name,
 				    S_IFDIR);
-		schedule_use(&plan->schedule, &node->shape, USE_LOOK);
+		schedule_use(&plan->schedule, &node_state(node)->shape, USE_LOOK);
 		return has_entries(node) &&
 		       (step->action == ACT_UNLINK || S_ISDIR(source_node(step)->mode));
 	case ELOOP:
@@ -129,6 +129,6 @@ enum skip apply_failure(struct replay_plan *plan, struct step_draft *draft)
 	if (by_fd)
 		schedule_use(&plan->schedule, &step->source.handle->order, USE_LOOK);
 	if (by_fd || call->error == ENODATA)
-		schedule_use(&plan->schedule, &node->shape, USE_LOOK);
+		schedule_use(&plan->schedule, &node_state(node)->shape, USE_LOOK);
 	return SKIP_NONE;
 }

@@ -1,5 +1,4 @@
 /* Successful calls on a file's contents and attributes. */
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/limits.h>
 #include <sys/uio.h>
@@ -20,18 +19,18 @@ void note_opened(struct node *node, uint32_t flags)
 	node->flushed |= (flags & (O_DIRECT | O_DSYNC)) != 0;
 	if (!node->opened && !node->changed) {
 		node->opened = true;
-		node->used = node->found_size;
+		node_state(node)->used = node->found_size;
 	}
 }
 
 void resize_node(struct replay_plan *plan, struct node *node, uint64_t size, uint64_t written)
 {
-	uint64_t used = MIN(node->used + written, size);
+	uint64_t used = MIN(node_state(node)->used + written, size);
 
-	plan->growth += (double)used - (double)node->used;
+	plan->growth += (double)used - (double)node_state(node)->used;
 	plan->peak_growth = MAX(plan->peak_growth, plan->growth);
 	node->size = size;
-	node->used = used;
+	node_state(node)->used = used;
 	node->changed = true;
 }
 
@@ -86,9 +85,9 @@ static void read_from(struct replay_plan *plan, struct handle *handle, int64_t o
 
 	/* It grew, by a writer that the trace does not show. */
 	if (bytes && end > node->size && node->presence == PRESENCE_FOUND && !node->changed)
-		node->used = node->size = node->found_size = end;
-	schedule_use(&plan->schedule, &node->shape, USE_LOOK);
-	schedule_use_loosely(&plan->schedule, &node->data, USE_LOOK);
+		node_state(node)->used = node->size = node->found_size = end;
+	schedule_use(&plan->schedule, &node_state(node)->shape, USE_LOOK);
+	schedule_use_loosely(&plan->schedule, &node_state(node)->data, USE_LOOK);
 }
 
 static void write_to(struct replay_plan *plan, struct handle *handle, int64_t offset,
@@ -106,13 +105,13 @@ static void write_to(struct replay_plan *plan, struct handle *handle, int64_t of
 	if (!step->expected)
 		return;
 	/* Writes amid growth count as growth, so that all can be in flight together. */
-	bool grows = (uint64_t)end > node->size || node->shape.use == USE_ADD;
+	bool grows = (uint64_t)end > node->size || node_state(node)->shape.use == USE_ADD;
 
-	schedule_use(&plan->schedule, &node->shape,
+	schedule_use(&plan->schedule, &node_state(node)->shape,
 		     appends ? USE_CHANGE
 		     : grows ? USE_ADD
 			     : USE_LOOK);
-	schedule_use_loosely(&plan->schedule, &node->data, USE_CHANGE);
+	schedule_use_loosely(&plan->schedule, &node_state(node)->data, USE_CHANGE);
 	resize_node(plan, node, MAX(node->size, (uint64_t)end), step->expected);
 }
 
@@ -146,7 +145,7 @@ static enum skip apply_seek(struct replay_plan *plan, struct step_draft *draft, 
 	if (S_ISDIR(node->mode) && (step->offset || step->flags != SEEK_SET))
 		return SKIP_UNKNOWN;
 	if (step->flags == SEEK_END)
-		schedule_use(&plan->schedule, &node->shape, USE_LOOK);
+		schedule_use(&plan->schedule, &node_state(node)->shape, USE_LOOK);
 	if (step->offset != landed - base) {
 		step->offset = landed;
 		step->flags = SEEK_SET;
@@ -178,52 +177,8 @@ static void apply_clone(struct replay_plan *plan, const struct replay_step *step
 	struct node *target = node_resolve(step->target.handle->node);
 
 	schedule_use(&plan->schedule, &step->target.handle->order, USE_LOOK);
-	schedule_use(&plan->schedule, &target->shape, USE_CHANGE);
+	schedule_use(&plan->schedule, &node_state(target)->shape, USE_CHANGE);
 	resize_node(plan, target, MAX(target->size, source->size), 0);
-}
-
-static void learn_entries(struct replay_plan *plan, const struct call_event *call, struct node *dir)
-{
-	struct dir_entry entry;
-
-	for (size_t position = 0; call_next_dir_entry(call, &position, &entry);) {
-		struct name *name = tree_child(&plan->tree, dir, entry.name, entry.name_size);
-
-		if (!name)
-			continue;
-		if (entry.type == DT_LNK) {
-			tree_found_link(&plan->tree, name, NULL);
-			continue;
-		}
-
-		struct node *node = tree_confirm(name, DTTOIF(entry.type) & S_IFMT);
-
-		node->certain |= entry.type != DT_UNKNOWN;
-		plan->tree.has_fifo |= S_ISFIFO(node->mode);
-	}
-}
-
-/* What a call by name says about the file. */
-static void learn(struct replay_plan *plan, struct step_draft *draft)
-{
-	const struct call_event *call = &draft->event->call;
-	struct name **name = &draft->step.source.name;
-	struct stat_facts facts;
-
-	if (draft->step.action == ACT_READLINK) {
-		AUTO_FREE char *target = string_of(arg_named(call, "buf")->out);
-		bool whole = target && (int64_t)strlen(target) == call->ret &&
-			     (uint64_t)call->ret < arg_named(call, "bufsiz")->value;
-
-		*name = tree_found_link(&plan->tree, *name, whole ? target : NULL);
-	} else if (draft->step.action != ACT_STAT || !call_stat_facts(call, &facts)) {
-		tree_confirm(*name, call->row->id == CALL_chdir ? S_IFDIR : 0);
-	} else if (S_ISLNK(facts.mode)) {
-		*name = tree_found_link(&plan->tree, *name, NULL);
-	} else {
-		tree_describe(&plan->tree, *name, &facts, draft->event->run->index)->certain |=
-			!draft->follow;
-	}
 }
 
 static enum skip apply_xattr(struct step_draft *draft, struct node *node)
@@ -256,10 +211,10 @@ static void declare_uses(struct replay_plan *plan, const struct replay_step *ste
 	case ACT_FDATASYNC:
 	case ACT_SYNC_RANGE:
 		node->flushed = true;
-		schedule_use_loosely(&plan->schedule, &node->data, USE_LOOK);
+		schedule_use_loosely(&plan->schedule, &node_state(node)->data, USE_LOOK);
 		schedule_use(&plan->schedule, &step->source.handle->order, USE_LOOK);
 		if (S_ISDIR(node->mode))
-			schedule_use(&plan->schedule, &node->shape, USE_LOOK);
+			schedule_use(&plan->schedule, &node_state(node)->shape, USE_LOOK);
 		return;
 	case ACT_LIST:
 		handle = USE_CHANGE;
@@ -280,7 +235,7 @@ static void declare_uses(struct replay_plan *plan, const struct replay_step *ste
 	}
 	if (step->traits & STEP_SOURCE_FD)
 		schedule_use(&plan->schedule, &step->source.handle->order, handle);
-	schedule_use(&plan->schedule, &node->shape, shape);
+	schedule_use(&plan->schedule, &node_state(node)->shape, shape);
 }
 
 static enum skip apply_effect(struct replay_plan *plan, struct step_draft *draft, struct node *node)
@@ -305,7 +260,7 @@ static enum skip apply_effect(struct replay_plan *plan, struct step_draft *draft
 		apply_clone(plan, step, node);
 		break;
 	case ACT_LIST:
-		learn_entries(plan, &draft->event->call, node);
+		tree_learn_entries(&plan->tree, &draft->event->call, node);
 		break;
 	case ACT_SET_FLAGS:
 		step->source.handle->appends = step->flags & O_APPEND;
@@ -331,8 +286,14 @@ enum skip apply_to_file(struct replay_plan *plan, struct step_draft *draft)
 		apply_transfer(plan, draft);
 		return SKIP_NONE;
 	}
-	if (!(draft->step.traits & STEP_SOURCE_FD))
-		learn(plan, draft);
+	if (!(draft->step.traits & STEP_SOURCE_FD)) {
+		struct name **name = &draft->step.source.name;
+
+		if (draft->step.action == ACT_READLINK)
+			*name = tree_learn_link(&plan->tree, &draft->event->call, *name);
+		else
+			*name = tree_learn_file(&plan->tree, draft->event, *name, draft->follow);
+	}
 
 	struct node *node = source_node(&draft->step);
 

@@ -1,105 +1,68 @@
 /* Successful calls that open, make, move or remove names. */
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 #include "execute/plan.h"
 
-static void put(struct replay_plan *plan, struct name *name, struct node *node)
+static struct replay_plan *plan_of(struct tree *tree)
 {
-	struct node *dir = name_dir(name);
-
-	tree_confirm_directory(dir);
-	schedule_use(&plan->schedule, &name->order, USE_CHANGE);
-	schedule_use(&plan->schedule, &dir->shape, USE_ADD);
-	name->node = node;
-	if (node_exists(node)) {
-		name->replaced = true;
-		node->at = name;
-	}
+	return container_of(tree, struct replay_plan, tree);
 }
 
-static struct node *new_node(struct replay_plan *plan, struct name *name, uint32_t type)
+static void name_used(struct tree *tree, struct name *name)
 {
-	struct node *node = tree_new_node(&plan->tree, name, PRESENCE_MADE);
+	schedule_use(&plan_of(tree)->schedule, name_order(name), USE_LOOK);
+}
 
-	node->mode = type;
-	node->certain = true;
+static void name_changed(struct tree *tree, struct name *name)
+{
+	struct schedule *schedule = &plan_of(tree)->schedule;
+
+	schedule_use(schedule, name_order(name), USE_CHANGE);
+	schedule_use(schedule, &node_state(name_dir(name))->shape, USE_ADD);
+}
+
+static void node_made(struct tree *tree, struct node *node)
+{
+	struct replay_plan *plan = plan_of(tree);
+
 	plan->made++;
 	plan->peak_made = MAX(plan->peak_made, plan->made);
-	schedule_use(&plan->schedule, &node->shape, USE_CHANGE);
-	return node;
+	schedule_use(&plan->schedule, &node_state(node)->shape, USE_CHANGE);
 }
 
-static struct node *create(struct replay_plan *plan, struct name *name, uint32_t type)
+static void node_unlinked(struct tree *tree, struct node *node, bool was_last_link)
 {
-	struct node *node = new_node(plan, name, type);
+	struct replay_plan *plan = plan_of(tree);
 
-	put(plan, name, node);
-	return node;
-}
-
-/* One of the node's names goes. */
-static void drop(struct replay_plan *plan, struct node *node)
-{
-	if (!node_exists(node))
-		return;
-	schedule_use(&plan->schedule, &node->shape, USE_CHANGE);
-	if (!node->links || --node->links)
+	schedule_use(&plan->schedule, &node_state(node)->shape, USE_CHANGE);
+	if (!was_last_link)
 		return;
 	plan->made--;
-	plan->growth -= (double)node->used;
-	node->used = 0;
+	plan->growth -= (double)node_state(node)->used;
+	node_state(node)->used = 0;
 }
 
-static bool open_creates(const struct replay_step *step, const struct file *result)
-{
-	const struct node *node = name_node(step->source.name);
-
-	if (!(step->flags & O_CREAT))
-		return false;
-	if (node->presence != PRESENCE_UNKNOWN)
-		return !node_exists(node);
-	return step->flags & O_EXCL || !result || result->flags & FILE_CREATED ||
-	       (!(result->flags & FILE_EXISTED) && !result->size);
-}
-
-static struct node *open_existing(struct replay_plan *plan, const struct step_draft *draft)
-{
-	const struct file *result = draft->event->call.result;
-	struct name *name = draft->step.source.name;
-
-	if (!result)
-		return tree_confirm(name, draft->step.flags & O_DIRECTORY ? S_IFDIR : 0);
-
-	struct stat_facts facts = file_facts(result);
-
-	return tree_describe(&plan->tree, name, &facts, draft->event->run->index);
-}
+const struct tree_observer plan_observer = {
+	.name_extra = sizeof(struct order),
+	.node_extra = sizeof(struct node_state),
+	.name_used = name_used,
+	.name_changed = name_changed,
+	.node_made = node_made,
+	.node_unlinked = node_unlinked,
+};
 
 static enum skip apply_open(struct replay_plan *plan, struct step_draft *draft)
 {
 	struct replay_step *step = &draft->step;
-	struct node *node;
+	bool created;
+	struct node *node =
+		tree_open(&plan->tree, draft->event, step->flags, &step->source.name, &created);
 
-	if ((step->flags & O_TMPFILE) == O_TMPFILE) {
-		tree_confirm(step->source.name, S_IFDIR);
-		node = new_node(plan, step->source.name, S_IFREG);
-	} else if (open_creates(step, draft->event->call.result)) {
-		node = create(plan, step->source.name, S_IFREG);
-	} else {
-		const struct file *result = draft->event->call.result;
-
-		if (result && S_ISLNK(result->mode))
-			step->source.name = tree_found_link(&plan->tree, step->source.name, NULL);
-		node = open_existing(plan, draft);
-		/* It was made by someone whom the trace does not show: the open will diverge. */
-		if (!node_exists(node))
-			node = tree_new_node(&plan->tree, step->source.name, PRESENCE_ABSENT);
+	if (!created) {
 		if (step->flags & O_TRUNC)
 			resize_node(plan, node, 0, 0);
-		schedule_use(&plan->schedule, &node->shape,
+		schedule_use(&plan->schedule, &node_state(node)->shape,
 			     step->flags & O_TRUNC ? USE_CHANGE : USE_LOOK);
 	}
 	note_opened(node, step->flags);
@@ -110,10 +73,10 @@ static enum skip apply_open(struct replay_plan *plan, struct step_draft *draft)
 static enum skip apply_mknod(struct replay_plan *plan, struct step_draft *draft)
 {
 	uint32_t type = arg_named(&draft->event->call, "mode")->value & S_IFMT ?: S_IFREG;
-	struct node *node = create(plan, draft->step.source.name, type);
+	struct node *node = tree_create(&plan->tree, draft->step.source.name, type);
 
 	if (type != S_IFREG && type != S_IFIFO) {
-		node->unreal = true;
+		node_state(node)->omitted = true;
 		return type == S_IFSOCK ? SKIP_SOCKETS : SKIP_UNSAFE;
 	}
 	plan->tree.has_fifo |= type == S_IFIFO;
@@ -128,7 +91,7 @@ static enum skip apply_symlink(struct replay_plan *plan, struct step_draft *draf
 	if (!target)
 		return SKIP_UNKNOWN;
 
-	struct node *link = create(plan, draft->step.source.name, S_IFLNK);
+	struct node *link = tree_create(&plan->tree, draft->step.source.name, S_IFLNK);
 
 	draft->step.text = link->target = text_from(target);
 	return SKIP_NONE;
@@ -145,35 +108,7 @@ static enum skip apply_link(struct replay_plan *plan, struct replay_step *step)
 
 	if (S_ISDIR(node->mode) || (step->traits & STEP_SOURCE_FD && !S_ISREG(node->mode)))
 		return SKIP_UNKNOWN;
-	node->links++;
-	put(plan, step->target.name, node);
-	return SKIP_NONE;
-}
-
-static enum skip apply_rename(struct replay_plan *plan, struct replay_step *step)
-{
-	struct name *from = step->source.name, *to = step->target.name;
-	bool exchanges = step->flags & RENAME_EXCHANGE;
-	struct node *moved = tree_confirm(from, 0);
-	struct node *other = exchanges ? tree_confirm(to, 0) : name_node(to);
-
-	if (tree_is_below(to, moved) || tree_is_below(from, other))
-		return SKIP_UNKNOWN;
-	if (moved == other)
-		return SKIP_NONE;
-	if (!exchanges)
-		drop(plan, other);
-	put(plan, from, exchanges ? other : plan->tree.absent);
-	put(plan, to, moved);
-	step->moved[0] = moved;
-	step->moved[1] = exchanges ? other : NULL;
-	return SKIP_NONE;
-}
-
-static enum skip apply_unlink(struct replay_plan *plan, const struct replay_step *step)
-{
-	drop(plan, tree_confirm(step->source.name, step->flags & AT_REMOVEDIR ? S_IFDIR : 0));
-	put(plan, step->source.name, plan->tree.absent);
+	tree_link(&plan->tree, node, step->target.name);
 	return SKIP_NONE;
 }
 
@@ -205,7 +140,7 @@ enum skip apply_to_names(struct replay_plan *plan, struct step_draft *draft)
 	case ACT_OPEN:
 		return apply_open(plan, draft);
 	case ACT_MKDIR:
-		create(plan, step->source.name, S_IFDIR);
+		tree_create(&plan->tree, step->source.name, S_IFDIR);
 		return SKIP_NONE;
 	case ACT_MKNOD:
 		return apply_mknod(plan, draft);
@@ -214,29 +149,15 @@ enum skip apply_to_names(struct replay_plan *plan, struct step_draft *draft)
 	case ACT_LINK:
 		return apply_link(plan, step);
 	case ACT_RENAME:
-		return apply_rename(plan, step);
+		return tree_rename(&plan->tree, step->source.name, step->target.name,
+				   step->flags & RENAME_EXCHANGE, step->moved)
+			       ? SKIP_NONE
+			       : SKIP_UNKNOWN;
 	case ACT_UNLINK:
-		return apply_unlink(plan, step);
+		tree_unlink(&plan->tree, step->source.name,
+			    step->flags & AT_REMOVEDIR ? S_IFDIR : 0);
+		return SKIP_NONE;
 	default:
 		return apply_to_file(plan, draft);
 	}
-}
-
-/* Without this, a later call on the socket's name would have it built from the start. */
-void note_socket(struct replay_plan *plan, const struct call_event *call)
-{
-	const size_t skipped = offsetof(struct sockaddr_un, sun_path);
-	struct bytes address = arg_named(call, "addr")->in;
-	struct path_lookup walk = {0};
-
-	if (call->error || !address.data || address.size <= skipped || address.data[0] != AF_UNIX ||
-	    address.data[skipped] != '/')
-		return;
-
-	AUTO_FREE char *path =
-		string_of((struct bytes){address.data + skipped, address.size - skipped});
-	struct name *name = tree_walk(&plan->tree, plan->tree.root->node, path, false, &walk);
-
-	if (name && !node_exists(name_node(name)))
-		create(plan, name, S_IFSOCK)->unreal = true;
 }

@@ -1,7 +1,7 @@
 /*
  * replay --execute: does a trace's I/O again, inside a directory.
  *
- * A sink turns the whole trace into a plan: the tree that it found (tree.h), and
+ * A sink turns the whole trace into a plan: the tree that it found (filetree/), and
  * its calls as steps with their order (schedule.h). The plan follows every link
  * itself, so a step names one entry of one directory, and the kernel is never
  * asked to follow anything (jail.h).

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "execute/tree.h"
+#include "execute/tree_state.h"
 
 enum { JAIL_MAX_SLOTS = 64 };
 

@@ -36,28 +36,27 @@ static void opening_free(struct opening *opening)
 	}
 }
 
+static enum skip skip_for_zone(enum zone zone)
+{
+	static const enum skip skips[] = {
+		[ZONE_TREE] = SKIP_NONE,       [ZONE_SOCKETS] = SKIP_SOCKETS,
+		[ZONE_PIPES] = SKIP_PIPES,     [ZONE_TERMINALS] = SKIP_TERMINALS,
+		[ZONE_DEVICES] = SKIP_DEVICES, [ZONE_PROC] = SKIP_PROC,
+		[ZONE_ANONYMOUS] = SKIP_NO_IO, [ZONE_UNKNOWN] = SKIP_UNKNOWN,
+	};
+
+	return skips[zone];
+}
+
+enum skip skip_for_file(const struct file *file)
+{
+	return skip_for_zone(file_zone(file));
+}
+
 void operands_deinit(struct replay_plan *plan)
 {
 	HASH_RELEASE(plan->openings, opening_free);
 	HASH_RELEASE(plan->unnamed, free);
-}
-
-char *string_of(struct bytes bytes)
-{
-	return bytes.data ? xstrndup((const char *)bytes.data, MIN(bytes.size, PATH_MAX - 1U))
-			  : NULL;
-}
-
-struct stat_facts file_facts(const struct file *file)
-{
-	uint32_t type = file->kind == KIND_DIR ? S_IFDIR : S_IFREG;
-
-	return (struct stat_facts){
-		.device = file->device,
-		.inode = file->inode,
-		.size = file->size,
-		.mode = file->mode & S_IFMT ? file->mode : file->mode | type,
-	};
 }
 
 static struct opening *find_opening(struct replay_plan *plan, const struct event *event,
@@ -133,15 +132,15 @@ static enum skip imply_open(struct replay_plan *plan, const struct step_draft *c
 	struct step_draft open = plan_implied(cause, ACT_OPEN);
 	struct stat_facts facts = file_facts(file);
 	struct tree *tree = &plan->tree;
-	struct path_lookup walk = {0};
+	struct path_lookup lookup = {0};
 	struct name *name = NULL;
 
 	if (S_ISLNK(facts.mode))
 		return SKIP_UNKNOWN;
 	if (!(file->flags & FILE_DELETED)) {
-		name = tree_walk(tree, tree->root->node, file->path->data, true, &walk);
+		name = tree_walk(tree, tree->root->node, file->path->data, true, &lookup);
 		if (!name)
-			return walk.skip;
+			return skip_for_zone(lookup.zone);
 	}
 	if (!name || name_node(name)->presence == PRESENCE_ABSENT)
 		name = tree_hidden_name(tree);
@@ -177,102 +176,25 @@ static enum skip find_handle(struct replay_plan *plan, struct step_draft *draft,
 	return SKIP_NONE;
 }
 
-/* The directory in which a relative path starts. */
-static struct node *find_base(struct replay_plan *plan, const struct event *event,
-			      const struct file *file, struct path_lookup *walk)
-{
-	struct opening *opening = find_opening(plan, event, file);
-	struct tree *tree = &plan->tree;
-
-	if (opening && S_ISDIR(node_resolve(opening->handle.node)->mode)) {
-		struct node *dir = node_resolve(opening->handle.node);
-
-		tree_use_ancestors(tree, dir);
-		return dir;
-	}
-	walk->skip = skip_for_file(file);
-
-	struct name *name =
-		walk->skip ? NULL : tree_walk(tree, tree->root->node, file->path->data, true, walk);
-
-	if (!name)
-		return NULL;
-	tree_confirm(name, S_IFDIR);
-	return tree_enter(tree, name, walk);
-}
-
-static const struct file *directory_before(const struct call_event *call, int index)
-{
-	return index > 0 && call->row->args[index - 1].kind == ARG_DIRFD
-		       ? call->args[index - 1].file
-		       : NULL;
-}
-
-static struct name *walk_argument(struct replay_plan *plan, const struct step_draft *draft,
-				  int index, bool follow, struct path_lookup *walk)
-{
-	const struct call_event *call = &draft->event->call;
-	const struct file *base = directory_before(call, index);
-	const struct file *named = call->args[index].file;
-	AUTO_FREE char *given = string_of(call->args[index].in);
-	struct node *dir = plan->tree.root->node;
-	const char *path = given;
-
-	if (given && *given != '/' && base) {
-		dir = find_base(plan, draft->event, base, walk);
-	} else if (!given || *given != '/') {
-		walk->skip = skip_for_file(named);
-		if (walk->skip)
-			return NULL;
-		path = named->path->data;
-	}
-	return dir ? tree_walk(&plan->tree, dir, path, follow, walk) : NULL;
-}
-
-/* The kernel's own name for what an open reached tells of links that the path went through. */
-static struct name *check_open(struct replay_plan *plan, const struct step_draft *draft,
-			       struct name *given)
-{
-	const struct file *result = draft->event->call.result;
-
-	if (!result || draft->event->call.error || result->flags & FILE_DELETED ||
-	    (draft->step.flags & O_TMPFILE) == O_TMPFILE)
-		return given;
-	return tree_reconcile(&plan->tree, given, result->path->data, draft->follow);
-}
-
 static enum skip find_name(struct replay_plan *plan, struct step_draft *draft, int index,
 			   union step_operand *operand)
 {
-	bool is_source = operand == &draft->step.source;
-	struct path_lookup walk = {0};
+	const struct call_event *call = &draft->event->call;
+	struct opening *base = find_opening(plan, draft->event, directory_before(call, index));
+	bool follow = operand == &draft->step.source && draft->follow;
+	struct path_lookup lookup = {0};
 
-	operand->name = walk_argument(plan, draft, index, is_source && draft->follow, &walk);
+	operand->name = tree_find_argument(&plan->tree, call, index,
+					   base ? base->handle.node : NULL, follow, &lookup);
 	if (draft->step.action == ACT_OPEN)
-		operand->name = check_open(plan, draft, operand->name);
-	draft->blocked |= walk.blocked;
+		operand->name = tree_check_open(&plan->tree, call, draft->step.flags, operand->name,
+						follow);
+	draft->blocked |= lookup.blocked;
 	if (!operand->name)
-		return walk.skip ?: SKIP_DEVICES;
-	if (!name_node(operand->name)->unreal)
+		return skip_for_zone(lookup.zone) ?: SKIP_DEVICES;
+	if (!node_state(name_node(operand->name))->omitted)
 		return SKIP_NONE;
 	return S_ISSOCK(name_node(operand->name)->mode) ? SKIP_SOCKETS : SKIP_DEVICES;
-}
-
-/* The argument that names the source or the target; a path wins over its directory fd. */
-static int index_of(const struct call *row, enum arg_role role)
-{
-	int found = -1;
-
-	for (size_t i = 0; i < row->arg_count; i++)
-		if (row->args[i].role == role)
-			found = (int)i;
-	return found;
-}
-
-/* With AT_EMPTY_PATH, and in futimens(), the directory fd is the file. */
-static bool is_empty_path(const struct arg *arg)
-{
-	return arg->in.data ? !arg->in.size || !arg->in.data[0] : !arg->value;
 }
 
 static bool takes_fd(enum action action)
@@ -335,7 +257,7 @@ enum skip find_operands(struct replay_plan *plan, struct step_draft *draft)
 {
 	const struct call *row = draft->event->call.row;
 	struct replay_step *step = &draft->step;
-	int source = index_of(row, ROLE_SOURCE);
+	int source = role_index(row, ROLE_SOURCE);
 
 	if (step->action == ACT_SYNCFS) {
 		step->source.name = plan->tree.root;
@@ -350,5 +272,5 @@ enum skip find_operands(struct replay_plan *plan, struct step_draft *draft)
 
 	if (skip || (step->action != ACT_LINK && step->action != ACT_RENAME))
 		return skip;
-	return find_name(plan, draft, index_of(row, ROLE_TARGET), &step->target);
+	return find_name(plan, draft, role_index(row, ROLE_TARGET), &step->target);
 }

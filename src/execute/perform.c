@@ -194,9 +194,9 @@ static int perform_on_both(struct performer *performer, const struct replay_step
 	if (renameat2(at[0].dir, at[0].name, at[1].dir, at[1].name, step->flags) < 0)
 		return -1;
 	if (step->moved[0])
-		atomic_store(&node_resolve(step->moved[0])->live, step->target.name);
+		atomic_store(&node_state(node_resolve(step->moved[0]))->live, step->target.name);
 	if (step->moved[1])
-		atomic_store(&node_resolve(step->moved[1])->live, step->source.name);
+		atomic_store(&node_state(node_resolve(step->moved[1]))->live, step->source.name);
 	return 0;
 }
 

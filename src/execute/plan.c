@@ -128,8 +128,13 @@ static enum skip plan_call(struct replay_plan *plan, const struct event *event)
 	struct step_draft draft = draft_of(plan, event);
 	enum skip skip = translate_call(&draft);
 
-	if (event->call.row->id == CALL_bind)
-		note_socket(plan, &event->call);
+	if (event->call.row->id == CALL_bind) {
+		/* Otherwise a later call on the socket's name would have it built beforehand. */
+		struct node *socket = tree_bind(&plan->tree, &event->call);
+
+		if (socket)
+			node_state(socket)->omitted = true;
+	}
 	if (skip)
 		return skip;
 	if (!(draft.step.traits & STEP_ASYNC))
@@ -203,13 +208,14 @@ static int plan_finish(struct sink *sink)
 void plan_init(struct replay_plan *plan)
 {
 	*plan = (struct replay_plan){.sink = {.write = plan_write, .finish = plan_finish}};
-	tree_init(&plan->tree, &plan->schedule);
+	tree_init(&plan->tree, &plan_observer);
 }
 
 void plan_deinit(struct replay_plan *plan)
 {
 	HASH_RELEASE(plan->tasks, free);
 	operands_deinit(plan);
+	tree_state_deinit(&plan->tree);
 	tree_deinit(&plan->tree);
 	schedule_deinit(&plan->schedule);
 	free(plan->held);

@@ -3,7 +3,9 @@
 
 #include "event/sink.h"
 #include "execute/meter.h"
-#include "execute/tree.h"
+#include "execute/tree_state.h"
+#include "filetree/changes.h"
+#include "filetree/lookup.h"
 
 /* A call on its way to becoming a step. */
 struct step_draft {
@@ -59,24 +61,22 @@ struct step_draft plan_implied(const struct step_draft *cause, enum action actio
 
 /* translate.c: fills in all but the operands. */
 enum skip translate_call(struct step_draft *draft);
-enum skip skip_for_file(const struct file *file);
 /* From O_* flags with x86_64's values. */
 uint32_t safe_open_flags(uint32_t recorded);
 
 /* operands.c */
 void operands_deinit(struct replay_plan *plan);
+enum skip skip_for_file(const struct file *file);
 enum skip find_operands(struct replay_plan *plan, struct step_draft *draft);
 /* Binds a successful open's description to its node. */
 void bind_opening(struct replay_plan *plan, struct step_draft *draft, struct node *node);
-struct stat_facts file_facts(const struct file *file);
-/* The bytes as a string for the caller to free; NULL if there are none. */
-char *string_of(struct bytes bytes);
 
 /* effects_*.c: each learns what a call reveals, applies what it does and declares its uses. */
 enum skip apply_failure(struct replay_plan *plan, struct step_draft *draft);
 enum skip apply_to_names(struct replay_plan *plan, struct step_draft *draft);
 enum skip apply_to_file(struct replay_plan *plan, struct step_draft *draft);
-void note_socket(struct replay_plan *plan, const struct call_event *call);
+/* Declares the uses of names, and counts the space, as the tree changes. */
+extern const struct tree_observer plan_observer;
 void note_opened(struct node *node, uint32_t flags);
 void resize_node(struct replay_plan *plan, struct node *node, uint64_t size, uint64_t written);
 struct attribute *node_attribute(struct node *node, const struct call_event *call, bool found);
@@ -85,13 +85,4 @@ static inline struct node *source_node(const struct replay_step *step)
 {
 	return step->traits & STEP_SOURCE_FD ? node_resolve(step->source.handle->node)
 					     : name_node(step->source.name);
-}
-
-/* The named argument; a blank one if the call has none. */
-static inline const struct arg *arg_named(const struct call_event *call, const char *name)
-{
-	static const struct arg blank;
-	int index = call_arg_index(call->row, name);
-
-	return index < 0 ? &blank : &call->args[index];
 }

@@ -1,3 +1,5 @@
+#include "execute/run.h"
+
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/resource.h>

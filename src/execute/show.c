@@ -53,7 +53,7 @@ static int64_t mean(const struct latency *latency)
 
 static void put_step_path(struct buffer *out, const struct replay_step *step)
 {
-	name_put_path(out, step->traits & STEP_SOURCE_FD ? step->source.handle->name
+	put_live_path(out, step->traits & STEP_SOURCE_FD ? step->source.handle->name
 							 : step->source.name);
 }
 
@@ -98,7 +98,7 @@ static void text_largest(struct buffer *out, const struct execution_summary *sum
 	for (size_t i = 0; i < MIN(count, (size_t)MAX_ENTRIES_LISTED); i++) {
 		AUTO_BUFFER struct buffer path = {0};
 
-		name_put_path(&path, files[i]->origin);
+		put_live_path(&path, files[i]->origin);
 		buffer_printf(out, "  %10s  ", show_size(files[i]->found_size).text);
 		escape_terminal(out, path.data, path.size);
 		buffer_putc(out, '\n');

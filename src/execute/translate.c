@@ -9,7 +9,6 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/match.h"
 #include "execute/plan.h"
 
 /* The same on every supported architecture. */
@@ -25,27 +24,6 @@ static const uint8_t steps_by_action[] = {
 #include "syscalls/actions.def"
 #undef ACTION
 };
-
-enum skip skip_for_file(const struct file *file)
-{
-	static const enum skip by_kind[KIND_COUNT] = {
-		[KIND_PIPE] = SKIP_PIPES,    [KIND_SOCKET] = SKIP_SOCKETS,
-		[KIND_TTY] = SKIP_TERMINALS, [KIND_DEVICE] = SKIP_DEVICES,
-		[KIND_OTHER] = SKIP_NO_IO,
-	};
-
-	if (!file || file->kind >= KIND_COUNT)
-		return SKIP_UNKNOWN;
-	if (by_kind[file->kind] && !S_ISLNK(file->mode))
-		return by_kind[file->kind];
-	if (!file->path || file->path->data[0] != '/')
-		return SKIP_UNKNOWN;
-	if (path_below(file->path->data, "/proc") || path_below(file->path->data, "/sys"))
-		return SKIP_PROC;
-	if (file->flags & FILE_DELETED && has_prefix(file->path->data, "/memfd:"))
-		return SKIP_NO_IO;
-	return SKIP_NONE;
-}
 
 uint32_t safe_open_flags(uint32_t recorded)
 {

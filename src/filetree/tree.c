@@ -1,4 +1,4 @@
-#include "execute/tree.h"
+#include "filetree/tree.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -15,7 +15,7 @@ struct known_inode {
 
 struct node *tree_new_node(struct tree *tree, struct name *at, enum presence presence)
 {
-	struct node *node = NEW(struct node);
+	struct node *node = xcalloc(1, sizeof(*node) + tree->observer->node_extra);
 
 	node->origin = node->at = at;
 	node->presence = presence;
@@ -26,8 +26,10 @@ struct node *tree_new_node(struct tree *tree, struct name *at, enum presence pre
 
 struct name *tree_new_name(struct tree *tree, struct node *dir, const char *text, size_t size)
 {
-	struct name *name = xcalloc(1, sizeof(*name) + size + 1);
+	size_t extra_at = roundup(sizeof(struct name) + size + 1, sizeof(uint64_t));
+	struct name *name = xcalloc(1, extra_at + tree->observer->name_extra);
 
+	name->extra = (char *)name + extra_at;
 	memcpy(name->text, text, size);
 	name->dir = dir;
 	name->initial = name->node = tree->absent;
@@ -35,9 +37,9 @@ struct name *tree_new_name(struct tree *tree, struct node *dir, const char *text
 	return name;
 }
 
-void tree_init(struct tree *tree, struct schedule *schedule)
+void tree_init(struct tree *tree, const struct tree_observer *observer)
 {
-	*tree = (struct tree){.schedule = schedule};
+	*tree = (struct tree){.observer = observer};
 
 	struct name *root = tree->root = tree_new_name(tree, NULL, ".", 1);
 
@@ -57,8 +59,6 @@ static void node_free(struct node *node)
 	}
 	HASH_CLEAR(hh, node->children);
 	text_unref(node->target);
-	order_deinit(&node->shape);
-	order_deinit(&node->data);
 	free(node);
 }
 
@@ -69,10 +69,8 @@ void tree_deinit(struct tree *tree)
 
 	LL_FOREACH_SAFE (tree->nodes, node, next_node)
 		node_free(node);
-	LL_FOREACH_SAFE (tree->names, name, next_name) {
-		order_deinit(&name->order);
+	LL_FOREACH_SAFE (tree->names, name, next_name)
 		free(name);
-	}
 	HASH_RELEASE(tree->identities, free);
 }
 
@@ -100,13 +98,13 @@ static struct name *parent_name(struct name *name)
 	return name_resolve(name_dir(name)->at);
 }
 
-void name_put_path(struct buffer *out, struct name *name)
+void name_put_path(struct buffer *out, struct name *name, struct name *(*name_of)(struct node *dir))
 {
 	const char *parts[MAX_TREE_DEPTH];
 	size_t count = 0;
 
 	for (name = name_resolve(name); !is_root(name) && count < MAX_TREE_DEPTH;
-	     name = node_live_name(name_dir(name)))
+	     name = name_resolve(name_of(name_dir(name))))
 		parts[count++] = name->text;
 	if (!count)
 		buffer_putc(out, '/');
@@ -128,7 +126,7 @@ struct name *tree_child(struct tree *tree, struct node *dir, const char *text, s
 	HASH_FIND(hh, dir->children, text, size, name);
 	if (name)
 		return name;
-	/* Confinement rests on this: no step can hold more than one ordinary component. */
+	/* replay --execute stays in its directory because a name is one ordinary component. */
 	if (!size || size > NAME_MAX || memchr(text, '/', size) || memchr(text, 0, size) ||
 	    is_word(text, size, ".") || is_word(text, size, ".."))
 		return NULL;
@@ -161,54 +159,54 @@ struct name *tree_hidden_name(struct tree *tree)
 	return unused_name(tree, tree->hidden, "");
 }
 
-struct node *tree_enter(struct tree *tree, struct name *name, struct path_lookup *walk)
+struct node *tree_enter(struct tree *tree, struct name *name, struct path_lookup *lookup)
 {
 	struct node *node = name_node(name);
 
-	/* These stand for a directory that the run will fail to open, as the program did. */
+	/* The lookup goes on in a directory that does not exist, so that it ends in a name. */
 	if (node == tree->absent)
 		return name->node = tree_new_node(tree, name, PRESENCE_ABSENT);
 	if (node->mode & S_IFMT && !S_ISDIR(node->mode)) {
-		walk->blocked = true;
+		lookup->blocked = true;
 		return tree_new_node(tree, name, PRESENCE_ABSENT);
 	}
 	return node;
 }
 
-/* What the kernel keeps in /proc, /sys and /dev cannot be rebuilt. */
-static enum skip zone_of(const struct tree *tree, const struct name *name)
+/* What the kernel keeps in /proc, /sys and /dev is not part of the tree. */
+static enum zone zone_of(const struct tree *tree, const struct name *name)
 {
 	const struct node *root = tree->root->node;
 
 	if (name->dir == root && (!strcmp(name->text, "proc") || !strcmp(name->text, "sys")))
-		return SKIP_PROC;
+		return ZONE_PROC;
 	if (name->dir->at->dir == root && !strcmp(name->dir->at->text, "dev") &&
 	    strcmp(name->text, "shm") != 0)
-		return !strcmp(name->text, "tty") || !strcmp(name->text, "pts") ? SKIP_TERMINALS
-										: SKIP_DEVICES;
-	return SKIP_NONE;
+		return !strcmp(name->text, "tty") || !strcmp(name->text, "pts") ? ZONE_TERMINALS
+										: ZONE_DEVICES;
+	return ZONE_TREE;
 }
 
-struct name *tree_follow(struct tree *tree, struct name *name, struct path_lookup *walk)
+struct name *tree_follow(struct tree *tree, struct name *name, struct path_lookup *lookup)
 {
 	while (name && S_ISLNK(name_node(name)->mode)) {
 		struct node *link = name_node(name);
 
-		if (++walk->links > MAX_LINKS || (!link->leads_to && !link->target)) {
-			walk->skip = SKIP_UNKNOWN;
+		if (++lookup->links > MAX_LINKS || (!link->leads_to && !link->target)) {
+			lookup->zone = ZONE_UNKNOWN;
 			return NULL;
 		}
 		if (!link->leads_to)
-			return tree_walk(tree, name_dir(name), link->target->data, true, walk);
+			return tree_walk(tree, name_dir(name), link->target->data, true, lookup);
 		name = name_resolve(link->leads_to);
-		schedule_use(tree->schedule, &name->order, USE_LOOK);
+		TREE_NOTIFY(tree, name_used, name);
 		tree_use_ancestors(tree, name_dir(name));
 	}
 	return name;
 }
 
 static struct name *descend(struct tree *tree, struct node *dir, const char *text, size_t size,
-			    struct path_lookup *walk)
+			    struct path_lookup *lookup)
 {
 	if (is_word(text, size, "."))
 		return name_resolve(dir->at);
@@ -217,15 +215,15 @@ static struct name *descend(struct tree *tree, struct node *dir, const char *tex
 
 	struct name *name = tree_child(tree, dir, text, size);
 
-	walk->skip = name ? zone_of(tree, name) : SKIP_UNKNOWN;
-	if (walk->skip)
+	lookup->zone = name ? zone_of(tree, name) : ZONE_UNKNOWN;
+	if (lookup->zone)
 		return NULL;
-	schedule_use(tree->schedule, &name->order, USE_LOOK);
+	TREE_NOTIFY(tree, name_used, name);
 	return name;
 }
 
 struct name *tree_walk(struct tree *tree, struct node *dir, const char *path, bool follow,
-		       struct path_lookup *walk)
+		       struct path_lookup *lookup)
 {
 	if (*path == '/')
 		dir = tree->root->node;
@@ -235,15 +233,15 @@ struct name *tree_walk(struct tree *tree, struct node *dir, const char *path, bo
 	for (path += strspn(path, "/"); *path;) {
 		size_t size = strcspn(path, "/");
 
-		name = descend(tree, dir, path, size, walk);
+		name = descend(tree, dir, path, size, lookup);
 		path += size;
 		if (follow || *path)
-			name = tree_follow(tree, name, walk);
+			name = tree_follow(tree, name, lookup);
 		if (!name)
 			return NULL;
 		path += strspn(path, "/");
 		if (*path)
-			dir = tree_enter(tree, name, walk);
+			dir = tree_enter(tree, name, lookup);
 	}
 	return name;
 }
@@ -253,7 +251,7 @@ void tree_use_ancestors(struct tree *tree, struct node *dir)
 	struct name *name = name_resolve(dir->at);
 
 	for (size_t i = 0; i < MAX_TREE_DEPTH && !is_root(name); i++, name = parent_name(name))
-		schedule_use(tree->schedule, &name->order, USE_LOOK);
+		TREE_NOTIFY(tree, name_used, name);
 }
 
 bool tree_is_below(struct name *name, struct node *dir)

@@ -1,6 +1,9 @@
 /*
  * The traced file system, as far as the trace reveals it: what was there at the
- * start, and what is there after the calls planned so far.
+ * start, and what is there after the calls seen so far.
+ *
+ * A node is a file, like an inode; a name is an entry of a directory. events.h
+ * feeds a tree with whole events.
  *
  * Names and nodes live as long as the tree. A name may turn out to be a symbolic
  * link after calls have gone through it; it then becomes an alias of the name
@@ -14,13 +17,13 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "event/arguments.h"
-#include "execute/schedule.h"
+#include "filetree/zone.h"
 
 /* Bounds every climb and descent: a trace may describe any depth, or a cycle. */
 enum { MAX_TREE_DEPTH = 1024 };
 
 enum presence {
-	PRESENCE_UNKNOWN, /* no call has shown it, so it is not built */
+	PRESENCE_UNKNOWN, /* no call has shown it */
 	PRESENCE_FOUND,	  /* it was there at the start */
 	PRESENCE_MADE,
 	PRESENCE_ABSENT,
@@ -34,31 +37,26 @@ struct attribute {
 };
 
 struct node {
-	struct name *origin;	     /* where it was found or made */
-	struct name *at;	     /* where it is in the plan */
-	_Atomic(struct name *) live; /* where the run has moved it; NULL at its origin */
+	struct name *origin; /* where it was found or made */
+	struct name *at;     /* where it is now */
 	struct name *children;
-	struct node *merged;
+	struct node *merged;   /* the node that it turned out to be */
 	struct text *target;   /* a link's text, if known */
 	struct name *leads_to; /* a link's end, where that was learned in place of its text */
 	struct attribute *attributes;
-	struct order shape; /* size, attributes, entries */
-	struct order data;
 	uint64_t found_size;
 	uint64_t size;
-	uint64_t used; /* bytes of it that take space */
 	uint32_t mode; /* without a type while that is unknown */
 	uint32_t links;
 	enum presence presence;
-	bool certain; /* no unseen link stands here */
+	bool certain; /* no undiscovered symbolic link has its name */
 	bool likely_directory;
 	bool sized;   /* `found_size` is settled */
 	bool changed; /* by the trace */
-	bool opened;  /* so it needs real blocks */
-	bool flushed; /* synced or opened with O_DIRECT, so it must start clean */
-	bool unreal;  /* a device or socket that the trace made and the run does not */
-	bool built;
+	bool opened;  /* without O_PATH */
+	bool flushed; /* synced or opened with O_DIRECT */
 	struct node *next;
+	uint64_t extra[]; /* see struct tree_observer */
 };
 
 struct name {
@@ -66,15 +64,34 @@ struct name {
 	struct node *initial;
 	struct node *node;
 	struct name *alias;
-	struct order order;
 	bool replaced; /* the trace puts something here */
+	void *extra;   /* see struct tree_observer */
 	struct name *next;
 	UT_hash_handle hh;
 	char text[]; /* one component, never ".."; "." only for the root */
 };
 
+struct tree;
+
+/*
+ * How the tree's owner follows what happens in it. Any function may be NULL. Each name
+ * and node gets `extra` bytes for the owner, zeroed and aligned for 64-bit values.
+ */
+struct tree_observer {
+	size_t name_extra, node_extra;
+	/* The result of a path lookup depends on the name. */
+	void (*name_used)(struct tree *tree, struct name *name);
+	/* The name is about to lead to another node, or to none. */
+	void (*name_changed)(struct tree *tree, struct name *name);
+	void (*node_made)(struct tree *tree, struct node *node);
+	void (*node_unlinked)(struct tree *tree, struct node *node, bool was_last_link);
+};
+
+#define TREE_NOTIFY(tree, what, ...)                                                               \
+	((tree)->observer->what ? (tree)->observer->what(tree, __VA_ARGS__) : (void)0)
+
 struct tree {
-	struct schedule *schedule; /* is told which names a walk uses */
+	const struct tree_observer *observer;
 	struct name *root;
 	struct node *absent;
 	struct node *hidden; /* holds what was found without a name */
@@ -86,12 +103,12 @@ struct tree {
 };
 
 struct path_lookup {
-	enum skip skip; /* why it reached no name */
+	enum zone zone; /* why it reached no name */
 	bool blocked;	/* it went through something that is no directory */
 	unsigned links;
 };
 
-void tree_init(struct tree *tree, struct schedule *schedule);
+void tree_init(struct tree *tree, const struct tree_observer *observer);
 void tree_deinit(struct tree *tree);
 
 struct name *name_resolve(struct name *name);
@@ -112,36 +129,25 @@ static inline bool node_exists(const struct node *node)
 	return node->presence == PRESENCE_FOUND || node->presence == PRESENCE_MADE;
 }
 
-static inline bool node_builds_as_directory(const struct node *node)
-{
-	return node->mode & S_IFMT ? S_ISDIR(node->mode) : node->likely_directory;
-}
-
-/* Where the run has it now. */
-static inline struct name *node_live_name(struct node *node)
-{
-	struct name *live = atomic_load(&node->live);
-
-	return name_resolve(live ? live : node->origin);
-}
-
-/* Appends its path below the root, as the run has it now: "/a/b". */
-void name_put_path(struct buffer *out, struct name *name);
+/* Appends its absolute path. `name_of` says where each directory above it is. */
+void name_put_path(struct buffer *out, struct name *name,
+		   struct name *(*name_of)(struct node *dir));
 
 struct node *tree_new_node(struct tree *tree, struct name *at, enum presence presence);
 /* A name that is in no directory's table yet. */
 struct name *tree_new_name(struct tree *tree, struct node *dir, const char *text, size_t size);
 /* NULL if `text` is no ordinary component. */
 struct name *tree_child(struct tree *tree, struct node *dir, const char *text, size_t size);
+/* A made-up name, for a file whose real one the trace does not give. */
 struct name *tree_hidden_name(struct tree *tree);
 /* The node to look into, to go through `name`. */
-struct node *tree_enter(struct tree *tree, struct name *name, struct path_lookup *walk);
+struct node *tree_enter(struct tree *tree, struct name *name, struct path_lookup *lookup);
 
-/* Follows `path` from `dir` as the kernel would. NULL with walk->skip set. */
+/* Follows `path` from `dir` as the kernel would. NULL with lookup->zone set. */
 struct name *tree_walk(struct tree *tree, struct node *dir, const char *path, bool follow,
-		       struct path_lookup *walk);
-struct name *tree_follow(struct tree *tree, struct name *name, struct path_lookup *walk);
-/* Makes the next step wait for whatever put `dir` where it is. */
+		       struct path_lookup *lookup);
+struct name *tree_follow(struct tree *tree, struct name *name, struct path_lookup *lookup);
+/* Tells the observer that a lookup depends on the names of `dir` and all above it. */
 void tree_use_ancestors(struct tree *tree, struct node *dir);
 bool tree_is_below(struct name *name, struct node *dir);
 

@@ -1,5 +1,5 @@
 /* Symbolic links that were there at the start, which a trace reveals late or only by effect. */
-#include "execute/tree.h"
+#include "filetree/tree.h"
 
 static void merge_names(struct tree *tree, struct name *from, struct name *to, unsigned depth);
 
@@ -41,10 +41,10 @@ static void merge_children(struct tree *tree, struct node *from, unsigned depth)
 static void merge_names(struct tree *tree, struct name *from, struct name *to, unsigned depth)
 {
 	struct node *old = node_resolve(from->initial);
-	struct path_lookup walk = {0};
+	struct path_lookup lookup = {0};
 
 	if (!S_ISLNK(old->mode))
-		to = tree_follow(tree, to, &walk) ?: to;
+		to = tree_follow(tree, to, &lookup) ?: to;
 	to = name_resolve(to);
 	if (from == to || from == tree->root || from->alias)
 		return;
@@ -75,7 +75,7 @@ static bool may_be_link(struct name *name)
 	       node->presence != PRESENCE_ABSENT;
 }
 
-/* Takes `name` out of its directory. Steps that have gone through it will reach `end`. */
+/* Takes `name` out of its directory. Whoever still holds it will reach `end`. */
 static struct name *replace_by_link(struct tree *tree, struct name *name, struct name *end)
 {
 	struct node *dir = name_dir(name);
@@ -114,13 +114,13 @@ static void reveal(struct tree *tree, struct name *hidden, struct name *end)
 static void learn_target(struct tree *tree, struct node *link, const char *target)
 {
 	struct name *end = name_resolve(link->leads_to);
-	struct path_lookup walk = {0};
+	struct path_lookup lookup = {0};
 
 	link->target = text_from(target);
 	if (!is_hidden(tree, end))
 		return;
 
-	struct name *real = tree_walk(tree, name_dir(link->at), target, true, &walk);
+	struct name *real = tree_walk(tree, name_dir(link->at), target, true, &lookup);
 
 	if (real)
 		reveal(tree, end, real);
