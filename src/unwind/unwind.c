@@ -4,14 +4,20 @@
 #include "unwind/libraries.h"
 #include "unwind/stacks.h"
 
-enum { DEFAULT_DEPTH = 256, STACK_USED_SLOTS = 1024 };
+enum { DEFAULT_DEPTH = 256, PLACE_SLOTS = 1024, MAX_LOST_PROOFS = 32 };
+
+/* The proofs of lost walks from one place: a pair of instruction and stack pointer. */
+struct lost_proofs {
+	uint32_t last_hash;
+	uint32_t count;
+};
 
 struct unwinder {
 	struct modules modules;
 	struct stack_table stacks;
 	bool has_signature_mask;
 	/* How much stack the last walk from each place needed, by a hash of the place. */
-	uint16_t stack_used[STACK_USED_SLOTS];
+	uint16_t stack_used[PLACE_SLOTS];
 	struct stack_walk walk;
 	struct memory_cache memory;
 };
@@ -22,6 +28,7 @@ struct unwind_space {
 	struct maps maps;
 	struct libunwind *libunwind;
 	struct jit *jit;
+	struct lost_proofs *lost_proofs; /* by a hash of the place; NULL until a walk is lost */
 };
 
 struct unwinder *unwinder_new(const struct unwind_options *options)
@@ -71,6 +78,7 @@ void unwind_space_free(struct unwind_space *space)
 	jit_free(space->jit);
 	libunwind_free(space->libunwind);
 	maps_deinit(&space->maps);
+	free(space->lost_proofs);
 	free(space);
 }
 
@@ -112,6 +120,27 @@ static struct stack *name_frames(struct unwind_space *space, pid_t tid,
 	return stacks_intern(&space->unwinder->stacks, walk, count ? sites : NULL);
 }
 
+/*
+ * Without unwind information, what was taken for a frame pointer may be a loop counter.
+ * Each call would then give a new proof, and the recorder's list of them would grow long.
+ */
+static void limit_lost_proofs(struct unwind_space *space, size_t slot, struct unwind_proof *proof)
+{
+	if (!space->lost_proofs)
+		space->lost_proofs = xcalloc(PLACE_SLOTS, sizeof(*space->lost_proofs));
+
+	struct lost_proofs *lost = &space->lost_proofs[slot];
+	uint32_t hash = hash_bytes(proof->words, proof->count * sizeof(proof->words[0])) ^
+			hash_bytes(&proof->fp, proof->uses_fp ? sizeof(proof->fp) : 0);
+
+	if (hash == lost->last_hash)
+		return;
+	if (lost->count == MAX_LOST_PROOFS)
+		proof->valid = false;
+	else
+		*lost = (struct lost_proofs){hash, lost->count + 1};
+}
+
 struct stack *unwind_stack(struct unwind_space *space, pid_t tid, struct unwind_proof *proof)
 {
 	struct unwinder *unwinder = space->unwinder;
@@ -128,8 +157,8 @@ struct stack *unwind_stack(struct unwind_space *space, pid_t tid, struct unwind_
 	modules_trim(&unwinder->modules);
 
 	uint64_t place[] = {registers->value[registers->machine->sp], registers->ip};
-	uint16_t *stack_used =
-		&unwinder->stack_used[hash_bytes(place, sizeof(place)) % STACK_USED_SLOTS];
+	size_t slot = hash_bytes(place, sizeof(place)) % PLACE_SLOTS;
+	uint16_t *stack_used = &unwinder->stack_used[slot];
 
 	memory_cache_reset(&unwinder->memory, tid, place[0], *stack_used);
 	walk->maps = &space->maps;
@@ -137,6 +166,8 @@ struct stack *unwind_stack(struct unwind_space *space, pid_t tid, struct unwind_
 	walk->proof = proof;
 	walk_stack(walk);
 	*stack_used = (uint16_t)unwinder->memory.stack_used;
+	if (walk->lost && proof && proof->valid)
+		limit_lost_proofs(space, slot, proof);
 	return name_frames(space, tid, walk);
 }
 

@@ -1,5 +1,7 @@
 #include "unwind/walk.h"
 
+#include <unistd.h>
+
 #include "tracee/memory.h"
 #include "unwind/code.h"
 #include "unwind/step_libdw.h"
@@ -33,8 +35,11 @@ static void add_to_proof(struct unwind_proof *proof, uint64_t address, uint64_t 
 
 static bool read_word(struct stack_walk *walk, uint64_t address, uint64_t *value)
 {
-	if (!memory_cache_word(walk->memory, address, walk->registers.machine->word, value))
+	if (!memory_cache_word(walk->memory, address, walk->registers.machine->word, value)) {
+		/* A proof cannot say that an address is unreadable. */
+		invalidate_proof(walk);
 		return false;
+	}
 	if (walk->proof && walk->proof->valid)
 		add_to_proof(walk->proof, address, *value);
 	return true;
@@ -277,6 +282,28 @@ static enum outcome add_frames(struct stack_walk *walk)
 	}
 }
 
+/*
+ * A walk that is lost may have followed a stray pointer into memory that is later unmapped,
+ * and the recorder would fault there when it checks the proof. Only the main thread's stack
+ * and the page of the stack pointer are sure to stay.
+ */
+static bool proof_stays_readable(const struct stack_walk *walk)
+{
+	const struct unwind_proof *proof = walk->proof;
+	uint64_t page_end = (proof->sp | ((uint64_t)getpagesize() - 1)) + 1;
+
+	for (size_t i = 0; i < proof->count; i++) {
+		uint64_t end = proof->words[i].address + sizeof(proof->words[i].value);
+		const struct mapping *mapping =
+			mappings_find(&walk->maps->mappings, proof->words[i].address);
+
+		if (end > page_end &&
+		    !(mapping && end <= mapping->end && strcmp(mapping->path, "[stack]") == 0))
+			return false;
+	}
+	return true;
+}
+
 void walk_stack(struct stack_walk *walk)
 {
 	const struct dwarf_registers *registers = &walk->registers;
@@ -299,9 +326,12 @@ void walk_stack(struct stack_walk *walk)
 
 	enum outcome outcome = add_frames(walk);
 
-	if (walk->count == 0)
+	if (walk->count == 0) {
 		walk->frames[walk->count++] = (struct raw_frame){.ip = registers->ip};
+		invalidate_proof(walk);
+	}
 	walk->truncated = outcome != OUTERMOST;
-	if (outcome == LOST)
+	walk->lost = outcome == LOST;
+	if (walk->lost && proof && !proof_stays_readable(walk))
 		invalidate_proof(walk);
 }

@@ -25,6 +25,7 @@ struct stack_walk {
 	struct raw_frame frames[STACK_MAX_DEPTH];
 	size_t count;
 	bool truncated;
+	bool lost; /* truncated because no caller was found, not by `limit` */
 
 	/* A register is read from the stack only when a rule needs it. */
 	uint32_t on_stack; /* a bit for each register whose `value` is the address of its value */

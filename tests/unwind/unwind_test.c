@@ -177,6 +177,49 @@ static void a_file_that_may_hang_is_named_but_not_read(void **state)
 	stack_unref(stack);
 }
 
+#ifdef __x86_64__
+/* Unwinds from these registers as if no module had unwind information. */
+static bool lost_stack_has_proof(struct fixture *fixture, const void *sp, uint64_t fp)
+{
+	struct registers registers;
+	struct unwind_proof proof;
+
+	unwinder_set_guard(fixture->unwinder, always, NULL);
+	assert_true(registers_get(&registers, fixture->child, ARCH_NATIVE));
+	registers.user.rsp = (uintptr_t)sp;
+	registers.user.rbp = fp;
+	assert_true(registers_set(&registers, fixture->child));
+
+	struct stack *stack = unwind_stack(fixture->space, fixture->child, &proof);
+
+	assert_true(stack->truncated);
+	stack_unref(stack);
+	assert_true(!proof.valid || (proof.uses_fp && holds(&proof, fixture->child)));
+	return proof.valid;
+}
+
+static void a_lost_stack_has_a_proof_unless_it_may_become_unreadable(void **state)
+{
+	/* The child has it at the same address. No word of it is an address of code. */
+	static _Alignas(4096) uint64_t pages[2][512] = {{1, 1, 1, 1}, {1, 1}};
+
+	assert_true(lost_stack_has_proof(*state, pages, 1));
+	assert_true(lost_stack_has_proof(*state, pages, (uintptr_t)&pages[0][2]));
+	assert_false(lost_stack_has_proof(*state, pages, (uintptr_t)pages[1]));
+	assert_false(lost_stack_has_proof(*state, pages, UINT64_C(1) << 62));
+}
+
+static void a_counter_in_the_frame_pointer_gives_few_proofs(void **state)
+{
+	static uint64_t word;
+	size_t proofs = 0;
+
+	for (uint64_t counter = 1; counter < 1000; counter++)
+		proofs += lost_stack_has_proof(*state, &word, counter);
+	assert_in_range(proofs, 1, 100);
+}
+#endif
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start_child, end_child)
@@ -185,6 +228,10 @@ int main(void)
 		TEST(no_word_outside_the_proof_matters),
 		TEST(a_signal_frame_has_no_proof),
 		TEST(a_file_that_may_hang_is_named_but_not_read),
+#ifdef __x86_64__
+		TEST(a_lost_stack_has_a_proof_unless_it_may_become_unreadable),
+		TEST(a_counter_in_the_frame_pointer_gives_few_proofs),
+#endif
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
