@@ -197,6 +197,7 @@ libiotrace_a_SOURCES = \
 	src/model/paths.c \
 	src/model/view.h \
 	src/filetree/changes.c src/filetree/changes.h \
+	src/filetree/events.c src/filetree/events.h \
 	src/filetree/links.c \
 	src/filetree/lookup.c src/filetree/lookup.h \
 	src/filetree/tree.c src/filetree/tree.h \
@@ -380,6 +381,7 @@ BATS_TESTS = \
 	tests/execute/programs.bats \
 	tests/export/fio.bats \
 	tests/export/formats.bats \
+	tests/filetree/events.bats \
 	tests/export/queries.bats \
 	tests/export/tables.bats \
 	tests/layers.bats \
@@ -408,6 +410,7 @@ UNIT_TESTS = \
 check_PROGRAMS = \
 	bench/report_trace \
 	tests/event/dump_tables \
+	tests/filetree/list_paths \
 	tests/print/made_up_events \
 	tests/programs/common_calls \
 	tests/programs/habits \
@@ -595,6 +598,7 @@ tests_programs_journal_CFLAGS = $(AM_CFLAGS) -g -fno-optimize-sibling-calls
 tests_programs_made_up_trace_LDADD = libiotrace.a $(LIBRARIES_USED)
 
 tests_execute_forged_test_LDADD = $(UNIT_LIBS)
+tests_filetree_list_paths_LDADD = libiotrace.a $(LIBRARIES_USED)
 
 SCENARIOS = \
 	tests/programs/after_handler \

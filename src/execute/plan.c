@@ -128,7 +128,7 @@ static enum skip plan_call(struct replay_plan *plan, const struct event *event)
 	struct step_draft draft = draft_of(plan, event);
 	enum skip skip = translate_call(&draft);
 
-	if (event->call.row->id == CALL_bind) {
+	if (event->call.row->action == DOES_BIND) {
 		/* Otherwise a later call on the socket's name would have it built beforehand. */
 		struct node *socket = tree_bind(&plan->tree, &event->call);
 

@@ -177,7 +177,7 @@ struct name *tree_learn_file(struct tree *tree, const struct event *event, struc
 	struct stat_facts facts;
 
 	if (!call_stat_facts(call, &facts))
-		tree_confirm(name, call->row->id == CALL_chdir ? S_IFDIR : 0);
+		tree_confirm(name, call->row->action == DOES_CHDIR ? S_IFDIR : 0);
 	else if (S_ISLNK(facts.mode))
 		return tree_found_link(tree, name, NULL);
 	else
