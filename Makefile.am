@@ -77,6 +77,7 @@ libiotrace_a_SOURCES = \
 	src/base/text.c src/base/text.h \
 	src/base/units.c src/base/units.h \
 	src/base/util.c src/base/util.h \
+	src/base/varint.h \
 	src/capture/async/aio.c src/capture/async/aio.h \
 	src/capture/async/async.c src/capture/async/async.h \
 	src/capture/async/discover.c src/capture/async/discover.h \
@@ -151,6 +152,7 @@ libiotrace_a_SOURCES = \
 	src/event/sink.h \
 	src/event/site.h \
 	src/event/stack.c src/event/stack.h \
+	src/event/table_ids.h \
 	src/event/tee.c src/event/tee.h \
 	src/execute/build.c src/execute/build.h \
 	src/execute/effects_failure.c \

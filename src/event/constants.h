@@ -2,14 +2,7 @@
 #pragma once
 
 #include "event/call.h"
-
-enum set_id {
-	SET_NONE,
-#define SET(name, ...) SET_##name,
-#include "syscalls/constants.def"
-#undef SET
-	SET_COUNT,
-};
+#include "event/table_ids.h"
 
 /* What a command such as F_SETLK makes of its call. */
 struct variant {

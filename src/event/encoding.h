@@ -3,21 +3,11 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/varint.h"
 #include "event/event.h"
 
 /* The kernel's limit on iovecs, and on messages, in one call. */
 enum { VECTOR_MAX = 1024 };
-
-static inline void number_put(struct buffer *out, uint64_t value)
-{
-	char *start = buffer_reserve(out, 10);
-	char *next = start;
-
-	for (; value >= 0x80; value >>= 7)
-		*next++ = (char)(value | 0x80);
-	*next++ = (char)value;
-	out->size += (size_t)(next - start);
-}
 
 static inline struct cursor bytes_cursor(struct bytes bytes)
 {

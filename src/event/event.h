@@ -231,7 +231,7 @@ struct event {
 	const struct run *run;
 	int64_t ts;	     /* since the run's start; for a call, its entry */
 	pid_t pid, tid;	     /* 0 in an event that belongs to no task */
-	int cpu;	     /* or NONE */
+	int cpu;	     /* NONE: no source records it */
 	struct text *comm;   /* or NULL */
 	struct text *tag;    /* or NULL */
 	struct stack *stack; /* or NULL */

@@ -1,6 +1,6 @@
 #include "event/layout.h"
 
-#include "event/encoding.h"
+#include "base/varint.h"
 
 /* clang-format off */
 #define FIELD(name_, ...) {.name = (name_), __VA_ARGS__}

@@ -7,13 +7,6 @@
 
 enum { LAYOUT_MAX_FIELDS = 24 };
 
-enum layout_id {
-#define LAYOUT(name, ...) LAYOUT_##name,
-#include "syscalls/layouts.def"
-#undef LAYOUT
-	LAYOUT_COUNT,
-};
-
 enum layout_shape {
 	SHAPE_STRUCT,
 	SHAPE_DATE,   /* a timespec that is a file's time */

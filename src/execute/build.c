@@ -27,7 +27,7 @@ static bool is_found_directory(const struct node *node)
 	return node->presence == PRESENCE_FOUND && node_builds_as_directory(node);
 }
 
-/* Removes, of what --force let stay, only what is in the trace's way. */
+/* With --force, removes the existing files whose names the trace needs. */
 static void clear_names(int dir, struct node *node, bool made, unsigned depth)
 {
 	for (struct name *name = node->children; name; name = name->hh.next) {

@@ -104,7 +104,7 @@ static void write_to(struct replay_plan *plan, struct handle *handle, int64_t of
 	}
 	if (!step->expected)
 		return;
-	/* Writes amid growth count as growth, so that all can be in flight together. */
+	/* While a file grows, any write counts as growth, so that they may overlap. */
 	bool grows = (uint64_t)end > node->size || node_state(node)->shape.use == USE_ADD;
 
 	schedule_use(&plan->schedule, &node_state(node)->shape,

@@ -50,7 +50,7 @@ static int64_t copy(const struct replay_step *step, int fd)
 			       step->traits & STEP_TARGET_AT ? &target : NULL, step->size, 0);
 }
 
-/* A description with later uses had other fds in the program. */
+/* If later steps use the description, the program closed only one of its fds. */
 static int close_one(struct handle *handle)
 {
 	int fd = atomic_load(&handle->uses) == 1 ? take_fd(&handle->fd) : dup(handle->fd);
@@ -163,7 +163,7 @@ static int64_t perform_on_fd(struct performer *performer, const struct replay_st
 	}
 }
 
-/* For calls that have no form that follows nothing. */
+/* For calls that cannot be told not to follow a symbolic link. */
 static int64_t open_and_perform(struct performer *performer, const struct replay_step *step,
 				int flags)
 {

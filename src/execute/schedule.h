@@ -11,7 +11,7 @@
 
 enum { MAX_LANES = 512, MAX_QUEUE_DEPTH = 4096, NO_STEP = INT32_MAX };
 
-/* Uses of the same sort need no order among themselves, except for changes. */
+/* Steps that all look at an object, or all add to it, may run in any order. Changes may not. */
 enum use_kind { USE_LOOK, USE_ADD, USE_CHANGE };
 
 struct replay_lane {

@@ -76,7 +76,10 @@ enum step_trait {
 	STEP_ASYNC = STEP_IO_URING | STEP_AIO,
 };
 
-/* The latest steps that used one object. Zero-initialise; schedule.c maintains it. */
+/*
+ * The latest steps that used one object. A phase is a series of uses of one kind; each
+ * waits for the phase before it. Zero-initialise; schedule.c maintains it.
+ */
 struct order {
 	struct order_user *users; /* the previous phase's, then the current one's */
 	uint16_t previous;

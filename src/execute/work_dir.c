@@ -170,7 +170,7 @@ int work_dir_create(struct work_dir *work_dir)
 {
 	if (work_dir->fd >= 0)
 		return 0;
-	/* The names in it are the trace's, which is private too. */
+	/* Private, like the trace, because its file names come from the trace. */
 	if (mkdir(work_dir->path, S_IRWXU) < 0)
 		return cannot_use(work_dir->path);
 	if (work_dir_open(work_dir, work_dir->path, false) < 0)

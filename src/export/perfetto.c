@@ -55,7 +55,7 @@ static void put_microseconds(struct buffer *out, int64_t time)
 {
 	time = MAX(time, 0);
 	buffer_put_int(out, time / MICROSECOND);
-	/* The leading 1 keeps the fraction's zeros, and then makes way for the point. */
+	/* Print a 1 before the fraction to keep its leading zeros, then overwrite it with '.'. */
 	buffer_put_int(out, MICROSECOND + time % MICROSECOND);
 	out->data[out->size - 4] = '.';
 }

@@ -106,7 +106,7 @@ static void set_time(struct export_row *row, const struct event *event)
 	struct buffer *out = begin_text(row, COLUMN_time);
 
 	buffer_puts(out, row->second_text);
-	/* The leading 1 keeps the fraction's zeros, and then makes way for the point. */
+	/* Print a 1 before the fraction to keep its leading zeros, then overwrite it with '.'. */
 	buffer_put_int(out, SECOND + time % SECOND);
 	out->data[out->size - 10] = '.';
 	buffer_putc(out, 'Z');

@@ -93,7 +93,8 @@ static void put_header(struct printer *printer, const struct run *run)
 	put_true(printer, "filtered", run->flags & RUN_FILTERED);
 }
 
-static void put_frame_members(struct printer *printer, const struct frame *frame)
+/* Without the braces: a name event has these members in its own object. */
+static void put_frame(struct printer *printer, const struct frame *frame)
 {
 	put_text(printer, "func", frame->func);
 	put_text(printer, "file", frame->file);
@@ -107,13 +108,6 @@ static void put_frame_members(struct printer *printer, const struct frame *frame
 		put_uint_member(printer, "late_id", frame->late_id);
 }
 
-static void put_frame(struct printer *printer, const struct frame *frame)
-{
-	put(printer, "{");
-	put_frame_members(printer, frame);
-	put(printer, "}");
-}
-
 static void put_stack(struct printer *printer, const struct late_names *names)
 {
 	const struct stack *stack = printer->event->stack;
@@ -123,13 +117,17 @@ static void put_stack(struct printer *printer, const struct late_names *names)
 	put(printer, "[");
 	for (size_t i = 0; i < stack->depth; i++) {
 		put_item(printer, i);
+		put(printer, "{");
 		put_frame(printer, late_names_resolve(names, &stack->frames[i]));
+		put(printer, "}");
 	}
 	put(printer, "]");
 	put_true(printer, "stack_truncated", stack->truncated);
 	if (site) {
 		put_key(printer, "site");
+		put(printer, "{");
 		put_frame(printer, site);
+		put(printer, "}");
 	}
 	put_text(printer, "via", stack->via);
 }
@@ -290,7 +288,7 @@ static void put_body(struct printer *printer, const struct event *event)
 		put_gap(printer, &event->gap);
 		break;
 	case EVENT_NAME:
-		put_frame_members(printer, &event->name);
+		put_frame(printer, &event->name);
 		break;
 	default:
 		put_uint_member(printer, "children_left_out", event->end.children_left_out);

@@ -140,7 +140,7 @@ static int add_stream(struct catalog *catalog, const struct input *input)
 	return 0;
 }
 
-/* The extent, among those from `first` on, that this block goes on from. */
+/* The extent, among those from `first` on, that this block continues. */
 static struct extent *find_extent(const struct catalog *catalog, size_t first,
 				  const struct block_header *header)
 {
@@ -177,7 +177,7 @@ static int index_file(struct catalog *catalog, struct scanner *scanner)
 		struct extent *extent = find_extent(catalog, first, &scanner->header);
 		uint64_t start = scanner->offset - scanner->skipped;
 
-		/* Damage belongs to the recording before it, unless it took a new one's start. */
+		/* Damage counts against the previous recording, unless it hid a new start. */
 		if (last && (extent || scanner->header.flags & BLOCK_FIRST))
 			start = last->end = scanner->offset;
 		if (!extent && catalog->extent_count == LIMIT_PARTS)

@@ -1,4 +1,4 @@
-/* The inputs of a reading, and where in them each recording lies. */
+/* The files and streams to read, and where in them each recording is. */
 #pragma once
 
 #include "store/scanner.h"
@@ -27,7 +27,7 @@ struct catalog {
 	struct scanner *streams; /* each at its first block, which it will give again */
 	size_t stream_count, stream_capacity;
 	uint64_t total_size; /* of the files */
-	bool damaged;	     /* a trace has no intact block, which has been said */
+	bool damaged;	     /* a trace has no intact block, and that has been reported */
 };
 
 /* Adds a file, a directory or "-". -1 after printing why. */

@@ -1,4 +1,4 @@
-/* Bytes copied from the tracee. Any form can hold any argument's; the kind only suggests one. */
+/* Bytes copied from the tracee. Every encoding is valid for every kind of argument. */
 #include "store/coder.h"
 
 enum blob_form {
@@ -7,11 +7,11 @@ enum blob_form {
 	BLOB_NAMES,	  /* the same, but among the paths, which are likely to repeat them */
 	BLOB_STRING,	  /* among the paths, ended by a NUL */
 	BLOB_SAME_STRING, /* as the last BLOB_STRING */
-	BLOB_NUMBERS,	  /* varints, each against its like in an earlier struct */
+	BLOB_NUMBERS,	  /* varints, each relative to the same field of an earlier struct */
 	BLOB_FORMS = 8,
 };
 
-/* False unless the bytes are a few varints in their shortest spelling. */
+/* False unless the bytes are a few varints in their shortest encoding. */
 static bool parse_numbers(const struct bytes *bytes, struct coded_struct *parsed)
 {
 	struct cursor in = cursor_over(bytes->data, bytes->size);

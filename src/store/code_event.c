@@ -2,7 +2,7 @@
 #include "store/coder.h"
 #include "store/schema.h"
 
-/* The low byte of a time in nanoseconds is noise, and would spoil the statistics of the rest. */
+/* The low byte of a time in nanoseconds is random: the rest compresses better without it. */
 static inline uint64_t code_split(struct coder *coder, enum block_column high, uint64_t value)
 {
 	uint8_t byte = (uint8_t)value;

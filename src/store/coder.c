@@ -1,4 +1,4 @@
-/* The life of a block's columns and tables. */
+/* Sets up, resets and frees a block's columns and tables. */
 #include "store/coder.h"
 
 void coder_init(struct coder *coder, struct schema *schema)

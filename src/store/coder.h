@@ -83,7 +83,7 @@ struct coded_run {
 	uint64_t number;
 	uint32_t block; /* the last one that declared it */
 	bool described; /* its strings were coded: in this part, when writing */
-	bool announced; /* when reading: a sink has had its header */
+	bool announced; /* when reading: its header was sent to the sink */
 	struct run run; /* when reading; it owns its strings */
 	UT_hash_handle hh;
 };

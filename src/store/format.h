@@ -13,7 +13,7 @@ enum block_flag {
 	BLOCK_MERGED = 1 << 4, /* the recording holds several runs */
 };
 
-/* Like values lie together, so that zstd gives each sort its own entropy tables. */
+/* Similar values are stored together, so that zstd compresses each kind by itself. */
 enum block_column {
 	COLUMN_RECORDS,
 	COLUMN_TIME_LOW,
@@ -44,9 +44,9 @@ enum {
 enum { REFERENCE_NONE, REFERENCE_NEW, REFERENCE_OLD };
 
 enum {
-	LIMIT_BLOCK = 64 << 20,	 /* bytes, both stored and decompressed */
-	LIMIT_STRING = 8 << 20,	 /* bytes of a path, symbol or other text */
-	LIMIT_MEMORY = 64 << 20, /* what the definitions of one block, or one epoch, may weigh */
+	LIMIT_BLOCK = 64 << 20,	     /* bytes, both stored and decompressed */
+	LIMIT_STRING = 8 << 20,	     /* bytes of a path, symbol or other text */
+	LIMIT_MEMORY = 64 << 20,     /* the memory for one block's, or one epoch's, definitions */
 	LIMIT_DEFINITIONS = 1 << 18, /* of each sort in an epoch */
 	LIMIT_ROWS = 4096,
 	LIMIT_NAME = 64, /* bytes of a call's, argument's or kind's name */
@@ -54,7 +54,7 @@ enum {
 	LIMIT_PARTS = 1 << 20,
 	LIMIT_INNER_FDS = 1 << 20,
 	LIMIT_WORDS = 1 << 20, /* of a command line */
-	/* What a definition weighs besides its bytes. */
+	/* What a definition counts towards LIMIT_MEMORY besides its bytes. */
 	DEFINITION_WEIGHT = 128,
 	FRAME_WEIGHT = 56, /* for each frame of a stack */
 };

@@ -195,7 +195,7 @@ int parts_open_next(const char *known, uint64_t recording, uint32_t sequence)
 	return search.fd;
 }
 
-/* A byte far beyond any end, and each recording's own, since several may append to one file. */
+/* Each recording locks its own byte, far past the end, since several may append to one file. */
 static struct flock lock_of(uint64_t recording, short type)
 {
 	return (struct flock){

@@ -1,4 +1,4 @@
-/* Merges the sources of a reading by time. */
+/* Merges the events of all sources by time. */
 #include "store/reader.h"
 
 #include "base/error.h"

@@ -1,5 +1,5 @@
 /*
- * The inside of a reading. A recording is what one writer wrote, over all its parts.
+ * Internal to the trace reader. A recording is what one writer wrote, over all its parts.
  * A source yields events in order: one recording's from files, or all that come down
  * one stream. The reader merges the sources.
  */
@@ -18,9 +18,9 @@ struct recording {
 	unsigned last_flags; /* of the latest block */
 	struct trace_facts facts;
 	struct coder coder;
-	struct coded_run *last_run; /* of the latest event that a sink has had */
+	struct coded_run *last_run; /* of the latest event sent to the sink */
 	int64_t last_time;
-	struct gap_event gap; /* waits for the next event, if it has a reason, which it owns */
+	struct gap_event gap; /* sent before the next event if `reason` is set; owns that */
 	struct recording *next_open;
 	struct recording *next; /* of all */
 };
@@ -50,7 +50,7 @@ struct trace_reader {
 	size_t source_count;
 	struct recording *recordings;
 	size_t recording_count;
-	struct recording **run_recordings; /* by the index of each run that a sink has had */
+	struct recording **run_recordings; /* by the index of each run sent to the sink */
 	size_t run_count, run_capacity;
 	int64_t base; /* the wall-clock time that events count from */
 	bool merged;
@@ -76,7 +76,7 @@ struct recording *recording_new(struct trace_reader *reader, const struct block_
 /* Notes what is missing before the scanner's block. Returns 1 to read it, 0 to pass it over. */
 int recording_take_block(struct trace_reader *reader, struct recording *recording,
 			 const struct scanner *scanner);
-/* Says on stderr what is missing, and has a gap sent. */
+/* Says on stderr what is missing, and queues a gap event. */
 int recording_damaged(struct trace_reader *reader, struct recording *recording, const char *name,
 		      const char *format, ...) PRINTF_LIKE(4, 5);
 /* Sends the event, after its run's header and any gap that waits. */

@@ -181,7 +181,7 @@ int recording_send(struct trace_reader *reader, struct recording *recording,
 			return -1;
 	}
 	recording->last_time = time;
-	/* A copy of a damaged trace is no more whole than the original. */
+	/* A copy of a damaged trace counts as damaged too. */
 	if (event->type == EVENT_GAP && event->gap.kind == GAP_DAMAGED) {
 		if (!recording->facts.damaged)
 			notice("%s was made from a damaged trace: events are missing",

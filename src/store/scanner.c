@@ -99,7 +99,7 @@ static int fill(struct scanner *scanner, size_t size)
 	}
 	size += window->size - kept;
 	while (window->size < size) {
-		/* In steps, so that a size is believed only as far as there are bytes. */
+		/* In steps, so that a forged size cannot allocate more than the input has. */
 		size_t room = MIN(MAX(size - window->size, (size_t)READ_AHEAD), (size_t)1 << 20);
 		char *to = buffer_reserve(window, room);
 		ssize_t done = scanner->input->is_stream
@@ -131,7 +131,7 @@ static int search(struct scanner *scanner)
 {
 	const char *bytes;
 
-	/* Whatever is followed must not be asked for more than it has so far. */
+	/* Reading ahead in a growing file or a pipe would block. */
 	if (scanner->end != UINT64_MAX && held(scanner) < 2 * BLOCK_HEADER_SIZE &&
 	    scanner_peek(scanner, SEARCH_SIZE, &bytes) < 0)
 		return -1;

@@ -153,7 +153,7 @@ static int switch_recording(struct event_source *source)
 	struct recording *recording = source->latest;
 
 	if (recording->last_flags & BLOCK_FINAL) {
-		/* Any damage is told of with the block that follows it. */
+		/* Any damage is reported with the block that follows it. */
 		uint64_t skipped = source->scanner.skipped;
 
 		source->scanner.skipped = 0;

@@ -16,7 +16,7 @@ enum {
 	BLOCK_SIZE = 96 << 10,
 	BLOCK_NEW_FILES = 512,
 	SMALLEST_BLOCK_SIZE = 512,
-	/* A lost block takes stacks from at most this many others. */
+	/* Losing a block loses the stacks of at most this many others. */
 	EPOCH_BLOCKS = 64,
 	EPOCH_WEIGHT = 8 << 20,
 	THOROUGH_LEVEL = 7,
@@ -25,10 +25,10 @@ enum {
 
 /* Ticks come at least twice a second, so no event waits for a whole one. */
 #define FLUSH_INTERVAL (400 * MILLISECOND)
-/* A program that fills blocks faster than this would feel thorough compression. */
+/* A program that fills blocks faster than this would be slowed by a high compression level. */
 #define BUSY_TIME_PER_BYTE 300
 
-/* A late name, kept for the parts that come after its EVENT_NAME. */
+/* A JIT frame's name, kept to repeat its EVENT_NAME in later parts. */
 struct given_name {
 	uint64_t key[2]; /* the run's index and the late id */
 	uint64_t part;	 /* the last that has it */
@@ -245,7 +245,7 @@ static int put_event(struct trace_writer *writer, const struct event *event)
 		if (event->type == EVENT_HEADER)
 			return 0;
 	}
-	/* An end alone is not worth a part, which might push the last events out of a ring. */
+	/* No new part for the end event alone: --keep might then delete the last calls. */
 	if (part_is_over(writer) && event->type != EVENT_END && rotate(writer) < 0)
 		return -1;
 	writer->run = event->run;
