@@ -91,7 +91,10 @@ libiotrace_a_SOURCES = \
 	src/capture/async/uring.c src/capture/async/uring.h \
 	src/capture/async/uring_abi.h \
 	src/capture/core/calls.c src/capture/core/calls.h \
+	src/capture/core/engine.h \
 	src/capture/core/extension.h \
+	src/capture/core/options.h \
+	src/capture/core/side_effects.c src/capture/core/side_effects.h \
 	src/capture/core/stop_view.c src/capture/core/stop_view.h \
 	src/capture/core/task.c src/capture/core/task.h \
 	src/capture/core/timer.c src/capture/core/timer.h \
@@ -116,21 +119,27 @@ libiotrace_a_SOURCES = \
 	src/capture/probe/sites.c src/capture/probe/sites.h \
 	src/capture/probe/spans.c src/capture/probe/spans.h \
 	src/capture/probe/task_state.c src/capture/probe/task_state.h \
-	src/capture/recorder/available.c src/capture/recorder/available.h \
+	src/capture/recorder/available.c \
 	src/capture/session/attach.c src/capture/session/attach.h \
 	src/capture/session/calibrate.c src/capture/session/calibrate.h \
 	src/capture/session/capture.c src/capture/session/capture.h \
+	src/capture/session/client.h \
 	src/capture/session/command.c src/capture/session/command.h \
-	src/capture/session/front.c \
+	src/capture/session/front.c src/capture/session/front.h \
 	src/capture/session/launch.c src/capture/session/launch.h \
+	src/capture/session/rank.c src/capture/session/rank.h \
+	src/capture/session/run.c src/capture/session/run.h \
 	src/capture/session/seize.c src/capture/session/seize.h \
 	src/capture/session/targets.c src/capture/session/targets.h \
 	src/capture/stacks/stacks.c src/capture/stacks/stacks.h \
+	src/capture/stops/clone_flags.c src/capture/stops/clone_flags.h \
 	src/capture/stops/filter.c src/capture/stops/filter.h \
 	src/capture/stops/guard.c src/capture/stops/guard.h \
 	src/capture/stops/leaving.c src/capture/stops/leaving.h \
 	src/capture/stops/lifecycle.c src/capture/stops/lifecycle.h \
 	src/capture/stops/loop.c src/capture/stops/loop.h \
+	src/capture/stops/lost_rights.c src/capture/stops/lost_rights.h \
+	src/capture/stops/own_filter.c src/capture/stops/own_filter.h \
 	src/capture/stops/shield.c src/capture/stops/shield.h \
 	src/capture/stops/shield_calls.c src/capture/stops/shield_calls.h \
 	src/capture/stops/signal_stops.c src/capture/stops/signal_stops.h \
@@ -171,10 +180,10 @@ libiotrace_a_SOURCES = \
 	src/execute/run.c src/execute/run.h \
 	src/execute/schedule.c src/execute/schedule.h \
 	src/execute/show.c src/execute/show.h \
-	src/execute/work_dir.c src/execute/work_dir.h \
 	src/execute/step.h \
 	src/execute/translate.c \
 	src/execute/tree_state.h \
+	src/execute/work_dir.c src/execute/work_dir.h \
 	src/execute/worker.c src/execute/worker.h \
 	src/export/columns.def \
 	src/export/csv.c \
@@ -186,8 +195,14 @@ libiotrace_a_SOURCES = \
 	src/export/perfetto.c \
 	src/export/row.c src/export/row.h \
 	src/export/sqlite.c \
+	src/filetree/changes.c src/filetree/changes.h \
+	src/filetree/links.c \
+	src/filetree/lookup.c src/filetree/lookup.h \
+	src/filetree/tree.c src/filetree/tree.h \
+	src/filetree/zone.c src/filetree/zone.h \
 	src/model/descriptions.c \
 	src/model/effects.c src/model/effects.h \
+	src/model/emitter.c src/model/emitter.h \
 	src/model/fetch.c src/model/fetch.h \
 	src/model/fetch_identify.c \
 	src/model/fetch_kinds.h \
@@ -197,6 +212,8 @@ libiotrace_a_SOURCES = \
 	src/model/model.c src/model/model.h \
 	src/model/offsets.c \
 	src/model/paths.c \
+	src/model/pipeline.c src/model/pipeline.h \
+	src/model/raw_call.h \
 	src/model/view.h \
 	src/filetree/changes.c src/filetree/changes.h \
 	src/filetree/events.c src/filetree/events.h \
@@ -262,7 +279,9 @@ libiotrace_a_SOURCES = \
 	src/tracee/mounts.c src/tracee/mounts.h \
 	src/tracee/pages.c src/tracee/pages.h \
 	src/tracee/proc.c src/tracee/proc.h \
+	src/tracee/ptrace.c src/tracee/ptrace.h \
 	src/tracee/registers.c src/tracee/registers.h \
+	src/tracee/remote.c src/tracee/remote.h \
 	src/tracee/statx_mask.h \
 	src/tracee/waiter.c src/tracee/waiter.h \
 	src/tracee/x86_64.c src/tracee/x86_64.h \
@@ -672,20 +691,20 @@ endif
 
 if X86_64
 libiotrace_a_SOURCES += \
-	src/capture/recorder/chains.c \
-	src/capture/recorder/drain.c \
-	src/capture/recorder/fd_states.c \
-	src/capture/recorder/install.c \
-	src/capture/recorder/lanes.c \
-	src/capture/recorder/plans.c \
+	src/capture/recorder/chains.c src/capture/recorder/chains.h \
+	src/capture/recorder/drain.c src/capture/recorder/drain.h \
+	src/capture/recorder/extract.c src/capture/recorder/extract.h \
+	src/capture/recorder/fd_states.c src/capture/recorder/fd_states.h \
+	src/capture/recorder/install.c src/capture/recorder/install.h \
+	src/capture/recorder/lanes.c src/capture/recorder/lanes.h \
+	src/capture/recorder/plans.c src/capture/recorder/plans.h \
 	src/capture/recorder/record_view.c src/capture/recorder/record_view.h \
 	src/capture/recorder/recorder.c src/capture/recorder/recorder.h \
-	src/capture/recorder/share.c \
-	src/capture/recorder/withdraw.c \
+	src/capture/recorder/share.c src/capture/recorder/share.h \
+	src/capture/recorder/state.h \
+	src/capture/recorder/withdraw.c src/capture/recorder/withdraw.h \
 	src/capture/recorder/x86_64/decode.c src/capture/recorder/x86_64/decode.h \
-	src/capture/recorder/x86_64/extract.c \
 	src/capture/recorder/x86_64/patch.c src/capture/recorder/x86_64/patch.h \
-	src/capture/recorder/x86_64/remote.c src/capture/recorder/x86_64/remote.h \
 	src/capture/recorder/x86_64/rewrite.c src/capture/recorder/x86_64/rewrite.h \
 	src/capture/recorder/x86_64/sites.c src/capture/recorder/x86_64/sites.h
 BUILT_SOURCES += recorder_image.inc

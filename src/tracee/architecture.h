@@ -8,14 +8,7 @@
 #include <sys/user.h>
 
 #include "event/arch.h"
-
-/* A system call as the kernel sees it. */
-struct raw_call {
-	enum arch arch;
-	uint64_t number;
-	uint64_t args[6];
-	uint64_t ip, sp; /* `ip` is just after the instruction */
-};
+#include "model/raw_call.h"
 
 /* A stopped task's registers, in the kernel's layout. They can be changed and written back. */
 struct registers {

@@ -14,7 +14,6 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "capture/core/task.h"
 
 /* This matches every tracee, and no ordinary child such as an output's command. */
 #define TRACEES __WCLONE
@@ -58,17 +57,20 @@ static pid_t collect(struct waiter *waiter, pid_t tid)
 }
 
 /* False if there are no tracees. */
-static bool sweep(struct waiter *waiter, const struct task *tasks)
+static bool sweep(struct waiter *waiter, const struct tracee_list *tasks)
 {
-	size_t count = HASH_COUNT(tasks);
+	size_t count = tasks->count;
 	pid_t found = collect(waiter, waiter->only ? waiter->only : -1);
 
 	while (found > 0 && count > 1 && waiter->queue_tail < FEW_TASKS)
 		found = collect(waiter, -1);
 	/* Each waitpid(-1) starts over, so with many ready it is cheaper to ask each. */
-	if (found > 0 && count > 1)
-		for (const struct task *task = tasks; task; task = task->hh.next)
-			collect(waiter, task->tid);
+	for (const void *task = found > 0 && count > 1 ? tasks->first : NULL; task;) {
+		pid_t tid;
+
+		task = tasks->next(task, &tid);
+		collect(waiter, tid);
+	}
 	waiter->swept = found == 0;
 	return found >= 0 || waiter->queue_tail;
 }
@@ -83,7 +85,7 @@ static void ask_recent(struct waiter *waiter)
 	}
 }
 
-static bool look_among_many(struct waiter *waiter, const struct task *tasks, int64_t now)
+static bool look_among_many(struct waiter *waiter, const struct tracee_list *tasks, int64_t now)
 {
 	if (now < waiter->next_sweep) {
 		ask_recent(waiter);
@@ -172,10 +174,10 @@ static void judge_poll(struct waiter *waiter, bool paid)
 	}
 }
 
-static enum wait_result fill_queue(struct waiter *waiter, const struct task *tasks,
+static enum wait_result fill_queue(struct waiter *waiter, const struct tracee_list *tasks,
 				   int64_t deadline, siginfo_t *signal)
 {
-	bool few = HASH_COUNT(tasks) <= FEW_TASKS;
+	bool few = tasks->count <= FEW_TASKS;
 	int64_t now = clock_now();
 	int64_t poll_end = now + poll_time(waiter);
 	bool polling = poll_end > now;
@@ -206,8 +208,8 @@ static enum wait_result fill_queue(struct waiter *waiter, const struct task *tas
 	return WAIT_STOP;
 }
 
-enum wait_result waiter_next(struct waiter *waiter, const struct task *tasks, int64_t deadline,
-			     struct stop *stop, siginfo_t *signal)
+enum wait_result waiter_next(struct waiter *waiter, const struct tracee_list *tasks,
+			     int64_t deadline, struct stop *stop, siginfo_t *signal)
 {
 	if (waiter->queue_head == waiter->queue_tail) {
 		waiter->queue_head = waiter->queue_tail = 0;

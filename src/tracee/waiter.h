@@ -5,7 +5,12 @@
 
 #include "base/util.h"
 
-struct task;
+/* The tasks that the caller knows of. `next` gives one's id, and returns the one after it. */
+struct tracee_list {
+	size_t count;
+	const void *first;
+	const void *(*next)(const void *task, pid_t *tid);
+};
 
 struct stop {
 	pid_t tid;
@@ -40,9 +45,9 @@ enum wait_result { WAIT_STOP, WAIT_SIGNAL, WAIT_TIMEOUT, WAIT_NO_TRACEES };
 void waiter_init(struct waiter *waiter);
 void waiter_deinit(struct waiter *waiter);
 
-/* `tasks` is the tracer's table. WAIT_SIGNAL fills `signal`, if given, with one to the tracer. */
-enum wait_result waiter_next(struct waiter *waiter, const struct task *tasks, int64_t deadline,
-			     struct stop *stop, siginfo_t *signal);
+/* WAIT_SIGNAL fills `signal`, if given, with one to the tracer. */
+enum wait_result waiter_next(struct waiter *waiter, const struct tracee_list *tasks,
+			     int64_t deadline, struct stop *stop, siginfo_t *signal);
 
 /* The task is likely to stop soon. */
 void waiter_expect(struct waiter *waiter, pid_t tid);

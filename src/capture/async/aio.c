@@ -158,7 +158,7 @@ static struct request *new_request(struct task *task, const struct iocb *iocb)
 			  : command == IOCB_CMD_FDSYNC ? CALL_fdatasync
 						       : CALL_io_request;
 	struct request *request = request_new(task, id, ASYNC_AIO);
-	struct arg *args = request->model.event.args;
+	struct arg *args = request->call->model.event.args;
 
 	if (id == CALL_io_request)
 		(args++)->value = command == IOCB_CMD_POLL ? IORING_OP_POLL_ADD : command;

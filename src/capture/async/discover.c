@@ -37,7 +37,8 @@ static void read_slots(struct ring *ring, const char *info)
 
 		file->path = text_from(path);
 		file->flags = FILE_INHERITED | FILE_EXISTED;
-		slots_set(&ring->slots, slot, slots_describe(&ring->queue.tracer->model, file));
+		slots_set(&ring->slots, slot,
+			  slots_describe(&ring->queue.tracer->pipeline.model, file));
 	}
 }
 

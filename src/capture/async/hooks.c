@@ -17,7 +17,7 @@ static struct async *async_from(struct extension *extension)
 
 static struct async_space *known_space(const struct task *task)
 {
-	return task->modelled ? task->process->space->slots[EXTENSION_ASYNC] : NULL;
+	return task_is_modelled(task) ? task->process->space->slots[EXTENSION_ASYNC] : NULL;
 }
 
 /* A running task may have been killed, which says nothing about its ring. */
@@ -172,7 +172,7 @@ static void close_all(struct async_space *space)
 static bool is_last_user(const struct task *task)
 {
 	for (const struct task *thread = task->process->threads; thread; thread = thread->next)
-		if (thread != task && !thread->exiting)
+		if (thread != task && !task_is_exiting(thread))
 			return false;
 	return task->process->space->references == 1;
 }
@@ -185,7 +185,7 @@ static void collect_last(struct extension *extension UNUSED, struct task *task)
 		return;
 	collect_all(space, task, false);
 	/* Now, so that the requests come before the process's exit. */
-	if (task->exiting && is_last_user(task))
+	if (task_is_exiting(task) && is_last_user(task))
 		close_all(space);
 }
 
@@ -212,7 +212,8 @@ static void space_freed(struct extension *extension, struct space *freed)
 
 static bool can_read(const struct task *task, const struct async_space *space)
 {
-	return task && task->process->space == space->space && task->modelled && !task->exiting &&
+	return task && task->process->space == space->space && task_is_modelled(task) &&
+	       !task_is_exiting(task) &&
 	       !(task->row && (task->row->id == CALL_execve || task->row->id == CALL_execveat) &&
 		 task->call);
 }

@@ -189,7 +189,7 @@ static struct request *new_other(struct task *task, const struct io_uring_sqe *s
 				 const struct opcode_layout *form)
 {
 	struct request *request = request_new(task, form->id, ASYNC_IO_URING);
-	struct call_event *event = &request->model.event;
+	struct call_event *event = &request->call->model.event;
 
 	for (size_t i = 0; i < event->row->arg_count; i++)
 		event->args[i].value = !form->fields[i] && event->row->args[i].kind == ARG_FD
@@ -235,7 +235,7 @@ static void resolve(struct request *request, struct ring *ring, struct task *tas
 
 	for (size_t i = 0; i < CALL_MAX_ARGS; i++)
 		if (slot_in(sqe, form->fields[i]) != NONE)
-			request->model.event.args[i].value = UINT64_MAX;
+			request->call->model.event.args[i].value = UINT64_MAX;
 	request_resolve(request, task,
 			form->id == CALL_splice ? &offsets.memory : &task->view.memory);
 	for (size_t i = 0; i < CALL_MAX_ARGS; i++) {
@@ -257,12 +257,12 @@ struct request *request_from_sqe(struct ring *ring, struct task *task,
 	request->silent = sqe->flags & IOSQE_CQE_SKIP_SUCCESS;
 	request->repeats = is_multishot(sqe);
 	request->zero_copy = form.traits & ZERO_COPY;
-	request->picks_buffer =
-		sqe->flags & IOSQE_BUFFER_SELECT && request->model.event.row->result == RET_BYTES;
+	request->picks_buffer = sqe->flags & IOSQE_BUFFER_SELECT &&
+				request->call->model.event.row->result == RET_BYTES;
 	request->overhead = message_overhead(task, sqe);
 	/* Requests linked to it may fill the buffer before it runs, or after. */
 	if (linked || sqe->flags & IOSQE_IO_DRAIN)
-		request->fetch.string_limit = 0;
+		request->call->fetch.string_limit = 0;
 	if (form.traits & DIRECT && sqe->file_index) {
 		request->slots = &ring->slots;
 		if (sqe->file_index != IORING_FILE_INDEX_ALLOC)

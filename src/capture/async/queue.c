@@ -1,6 +1,7 @@
 #include "capture/async/queue.h"
 
 #include "base/clock.h"
+#include "capture/stacks/stacks.h"
 #include "event/arguments.h"
 
 enum {
@@ -100,7 +101,7 @@ static struct request *take(struct request_queue *queue, struct request *request
 	DL_DELETE(queue->requests, request);
 	group->count--;
 	queue->offers -= request->offered;
-	queue->fd_requests -= request->model.event.row->result == RET_FD;
+	queue->fd_requests -= request->call->model.event.row->result == RET_FD;
 	return request;
 }
 
@@ -166,9 +167,9 @@ void queue_offer(struct request_queue *queue, struct request *request, struct re
 	request->namesakes = group;
 	request->position = position;
 	request->offered = true;
-	request->model.event.depth = ++queue->depth;
+	request->call->model.event.depth = ++queue->depth;
 	queue->offers++;
-	queue->fd_requests += request->model.event.row->result == RET_FD;
+	queue->fd_requests += request->call->model.event.row->result == RET_FD;
 }
 
 void queue_stamp(struct request_queue *queue, struct task *task, size_t count)
@@ -178,7 +179,7 @@ void queue_stamp(struct request_queue *queue, struct task *task, size_t count)
 
 	for (const struct request *request = queue->requests; left && !selected; left--) {
 		request = request->prev;
-		selected = request->selected;
+		selected = request->call->selected;
 	}
 
 	struct stack *stack = selected ? task_stack(task) : NULL;
@@ -186,8 +187,8 @@ void queue_stamp(struct request_queue *queue, struct task *task, size_t count)
 
 	for (struct request *request = queue->requests; count; count--) {
 		request = request->prev;
-		request->stack = stack_ref(stack);
-		request->began = now;
+		request->call->stack = stack_ref(stack);
+		request->call->began = now;
 	}
 	stack_unref(stack);
 }
@@ -195,7 +196,7 @@ void queue_stamp(struct request_queue *queue, struct task *task, size_t count)
 /* A short transfer counts as a failure, and so has a completion. */
 static int64_t failure_limit(const struct request *request)
 {
-	const struct call_event *event = &request->model.event;
+	const struct call_event *event = &request->call->model.event;
 	int64_t requested = event->row->result == RET_BYTES ? call_requested(event) : 0;
 
 	return requested == NONE ? INT64_MAX : requested;
@@ -230,7 +231,7 @@ void queue_settle(struct request_queue *queue, pid_t tid, uint32_t position)
 		struct namesakes *group = request->namesakes;
 
 		next = request->next;
-		if (!request->offered || (tid && request->tid != tid))
+		if (!request->offered || (tid && request->call->actor.tid != tid))
 			continue;
 		request->offered = false;
 		queue->offers--;
@@ -238,7 +239,7 @@ void queue_settle(struct request_queue *queue, pid_t tid, uint32_t position)
 			request_withdraw(take(queue, request));
 			await_fewer(queue, group);
 		} else if (request->silent) {
-			queue_report_loss(queue, task_find(queue->tracer, request->tid),
+			queue_report_loss(queue, task_find(queue->tracer, request->call->actor.tid),
 					  LOSS_SILENT, NONE);
 			give_up(queue, request, failure_limit(request));
 		} else {

@@ -9,20 +9,15 @@
 struct request *request_new(struct task *task, enum call_id id, enum async_kind kind)
 {
 	struct request *request = NEW(struct request);
-	struct call_event *event = &request->model.event;
-	const struct capture_options *options = task->tracer->options;
+	struct call_event event = call_event_blank(call_by_id(id), task->raw.arch);
+	struct actor actor = task_actor(task);
 
-	*event = call_event_blank(call_by_id(id), task->raw.arch);
-	event->async = kind;
+	event.async = kind;
 	request->tracer = task->tracer;
-	request->pid = task->process->pid;
-	request->tid = task->tid;
-	request->comm = text_ref(task->comm);
-	request->tag = text_ref(task->tag);
+	request->call = call_new(&task->tracer->pipeline, &event, &actor,
+				 task_is_reported(task) &&
+					 call_set_selects(&task->tracer->options->calls, &event));
 	request->slot = NONE;
-	request->selected = task->reported && call_set_selects(&options->calls, event);
-	request->model.wants_offsets = request->selected;
-	request->fetch.string_limit = request->selected ? options->string_limit : 0;
 	return request;
 }
 
@@ -45,7 +40,7 @@ struct request *request_new_transfer(struct task *task, enum async_kind kind,
 	bool placed = transfer->offset != NONE && !ignores_offsets(description);
 	size_t form = !transfer->vectored ? placed : transfer->flags ? 4 : 2 + placed;
 	struct request *request = request_new(task, rows[form][transfer->writes], kind);
-	struct call_event *event = &request->model.event;
+	struct call_event *event = &request->call->model.event;
 	const uint64_t values[CALL_MAX_ARGS] = {
 		(uint64_t)transfer->fd, transfer->address, transfer->length,
 		placed ? (uint64_t)transfer->offset : UINT64_MAX, transfer->flags};
@@ -57,11 +52,11 @@ struct request *request_new_transfer(struct task *task, enum async_kind kind,
 
 void request_check_append(struct request *request, uint32_t flags)
 {
-	struct call_event *event = &request->model.event;
+	struct call_event *event = &request->call->model.event;
 
 	if (event->op == OP_WRITE && flags & RWF_APPEND) {
 		event->source.offset = NONE;
-		request->model.wants_offsets = false;
+		request->call->model.wants_offsets = false;
 	}
 }
 
@@ -69,14 +64,13 @@ void request_resolve(struct request *request, struct task *task, struct memory *
 {
 	struct model_context context = task_context(task);
 
-	fetch_entry(&request->fetch, &request->model.event, memory);
-	model_resolve(&context, &request->model);
+	call_resolve(request->call, &context, memory);
 }
 
 void request_use_slot(struct request *request, size_t index, int slot,
 		      struct description *description)
 {
-	struct call_event *event = &request->model.event;
+	struct call_event *event = &request->call->model.event;
 	enum arg_role role = event->row->args[index].role;
 	struct subject *subject = role == ROLE_TARGET ? &event->target : &event->source;
 
@@ -85,7 +79,7 @@ void request_use_slot(struct request *request, size_t index, int slot,
 	if (role == ROLE_NONE)
 		return;
 	file_replace(&subject->file, file_ref(event->args[index].file));
-	request->model.held[role == ROLE_TARGET] = description_ref(description);
+	request->call->model.held[role == ROLE_TARGET] = description_ref(description);
 	if (!description || !description->appends || event->op != OP_WRITE)
 		subject->offset = call_given_offset(event, role);
 }
@@ -93,7 +87,7 @@ void request_use_slot(struct request *request, size_t index, int slot,
 /* The file has no fd under /proc, so only what the request says is known of it. */
 static struct description *describe_direct(const struct request *request)
 {
-	const struct call_event *event = &request->model.event;
+	const struct call_event *event = &request->call->model.event;
 	struct file *file = file_new();
 
 	if (event->op == OP_OPEN && event->source.file)
@@ -101,12 +95,12 @@ static struct description *describe_direct(const struct request *request)
 	if (event->op == OP_NET)
 		file->kind = KIND_SOCKET;
 	file->open_flags = call_open_flags(event);
-	return slots_describe(&request->tracer->model, file);
+	return slots_describe(&request->tracer->pipeline.model, file);
 }
 
 void request_begin(struct request *request, struct task *task)
 {
-	struct model_call *call = &request->model;
+	struct model_call *call = &request->call->model;
 	struct model_context context = task_context(task);
 	enum effect effect = effect_of(call->event.row);
 
@@ -121,7 +115,7 @@ void request_begin(struct request *request, struct task *task)
 	request->renames = effect == EFFECT_NAME;
 	context.model->renames_in_flight += request->renames;
 	context.model->revision += request->renames || effect == EFFECT_CLOSE;
-	model_enter(&context, call);
+	call_begin(request->call, &context, task->tracer->now);
 	/* The request may outlive the table. */
 	if (call->changing)
 		TAKE(call->changing)->changers--;
@@ -130,49 +124,24 @@ void request_begin(struct request *request, struct task *task)
 		slots_set(request->slots, request->slot, describe_direct(request));
 }
 
-static void send(const struct request *request, const struct call_event *call)
-{
-	struct event event = tracer_event(request->tracer, NULL, EVENT_CALL, request->began);
-
-	if (!request->selected)
-		return;
-	event.pid = request->pid;
-	event.tid = request->tid;
-	event.comm = request->comm;
-	event.tag = request->tag ? request->tag : request->tracer->tag;
-	event.stack = request->stack;
-	event.call = *call;
-	tracer_emit(request->tracer, &event);
-}
-
 static void request_free(struct request *request)
 {
-	request->tracer->model.renames_in_flight -= request->renames;
-	model_call_deinit(&request->model);
-	fetch_deinit(&request->fetch);
-	text_unref(request->comm);
-	text_unref(request->tag);
-	stack_unref(request->stack);
+	request->tracer->pipeline.model.renames_in_flight -= request->renames;
 	free(request);
 }
 
-/* Ends the call in the model without asking any task about it. */
-static void leave_unseen(struct request *request, struct model_call *call)
+/* A context in which no task is asked about the call. */
+static struct model_context unseen(const struct request *request)
 {
-	struct model_context context = {.model = &request->tracer->model};
-
-	call->skipped = true;
-	call->wants_offsets = false;
-	model_leave(&context, call);
-	call->event.bytes = call_bytes_moved(&call->event);
-	if (effect_of(call->event.row) == EFFECT_NAME)
-		model_all_names_changed(context.model);
+	return (struct model_context){.model = &request->tracer->pipeline.model};
 }
 
 void request_abandon(struct request *request)
 {
-	leave_unseen(request, &request->model);
-	send(request, &request->model.event);
+	struct model_context context = unseen(request);
+
+	call_give_up(request->call, &context);
+	call_emit(request->call);
 	request_free(request);
 }
 
@@ -188,23 +157,25 @@ static void end_refill(const struct request *request, int64_t done)
 void request_withdraw(struct request *request)
 {
 	/* Its fd is still open, and will be found again as a stranger. */
-	if (request->model.event.op == OP_CLOSE && request->model.held[0])
-		request->model.held[0]->unseen_moves = true;
+	if (request->call->model.event.op == OP_CLOSE && request->call->model.held[0])
+		request->call->model.held[0]->unseen_moves = true;
 	if (request->slots)
 		slots_set(request->slots, request->slot, NULL);
 	end_refill(request, 0);
-	request->selected = false;
+	request->call->selected = false;
 	request_abandon(request);
 }
 
 /* A task that has the submitter's memory and fds, or NULL. */
 static struct task *owner_of(const struct request *request, struct task *reader)
 {
-	struct task *task = task_find(request->tracer, request->tid);
+	struct task *task = task_find(request->tracer, request->call->actor.tid);
 
-	if (!task || task->exiting || task->process->pid != request->pid)
+	if (!task || task_is_exiting(task) || task->process->pid != request->call->actor.pid)
 		task = reader;
-	return task && task->modelled && task->process->pid == request->pid ? task : NULL;
+	return task && task_is_modelled(task) && task->process->pid == request->call->actor.pid
+		       ? task
+		       : NULL;
 }
 
 static void fill_slot(struct request *request, struct call_event *event)
@@ -223,55 +194,39 @@ static void fill_slot(struct request *request, struct call_event *event)
 		file_replace(&event->source.file, file_ref(made->file));
 }
 
-static void finish(struct request *request, struct model_call *call,
+static void finish(struct request *request, struct open_call *call,
 		   const struct completion *completion)
 {
-	struct call_event *event = &call->event;
+	struct call_event *event = &call->model.event;
 	struct task *owner = owner_of(request, completion->reader);
-	bool failed = result_is_errno(completion->result);
+	bool has_output = owner && completion->fresh && !request->picks_buffer && !request->repeats;
+	bool has_fds = owner && !request->slots &&
+		       !(completion->fds_moved && event->row->result == RET_FD);
+	struct model_context context = has_fds ? task_context(owner) : unseen(request);
 
-	event->flags |= CALL_RETURNED | (completion->prompt ? 0 : CALL_DUR_IS_BOUND);
-	event->ret = failed ? -1 : completion->result;
-	event->error = failed ? (int)-completion->result : 0;
-	event->dur = MAX(request->tracer->now - request->began, (int64_t)0);
-	if (owner && completion->fresh && !request->picks_buffer && !request->repeats)
-		fetch_exit(&request->fetch, event, &owner->view.memory);
-	if (!owner || request->slots || (completion->fds_moved && event->row->result == RET_FD)) {
-		leave_unseen(request, call);
-	} else {
-		struct model_context context = task_context(owner);
-
-		context.view->now = tracer_wall_time(request->tracer, request->began);
-		model_leave(&context, call);
-	}
+	event->flags |= completion->prompt ? 0 : CALL_DUR_IS_BOUND;
+	call_end(call, &context, has_output ? &owner->view.memory : NULL, completion->result,
+		 request->tracer->now);
 	if (request->picks_buffer && event->ret >= 0)
 		event->bytes = MAX(event->ret - request->overhead, (int64_t)0);
 	if (request->slots)
 		fill_slot(request, event);
 	end_refill(request, MAX(event->ret, (int64_t)0));
-	send(request, event);
+	call_emit(call);
 }
 
 /* Each completion of a multishot request is a call of its own, begun when the last one ended. */
 static void finish_shot(struct request *request, const struct completion *completion)
 {
-	struct model_call shot = {.event = request->model.event};
-
-	for (size_t i = 0; i < CALL_MAX_ARGS; i++)
-		file_ref(shot.event.args[i].file);
-	file_ref(shot.event.source.file);
-	file_ref(shot.event.target.file);
-	shot.event.inner_fd_count = 0;
 	request->repeats = true;
-	finish(request, &shot, completion);
-	model_call_deinit(&shot);
-	request->began = MAX(request->began, request->tracer->now);
+	finish(request, call_repeat(request->call), completion);
+	request->call->began = MAX(request->call->began, request->tracer->now);
 }
 
 void request_complete(struct request *request, const struct completion *completion)
 {
 	if (completion->more)
 		return finish_shot(request, completion);
-	finish(request, &request->model, completion);
+	finish(request, request->call, completion);
 	request_free(request);
 }

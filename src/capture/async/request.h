@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/async/slots.h"
-#include "capture/core/tracer.h"
+#include "capture/core/task.h"
 
 /* What a completion names its request by. */
 struct request_key {
@@ -17,14 +17,8 @@ struct refill {
 };
 
 struct request {
-	struct model_call model; /* holds the event */
-	struct fetch fetch;
+	struct open_call *call; /* holds the event */
 	struct tracer *tracer;
-	pid_t pid, tid;
-	struct text *comm, *tag; /* owned, as is the stack */
-	struct stack *stack;
-	int64_t began;
-	bool selected;
 	bool renames; /* it is among the model's `renames_in_flight` */
 
 	bool silent;	   /* it completes visibly only if it fails */

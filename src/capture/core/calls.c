@@ -1,120 +1,77 @@
 #include "capture/core/calls.h"
 
-#include "base/clock.h"
-#include "base/kernel.h"
-#include "capture/core/tracer.h"
+#include <errno.h>
 
-#define NOTICEABLE_TIME (100 * MILLISECOND)
+/* A handler that leaves by longjmp strands its call; the oldest is given up on. */
+enum { MAX_SUSPENDED = 8 };
 
-enum {
-	/* A handler that leaves by longjmp strands its call; the oldest is given up on. */
-	MAX_SUSPENDED = 8,
-};
-
-static struct open_call *take_spare(struct tracer *tracer)
-{
-	struct open_call *call = tracer->spare_calls;
-
-	if (!call)
-		return NEW(struct open_call);
-	tracer->spare_calls = call->outer;
-	return call;
-}
-
-static void make_spare(struct tracer *tracer, struct open_call *call)
-{
-	call->outer = tracer->spare_calls;
-	tracer->spare_calls = call;
-}
-
-struct open_call *call_prepare(struct task *task, struct model_context *context,
-			       const struct raw_call *raw)
+struct open_call *task_prepare_call(struct task *task, struct model_context *context,
+				    const struct raw_call *raw)
 {
 	struct tracer *tracer = task->tracer;
-	struct open_call *call = take_spare(tracer);
-	struct call_event *event = &call->model.event;
+	struct actor actor = task_actor(task);
+	struct call_event event;
 
-	if (!fetch_identify(event, raw->arch, raw->number, raw->args, &context->view->memory) ||
-	    !trap_is_set(&tracer->traps.by_call[event->row->id])) {
-		make_spare(tracer, call);
+	if (!fetch_identify(&event, raw->arch, raw->number, raw->args, &context->view->memory) ||
+	    !trap_is_set(&tracer->traps.by_call[event.row->id]))
 		return NULL;
-	}
+
+	bool selected = task_is_reported(task) && tracer->options->calls.has[event.row->id] &&
+			!is_anonymous_mapping(&event);
+	struct open_call *call = call_new(&tracer->pipeline, &event, &actor, selected);
+
 	call->raw = *raw;
-	call->task = task;
-	call->interrupted = false;
-	call->selected = task->reported && tracer->options->calls.has[event->row->id] &&
-			 !is_anonymous_mapping(event);
-	call->tag = text_ref(task->tag);
-	call->model.wants_offsets = call->selected;
-	call->fetch.string_limit = call->selected ? tracer->options->string_limit : 0;
-	fetch_entry(&call->fetch, event, &context->view->memory);
-	model_resolve(context, &call->model);
+	call->owner = task;
+	call_resolve(call, context, &context->view->memory);
 	return call;
 }
 
-void call_begin(struct open_call *call, struct model_context *context, int64_t time)
+void task_begin_call(struct open_call *call, struct model_context *context, int64_t time)
 {
-	model_enter(context, &call->model);
-	call->began = time;
-	call->task->call = call;
-	if (call->selected)
-		DL_APPEND(call->task->tracer->unannounced, call);
+	call_begin(call, context, time);
+	call_task(call)->call = call;
 }
 
-void call_end(struct open_call *call, struct model_context *context, int64_t result, int64_t time)
+static void update_actor(struct open_call *call)
 {
-	struct call_event *event = &call->model.event;
-	bool failed = result_is_errno(result);
+	const struct task *task = call_task(call);
 
-	if (!failed && event->arch == ARCH_I386 && event->row->result == RET_ADDRESS)
-		result = (uint32_t)result;
-	event->flags |= CALL_RETURNED;
-	event->ret = failed ? -1 : result;
-	event->error = failed ? (int)-result : 0;
-	event->dur = MAX(time - call->began, (int64_t)0);
-	call->task->call = NULL;
-	context->view->now = tracer_wall_time(call->task->tracer, call->began);
-	fetch_exit(&call->fetch, event, &context->view->memory);
-	model_leave(context, &call->model);
+	if (call->actor.tid != task->tid || call->actor.comm != task->comm)
+		call_rename_actor(call, task->tid, task->comm);
 }
 
-static void send(const struct open_call *call, enum event_type type, int64_t dur)
+void task_end_call(struct open_call *call, struct model_context *context, int64_t result,
+		   int64_t time)
 {
-	struct tracer *tracer = call->task->tracer;
-	struct event event = tracer_event(tracer, call->task, type, call->began);
-
-	event.tag = call->tag ? call->tag : tracer->tag;
-	event.stack = call->stack;
-	event.call = call->model.event;
-	event.call.dur = dur;
-	tracer_emit(tracer, &event);
+	call_task(call)->call = NULL;
+	call_end(call, context, &context->view->memory, result, time);
+	update_actor(call);
 }
 
-static void delist(struct tracer *tracer, struct open_call *call)
+/* To the model it is a failure, but for a close, whose fd the model has already let go of. */
+void task_retract_call(struct task *task)
 {
-	if (call->prev)
-		DL_DELETE(tracer->unannounced, call);
-	call->prev = NULL;
-}
+	struct model_context context = task_context(task);
+	struct open_call *call = task->call;
+	const struct call_event *event = &call->model.event;
 
-void call_emit(struct open_call *call)
-{
-	struct tracer *tracer = call->task->tracer;
-
-	if (call->selected)
-		send(call, EVENT_CALL, call->model.event.dur);
-	delist(tracer, call);
-	model_release(&call->model);
-	stack_unref(TAKE(call->stack));
-	text_release(&call->tag);
-	make_spare(tracer, call);
+	if (call->selected && !call->prev) {
+		call->interrupted = true;
+		return;
+	}
+	task_end_call(call, &context, -EINTR, call->began);
+	if (event->row->id == CALL_close && call->model.held[0])
+		files_set(&task->files, event->source.fd, description_ref(call->model.held[0]));
+	call->selected = false;
+	call_emit(call);
 }
 
 static void abandon(struct open_call *call)
 {
-	struct model_context context = task_context(call->task);
+	struct model_context context = task_context(call_task(call));
 
-	model_leave(&context, &call->model);
+	call_give_up(call, &context);
+	update_actor(call);
 	call_emit(call);
 }
 
@@ -146,7 +103,7 @@ static bool same_call(const struct raw_call *a, const struct raw_call *b)
 static bool same_file(const struct open_call *call)
 {
 	const struct call_event *event = &call->model.event;
-	const struct description *now = files_get(&call->task->files, event->source.fd);
+	const struct description *now = files_get(&call_task(call)->files, event->source.fd);
 
 	return !call->model.held[0] || call->model.held[0] == now ||
 	       (!now && event->row->id == CALL_close);
@@ -179,27 +136,5 @@ void calls_abandon(struct task *task)
 
 		task->suspended = call->outer;
 		abandon_suspended(call);
-	}
-}
-
-void calls_announce(struct tracer *tracer)
-{
-	while (tracer->unannounced && tracer_is_recording(tracer) &&
-	       tracer->now - tracer->unannounced->began >= NOTICEABLE_TIME) {
-		struct open_call *call = tracer->unannounced;
-
-		delist(tracer, call);
-		send(call, EVENT_PENDING, tracer->now - call->began);
-	}
-}
-
-void calls_deinit(struct tracer *tracer)
-{
-	while (tracer->spare_calls) {
-		struct open_call *call = take_spare(tracer);
-
-		model_call_deinit(&call->model);
-		fetch_deinit(&call->fetch);
-		free(call);
 	}
 }

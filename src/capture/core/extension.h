@@ -1,7 +1,8 @@
 /*
- * A feature that rides on the stops: stacks, probes, ring requests, injection,
- * --fast. Any hook may be NULL. Hooks run in the order of enum extension_id,
- * and a hook's task is stopped unless the hook says otherwise.
+ * A feature that rides on the stops: stacks, probes, ring requests, injection.
+ * The recorder follows the lives of tasks through these hooks too. Any hook may be
+ * NULL. Hooks run in the order of enum extension_id, and a hook's task is stopped unless the hook
+ * says otherwise.
  *
  * Each task and address space has a slot per extension, NULL at first. The
  * hooks that deal with tasks go on after `finish`, while tasks linger; events
@@ -19,11 +20,11 @@ struct task;
 struct tracer;
 
 enum extension_id {
-	EXTENSION_RECORDER,
 	EXTENSION_STACKS,
 	EXTENSION_PROBES,
 	EXTENSION_INJECT,
 	EXTENSION_ASYNC,
+	EXTENSION_RECORDER,
 	EXTENSION_COUNT,
 };
 
@@ -54,9 +55,6 @@ struct extension {
 	/* Its event is complete and about to be sent. Not called for a call that never returned. */
 	void (*call_returned)(struct extension *extension, struct task *task,
 			      struct open_call *call);
-
-	/* The stop is dealt with, and the task is about to run on. */
-	void (*resuming)(struct extension *extension, struct task *task);
 
 	/* True if the signal was the extension's own: it is neither reported nor delivered. */
 	bool (*signalled)(struct extension *extension, struct task *task, const siginfo_t *info);

@@ -4,7 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/error.h"
-#include "capture/core/tracer.h"
+#include "capture/core/task.h"
 #include "event/arguments.h"
 #include "tracee/endpoint.h"
 #include "tracee/fd_facts.h"
@@ -21,8 +21,8 @@ static struct task *task_of(struct view *view)
 
 static void explain_denial(struct task *task)
 {
-	if ((errno == EPERM || errno == EACCES) && task->reported && !task->exiting &&
-	    tracer_first_time(task->tracer, NOTICE_NOT_DUMPABLE))
+	if ((errno == EPERM || errno == EACCES) && task_is_reported(task) &&
+	    !task_is_exiting(task) && tracer_first_time(task->tracer, NOTICE_NOT_DUMPABLE))
 		notice("process %d is not dumpable (it is setuid or unreadable, or asked to be), so its "
 		       "strings and new files show as addresses and numbers; trace it as root to see them",
 		       task->process->pid);
@@ -93,14 +93,11 @@ static pid_t own_pid(struct view *view)
 	return task->process->own_pid;
 }
 
-void stop_view_init(struct view *view)
-{
-	*view = (struct view){
-		.memory.read = read_memory,
-		.describe = describe,
-		.position = position_of,
-		.endpoint = endpoint_of,
-		.fstype = fstype_of,
-		.own_pid = own_pid,
-	};
-}
+const struct view stop_view = {
+	.memory.read = read_memory,
+	.describe = describe,
+	.position = position_of,
+	.endpoint = endpoint_of,
+	.fstype = fstype_of,
+	.own_pid = own_pid,
+};

@@ -3,5 +3,5 @@
 
 #include "model/view.h"
 
-/* `view` must be the one inside a struct task. */
-void stop_view_init(struct view *view);
+/* To be copied into a struct task, which its functions find by their argument. */
+extern const struct view stop_view;

@@ -1,11 +1,7 @@
 #include "capture/core/task.h"
 
 #include <sched.h>
-#include <sys/ptrace.h>
 
-#include "capture/core/stop_view.h"
-#include "capture/core/tracer.h"
-#include "capture/stops/shield.h"
 #include "tracee/proc.h"
 
 struct task *task_find(const struct tracer *tracer, pid_t tid)
@@ -49,9 +45,8 @@ static struct task *task_new(struct tracer *tracer, pid_t tid, struct process *p
 	task->tracer = tracer;
 	task->tid = tid;
 	task->process = process;
-	task->is_new = true;
 	task->found_in = NONE;
-	stop_view_init(&task->view);
+	task->view = *tracer->stop_view;
 	DL_APPEND(process->threads, task);
 	HASH_ADD_INT(tracer->tasks, tid, task);
 	return task;
@@ -69,9 +64,11 @@ struct task *task_spawn(struct task *parent, pid_t tid, uint64_t flags)
 
 	child->comm = text_ref(parent->comm);
 	child->own_filter = parent->own_filter;
-	child->reported = parent->reported && (is_thread || parent->tracer->options->follow);
-	child->modelled = child->reported || (parent->modelled && flags & (CLONE_FILES | CLONE_FS));
-	if (child->modelled) {
+	if (task_is_reported(parent) && (is_thread || parent->tracer->options->follow))
+		child->interest = TASK_REPORTED;
+	else if (task_is_modelled(parent) && flags & (CLONE_FILES | CLONE_FS))
+		child->interest = TASK_MODELLED;
+	if (task_is_modelled(child)) {
 		files_inherit(&child->files, &parent->files, flags);
 	} else {
 		files_init(&child->files);
@@ -116,7 +113,6 @@ void task_free(struct task *task)
 	struct process *process = task->process;
 
 	EACH_EXTENSION(tracer, task_freed, task);
-	shield_drop(task);
 	HASH_DEL(tracer->tasks, task);
 	DL_DELETE(process->threads, task);
 	if (!process->threads) {
@@ -132,49 +128,72 @@ void task_free(struct task *task)
 static bool wants_syscall_stops(const struct task *task)
 {
 	return task->in_syscall || task->call || task->shield || task->settled ||
-	       (task->modelled && (task->own_filter || !task->tracer->has_filter));
+	       (task_is_modelled(task) && (task->own_filter || !task->tracer->has_filter));
 }
 
-/* Here and below, ESRCH means that the task is dying. Its exit will be reported. */
 void task_resume(struct task *task, int signal)
 {
-	if (task->held) {
-		task->stop_deferred = true;
-		task->deferred_signal = signal;
+	if (task->hold != NOT_HELD) {
+		task->hold = HELD;
+		task->held_signal = signal;
 		return;
 	}
-	EACH_EXTENSION(task->tracer, resuming, task);
-	ptrace(wants_syscall_stops(task) ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL,
-	       (long)signal);
-}
-
-bool task_get_siginfo(pid_t tid, siginfo_t *info)
-{
-	return ptrace(PTRACE_GETSIGINFO, tid, NULL, info) == 0 &&
-	       (info->si_signo != SIGTRAP || info->si_code != (SIGTRAP | PTRACE_EVENT_EXIT << 8));
+	TELL_ENGINE(task->tracer, resuming);
+	if (wants_syscall_stops(task))
+		ptrace_continue_to_call(task->tid, signal);
+	else
+		ptrace_continue(task->tid, signal);
 }
 
 void task_interrupt(struct task *task)
 {
-	ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
+	ptrace_interrupt(task->tid);
 }
 
 void task_hold(struct task *task)
 {
-	task->held = true;
+	task->hold = MAX(task->hold, HOLD_WANTED);
 }
 
 void task_release(struct task *task)
 {
-	bool deferred = task->stop_deferred;
+	bool was_held = task->hold == HELD;
 
-	task->held = task->stop_deferred = false;
-	if (deferred)
-		task_resume(task, task->deferred_signal);
+	task->hold = NOT_HELD;
+	if (was_held)
+		task_resume(task, task->held_signal);
 }
 
 struct model_context task_context(struct task *task)
 {
 	task->view.now = tracer_wall_time(task->tracer, task->tracer->now);
-	return (struct model_context){&task->tracer->model, &task->files, &task->view};
+	return (struct model_context){&task->tracer->pipeline.model, &task->files, &task->view};
+}
+
+void task_borrow(struct task *task, struct remote *remote)
+{
+	remote_begin(remote, task->process->pid, task->tid, task->raw.arch, true);
+	remote->is_alone = task_is_alone(task);
+}
+
+void task_give_back(struct task *task, struct remote *remote)
+{
+	task->in_syscall = false;
+	remote_end_at_call(remote, &task->raw);
+}
+
+struct event tracer_event(const struct tracer *tracer, const struct task *task,
+			  enum event_type type, int64_t time)
+{
+	struct actor actor = task ? task_actor(task) : (struct actor){0};
+
+	return emitter_event(&tracer->pipeline.emitter, task ? &actor : NULL, type, time);
+}
+
+void tracer_emit_gap(struct tracer *tracer, const struct task *task, struct gap_event gap)
+{
+	struct event event = tracer_event(tracer, task, EVENT_GAP, tracer->now);
+
+	event.gap = gap;
+	tracer_emit(tracer, &event);
 }

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "base/hash.h"
-#include "capture/core/extension.h"
-#include "capture/core/timer.h"
-#include "model/model.h"
-#include "tracee/registers.h"
+#include "capture/core/tracer.h"
+#include "tracee/ptrace.h"
+#include "tracee/remote.h"
 
 struct space {
 	unsigned references;
@@ -19,6 +18,32 @@ struct process {
 	struct space *space;
 };
 
+enum task_interest {
+	TASK_IGNORED,  /* it is traced only because it carries the filter */
+	TASK_MODELLED, /* it shares fds or directories with a reported task */
+	TASK_REPORTED, /* its events go to the sink */
+};
+
+enum task_phase {
+	TASK_NEW, /* it has not stopped yet */
+	TASK_RUNNING,
+	TASK_LISTENING, /* in a group stop */
+	TASK_EXITING,	/* it has had its exit stop */
+};
+
+enum task_hold {
+	NOT_HELD,
+	HOLD_WANTED, /* task_resume() will leave it at its stop */
+	HELD,	     /* ... and has done so */
+};
+
+/* The clone, fork or vfork that a task last entered. */
+struct clone_state {
+	bool entered;		/* its flags are known, and the task has not stopped since */
+	uint64_t flags;		/* as the program gave them */
+	uint64_t table_changes; /* of its fd table, when the call began, or UINT64_MAX */
+};
+
 struct task {
 	struct tracer *tracer;
 	pid_t tid;
@@ -28,29 +53,23 @@ struct task {
 	struct text *comm;
 	struct text *tag; /* given to its events in place of --tag; owned */
 
-	bool reported;	  /* its events go to the sink */
-	bool modelled;	  /* reported, or it shares fds or directories with such a task */
-	bool own_filter;  /* which may hide calls from ours: it gets entry and exit stops */
-	bool is_new;	  /* has not stopped yet */
-	bool is_attached; /* found running by -p */
-	bool exiting;
-	bool cloning;	/* has entered a clone, whose `clone_flags` are known, and not stopped since
-			 */
-	bool listening; /* in a group stop */
-	bool in_syscall;    /* entered, and to be stopped at the exit */
-	bool awaits_frame;  /* resumed with a signal, to stop again before any handler runs */
-	bool settled;	    /* see arch/leaving.h */
-	bool held;	    /* see task_hold() */
-	bool stop_deferred; /* it is held at a stop, and would have been resumed with: */
-	int deferred_signal;
+	enum task_interest interest;
+	enum task_phase phase;
+	enum task_hold hold;
+	int held_signal; /* that it would have been resumed with */
+
+	bool is_attached;  /* found running by -p */
+	bool own_filter;   /* which may hide calls from ours: it gets entry and exit stops */
+	bool in_syscall;   /* entered, and to be stopped at the exit */
+	bool awaits_frame; /* resumed with a signal, to stop again before any handler runs */
+	bool settled;	   /* see stops/leaving.h */
 
 	struct raw_call raw;	/* the call that it last entered */
 	const struct call *row; /* its row, if the call is trapped */
 	int64_t entered_at;
-	int found_in;		/* the number of the call that -p found it blocked in, or NONE */
-	uint64_t clone_flags;	/* of that call, as the program gave them */
-	uint64_t table_changes; /* of its fd table, when that call began, or UINT64_MAX */
-	struct open_call *call; /* in flight, or NULL */
+	int found_in; /* the number of the call that -p found it blocked in, or NONE */
+	struct clone_state clone;
+	struct open_call *call;	     /* in flight, or NULL */
 	struct open_call *suspended; /* waiting for a signal handler to return; innermost first */
 	struct shield *shield;	     /* see shield.h */
 
@@ -58,6 +77,32 @@ struct task {
 	struct task *prev, *next; /* among its process's threads */
 	UT_hash_handle hh;
 };
+
+static inline bool task_is_reported(const struct task *task)
+{
+	return task->interest == TASK_REPORTED;
+}
+
+static inline bool task_is_modelled(const struct task *task)
+{
+	return task->interest >= TASK_MODELLED;
+}
+
+static inline bool task_is_exiting(const struct task *task)
+{
+	return task->phase == TASK_EXITING;
+}
+
+/* Whether no other thread can run in the task's memory. */
+static inline bool task_is_alone(const struct task *task)
+{
+	return !task->process->threads->next && task->process->space->references == 1;
+}
+
+static inline struct actor task_actor(const struct task *task)
+{
+	return (struct actor){task->process->pid, task->tid, task->comm, task->tag};
+}
 
 struct task *task_find(const struct tracer *tracer, pid_t tid);
 
@@ -73,8 +118,6 @@ void task_free(struct task *task);
 
 /* Lets a stopped task run, with a signal or 0, until the next stop that its state calls for. */
 void task_resume(struct task *task, int signal);
-/* False if the task was killed since it stopped, and is gone or at its exit stop. */
-bool task_get_siginfo(pid_t tid, siginfo_t *info);
 /* Asks a running task for a stop. */
 void task_interrupt(struct task *task);
 /* Keeps the task at its present stop, though the loop is done with it, until task_release(). */
@@ -83,5 +126,12 @@ void task_release(struct task *task);
 
 /* The task's place in the fd model, seen through ptrace and /proc as of now. */
 struct model_context task_context(struct task *task);
-/* Its stack, with a reference; NULL without -k. The task must be stopped. */
-struct stack *task_stack(struct task *task);
+
+/* At a call's entry: borrows the task, and then makes that call start over. */
+void task_borrow(struct task *task, struct remote *remote);
+void task_give_back(struct task *task, struct remote *remote);
+
+/* An event at `time`, with the task's ids, name and tag. `task` may be NULL. */
+struct event tracer_event(const struct tracer *tracer, const struct task *task,
+			  enum event_type type, int64_t time);
+void tracer_emit_gap(struct tracer *tracer, const struct task *task, struct gap_event gap);

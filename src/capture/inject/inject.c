@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 
 #include "base/error.h"
-#include "capture/core/tracer.h"
+#include "capture/core/task.h"
 #include "capture/inject/rule.h"
 #include "capture/inject/shorten.h"
 #include "event/path_filter.h"
@@ -46,7 +46,7 @@ static struct inject_task *inject_task_of(struct task *task)
 
 static void spawned(struct extension *extension UNUSED, struct task *parent, struct task *child)
 {
-	if (parent && child->reported)
+	if (parent && task_is_reported(child))
 		inject_task_of(child)->stream = rule_mix(inject_task_of(parent)->stream,
 							 inject_task_of(parent)->children++);
 }
@@ -67,7 +67,7 @@ static void end_delay(struct timer *timer)
 /* Only this task waits: the tracer goes on serving the others. */
 static void delay(struct task *task, int64_t time)
 {
-	if (!time || task->tracer->detaching)
+	if (!time || task->tracer->loop.detaching)
 		return;
 	task_hold(task);
 	inject_task_of(task)->delay_time = time;
@@ -80,12 +80,12 @@ static void set_result(const struct open_call *call, int64_t result)
 {
 	struct registers registers;
 
-	if (!registers_get(&registers, call->task->tid, call->raw.arch) ||
+	if (!registers_get(&registers, call_task(call)->tid, call->raw.arch) ||
 	    registers_sp(&registers) != call->raw.sp)
 		return;
 	registers_set_number(&registers, -1);
 	registers_set_result(&registers, result);
-	registers_set(&registers, call->task->tid);
+	registers_set(&registers, call_task(call)->tid);
 }
 
 static bool is_picked(const struct inject_rule *rule, struct task *task,
@@ -95,8 +95,8 @@ static bool is_picked(const struct inject_rule *rule, struct task *task,
 	const char *name = event->row->name;
 
 	/* Before the start, the calls are iotrace's own search for the command. */
-	if (!rule || !task->reported || !task->tracer->started || is_anonymous_mapping(event) ||
-	    (paths && !path_filter_matches(paths, event)))
+	if (!rule || !task_is_reported(task) || !task->tracer->pipeline.emitter.started ||
+	    is_anonymous_mapping(event) || (paths && !path_filter_matches(paths, event)))
 		return false;
 
 	struct inject_task *state = inject_task_of(task);
@@ -169,7 +169,7 @@ static void stopped(struct extension *extension, struct task *task, int wait_sta
 
 static bool runs_again(const struct open_call *call)
 {
-	const struct raw_call *now = &call->task->raw;
+	const struct raw_call *now = &call_task(call)->raw;
 
 	return call->raw.ip == now->ip && call->raw.sp == now->sp &&
 	       call->raw.number == now->number &&
@@ -182,7 +182,8 @@ static void shorten_again(const struct inject *inject, const struct open_call *c
 	const struct inject_rule *rule = inject->by_call[event->row->id];
 
 	if (event->flags & CALL_INJECTED && exceeds(event, rule->short_count) && runs_again(call))
-		shorten(&inject_task_of(call->task)->shortening, call, (uint64_t)rule->short_count);
+		shorten(&inject_task_of(call_task(call))->shortening, call,
+			(uint64_t)rule->short_count);
 }
 
 /* An interrupted call restarts with the arguments that it was given back. */
@@ -207,7 +208,8 @@ static void finish(struct extension *extension)
 	const struct inject *inject = inject_of(extension);
 	const struct capture_options *options = inject->tracer->options;
 
-	for (size_t i = 0; inject->tracer->started && !options->quiet && i < options->inject.count;
+	for (size_t i = 0; inject->tracer->pipeline.emitter.started && !options->quiet &&
+			   i < options->inject.count;
 	     i++)
 		if (!inject->used[i])
 			notice("%s never applied; see with -c which calls the program makes%s",

@@ -27,7 +27,7 @@ bool exceeds(const struct call_event *event, int64_t limit)
 
 static uint64_t read_word(const struct open_call *call, uint64_t address)
 {
-	return memory_read_word(call->task->tid, address, arch_word_size(call->raw.arch));
+	return memory_read_word(call_task(call)->tid, address, arch_word_size(call->raw.arch));
 }
 
 static void write_word(const struct task *task, enum arch arch, const struct changed_word *change,
@@ -48,7 +48,7 @@ static void change_word(struct shortening *shortening, const struct open_call *c
 {
 	change.before =
 		change.address ? read_word(call, change.address) : call->raw.args[change.index];
-	write_word(call->task, call->raw.arch, &change, value);
+	write_word(call_task(call), call->raw.arch, &change, value);
 	shortening->changes[shortening->count++] = change;
 }
 
@@ -87,7 +87,7 @@ void shorten(struct shortening *shortening, const struct open_call *call, uint64
 	int index = request_index(event->row);
 	size_t word = arch_word_size(call->raw.arch);
 
-	shorten_undo(shortening, call->task);
+	shorten_undo(shortening, call_task(call));
 	shortening->arch = call->raw.arch;
 
 	const struct call_arg *arg = &event->row->args[index];

@@ -1,58 +1,11 @@
 #include "capture/probe/borrow.h"
 
 #include <seccomp.h>
-#include <sys/ptrace.h>
-#include <unistd.h>
 
-#include "tracee/await.h"
 #include "tracee/mappings.h"
 #include "tracee/memory.h"
 
-enum { RED_ZONE = 128, STACK_ALIGNMENT = 16, MAX_VDSO_SIZE = 1 << 16, MAX_STOPS = 16 };
-
-struct loan {
-	struct task *task;
-	bool owes_stop; /* it took a SIGSTOP, which cannot be blocked */
-};
-
-bool sigmask_get(pid_t tid, uint64_t *mask)
-{
-	return ptrace(PTRACE_GETSIGMASK, tid, sizeof(*mask), mask) == 0;
-}
-
-bool sigmask_set(pid_t tid, uint64_t mask)
-{
-	return ptrace(PTRACE_SETSIGMASK, tid, sizeof(mask), &mask) == 0;
-}
-
-/* Returns the next stop's signal and event, or 0 if the task is dying: the loop's business. */
-static int run(struct loan *loan, enum __ptrace_request request)
-{
-	pid_t tid = loan->task->tid;
-	int stop = ptrace(request, tid, NULL, NULL) < 0 ? 0 : await_stop(tid);
-
-	loan->owes_stop |= stop == SIGSTOP;
-	return stop;
-}
-
-/* A group stop or an interrupt that was passed over on the way shows at the next stop. */
-static void end_loan(const struct loan *loan)
-{
-	if (loan->owes_stop)
-		tgkill(loan->task->process->pid, loan->task->tid, SIGSTOP);
-	task_interrupt(loan->task);
-}
-
-bool borrow_until_sigtrap(struct task *task)
-{
-	struct loan loan = {.task = task};
-	int stop = -1;
-
-	for (int i = 0; stop && stop != SIGTRAP && i < MAX_STOPS; i++)
-		stop = run(&loan, PTRACE_CONT);
-	end_loan(&loan);
-	return stop == SIGTRAP;
-}
+enum { RED_ZONE = 128, STACK_ALIGNMENT = 16, MAX_VDSO_SIZE = 1 << 16 };
 
 /* The address just after a system call instruction, or 0. The vDSO has one, for its slow paths. */
 static uint64_t find_instruction(pid_t tid, enum arch arch)
@@ -81,53 +34,32 @@ static uint64_t find_instruction(pid_t tid, enum arch arch)
 	return 0;
 }
 
-/* Only from an interrupt stop does the kernel still restart a call that the task was in. */
-static bool make_call(struct loan *loan)
-{
-	struct __ptrace_syscall_info info = {0};
-	pid_t tid = loan->task->tid;
-
-	for (int i = 0; info.op != PTRACE_SYSCALL_INFO_EXIT && i < MAX_STOPS; i++)
-		if (!run(loan, PTRACE_SYSCALL) ||
-		    ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof(info), &info) < 0)
-			return false;
-	task_interrupt(loan->task);
-	return run(loan, PTRACE_CONT) && info.op == PTRACE_SYSCALL_INFO_EXIT && !info.exit.rval;
-}
-
 bool borrow_sigaction(struct task *task, enum arch arch, struct raw_action *action, bool set)
 {
-	struct loan loan = {.task = task};
+	int number = seccomp_syscall_resolve_name_arch(arch_to_audit(arch), "rt_sigaction");
 	size_t size = raw_action_size(arch);
 	pid_t tid = task->tid;
 	struct raw_action covered;
 	struct registers own;
-	uint64_t mask;
+	struct remote remote;
 
-	if (!registers_get(&own, tid, arch) || !sigmask_get(tid, &mask))
+	if (!registers_get(&own, tid, arch))
 		return false;
 
 	uint64_t place = (registers_sp(&own) - RED_ZONE - size) & -(uint64_t)STACK_ALIGNMENT;
-	struct registers borrowed = own;
-	const struct raw_call call = {
-		.arch = arch,
-		.number = (uint64_t)seccomp_syscall_resolve_name_arch(arch_to_audit(arch),
-								      "rt_sigaction"),
-		.args = {SIGTRAP, set ? place : 0, set ? 0 : place, sizeof(mask)},
-		.ip = find_instruction(tid, arch),
-	};
+	uint64_t after_instruction = find_instruction(tid, arch);
 
-	if (!call.ip || memory_read(tid, place, &covered, size) < size)
+	if (!after_instruction || memory_read(tid, place, &covered, size) < size)
 		return false;
-	registers_rerun(&borrowed, &call);
+	remote_begin(&remote, task->process->pid, tid, arch, false);
+	remote.after_instruction = after_instruction;
 
-	bool done = memory_write(tid, place, action, size) && sigmask_set(tid, UINT64_MAX) &&
-		    registers_set(&borrowed, tid) && make_call(&loan) &&
+	bool done = memory_write(tid, place, action, size) &&
+		    REMOTE_CALL(&remote, number, SIGTRAP, set ? place : 0, set ? 0 : place,
+				sizeof(uint64_t)) == 0 &&
 		    memory_read(tid, place, action, size) == size;
 
 	memory_write(tid, place, &covered, size);
-	registers_set(&own, tid);
-	sigmask_set(tid, mask);
-	end_loan(&loan);
+	remote_end_interrupted(&remote);
 	return done;
 }

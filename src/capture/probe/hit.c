@@ -1,13 +1,13 @@
 /* A task has run into a breakpoint. A probe is a nop, so it simply goes on after it. */
-#include <sys/ptrace.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "capture/probe/arguments.h"
 #include "capture/probe/probes.h"
+#include "capture/stacks/stacks.h"
 
 /* A query cut to the usual -s would make a poor tag. */
-enum { LEAST_STRING_LIMIT = 1024, MOST_STRING_LIMIT = 1 << 14, MAX_PENDING = 32 };
+enum { LEAST_STRING_LIMIT = 1024, MOST_STRING_LIMIT = 1 << 14 };
 
 #define ON_AARCH64 (ARCH_NATIVE == ARCH_AARCH64)
 
@@ -53,7 +53,7 @@ static void tell_of_lost_handler(struct probes *probes, const struct task *task)
 	siginfo_t info;
 
 	/* One that was killed meanwhile will not miss it. */
-	if (probes->told_of_handler || !task_get_siginfo(task->tid, &info))
+	if (probes->told_of_handler || !ptrace_get_siginfo(task->tid, &info))
 		return;
 	notice("process %d met a probe with SIGTRAP blocked, and has lost its handler for that "
 	       "signal; see iotrace-probes(7)",
@@ -70,7 +70,7 @@ bool probes_take_signal(struct probes *probes, struct task *task, const siginfo_
 
 	if ((!is_from_breakpoint(info) && !merged) || !find_hit(task, &registers, &hit))
 		return false;
-	if (task->reported)
+	if (task_is_reported(task))
 		report(probes, task, &hit, &registers);
 	if (ON_AARCH64) {
 		registers_set_ip(&registers, registers_ip(&registers) + opcodes_of(hit.arch).size);
@@ -86,14 +86,14 @@ bool probes_take_signal(struct probes *probes, struct task *task, const siginfo_
 /* An interrupt or a group stop can come between a breakpoint and the stop for its signal. */
 void probes_take_pending(struct probes *probes, struct task *task)
 {
-	struct __ptrace_peeksiginfo_args range = {.nr = MAX_PENDING};
-	siginfo_t pending[MAX_PENDING];
+	siginfo_t pending[MAX_PENDING_SIGNALS];
 	struct registers registers;
 	struct hit hit;
 
 	if (!find_hit(task, &registers, &hit))
 		return;
-	for (long i = ptrace(PTRACE_PEEKSIGINFO, task->tid, &range, pending); i > 0; i--)
-		if (is_from_breakpoint(&pending[i - 1]) && borrow_until_sigtrap(task))
+	for (size_t i = ptrace_pending_signals(task->tid, pending); i > 0; i--)
+		if (is_from_breakpoint(&pending[i - 1]) &&
+		    remote_await_signal(task->process->pid, task->tid, SIGTRAP))
 			probes_take_signal(probes, task, &pending[i - 1]);
 }

@@ -19,7 +19,7 @@ static struct probes *probes_of(struct extension *extension)
 
 static bool wants_probes(const struct task *task)
 {
-	return task->reported && !task->tracer->detaching;
+	return task_is_reported(task) && !task->tracer->loop.detaching;
 }
 
 static void turn_all_on(struct extension *extension, struct task *task)
@@ -80,7 +80,7 @@ static void spawned(struct extension *extension UNUSED, struct task *parent, str
 			sigtrap_discover(child);
 		return;
 	}
-	if (!parent->cloning || !(parent->clone_flags & CLEAR_SIGHAND))
+	if (!parent->clone.entered || !(parent->clone.flags & CLEAR_SIGHAND))
 		sigtrap_of(child)->action = sigtrap_of(parent)->action;
 	if (space != probe_space_of(parent)) {
 		breakpoints_copy(&space->breakpoints, &probe_space_of(parent)->breakpoints);
@@ -150,10 +150,10 @@ static void detaching(struct extension *extension, struct task *task)
 	turn_all_off(task);
 	if (status >> 16 == PTRACE_EVENT_STOP)
 		probes_take_pending(probes_of(extension), task);
-	if (!task->deferred_signal && (is_interrupt_stop(status) || status >> 8 == SIGTRAP))
+	if (!task->held_signal && (is_interrupt_stop(status) || status >> 8 == SIGTRAP))
 		sigtrap_settle(task);
 	if (probe_space_of(task)->breakpoints.armed && !task->process->threads->next &&
-	    task_get_siginfo(task->tid, &info))
+	    ptrace_get_siginfo(task->tid, &info))
 		notice("cannot take the breakpoints out of process %d, which is not dumpable; its next "
 		       "probe will kill it",
 		       task->process->pid);
@@ -209,7 +209,7 @@ static void finish(struct extension *extension)
 					   "spans were not paired: too many were open, or a "
 					   "key could not be read",
 					   (int64_t)probes->lost_spans, NONE});
-	if (tracer->started)
+	if (tracer->pipeline.emitter.started)
 		report_unmatched(probes);
 }
 

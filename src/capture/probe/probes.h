@@ -1,7 +1,7 @@
 /* The state of --usdt and --span, which their parts share. */
 #pragma once
 
-#include "capture/core/tracer.h"
+#include "capture/core/task.h"
 #include "capture/probe/binaries.h"
 #include "capture/probe/breakpoints.h"
 #include "capture/probe/sigtrap.h"

@@ -4,7 +4,7 @@
 
 static void report_loss(struct task *task, const char *reason, size_t count)
 {
-	if (count && task->reported)
+	if (count && task_is_reported(task))
 		tracer_emit_gap(task->tracer, task,
 				(struct gap_event){GAP_OTHER, reason, (int64_t)count, NONE});
 }

@@ -3,8 +3,7 @@
 #include <sys/syscall.h>
 
 #include "base/cursor.h"
-#include "capture/core/tracer.h"
-#include "capture/stops/syscall_stops.h"
+#include "capture/core/task.h"
 #include "tracee/memory.h"
 #include "tracee/proc.h"
 
@@ -29,7 +28,7 @@ void sigtrap_stopped(struct task *task)
 	struct sigtrap *state = sigtrap_of(task);
 	uint64_t mask;
 
-	if (!state->mask_is_fresh && sigmask_get(task->tid, &mask))
+	if (!state->mask_is_fresh && ptrace_get_sigmask(task->tid, &mask))
 		state->blocked = mask & SIGTRAP_BIT;
 	state->mask_is_fresh = true;
 }
@@ -96,11 +95,11 @@ bool sigtrap_delivering(struct task *task, const siginfo_t *info)
 	if (info->si_signo == SIGTRAP && state->action.owed && info->si_code <= 0)
 		return false;
 	if (info->si_signo == SIGTRAP && state->action.disposition == DISPOSITION_CAUGHT &&
-	    syscall_get_registers(task, &registers) &&
+	    ptrace_registers(task->tid, &registers) &&
 	    action_word(&state->action.raw, registers.arch, 1) & SA_RESETHAND)
 		share_action(task, (struct trap_action){0});
 	/* A handler runs with a mask of its own, which shows once its frame is built. */
-	if (!task->tracer->detaching && !task->held) {
+	if (!task->tracer->loop.detaching && task->hold == NOT_HELD) {
 		state->mask_is_fresh = false;
 		task->awaits_frame = true;
 		task_interrupt(task);
@@ -134,7 +133,7 @@ void sigtrap_learn(struct task *task)
 	struct registers registers;
 
 	if (action->disposition == DISPOSITION_CAUGHT && !action->known &&
-	    syscall_get_registers(task, &registers) &&
+	    ptrace_registers(task->tid, &registers) &&
 	    ask_kernel(task, registers.arch, &raw, false))
 		adopt_action(task, registers.arch, &raw);
 }
@@ -146,10 +145,10 @@ bool sigtrap_repair(struct task *task, enum arch arch)
 	uint64_t mask;
 
 	/* Such a task does not stop at the calls that would tell us of changes. */
-	if (!task->modelled && !task->tracer->has_filter && !task->tracer->detaching)
+	if (!task_is_modelled(task) && !task->tracer->has_filter && !task->tracer->loop.detaching)
 		return true;
-	if (state->blocked && sigmask_get(task->tid, &mask))
-		sigmask_set(task->tid, mask | SIGTRAP_BIT);
+	if (state->blocked && ptrace_get_sigmask(task->tid, &mask))
+		ptrace_set_sigmask(task->tid, mask | SIGTRAP_BIT);
 	if (action.owed || action.disposition == DISPOSITION_DEFAULT ||
 	    (action.disposition == DISPOSITION_CAUGHT && !state->blocked))
 		return true;
@@ -168,6 +167,6 @@ void sigtrap_settle(struct task *task)
 	struct trap_action action = sigtrap_of(task)->action;
 	struct registers registers;
 
-	if (action.owed && !task->process->threads->next && syscall_get_registers(task, &registers))
+	if (action.owed && !task->process->threads->next && ptrace_registers(task->tid, &registers))
 		ask_kernel(task, registers.arch, &action.raw, true);
 }

@@ -1,10 +1,12 @@
 /* Whether a run uses the recorder. This alone of the folder is built on every architecture. */
-#include "capture/recorder/available.h"
+#include "capture/core/tracer.h"
 
 #include <stdio.h>
 
 #include "base/error.h"
+#include "capture/recorder/recorder.h"
 #include "capture/recorder/x86_64/decode.h"
+#include "tracee/registers.h"
 
 /* The kernel uses the counter only if it is steady and the same on every CPU. */
 static bool cycles_are_a_clock(void)
@@ -77,9 +79,9 @@ static enum stop_reason reason_for_stops(const struct tracer *tracer)
 
 int recorder_init(struct tracer *tracer)
 {
-	tracer->why_no_recorder = reason_for_stops(tracer);
+	tracer->statistics.why_no_recorder = reason_for_stops(tracer);
 #ifdef __x86_64__
-	if (tracer->why_no_recorder == STOP_UNKNOWN)
+	if (tracer->statistics.why_no_recorder == STOP_UNKNOWN)
 		recorder_start(tracer, variable_is("eager"));
 #endif
 	return 0;

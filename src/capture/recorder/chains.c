@@ -1,5 +1,5 @@
 /* Each stack is unwound once, at a stop. The recorder then recognises it by its chain. */
-#include "capture/recorder/recorder.h"
+#include "capture/recorder/chains.h"
 
 #include "capture/stacks/stacks.h"
 

@@ -3,9 +3,12 @@
  * A record that one thread's action caused in another is stamped after the first
  * was published, so it can never be taken before it.
  */
+#include "capture/recorder/drain.h"
+
 #include "base/clock.h"
+#include "capture/recorder/fd_states.h"
+#include "capture/recorder/plans.h"
 #include "capture/recorder/record_view.h"
-#include "capture/stops/guard.h"
 #include "model/effects.h"
 
 /* How often a long drain makes room in the ring. */
@@ -74,14 +77,14 @@ static void take_entry(const struct recorder *recorder, struct lane_reader *read
 	if (task->suspended && call_take_up(task, &raw))
 		return;
 
-	struct open_call *call = call_prepare(task, context, &raw);
+	struct open_call *call = task_prepare_call(task, context, &raw);
 
 	if (!call)
 		return;
 	call->model.event.flags |= CALL_NO_STOP;
 	if (stack < reader->share->stack_count)
 		call->stack = stack_ref(reader->share->stacks[stack]);
-	call_begin(call, context, time);
+	task_begin_call(call, context, time);
 }
 
 /* The descriptions that lose their name must learn it now, in the order of the records. */
@@ -93,8 +96,9 @@ static void spread_removal(struct drain *drain, const struct file *file)
 	for (view->share = drain->recorder->shares; view->share; view->share = view->share->next) {
 		view->task = share_task(view->share);
 		if (view->task)
-			model_refresh_names(&(struct model_context){
-				&view->task->tracer->model, &view->task->files, &view->view});
+			model_refresh_names(
+				&(struct model_context){&view->task->tracer->pipeline.model,
+							&view->task->files, &view->view});
 	}
 	view->removed = NULL;
 }
@@ -123,16 +127,13 @@ static void take_exit(struct drain *drain, struct task *task, struct model_conte
 	drain->view.opened = event;
 	drain->view.position = record->position_after;
 	model_learn_start(&call->model, record->position_before);
-	call_end(call, context, record->result, time);
+	task_end_call(call, context, record->result, time);
 	if (event->result)
 		fd_states_learn_device(drain->recorder, files_get(&task->files, (int)event->ret));
 	drain->view.opened = NULL;
 	ask_for_lost_offset(drain->view.share, call);
-	guard_call_ended(task, event);
 	if (!event->error && effect_of(event->row) == EFFECT_NAME)
 		spread_removal(drain, event->source.file);
-	task->tracer->statistics.calls_without_stop +=
-		call->selected && tracer_is_recording(task->tracer);
 	call_emit(call);
 }
 
@@ -143,7 +144,8 @@ static void take_record(struct drain *drain, struct lane_reader *reader)
 	size_t fixed = head->kind == RECORD_ENTRY ? sizeof(struct entry_record)
 						  : sizeof(struct exit_record);
 	struct task *task = reader->task;
-	struct model_context context = {&task->tracer->model, &task->files, &drain->view.view};
+	struct model_context context = {&task->tracer->pipeline.model, &task->files,
+					&drain->view.view};
 	/* A thread can be preempted between stamping a record and publishing it. */
 	bool late = head->cycles < drain->recorder->cycles;
 	int64_t time = drain->recorder->time +
@@ -188,7 +190,7 @@ uint64_t drain(struct recorder *recorder)
 	struct lane_reader *ready = NULL;
 	uint64_t bytes = 0;
 
-	drain.end_time = recorder->tracer->now = clock_now();
+	drain.end_time = tracer_read_clock(recorder->tracer);
 	drain.cycle_time = (double)(drain.end_time - recorder->time) /
 			   (double)MAX(drain.horizon - recorder->cycles, UINT64_C(1));
 	for (struct lane_reader *reader = recorder->readers; reader; reader = reader->next) {

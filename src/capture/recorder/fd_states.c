@@ -3,7 +3,7 @@
  * So an entry is set afresh only for an fd that the stopped thread has just used.
  * Every other change asks the recorder for more, which is always safe.
  */
-#include "capture/recorder/recorder.h"
+#include "capture/recorder/fd_states.h"
 
 #include <fcntl.h>
 #include <sys/sysmacros.h>
@@ -84,8 +84,8 @@ void fd_states_review(const struct share *share)
 
 void fd_states_review_all(struct recorder *recorder)
 {
-	recorder->name_clock = recorder->tracer->model.name_clock;
-	recorder->revision = recorder->tracer->model.revision;
+	recorder->name_clock = recorder->tracer->pipeline.model.name_clock;
+	recorder->revision = recorder->tracer->pipeline.model.revision;
 	for (const struct share *share = recorder->shares; share; share = share->next) {
 		__atomic_add_fetch(&share->region->name_epoch, 1, __ATOMIC_RELAXED);
 		fd_states_review(share);

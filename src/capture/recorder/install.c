@@ -1,5 +1,5 @@
 /* Decides when a process and its sites are worth the trouble, and puts the pieces in place. */
-#include "capture/recorder/recorder.h"
+#include "capture/recorder/install.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 
 #include "base/match.h"
+#include "capture/recorder/share.h"
 #include "capture/recorder/x86_64/rewrite.h"
 #include "tracee/memory.h"
 #include "tracee/proc.h"
@@ -85,7 +86,7 @@ static bool map_recorder(struct remote *remote)
 				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX};
 
 	if (remote->own.user.gs_base || remote_bare_call(remote, SYS_mmap, args) != RECORDER_BASE ||
-	    !memory_write(remote->task->tid, RECORDER_BASE, recorder_image, sizeof(recorder_image)))
+	    !memory_write(remote->tid, RECORDER_BASE, recorder_image, sizeof(recorder_image)))
 		return false;
 	remote->own.user.gs_base = RECORDER_BASE;
 	REMOTE_CALL(remote, SYS_madvise, RECORDER_BASE, RECORDER_SIZE, MADV_DONTDUMP);
@@ -107,12 +108,13 @@ static bool set_up(struct recorder *recorder, struct recorder_space *space, stru
 		space->state = SPACE_CLOSED;
 		return false;
 	}
-	remote_begin(&remote, task);
+	task_borrow(task, &remote);
+	use_return_path(&remote);
 	space->has_recorder = space->has_recorder || map_recorder(&remote);
 	space->share = space->has_recorder ? share_new(recorder, &remote) : NULL;
 	if (!space->share)
 		space->state = SPACE_CLOSED;
-	remote_end(&remote);
+	task_give_back(task, &remote);
 	return true;
 }
 
@@ -160,11 +162,12 @@ static void patch_warm_sites(struct recorder_space *space, struct task *task)
 	struct remote remote;
 
 	mappings_read(&mappings, task->tid);
-	remote_begin(&remote, task);
+	task_borrow(task, &remote);
+	use_return_path(&remote);
 	for (struct site_count *site = space->counts; site; site = site->hh.next)
 		if (site->state == SITE_COUNTING && site->count >= WARM_SITE)
 			site->state = patch_site(&remote, &space->patches, &mappings, site->ip);
-	remote_end(&remote);
+	task_give_back(task, &remote);
 }
 
 static void add_lanes(const struct recorder *recorder, struct recorder_space *space,
@@ -172,17 +175,19 @@ static void add_lanes(const struct recorder *recorder, struct recorder_space *sp
 {
 	struct remote remote;
 
-	remote_begin(&remote, task);
+	task_borrow(task, &remote);
+	use_return_path(&remote);
 	if (!share_grow(recorder, space->share, &remote))
 		space->state = SPACE_CLOSED;
-	remote_end(&remote);
+	task_give_back(task, &remote);
 }
 
 /* We could not tell whether the child's copy of the memory was made before a change or after. */
 static bool is_forking(const struct process *process)
 {
 	for (const struct task *thread = process->threads; thread; thread = thread->next)
-		if (thread->cloning && thread->in_syscall && !(thread->clone_flags & CLONE_VM))
+		if (thread->clone.entered && thread->in_syscall &&
+		    !(thread->clone.flags & CLONE_VM))
 			return true;
 	return false;
 }
@@ -208,7 +213,7 @@ bool install_consider(struct recorder *recorder, struct task *task)
 	    task->process->space->references > 1 || is_forking(task->process))
 		return false;
 	if (!decoder_load()) {
-		recorder->tracer->why_no_recorder = STOP_MACHINE;
+		recorder->lacks_decoder = true;
 		space->state = SPACE_CLOSED;
 		return false;
 	}

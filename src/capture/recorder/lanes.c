@@ -1,7 +1,6 @@
 /* Gives threads their lanes, and keeps the list of those that a drain has to look at short. */
-#include "capture/recorder/recorder.h"
+#include "capture/recorder/lanes.h"
 
-#include <sys/ptrace.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -18,12 +17,11 @@ enum { FEW_READERS = 32 };
 /* A thread whose %gs has any other base has it from the program. */
 bool lane_point_at(const struct task *task, uint64_t address)
 {
-	const size_t at = offsetof(struct user, regs.gs_base);
-	uint64_t base = (uint64_t)ptrace(PTRACE_PEEKUSER, task->tid, at, NULL);
+	uint64_t base;
 
-	if (base && !gs_is_ours(base))
+	if (!ptrace_get_gs_base(task->tid, &base) || (base && !gs_is_ours(base)))
 		return false;
-	return base == address || ptrace(PTRACE_POKEUSER, task->tid, at, address) == 0;
+	return base == address || ptrace_set_gs_base(task->tid, address);
 }
 
 void reader_wake(struct recorder *recorder, struct lane_reader *reader)
@@ -140,7 +138,7 @@ bool lanes_await_quiet(const struct share *share)
 	     reader = reader->next_sibling) {
 		/* One that is at a stop will be taken out of the recorder there. */
 		while (!is_quiet(reader->lane) &&
-		       !waiter_has_stop(&reader->task->tracer->waiter, reader->task->tid)) {
+		       !waiter_has_stop(&reader->task->tracer->loop.waiter, reader->task->tid)) {
 			if (clock_now() > limit)
 				return false;
 			usleep(SETTLING_TIME / MICROSECOND);

@@ -1,4 +1,4 @@
-#include "capture/recorder/recorder.h"
+#include "capture/recorder/plans.h"
 
 #include "event/arguments.h"
 #include "event/layout.h"

@@ -1,7 +1,7 @@
 /* Sees a task through one of its records, since by now it has run on. */
 #pragma once
 
-#include "capture/recorder/recorder.h"
+#include "capture/recorder/state.h"
 
 struct record_view {
 	struct view view;

@@ -5,7 +5,15 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "capture/recorder/available.h"
+#include "capture/recorder/chains.h"
+#include "capture/recorder/drain.h"
+#include "capture/recorder/extract.h"
+#include "capture/recorder/fd_states.h"
+#include "capture/recorder/install.h"
+#include "capture/recorder/lanes.h"
+#include "capture/recorder/plans.h"
+#include "capture/recorder/share.h"
+#include "capture/recorder/withdraw.h"
 #include "capture/stops/syscall_stops.h"
 #include "model/effects.h"
 
@@ -14,6 +22,11 @@
 #define LONGEST_PERIOD (20 * MILLISECOND)
 
 enum { EASY_DRAIN = RING_SIZE / 16 };
+
+static struct recorder *recorder_of_engine(struct engine *engine)
+{
+	return container_of(engine, struct recorder, engine);
+}
 
 static struct recorder *recorder_of(struct extension *extension)
 {
@@ -34,7 +47,8 @@ static void schedule_drain(struct recorder *recorder, uint64_t bytes)
 			  recorder->time + MIN(recorder->drain_period, LONGEST_PERIOD),
 			  on_drain_timer);
 	recorder->drain_period = MIN(recorder->drain_period, LONGEST_PERIOD);
-	recorder->tracer->had_stops |= bytes > 0;
+	if (bytes)
+		tracer_note_events(recorder->tracer);
 }
 
 static void on_drain_timer(struct timer *timer)
@@ -44,9 +58,9 @@ static void on_drain_timer(struct timer *timer)
 	schedule_drain(recorder, drain(recorder));
 }
 
-static bool tick(struct extension *extension)
+static bool flush(struct engine *engine)
 {
-	struct recorder *recorder = recorder_of(extension);
+	struct recorder *recorder = recorder_of_engine(engine);
 	uint64_t bytes = drain(recorder);
 
 	readers_rest(recorder);
@@ -57,22 +71,22 @@ static bool tick(struct extension *extension)
 
 static bool is_call_stop(int status)
 {
-	return status >> 16 == PTRACE_EVENT_SECCOMP || WSTOPSIG(status) == (SIGTRAP | 0x80);
+	return status >> 16 == PTRACE_EVENT_SECCOMP || WSTOPSIG(status) == SYSCALL_STOP_SIGNAL;
 }
 
 /* From any stop until a call has been seen through to its end, the thread does not record. */
-static void stopped(struct extension *extension, struct task *task, int status)
+static bool catch_up(struct engine *engine, struct task *task, int status)
 {
-	struct recorder *recorder = recorder_of(extension);
+	struct recorder *recorder = recorder_of_engine(engine);
 	struct lane_reader *reader = reader_of(task);
 	const struct recorder_space *space = recorder_space_of(task);
+	bool hides_signal = false;
 
-	recorder->signalled = NULL;
 	if (reader)
 		reader_wake(recorder, reader);
 	if (WIFSTOPPED(status) && !is_call_stop(status) && status >> 16 != PTRACE_EVENT_EXEC &&
 	    space && space->patches.site_count)
-		extract_at_stop(recorder, task, status);
+		hides_signal = extract_at_stop(recorder, task, status);
 	else if (recorder->shares)
 		drain(recorder);
 	if (reader) {
@@ -80,14 +94,13 @@ static void stopped(struct extension *extension, struct task *task, int status)
 		reader->lane->stops++;
 		drain_check_empty(reader);
 	}
+	return hides_signal;
 }
 
 static bool signalled(struct extension *extension, struct task *task, const siginfo_t *info)
 {
 	const struct recorder_space *space = recorder_space_of(task);
 
-	if (recorder_of(extension)->signalled == task)
-		return true;
 	if (space && space->patches.site_count)
 		extract_before_core(recorder_of(extension), task, info->si_signo);
 	return false;
@@ -96,18 +109,17 @@ static bool signalled(struct extension *extension, struct task *task, const sigi
 /* A filter of the program's own might forbid the recorder's extra calls. */
 static bool may_record(const struct recorder *recorder, const struct task *task)
 {
-	return task->reported && !task->own_filter && !task->exiting && !recorder->finished &&
-	       recorder_space_of(task)->state < SPACE_LEAVING;
+	return task_is_reported(task) && !task->own_filter && !task_is_exiting(task) &&
+	       !recorder->finished && recorder_space_of(task)->state < SPACE_LEAVING;
 }
 
-static bool intercept(struct extension *extension, struct task *task)
+static bool take_entry(struct engine *engine, struct task *task, struct raw_call *raw)
 {
-	struct recorder *recorder = recorder_of(extension);
+	struct recorder *recorder = recorder_of_engine(engine);
 	const struct recorder_space *space = recorder_space_of(task);
-	const struct raw_call *raw = &task->raw;
 	bool is_native = space && raw->arch == ARCH_X86_64;
 
-	if ((is_native && space->has_recorder && extract_at_entry(recorder, task)) ||
+	if ((is_native && space->has_recorder && extract_at_entry(recorder, task, raw)) ||
 	    withdraw_before_call(recorder, task))
 		return true;
 	if (!is_native || !may_record(recorder, task) || space->state != SPACE_OPEN || task->shield)
@@ -123,6 +135,8 @@ static enum stop_reason why_stopped(const struct recorder *recorder, const struc
 	const struct recorder_space *space = recorder_space_of(task);
 	const struct text *root = task->files.directories->root;
 
+	if (recorder->lacks_decoder)
+		return STOP_MACHINE;
 	if (!space || !may_record(recorder, task) || (root && root->size > 1) ||
 	    (space->state == SPACE_CLOSED && !space->share))
 		return STOP_PROCESS;
@@ -135,32 +149,29 @@ static enum stop_reason why_stopped(const struct recorder *recorder, const struc
 	return STOP_COLD;
 }
 
-static void call_entered(struct extension *extension, struct task *task, struct open_call *call)
+static enum stop_reason explain_stop(struct engine *engine, struct task *task,
+				     struct open_call *call)
 {
-	struct recorder *recorder = recorder_of(extension);
+	struct recorder *recorder = recorder_of_engine(engine);
 	const struct recorder_space *space = recorder_space_of(task);
 	bool recognisable = true;
 
-	if (!call->selected)
-		return;
 	if (task->tracer->options->stacks && space && space->share &&
 	    plans_cover(recorder, &call->raw))
 		call->stack = chains_unwind(space->share, task, &recognisable);
-	task->tracer->statistics
-		.stop_reasons[recognisable ? why_stopped(recorder, task, &call->raw) : STOP_JIT]++;
+	return recognisable ? why_stopped(recorder, task, &call->raw) : STOP_JIT;
 }
 
 /*
  * A recorded call may move the offset before it is read. Such a call has published its
  * entry by then, so the drain that follows shows the overlap.
  */
-static void call_returning(struct extension *extension, struct task *task, struct open_call *call,
-			   int64_t *result UNUSED)
+static void call_returning(struct engine *engine, struct task *task, struct open_call *call)
 {
 	struct model_context context = task_context(task);
 
-	if (recorder_of(extension)->readers && model_read_ends(&context, &call->model))
-		drain(recorder_of(extension));
+	if (recorder_of_engine(engine)->readers && model_read_ends(&context, &call->model))
+		drain(recorder_of_engine(engine));
 }
 
 /* A record cannot ask for the directories, and the recorder's links know of no other root. */
@@ -197,7 +208,7 @@ static void call_returned(struct extension *extension, struct task *task, struct
 	if (!knows_directories(task)) {
 		lanes_disable(share);
 	} else if (reader_of(task) && !reader_of(task)->damaged && may_record(recorder, task) &&
-		   !task->shield && !task->tracer->model.renames_in_flight) {
+		   !task->shield && !task->tracer->pipeline.model.renames_in_flight) {
 		reader_of(task)->lane->enabled = LANE_MAGIC;
 		if (!recorder->drain_timer.prev || recorder->drain_period > SHORTEST_PERIOD)
 			schedule_drain(recorder, EASY_DRAIN + 1);
@@ -205,10 +216,10 @@ static void call_returned(struct extension *extension, struct task *task, struct
 }
 
 /* What the stop has changed in the model must reach all recorders before the task can act on it. */
-static void resuming(struct extension *extension, struct task *task UNUSED)
+static void resuming(struct engine *engine)
 {
-	struct recorder *recorder = recorder_of(extension);
-	const struct model *model = &recorder->tracer->model;
+	struct recorder *recorder = recorder_of_engine(engine);
+	const struct model *model = &recorder->tracer->pipeline.model;
 
 	if (recorder->name_clock == model->name_clock && recorder->revision == model->revision)
 		return;
@@ -231,7 +242,7 @@ static void spawned(struct extension *extension, struct task *parent, struct tas
 		patches_copy(&space->patches, &from->patches);
 	}
 	/* A child that is not followed may move any offset that it has inherited. */
-	if (child == child->process->threads && (!parent || !child->modelled))
+	if (child == child->process->threads && (!parent || !task_is_modelled(child)))
 		fd_states_review_all(recorder_of(extension));
 }
 
@@ -248,7 +259,7 @@ static void executed(struct extension *extension, struct task *task)
 {
 	/* The old address space lives on if it was a vfork parent's. */
 	reader_remove(recorder_of(extension), task);
-	if (task->reported)
+	if (task_is_reported(task))
 		task->process->space->slots[EXTENSION_RECORDER] = NEW(struct recorder_space);
 }
 
@@ -273,9 +284,9 @@ static void space_freed(struct extension *extension, struct space *base)
 	free(space);
 }
 
-static void finish(struct extension *extension)
+static void finish(struct engine *engine)
 {
-	struct recorder *recorder = recorder_of(extension);
+	struct recorder *recorder = recorder_of_engine(engine);
 
 	recorder->finished = true;
 	for (const struct share *share = recorder->shares; share; share = share->next)
@@ -292,21 +303,24 @@ void recorder_start(struct tracer *tracer, bool eager)
 {
 	struct recorder *recorder = NEW(struct recorder);
 
+	recorder->engine = (struct engine){
+		.free_ip = RECORDER_BASE + RECORDER_AFTER_CALL,
+		.catch_up = catch_up,
+		.take_entry = take_entry,
+		.explain_stop = explain_stop,
+		.call_returning = call_returning,
+		.resuming = resuming,
+		.flush = flush,
+		.finish = finish,
+	};
 	recorder->extension = (struct extension){
-		.stopped = stopped,
-		.intercept = intercept,
 		.spawned = spawned,
 		.started = started,
 		.executed = executed,
-		.call_entered = call_entered,
-		.call_returning = call_returning,
 		.call_returned = call_returned,
-		.resuming = resuming,
 		.signalled = signalled,
 		.task_freed = task_freed,
 		.space_freed = space_freed,
-		.tick = tick,
-		.finish = finish,
 		.free = free_recorder,
 	};
 	recorder->tracer = tracer;
@@ -314,7 +328,7 @@ void recorder_start(struct tracer *tracer, bool eager)
 	recorder->first_cycles = recorder->cycles = read_cycles();
 	recorder->first_time = recorder->time = clock_now();
 	tracer->extensions[EXTENSION_RECORDER] = &recorder->extension;
-	tracer->free_ip = RECORDER_BASE + RECORDER_AFTER_CALL;
+	tracer->engine = &recorder->engine;
 	withdraw_add_traps(&tracer->traps);
 	plans_make(recorder);
 }

@@ -4,7 +4,7 @@
  * both sides have mapped it. The file is sparse and has room for all lanes from the
  * start, so the tracee's mapping can grow without the fd.
  */
-#include "capture/recorder/recorder.h"
+#include "capture/recorder/share.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -63,7 +63,7 @@ static bool map_there(struct remote *remote, int64_t fd, uint64_t offset)
 
 static struct shared_memory *make_region(const struct recorder *recorder, struct remote *remote)
 {
-	if (!memory_write(remote->task->tid, NAME_ADDRESS, NAME, sizeof(NAME)))
+	if (!memory_write(remote->tid, NAME_ADDRESS, NAME, sizeof(NAME)))
 		return NULL;
 
 	int64_t fd = REMOTE_CALL(remote, SYS_memfd_create, NAME_ADDRESS, MFD_CLOEXEC);
@@ -71,7 +71,7 @@ static struct shared_memory *make_region(const struct recorder *recorder, struct
 	if (fd < 0)
 		return NULL;
 
-	struct shared_memory *region = map_here(remote->task->tid, fd);
+	struct shared_memory *region = map_here(remote->tid, fd);
 
 	if (region && !map_there(remote, fd, first_offset(recorder)))
 		munmap(TAKE(region), sizeof(*region));

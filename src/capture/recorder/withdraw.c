@@ -3,7 +3,7 @@
  * a limit, restrict where calls may come from, or take away what it relies on. It leaves
  * the process before such a call runs, for good.
  */
-#include "capture/recorder/recorder.h"
+#include "capture/recorder/withdraw.h"
 
 #include <asm/prctl.h>
 #include <linux/seccomp.h>
@@ -12,6 +12,8 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "capture/recorder/lanes.h"
+#include "capture/recorder/share.h"
 #include "capture/recorder/x86_64/rewrite.h"
 #include "tracee/memory.h"
 
@@ -112,7 +114,8 @@ static void withdraw(struct recorder *recorder, struct recorder_space *space, st
 	struct remote remote;
 
 	reader_remove(recorder, task);
-	remote_begin(&remote, task);
+	task_borrow(task, &remote);
+	use_return_path(&remote);
 	rewrite_undo(&remote, &space->patches, 0, UINT64_MAX);
 	if (space->share && lanes_await_quiet(space->share))
 		share_unmap(recorder, space->share, &remote);
@@ -126,7 +129,7 @@ static void withdraw(struct recorder *recorder, struct recorder_space *space, st
 		unmap_code(space, &remote);
 	for (size_t i = 0; i < space->patches.arena_count; i++)
 		trim_arena(&space->patches.arenas[i], &remote);
-	remote_end(&remote);
+	task_give_back(task, &remote);
 }
 
 static bool undo_if_patched(struct recorder_space *space, struct task *task)
@@ -137,9 +140,10 @@ static bool undo_if_patched(struct recorder_space *space, struct task *task)
 
 	if (space->undo_failed || !patches_within(&space->patches, start, size))
 		return false;
-	remote_begin(&remote, task);
+	task_borrow(task, &remote);
+	use_return_path(&remote);
 	rewrite_undo(&remote, &space->patches, start, size);
-	remote_end(&remote);
+	task_give_back(task, &remote);
 	space->undo_failed = patches_within(&space->patches, start, size);
 	space->state = MAX(space->state, SPACE_CLOSED);
 	return true;

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "capture/session/run.h"
 #include "capture/session/seize.h"
 #include "capture/session/targets.h"
 #include "capture/stops/leaving.h"
@@ -41,9 +42,9 @@ static void on_signalled(struct session *base, const siginfo_t *info)
 	int signal = info->si_signo;
 
 	if (signal_ends_trace(signal))
-		tracer->ending = true;
+		tracer->loop.ending = true;
 	else
-		tracer_control(tracer, signal);
+		run_control(tracer, signal);
 }
 
 /* A kernel without kcmp cannot say, and threads nearly always share. */
@@ -68,7 +69,8 @@ static void add_task(struct tracer *tracer, struct task **first, pid_t pid, pid_
 	} else {
 		task = *first = task_adopt(tracer, tid, pid);
 	}
-	task->reported = task->modelled = task->is_attached = true;
+	task->interest = TASK_REPORTED;
+	task->is_attached = true;
 	task->own_filter = proc_status(tid, &status) && status.seccomp_mode;
 }
 
@@ -172,8 +174,8 @@ static void greet(struct timer *timer)
 	struct tracer *tracer = container_of(timer, struct attach_session, greeting)->tracer;
 
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
-		if (task->is_attached && task->is_new &&
-		    tracer->now - tracer->start < GREETING_PATIENCE)
+		if (task->is_attached && task->phase == TASK_NEW &&
+		    tracer->now - tracer->pipeline.emitter.start < GREETING_PATIENCE)
 			return timer_set(&tracer->timers, timer, tracer->now + GREETING_DELAY,
 					 greet);
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next) {
@@ -198,7 +200,8 @@ static bool seize_all(struct attach_session *session)
 		pid_t refused = seize_process(session->tracer, session->targets.pids[i]);
 
 		if (refused && ++session->attempts == MAX_ATTEMPTS)
-			session->tracer->failed = seize_explain(session->tracer, refused) < 0;
+			run_of(session->tracer)->failed =
+				seize_explain(session->tracer, refused) < 0;
 		if (refused)
 			return false;
 	}
@@ -219,7 +222,7 @@ static void trace(void *context)
 		leaving_attach(task);
 		task_interrupt(task);
 	}
-	tracer_start(tracer, first, read_command(session, first));
+	run_start(tracer, first, read_command(session, first));
 	if (!tracer->options->quiet)
 		timer_set(&tracer->timers, &session->greeting, clock_now() + GREETING_DELAY, greet);
 	loop_run(tracer);
@@ -233,14 +236,14 @@ int attach_run(struct tracer *tracer)
 	int status = targets_find(&session.targets, &tracer->options->attach);
 
 	tracer->session = &session.session;
-	if (!status && tracer_open(tracer) < 0)
+	if (!status && run_open(tracer) < 0)
 		status = STATUS_TRACER_FAILED;
 	if (!status) {
-		while (!tracer->started && !tracer->failed)
+		while (!tracer->pipeline.emitter.started && !run_of(tracer)->failed)
 			if (loop_in_thread(trace, &session) < 0)
-				tracer->failed = true;
-		tracer_finish(tracer);
-		status = tracer->failed ? STATUS_TRACER_FAILED : tracer->verdict;
+				run_of(tracer)->failed = true;
+		run_finish(tracer);
+		status = run_of(tracer)->failed ? STATUS_TRACER_FAILED : run_of(tracer)->verdict;
 	}
 	tracer->session = NULL;
 	free(session.targets.pids);

@@ -1,18 +1,18 @@
 #include "capture/session/calibrate.h"
 
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "tracee/ptrace.h"
 #include "tracee/waiter.h"
 
 enum { SAMPLES = 13 };
 
 static _Noreturn void make_idle_calls(void)
 {
-	if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0 && raise(SIGSTOP) == 0)
+	if (ptrace_trace_me() && raise(SIGSTOP) == 0)
 		for (int i = 0; i <= SAMPLES; i++)
 			syscall(SYS_getppid);
 	_exit(0);
@@ -24,8 +24,9 @@ static int64_t time_to_next_stop(struct waiter *waiter, pid_t child)
 	int64_t start = clock_now();
 	struct stop stop;
 
-	if (ptrace(PTRACE_SYSCALL, child, NULL, NULL) < 0 ||
-	    waiter_next(waiter, NULL, start + SECOND, &stop, NULL) != WAIT_STOP ||
+	if (!ptrace_continue_to_call(child, 0) ||
+	    waiter_next(waiter, &(struct tracee_list){0}, start + SECOND, &stop, NULL) !=
+		    WAIT_STOP ||
 	    !WIFSTOPPED(stop.status))
 		return -1;
 	return clock_now() - start;

@@ -9,26 +9,12 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/units.h"
 #include "capture/session/attach.h"
 #include "capture/session/command.h"
+#include "capture/session/front.h"
 #include "capture/session/launch.h"
+#include "capture/session/run.h"
 #include "capture/stops/filter.h"
-
-int capture_rank(void)
-{
-	static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-						"MV2_COMM_WORLD_RANK", "SLURM_PROCID"};
-
-	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
-		const char *value = getenv(variables[i]);
-		uint64_t rank;
-
-		if (value && parse_uint(value, INT32_MAX, &rank))
-			return (int)rank;
-	}
-	return NONE;
-}
 
 static int check_proc(void)
 {
@@ -125,7 +111,8 @@ static int launch(struct tracer *tracer, const struct inheritance *inheritance,
 
 int capture_run(const struct capture_options *options, struct capture_client *client)
 {
-	AUTO_FREE struct tracer *tracer = NEW(struct tracer);
+	AUTO_FREE struct tracing_run *run = NEW(struct tracing_run);
+	struct tracer *tracer = &run->tracer;
 	struct inheritance inheritance;
 	struct credentials identity = {0};
 	pid_t caller = getpid();
@@ -135,7 +122,7 @@ int capture_run(const struct capture_options *options, struct capture_client *cl
 	fill_standard_fds();
 	if (check_proc() < 0)
 		return STATUS_TRACER_FAILED;
-	if (tracer_init(tracer, options, client, uses_filter(options)) < 0 ||
+	if (run_init(run, options, client, uses_filter(options)) < 0 ||
 	    command_identity(&identity, options->user) < 0) {
 		status = STATUS_USAGE;
 	} else {
@@ -143,7 +130,7 @@ int capture_run(const struct capture_options *options, struct capture_client *cl
 		status = options->command ? launch(tracer, &inheritance, &identity, &signal)
 					  : attach_run(tracer);
 	}
-	tracer_deinit(tracer);
+	run_deinit(run);
 	free(identity.groups);
 	if (getpid() != caller)
 		exit(status);

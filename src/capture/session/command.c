@@ -98,7 +98,8 @@ _Noreturn void command_exec(const struct tracer *tracer, const struct inheritanc
 	if (write(handshake, &byte, 1) != 1)
 		_exit(STATUS_TRACER_FAILED);
 	/* Built and installed while the tracer opens its outputs. The exec waits for it. */
-	if (tracer->has_filter && !(filter = filter_build(&tracer->traps, tracer->free_ip)))
+	if (tracer->has_filter &&
+	    !(filter = filter_build(&tracer->traps, tracer->engine ? tracer->engine->free_ip : 0)))
 		_exit(STATUS_TRACER_FAILED);
 	if (read(handshake, &byte, 1) != 1 || (filter && filter_install(filter) < 0) ||
 	    become(identity) < 0)

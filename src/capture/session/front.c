@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "capture/session/front.h"
 #include "capture/session/launch.h"
+#include "capture/session/run.h"
 
 struct front {
 	pid_t command, tracer;

@@ -10,6 +10,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/output.h"
+#include "capture/core/task.h"
+#include "capture/session/run.h"
 #include "capture/session/seize.h"
 #include "capture/stops/loop.h"
 #include "tracee/proc.h"
@@ -107,11 +109,11 @@ static void on_relay(struct launch_session *session, int signal, pid_t sender)
 {
 	struct tracer *tracer = session->tracer;
 
-	if (signal >= NSIG || tracer_control(tracer, signal))
+	if (signal >= NSIG || run_control(tracer, signal))
 		return;
 	if (signal_ends_trace(signal)) {
 		session->interrupted = true;
-		tracer->ending |= session->command_ended && tracer->sink;
+		tracer->loop.ending |= session->command_ended && tracer->pipeline.emitter.sink;
 	}
 	/* The front's way to say that the command has it already. */
 	if (sender == session->launch.command)
@@ -139,8 +141,8 @@ static void on_signalled(struct session *base, const siginfo_t *signal)
 	if (signal->si_signo == FRONT_DIED_SIGNAL && getppid() != session->launch.front) {
 		if (!session->command_ended)
 			kill(session->launch.command, SIGKILL);
-		session->tracer->cut_short = true;
-		session->tracer->ending |= session->tracer->sink != NULL;
+		run_of(session->tracer)->cut_short = true;
+		session->tracer->loop.ending |= session->tracer->pipeline.emitter.sink != NULL;
 	}
 }
 
@@ -152,6 +154,15 @@ static void wake_front(const struct launch_session *session)
 {
 	if (session->command_stops && getppid() == session->launch.front)
 		kill(session->launch.front, SIGCONT);
+}
+
+/* The trace starts with the command's own exec. */
+static void on_executed(struct session *base, struct task *task)
+{
+	struct tracer *tracer = launch_of(base)->tracer;
+
+	if (!tracer->pipeline.emitter.started && tracer->pipeline.emitter.sink)
+		run_start(tracer, task->tid, (const char *const *)tracer->options->command);
 }
 
 static void on_continued(struct session *base, struct task *task)
@@ -168,9 +179,9 @@ static void on_ended(struct session *base, struct task *task)
 		return;
 	session->command_ended = true;
 	wake_front(session);
-	if (session->tracer->sink &&
+	if (session->tracer->pipeline.emitter.sink &&
 	    (!session->tracer->options->wait_for_children || session->interrupted))
-		session->tracer->ending = true;
+		session->tracer->loop.ending = true;
 }
 
 static int seize_command(struct launch_session *session)
@@ -188,7 +199,7 @@ static int seize_command(struct launch_session *session)
 
 	struct task *task = task_adopt(tracer, pid, pid);
 
-	task->reported = task->modelled = true;
+	task->interest = TASK_REPORTED;
 	/* Entry stops can only be asked for at a stop. */
 	if (!tracer->has_filter)
 		task_interrupt(task);
@@ -201,7 +212,8 @@ static void report_survivors(struct tracer *tracer)
 	int64_t count = 0;
 
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
-		count += task->reported && !task->exiting && task == task->process->threads;
+		count += task_is_reported(task) && !task_is_exiting(task) &&
+			 task == task->process->threads;
 	if (count && !tracer->options->duration)
 		tracer_emit_gap(
 			tracer, NULL,
@@ -222,18 +234,18 @@ static void trace_unfiltered(void *context)
 	struct tracer *tracer = session->tracer;
 
 	if (seize_command(session) < 0)
-		tracer->failed = true;
+		run_of(tracer)->failed = true;
 	follow(tracer);
 	loop_detach(tracer);
 }
 
 static void tell_front(struct launch_session *session, bool lingers)
 {
-	const struct tracer *tracer = session->tracer;
+	struct tracer *tracer = session->tracer;
 	struct front_report outcome;
 
 	memset(&outcome, 0, sizeof(outcome));
-	outcome.status = tracer->failed ? STATUS_TRACER_FAILED : tracer->verdict;
+	outcome.status = run_of(tracer)->failed ? STATUS_TRACER_FAILED : run_of(tracer)->verdict;
 	outcome.lingers = lingers;
 	if (outcome.lingers)
 		point_at_null(STDERR_FILENO);
@@ -260,7 +272,8 @@ void launch_trace(struct tracer *tracer, struct launch launch)
 {
 	AUTO_FREE struct launch_session *session = NEW(struct launch_session);
 
-	session->session = (struct session){on_signalled, on_delivering, on_continued, on_ended};
+	session->session =
+		(struct session){on_signalled, on_delivering, on_executed, on_continued, on_ended};
 	session->tracer = tracer;
 	session->launch = launch;
 	tracer->session = &session->session;
@@ -270,8 +283,8 @@ void launch_trace(struct tracer *tracer, struct launch launch)
 	 * as far as its exec. The outputs are opened before setsid, so that a pager in
 	 * -o '|command' stays with the terminal.
 	 */
-	if ((tracer->has_filter && seize_command(session) < 0) || tracer_open(tracer) < 0) {
-		tracer->failed = true;
+	if ((tracer->has_filter && seize_command(session) < 0) || run_open(tracer) < 0) {
+		run_of(tracer)->failed = true;
 		/* Our end kills the command if it is seized, and else ends its handshake. */
 		tell_front(session, false);
 		return;
@@ -283,8 +296,8 @@ void launch_trace(struct tracer *tracer, struct launch launch)
 	if (tracer->has_filter)
 		follow(tracer);
 	else if (loop_in_thread(trace_unfiltered, session) < 0)
-		tracer->failed = true;
-	tracer_finish(tracer);
+		run_of(tracer)->failed = true;
+	run_finish(tracer);
 	tell_front(session, tracer->has_filter && waiter_has_tracees());
 
 	/* What is left must keep working, and we must not keep a file system busy. */

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "capture/core/tracer.h"
+#include "capture/core/task.h"
 
 /* The front passes a signal on by queueing RELAY_SIGNAL with relay_value() to the tracer. */
 #define RELAY_SIGNAL SIGRTMIN
@@ -32,9 +32,6 @@ struct launch {
 
 /* The life of the tracer process. */
 void launch_trace(struct tracer *tracer, struct launch launch);
-
-/* The life of the front process. Returns iotrace's exit status, or sets `*signal` to die of. */
-int launch_front(pid_t command, pid_t tracer, int report, int *signal);
 
 /* Closes every fd that iotrace was given but stderr, so that pipes end when the command closes
  * them. */

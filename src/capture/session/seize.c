@@ -3,17 +3,16 @@
 #include <errno.h>
 #include <setjmp.h>
 #include <stdio.h>
-#include <sys/ptrace.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "capture/stops/loop.h"
 #include "tracee/proc.h"
+#include "tracee/ptrace.h"
 
 bool seize(const struct tracer *tracer, pid_t tid)
 {
-	return ptrace(PTRACE_SEIZE, tid, NULL, loop_ptrace_options(tracer)) == 0;
+	return ptrace_seize(tid, tracer->has_filter);
 }
 
 static sigjmp_buf gave_up;

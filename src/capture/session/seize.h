@@ -1,6 +1,6 @@
 #pragma once
 
-#include "capture/core/tracer.h"
+#include "capture/core/task.h"
 
 /* False, with errno set, if the kernel refuses. */
 bool seize(const struct tracer *tracer, pid_t tid);

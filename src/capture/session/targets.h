@@ -1,7 +1,7 @@
 /* What -p names. */
 #pragma once
 
-#include "capture/session/capture.h"
+#include "capture/core/options.h"
 
 struct targets {
 	pid_t *pids; /* of processes, each once; the caller frees them */

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "capture/core/calls.h"
-#include "capture/core/tracer.h"
 
 #define LATE_NAMES_PERIOD (500 * MILLISECOND)
 
@@ -57,7 +56,7 @@ static void call_returned(struct extension *extension, struct task *task, struct
 		file && file->path && !(task->tracer->serves_fuse && fstype_is_fuse(file->fstype));
 	uint64_t start;
 
-	if (task->reported && call_maps_code(event, &start))
+	if (task_is_reported(task) && call_maps_code(event, &start))
 		unwind_space_mapped(space_of(extension, task), task->tid, start,
 				    event->args[1].value, readable ? file->path->data : NULL);
 }
@@ -73,7 +72,7 @@ static void send_name(void *context, const struct frame *frame)
 
 static void send_late_names(struct tracer *tracer, const struct space *space)
 {
-	if (space->slots[EXTENSION_STACKS] && tracer->sink)
+	if (space->slots[EXTENSION_STACKS] && tracer->pipeline.emitter.sink)
 		unwind_space_late_names(space->slots[EXTENSION_STACKS], send_name, tracer);
 }
 

@@ -5,3 +5,5 @@
 
 /* unwind_stack() for a stopped task. NULL without -k, and while nothing is recorded. */
 struct stack *stacks_unwind(struct task *task, struct unwind_proof *proof);
+/* The same without a proof. NULL without -k. */
+struct stack *task_stack(struct task *task);

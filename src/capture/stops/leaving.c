@@ -4,7 +4,6 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
-#include "capture/stops/syscall_stops.h"
 #include "tracee/memory.h"
 #include "tracee/proc.h"
 
@@ -29,16 +28,16 @@ static bool is_call_instruction(const struct task *task, uint64_t address)
 static bool read_first_argument(pid_t tid, struct raw_call *call)
 {
 	siginfo_t seccomp = {.si_signo = SIGTRAP, .si_code = SIGTRAP | PTRACE_EVENT_SECCOMP << 8};
-	struct __ptrace_syscall_info info = {0};
+	struct call_stop stop = {0};
 	siginfo_t real;
 
-	if (!task_get_siginfo(tid, &real) || ptrace(PTRACE_SETSIGINFO, tid, NULL, &seccomp) < 0)
+	if (!ptrace_get_siginfo(tid, &real) || !ptrace_set_siginfo(tid, &seccomp))
 		return false;
-	ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof(info), &info);
-	if (ptrace(PTRACE_SETSIGINFO, tid, NULL, &real) < 0 ||
-	    info.op != PTRACE_SYSCALL_INFO_SECCOMP || info.seccomp.args[1] != call->args[1])
+	ptrace_call_stop(tid, &stop);
+	if (!ptrace_set_siginfo(tid, &real) || stop.kind != CALL_STOP_SECCOMP ||
+	    stop.call.args[1] != call->args[1])
 		return false;
-	call->args[0] = info.seccomp.args[0];
+	call->args[0] = stop.call.args[0];
 	return true;
 }
 
@@ -46,7 +45,7 @@ bool leaving_call(struct task *task, struct raw_call *call, int64_t *result)
 {
 	struct registers registers;
 
-	if (task->settled || !syscall_get_registers(task, &registers))
+	if (task->settled || !ptrace_registers(task->tid, &registers))
 		return false;
 	*call = (struct raw_call){
 		.arch = ARCH_AARCH64,
@@ -97,7 +96,7 @@ bool leaving_call(struct task *task, struct raw_call *call, int64_t *result)
 {
 	struct registers registers;
 
-	if (!syscall_get_registers(task, &registers) || !registers_leaving_call(&registers, call))
+	if (!ptrace_registers(task->tid, &registers) || !registers_leaving_call(&registers, call))
 		return false;
 	*result = registers_result(&registers);
 	return true;

@@ -7,7 +7,8 @@
 
 #include "base/clock.h"
 #include "capture/core/calls.h"
-#include "capture/stops/guard.h"
+#include "capture/stops/lost_rights.h"
+#include "capture/stops/shield.h"
 #include "capture/stops/syscall_stops.h"
 #include "tracee/proc.h"
 
@@ -26,7 +27,7 @@ static struct early_stop *find_early_stop(const struct tracer *tracer, pid_t tid
 {
 	struct early_stop *early;
 
-	DL_SEARCH_SCALAR(tracer->early_stops, early, stop.tid, tid);
+	DL_SEARCH_SCALAR(tracer->loop.early_stops, early, stop.tid, tid);
 	return early;
 }
 
@@ -36,16 +37,16 @@ void lifecycle_defer(struct tracer *tracer, struct stop stop)
 
 	/* It was killed before it ran, and an exit or exec of its process waits for its end. */
 	if (stop.status >> 16 == PTRACE_EVENT_EXIT) {
-		ptrace(PTRACE_CONT, stop.tid, NULL, NULL);
+		ptrace_continue(stop.tid, 0);
 		if (early)
-			DL_DELETE(tracer->early_stops, early);
+			DL_DELETE(tracer->loop.early_stops, early);
 		free(early);
 		return;
 	}
 	if (!early) {
 		early = NEW(struct early_stop);
 		early->since = tracer->now;
-		DL_APPEND(tracer->early_stops, early);
+		DL_APPEND(tracer->loop.early_stops, early);
 	}
 	early->stop = stop;
 }
@@ -62,7 +63,7 @@ static void report_spawn(struct task *parent, const struct task *child, uint64_t
 			 (flags & CLONE_FILES ? SPAWN_SHARES_FDS : 0) |
 			 (flags & CLONE_FS ? SPAWN_SHARES_CWD : 0),
 	};
-	if (child->reported)
+	if (task_is_reported(child))
 		tracer_emit(tracer, &event);
 	else if (!(flags & CLONE_THREAD))
 		tracer->statistics.children_left_out++;
@@ -76,8 +77,8 @@ static void adopt_orphan(struct tracer *tracer, pid_t tid)
 
 	struct task *child = task_adopt(tracer, tid, status.pid);
 
-	if (status.pid == tid)
-		child->reported = child->modelled = tracer->options->follow && tracer->sink;
+	if (status.pid == tid && tracer->options->follow && tracer->pipeline.emitter.sink)
+		child->interest = TASK_REPORTED;
 	/* Its fds are found as strangers, though others may hold the same descriptions. */
 	for (struct task *task = tracer->tasks; task; task = task->hh.next) {
 		if (task == task->process->threads)
@@ -96,8 +97,8 @@ static bool parent_may_report(const struct tracer *tracer, const struct early_st
 	if (waited < PARENT_PATIENCE || !WIFSTOPPED(early->stop.status))
 		return waited < PARENT_PATIENCE && tracer->tasks;
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
-		if (task->cloning && !task->exiting)
-			return waited < LIVE_PARENT_PATIENCE && !tracer->detaching;
+		if (task->clone.entered && !task_is_exiting(task))
+			return waited < LIVE_PARENT_PATIENCE && !tracer->loop.detaching;
 	return false;
 }
 
@@ -106,13 +107,13 @@ bool lifecycle_take_deferred(struct tracer *tracer, struct stop *stop)
 	struct early_stop *early;
 	struct early_stop *next;
 
-	DL_FOREACH_SAFE (tracer->early_stops, early, next) {
+	DL_FOREACH_SAFE (tracer->loop.early_stops, early, next) {
 		bool known = task_find(tracer, early->stop.tid);
 
 		if (!known && parent_may_report(tracer, early))
 			continue;
 		*stop = early->stop;
-		DL_DELETE(tracer->early_stops, early);
+		DL_DELETE(tracer->loop.early_stops, early);
 		free(early);
 		if (!known && WIFSTOPPED(stop->status))
 			adopt_orphan(tracer, stop->tid);
@@ -127,8 +128,8 @@ static uint64_t clone_flags_of(const struct task *parent, pid_t child)
 {
 	struct proc_status status;
 
-	if (parent->cloning)
-		return parent->clone_flags;
+	if (parent->clone.entered)
+		return parent->clone.flags;
 	return proc_status(child, &status) && status.pid != child
 		       ? CLONE_THREAD | CLONE_VM | CLONE_FILES | CLONE_FS
 		       : 0;
@@ -138,12 +139,12 @@ static void spawn(struct task *parent, pid_t tid)
 {
 	uint64_t flags = clone_flags_of(parent, tid);
 	const struct fd_table *table = parent->files.table;
-	bool raced = table->changers || table->changes != parent->table_changes;
+	bool raced = table->changers || table->changes != parent->clone.table_changes;
 	struct task *child = task_spawn(parent, tid, flags);
 
-	waiter_expect(&parent->tracer->waiter, tid);
+	waiter_expect(&parent->tracer->loop.waiter, tid);
 	/* Another thread closed or replaced an fd around the moment that the kernel copied them. */
-	if (raced && child->modelled && !(flags & CLONE_FILES)) {
+	if (raced && task_is_modelled(child) && !(flags & CLONE_FILES)) {
 		struct model_context context = task_context(child);
 
 		files_expose(&child->files);
@@ -153,35 +154,28 @@ static void spawn(struct task *parent, pid_t tid)
 	report_spawn(parent, child, flags);
 }
 
-/* False if the task was killed since it stopped: it may be at its exit stop, with that message. */
-static bool get_event_message(pid_t tid, unsigned long *message)
-{
-	siginfo_t info;
-
-	return ptrace(PTRACE_GETEVENTMSG, tid, NULL, message) == 0 && task_get_siginfo(tid, &info);
-}
-
 void on_spawn_stop(struct task *parent)
 {
 	struct tracer *tracer = parent->tracer;
 	unsigned long message;
 
-	if (!get_event_message(parent->tid, &message))
+	if (!ptrace_event_message(parent->tid, &message))
 		return;
 
 	pid_t tid = (pid_t)message;
 
 	/* The child may be adopted already, or have come and gone. */
 	if (!task_find(tracer, tid) &&
-	    (find_early_stop(tracer, tid) || waiter_will_report(&tracer->waiter, tid)))
+	    (find_early_stop(tracer, tid) || waiter_will_report(&tracer->loop.waiter, tid)))
 		spawn(parent, tid);
-	parent->cloning = false;
+	parent->clone.entered = false;
 	task_resume(parent, 0);
 }
 
 void lifecycle_forget(struct task *task)
 {
 	calls_abandon(task);
+	shield_drop(task);
 	task_free(task);
 }
 
@@ -192,9 +186,9 @@ void lifecycle_forget_all(struct tracer *tracer)
 
 	while (tracer->tasks)
 		lifecycle_forget(tracer->tasks);
-	DL_FOREACH_SAFE (tracer->early_stops, early, next)
+	DL_FOREACH_SAFE (tracer->loop.early_stops, early, next)
 		free(early);
-	tracer->early_stops = NULL;
+	tracer->loop.early_stops = NULL;
 }
 
 /* One listing settles most fds, where a look at each would take long if there are many. */
@@ -248,7 +242,7 @@ void on_exec_stop(struct task *leader)
 	unsigned long former;
 
 	/* If it was killed meanwhile, the exec has happened all the same. */
-	bool alive = get_event_message(pid, &former);
+	bool alive = ptrace_event_message(pid, &former);
 	struct task *task = alive ? task_find(tracer, (pid_t)former) : any_other_thread(leader);
 
 	if (!task || task->process != leader->process)
@@ -264,15 +258,15 @@ void on_exec_stop(struct task *leader)
 
 	calls_abandon(task);
 	task->call = exec;
-	task->exiting = false;
+	task->phase = TASK_RUNNING;
 	task_renew(task);
-	if (!tracer->started && tracer->sink)
-		tracer_start(tracer, pid, (const char *const *)tracer->options->command);
-	if (task->modelled)
+	if (tracer->session->executed)
+		tracer->session->executed(tracer->session, task);
+	if (task_is_modelled(task))
 		close_on_exec(task);
-	guard_exec(task);
+	explain_setuid(task);
 	EACH_EXTENSION(tracer, executed, task);
-	if (task->reported)
+	if (task_is_reported(task))
 		report_exec(task, (pid_t)former);
 	syscall_check_arch(task);
 	if (alive)
@@ -281,8 +275,8 @@ void on_exec_stop(struct task *leader)
 
 void on_exiting_stop(struct task *task)
 {
-	task->exiting = true;
-	task->held = task->stop_deferred = false;
+	task->phase = TASK_EXITING;
+	task->hold = NOT_HELD;
 	EACH_EXTENSION(task->tracer, exiting, task);
 	task_resume(task, 0);
 }
@@ -298,9 +292,9 @@ void on_task_gone(struct task *task, int status)
 		.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
 		.core_dumped = WIFSIGNALED(status) && WCOREDUMP(status),
 	};
-	if (task->reported)
+	if (task_is_reported(task))
 		tracer_emit(tracer, &event);
 	if (tracer->session->ended)
 		tracer->session->ended(tracer->session, task);
-	task_free(task);
+	lifecycle_forget(task);
 }

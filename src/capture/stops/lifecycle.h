@@ -1,7 +1,7 @@
 /* Tasks coming and going: clone, exec and exit. */
 #pragma once
 
-#include "capture/core/tracer.h"
+#include "capture/core/task.h"
 
 /* These three resume the task. */
 void on_spawn_stop(struct task *parent);

@@ -18,15 +18,6 @@
 /* A task in an uninterruptible sleep cannot stop, and must not keep the user waiting. */
 #define DETACH_PATIENCE (2 * SECOND)
 
-long loop_ptrace_options(const struct tracer *tracer)
-{
-	long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
-		       PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
-
-	/* Without a tracer, a task with the filter would run on with every I/O call failing. */
-	return tracer->has_filter ? options | PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL : options;
-}
-
 static void on_signal_to_tracer(struct tracer *tracer, const siginfo_t *signal)
 {
 	tracer->session->signalled(tracer->session, signal);
@@ -34,42 +25,44 @@ static void on_signal_to_tracer(struct tracer *tracer, const siginfo_t *signal)
 
 static void on_tick(struct timer *timer)
 {
-	struct tracer *tracer = container_of(timer, struct tracer, tick);
-	bool busy = tracer->had_stops || tracer->early_stops;
+	struct tracer *tracer = container_of(timer, struct tracer, loop.tick);
+	bool busy = tracer->loop.was_busy || tracer->loop.early_stops;
 	siginfo_t signal;
 
+	busy |= ENGINE_SAYS(tracer, flush);
 	for (size_t id = 0; id < EXTENSION_COUNT; id++)
 		if (tracer->extensions[id] && tracer->extensions[id]->tick)
 			busy |= tracer->extensions[id]->tick(tracer->extensions[id]);
 	while (waiter_take_signal(&signal))
 		on_signal_to_tracer(tracer, &signal);
-	calls_announce(tracer);
-	tracer_flush(tracer, FLUSH_TICK);
-	tracer->had_stops = false;
-	tracer->ticks_slowly = !busy && !(tracer->unannounced && tracer_is_recording(tracer));
+	pipeline_announce(&tracer->pipeline, tracer->now);
+	emitter_flush(&tracer->pipeline.emitter, FLUSH_TICK);
+	tracer->loop.was_busy = false;
+	tracer->loop.ticks_slowly =
+		!busy && !(tracer->pipeline.unannounced && tracer_is_recording(tracer));
 	timer_set(&tracer->timers, timer,
-		  clock_now() + (tracer->ticks_slowly ? IDLE_TICK : BUSY_TICK), on_tick);
+		  clock_now() + (tracer->loop.ticks_slowly ? IDLE_TICK : BUSY_TICK), on_tick);
 }
 
 static void note_activity(struct tracer *tracer)
 {
-	tracer->had_stops = true;
-	if (tracer->ticks_slowly || !tracer->tick.prev)
-		timer_set(&tracer->timers, &tracer->tick, tracer->now + BUSY_TICK, on_tick);
-	tracer->ticks_slowly = false;
+	tracer->loop.was_busy = true;
+	if (tracer->loop.ticks_slowly || !tracer->loop.tick.prev)
+		timer_set(&tracer->timers, &tracer->loop.tick, tracer->now + BUSY_TICK, on_tick);
+	tracer->loop.ticks_slowly = false;
 }
 
 static bool is_needed(const struct task *task)
 {
 	const struct tracer *tracer = task->tracer;
 
-	if (tracer->detaching)
+	if (tracer->loop.detaching)
 		return false;
 	for (size_t id = 0; id < EXTENSION_COUNT; id++)
 		if (tracer->extensions[id] && tracer->extensions[id]->needs &&
 		    tracer->extensions[id]->needs(tracer->extensions[id], task))
 			return true;
-	return tracer->has_filter || task->modelled;
+	return tracer->has_filter || task_is_modelled(task);
 }
 
 /* The task is held at a stop. A signal that it stopped for goes with it. */
@@ -80,16 +73,15 @@ static void detach(struct task *task)
 	if (shield_holds_registers(task) && shield_yield(task, &result))
 		syscall_complete(task, result);
 	EACH_EXTENSION(task->tracer, detaching, task);
-	if (ptrace(PTRACE_DETACH, task->tid, NULL, (long)task->deferred_signal) == 0)
+	if (ptrace_detach(task->tid, task->held_signal))
 		lifecycle_forget(task);
 	else
-		task->held = task->stop_deferred =
-			false; /* killed: it will stop once more, or exit */
+		task->hold = NOT_HELD; /* killed: it will stop once more, or exit */
 }
 
 static void on_first_stop(struct task *task)
 {
-	task->is_new = false;
+	task->phase = TASK_RUNNING;
 	if (task->is_attached) {
 		EACH_EXTENSION(task->tracer, attached, task);
 		syscall_adopt(task);
@@ -116,8 +108,8 @@ static void dispatch(struct task *task, int status)
 	case PTRACE_EVENT_STOP:
 		return signal == SIGTRAP ? on_interrupt_stop(task) : on_group_stop(task, signal);
 	default:
-		return signal == (SIGTRAP | 0x80) ? on_syscall_stop(task)
-						  : on_signal_stop(task, signal);
+		return signal == SYSCALL_STOP_SIGNAL ? on_syscall_stop(task)
+						     : on_signal_stop(task, signal);
 	}
 }
 
@@ -126,28 +118,28 @@ static bool must_stop_to_leave(const struct task *task)
 {
 	bool injected = task->call && task->call->model.event.flags & CALL_INJECTED;
 
-	return !task->exiting && (!task->in_syscall || task->shield || injected ||
-				  task->tracer->extensions[EXTENSION_PROBES]);
+	return !task_is_exiting(task) && (!task->in_syscall || task->shield || injected ||
+					  task->tracer->extensions[EXTENSION_PROBES]);
 }
 
 /* The stop is handled as ever, but ends in a detach in place of the resume. */
 static void dispatch_last(struct task *task, struct stop stop)
 {
 	struct tracer *tracer = task->tracer;
-	bool is_entry = WSTOPSIG(stop.status) == (SIGTRAP | 0x80) && !task->in_syscall;
+	bool is_entry = WSTOPSIG(stop.status) == SYSCALL_STOP_SIGNAL && !task->in_syscall;
 
 	/*
 	 * A detach wakes the task as a signal would, which can spoil a call that it is
 	 * about to make. It is sent back to make the call afresh, or stays to the exit stop.
 	 */
 	if (is_entry && syscall_put_off(task)) {
-		task->deferred_signal = 0;
+		task->held_signal = 0;
 		return detach(task);
 	}
-	task->held = !is_entry && stop.status >> 16 != PTRACE_EVENT_EXEC;
+	task->hold = is_entry || stop.status >> 16 == PTRACE_EVENT_EXEC ? NOT_HELD : HOLD_WANTED;
 	dispatch(task, stop.status);
 	task = task_find(tracer, stop.tid);
-	if (task && task->stop_deferred)
+	if (task && task->hold == HELD)
 		detach(task);
 	else if (task && (!is_entry || must_stop_to_leave(task)))
 		task_interrupt(task);
@@ -160,16 +152,36 @@ static void on_stop(struct tracer *tracer, struct stop stop)
 	note_activity(tracer);
 	if (!task && !(task = lifecycle_find_exec_thread(tracer, stop)))
 		return lifecycle_defer(tracer, stop);
+
+	bool is_engines_signal = ENGINE_SAYS(tracer, catch_up, task, stop.status);
+
 	EACH_EXTENSION(tracer, stopped, task, stop.status);
 	if (!WIFSTOPPED(stop.status))
 		return on_task_gone(task, stop.status);
 	tracer->statistics.stops++;
-	if (task->is_new)
+	if (task->phase == TASK_NEW)
 		on_first_stop(task);
-	if (is_needed(task))
+	if (is_engines_signal)
+		task_resume(task, 0);
+	else if (is_needed(task))
 		dispatch(task, stop.status);
 	else
 		dispatch_last(task, stop);
+}
+
+static const void *next_task(const void *pointer, pid_t *tid)
+{
+	const struct task *task = pointer;
+
+	*tid = task->tid;
+	return task->hh.next;
+}
+
+/* A failed output must not disturb the command: the trace ends, and the command runs on. */
+static bool must_end(const struct tracer *tracer)
+{
+	return tracer->loop.ending ||
+	       (tracer->pipeline.emitter.sink_failed && !tracer->loop.detaching);
 }
 
 /* False if no tracee is left. */
@@ -179,15 +191,16 @@ static bool step(struct tracer *tracer, int64_t limit)
 	siginfo_t signal;
 	int64_t next_timer = timers_run(&tracer->timers, tracer->now);
 
-	if (tracer->early_stops && lifecycle_take_deferred(tracer, &stop)) {
+	if (tracer->loop.early_stops && lifecycle_take_deferred(tracer, &stop)) {
 		on_stop(tracer, stop);
 		return true;
 	}
-	if (tracer->ending)
+	if (must_end(tracer))
 		return true;
 
+	const struct tracee_list tasks = {HASH_COUNT(tracer->tasks), tracer->tasks, next_task};
 	enum wait_result result =
-		waiter_next(&tracer->waiter, tracer->tasks, MIN(next_timer, limit), &stop, &signal);
+		waiter_next(&tracer->loop.waiter, &tasks, MIN(next_timer, limit), &stop, &signal);
 
 	tracer->now = clock_now();
 	if (result == WAIT_STOP) {
@@ -202,9 +215,9 @@ static bool step(struct tracer *tracer, int64_t limit)
 void loop_run(struct tracer *tracer)
 {
 	note_activity(tracer);
-	while (!tracer->ending && step(tracer, INT64_MAX))
+	while (!must_end(tracer) && step(tracer, INT64_MAX))
 		continue;
-	tracer->ending = false;
+	tracer->loop.ending = false;
 }
 
 static bool any_must_stop(const struct tracer *tracer)
@@ -212,7 +225,8 @@ static bool any_must_stop(const struct tracer *tracer)
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
 		if (must_stop_to_leave(task))
 			return true;
-	return tracer->early_stops || tracer->waiter.queue_head < tracer->waiter.queue_tail;
+	return tracer->loop.early_stops ||
+	       tracer->loop.waiter.queue_head < tracer->loop.waiter.queue_tail;
 }
 
 void loop_detach(struct tracer *tracer)
@@ -221,18 +235,19 @@ void loop_detach(struct tracer *tracer)
 	struct task *task;
 	struct task *next;
 
-	tracer->detaching = true;
+	tracer->loop.detaching = true;
 	HASH_ITER (hh, tracer->tasks, task, next) {
-		if (task->stop_deferred)
+		if (task->hold == HELD)
 			detach(task);
 		else if (must_stop_to_leave(task))
 			task_interrupt(task);
 	}
 	/* A stop that has been collected must be served, or its signal would be lost. */
 	do
-		tracer->ending = false;
+		tracer->loop.ending = false;
 	while (any_must_stop(tracer) && step(tracer, limit) &&
-	       (tracer->now < limit || tracer->waiter.queue_head < tracer->waiter.queue_tail));
+	       (tracer->now < limit ||
+		tracer->loop.waiter.queue_head < tracer->loop.waiter.queue_tail));
 }
 
 struct tracing_job {

@@ -1,12 +1,9 @@
 /* The stop loop. */
 #pragma once
 
-#include "capture/core/tracer.h"
+#include "capture/core/task.h"
 
-/* The options that every task is seized with. */
-long loop_ptrace_options(const struct tracer *tracer);
-
-/* Serves stops until something sets tracer->ending, or no tracee is left. */
+/* Serves stops until something sets `ending`, the sink fails, or no tracee is left. */
 void loop_run(struct tracer *tracer);
 
 /*

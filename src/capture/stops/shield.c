@@ -3,10 +3,8 @@
 #include <errno.h>
 
 #include "capture/core/calls.h"
-#include "capture/core/tracer.h"
 #include "capture/stops/leaving.h"
 #include "capture/stops/shield_calls.h"
-#include "capture/stops/syscall_stops.h"
 #include "tracee/proc.h"
 
 /* Reruns in a row with no stop to explain them. After so many, the EINTR is taken as real. */

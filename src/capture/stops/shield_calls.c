@@ -11,7 +11,6 @@
 #include "base/cursor.h"
 #include "base/kernel.h"
 #include "capture/core/calls.h"
-#include "capture/core/tracer.h"
 #include "event/layout.h"
 #include "tracee/fd_facts.h"
 #include "tracee/memory.h"

@@ -1,9 +1,6 @@
 #include "capture/stops/signal_stops.h"
 
-#include <sys/ptrace.h>
-
 #include "capture/core/calls.h"
-#include "capture/core/tracer.h"
 #include "capture/stops/shield.h"
 #include "capture/stops/syscall_stops.h"
 
@@ -31,7 +28,7 @@ static void report(struct task *task, struct signal_event signal)
 	struct event event = tracer_event(task->tracer, task, EVENT_SIGNAL, task->tracer->now);
 
 	event.signal = signal;
-	if (task->reported)
+	if (task_is_reported(task))
 		tracer_emit(task->tracer, &event);
 }
 
@@ -53,7 +50,7 @@ void on_signal_stop(struct task *task, int signal)
 	siginfo_t info;
 	int64_t result;
 
-	if (!task_get_siginfo(task->tid, &info))
+	if (!ptrace_get_siginfo(task->tid, &info))
 		return;
 	if (taken_by_extension(task, &info)) {
 		task_resume(task, 0);
@@ -62,14 +59,14 @@ void on_signal_stop(struct task *task, int signal)
 	if (tracer->session->delivering)
 		tracer->session->delivering(tracer->session, task, &info);
 	/* A child that was not traced may have renamed anything. */
-	if (signal == SIGCHLD && task->modelled && !tracer->options->follow)
-		model_all_names_changed(&tracer->model);
+	if (signal == SIGCHLD && task_is_modelled(task) && !tracer->options->follow)
+		model_all_names_changed(&tracer->pipeline.model);
 	if (shield_signal(task, signal, &result))
 		syscall_complete(task, result);
 	report(task, describe_signal(&info));
 
 	/* Only the frame that the kernel builds for a handler tells EINTR from a restart. */
-	if (task->call && task->call->interrupted && !tracer->detaching) {
+	if (task->call && task->call->interrupted && !tracer->loop.detaching) {
 		task->awaits_frame = true;
 		task_interrupt(task);
 	}
@@ -85,25 +82,26 @@ void on_group_stop(struct task *task, int signal)
 	task->awaits_frame = false;
 	if (shield_yield(task, &result))
 		syscall_complete(task, result);
-	if (!task->listening)
+	if (task->phase != TASK_LISTENING)
 		report(task, (struct signal_event){.number = signal, .stopped = true});
-	task->listening = true;
-	if (task->held)
+	task->phase = TASK_LISTENING;
+	if (task->hold != NOT_HELD)
 		task_resume(task, 0);
 	else
-		ptrace(PTRACE_LISTEN, task->tid, NULL, NULL);
+		ptrace_listen(task->tid);
 }
 
 void on_interrupt_stop(struct task *task)
 {
 	struct session *session = task->tracer->session;
 
-	if (task->listening && session->continued)
+	if (task->phase == TASK_LISTENING && session->continued)
 		session->continued(session, task);
 	if (task->awaits_frame)
 		syscall_check_handler(task);
-	else if (!task->listening)
+	else if (task->phase != TASK_LISTENING)
 		shield_woken(task);
-	task->listening = task->awaits_frame = false;
+	task->phase = TASK_RUNNING;
+	task->awaits_frame = false;
 	task_resume(task, 0);
 }

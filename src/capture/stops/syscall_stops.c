@@ -1,43 +1,30 @@
 #include "capture/stops/syscall_stops.h"
 
 #include <errno.h>
-#include <sys/ptrace.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "capture/core/calls.h"
-#include "capture/core/tracer.h"
 #include "capture/stops/filter.h"
 #include "capture/stops/guard.h"
 #include "capture/stops/leaving.h"
 #include "capture/stops/shield.h"
 #include "tracee/proc.h"
 
-static bool get_info(const struct task *task, struct __ptrace_syscall_info *info)
-{
-	return ptrace(PTRACE_GET_SYSCALL_INFO, task->tid, sizeof(*info), info) > 0;
-}
-
-bool syscall_get_registers(struct task *task, struct registers *registers)
-{
-	struct __ptrace_syscall_info info;
-	enum arch arch;
-
-	return get_info(task, &info) && arch_from_audit(info.arch, &arch) &&
-	       registers_get(registers, task->tid, arch);
-}
-
 static void begin(struct task *task, const struct raw_call *raw)
 {
 	struct tracer *tracer = task->tracer;
 	struct model_context context = task_context(task);
-	struct open_call *call = call_prepare(task, &context, raw);
+	struct open_call *call = task_prepare_call(task, &context, raw);
 
 	if (!call)
 		return;
+	if (call->selected && tracer->engine)
+		tracer->statistics
+			.stop_reasons[tracer->engine->explain_stop(tracer->engine, task, call)]++;
 	/* An extension may delay the call, and then the delay counts. */
 	EACH_EXTENSION(tracer, call_entered, task, call);
-	call_begin(call, &context, tracer->now);
+	task_begin_call(call, &context, tracer->now);
 	call->began = clock_now();
 }
 
@@ -49,9 +36,9 @@ static struct open_call *end(struct task *task, int64_t result)
 
 	if (!call)
 		return NULL;
+	TELL_ENGINE(task->tracer, call_returning, task, call);
 	EACH_EXTENSION(task->tracer, call_returning, task, call, &result);
-	call_end(call, &context, result, task->tracer->now);
-	guard_call_ended(task, &call->model.event);
+	task_end_call(call, &context, result, task->tracer->now);
 	EACH_EXTENSION(task->tracer, call_returned, task, call);
 	return call;
 }
@@ -86,7 +73,7 @@ static void refuse(struct task *task)
 {
 	struct registers registers;
 
-	if (!syscall_get_registers(task, &registers))
+	if (!ptrace_registers(task->tid, &registers))
 		return;
 	registers_set_number(&registers, -1);
 	registers_set_result(&registers, -ENOSYS);
@@ -95,7 +82,7 @@ static void refuse(struct task *task)
 
 static void explain_foreign_arch(struct task *task)
 {
-	if (task->reported && tracer_first_time(task->tracer, NOTICE_FOREIGN_ARCH))
+	if (task_is_reported(task) && tracer_first_time(task->tracer, NOTICE_FOREIGN_ARCH))
 		tracer_emit_gap(
 			task->tracer, task,
 			(struct gap_event){GAP_UNTRACED,
@@ -105,24 +92,10 @@ static void explain_foreign_arch(struct task *task)
 
 void syscall_check_arch(struct task *task)
 {
-	struct __ptrace_syscall_info info;
-	enum arch arch;
+	struct call_stop stop;
 
-	if (get_info(task, &info) && !arch_from_audit(info.arch, &arch))
+	if (ptrace_call_stop(task->tid, &stop) && stop.is_foreign)
 		explain_foreign_arch(task);
-}
-
-static bool read_raw_call(const struct __ptrace_syscall_info *info, struct raw_call *raw)
-{
-	if (!arch_from_audit(info->arch, &raw->arch))
-		return false;
-	raw->number = info->entry.nr;
-	raw->ip = info->instruction_pointer;
-	raw->sp = info->stack_pointer;
-	for (size_t i = 0; i < ARRAY_SIZE(raw->args); i++)
-		raw->args[i] = raw->arch == ARCH_I386 ? (uint32_t)info->entry.args[i]
-						      : info->entry.args[i];
-	return true;
 }
 
 static bool is_intercepted(struct task *task)
@@ -136,22 +109,23 @@ static bool is_intercepted(struct task *task)
 	return false;
 }
 
-static void on_entry(struct task *task, const struct __ptrace_syscall_info *info)
+static void on_entry(struct task *task, const struct call_stop *stop)
 {
 	struct raw_call *raw = &task->raw;
 
 	/* After a plain entry stop the seccomp stop of the same call may follow. */
-	task->in_syscall = info->op == PTRACE_SYSCALL_INFO_ENTRY;
+	task->in_syscall = stop->kind == CALL_STOP_ENTRY;
 	task->row = NULL;
-	task->cloning = false;
+	task->clone.entered = false;
 	task->entered_at = task->tracer->now;
-	if (!read_raw_call(info, raw)) {
+	if (stop->is_foreign) {
 		raw->number = UINT64_MAX;
 		explain_foreign_arch(task);
 		return;
 	}
+	*raw = stop->call;
 	leaving_entered(task);
-	if (is_intercepted(task))
+	if (ENGINE_SAYS(task->tracer, take_entry, task, raw) || is_intercepted(task))
 		return;
 	if (shield_entry(task)) {
 		task->in_syscall = true;
@@ -162,7 +136,7 @@ static void on_entry(struct task *task, const struct __ptrace_syscall_info *info
 
 	if (row && traps_match(&task->tracer->traps, row->id, raw->arch, raw->args))
 		task->row = row;
-	if (!restarts(task) && task->row && task->modelled)
+	if (!restarts(task) && task->row && task_is_modelled(task))
 		begin(task, raw);
 	if ((task->row && guard_entry(task)) || task->call)
 		task->in_syscall = true;
@@ -171,13 +145,12 @@ static void on_entry(struct task *task, const struct __ptrace_syscall_info *info
 /* A filter's SECCOMP_RET_TRAP or _KILL leaves what was in the result's register at the entry. */
 static bool was_trapped(const struct task *task, int64_t result)
 {
-	struct __ptrace_peeksiginfo_args range = {.nr = 8};
-	siginfo_t pending[8];
+	siginfo_t pending[MAX_PENDING_SIGNALS];
 	uint64_t at_entry = task->raw.arch == ARCH_AARCH64 ? task->raw.args[0] : task->raw.number;
 
 	if (!task->own_filter || (uint64_t)result != at_entry)
 		return false;
-	for (long i = ptrace(PTRACE_PEEKSIGINFO, task->tid, &range, pending); i > 0; i--)
+	for (size_t i = ptrace_pending_signals(task->tid, pending); i > 0; i--)
 		if (pending[i - 1].si_signo == SIGSYS && pending[i - 1].si_code > 0)
 			return true;
 	return false;
@@ -209,6 +182,8 @@ static struct open_call *on_exit_stop(struct task *task, int64_t result)
 
 void syscall_returned(struct task *task, int64_t result)
 {
+	task->raw = task->call->raw;
+	task->entered_at = task->call->began;
 	task->in_syscall = true;
 	task->row = NULL;
 
@@ -220,20 +195,20 @@ void syscall_returned(struct task *task, int64_t result)
 
 void on_syscall_stop(struct task *task)
 {
-	struct __ptrace_syscall_info info;
+	struct call_stop stop;
 	struct open_call *ended = NULL;
 
 	task->tracer->statistics.call_stops++;
-	if (!get_info(task, &info))
+	if (!ptrace_call_stop(task->tid, &stop))
 		return;
-	if (info.op == PTRACE_SYSCALL_INFO_NONE)
+	if (stop.kind == CALL_STOP_NONE)
 		return; /* killed since: it is at its exit stop, which is still to be reported */
-	if (info.op == PTRACE_SYSCALL_INFO_EXIT)
-		ended = on_exit_stop(task, info.exit.rval);
-	else if (info.op == PTRACE_SYSCALL_INFO_SECCOMP && info.seccomp.ret_data != FILTER_TAG)
+	if (stop.kind == CALL_STOP_EXIT)
+		ended = on_exit_stop(task, stop.result);
+	else if (stop.kind == CALL_STOP_SECCOMP && stop.filter_data != FILTER_TAG)
 		refuse(task);
-	else if (info.op == PTRACE_SYSCALL_INFO_ENTRY || !task->in_syscall)
-		on_entry(task, &info);
+	else if (stop.kind == CALL_STOP_ENTRY || !task->in_syscall)
+		on_entry(task, &stop);
 	task_resume(task, 0);
 	if (ended)
 		call_emit(ended);
@@ -241,19 +216,17 @@ void on_syscall_stop(struct task *task)
 
 bool syscall_put_off(struct task *task)
 {
-	struct __ptrace_syscall_info info;
+	struct call_stop stop;
 	struct proc_status status;
 	struct registers registers;
-	struct raw_call raw;
 
-	if (!get_info(task, &info) || info.op != PTRACE_SYSCALL_INFO_ENTRY ||
-	    !read_raw_call(&info, &raw))
+	if (!ptrace_call_stop(task->tid, &stop) || stop.kind != CALL_STOP_ENTRY || stop.is_foreign)
 		return false;
 	/* A filter would judge the skipped call, as number -1, and might kill the task for it. */
 	if (shield_holds_registers(task) || !proc_status(task->tid, &status) ||
-	    status.seccomp_mode || !registers_get(&registers, task->tid, raw.arch))
+	    status.seccomp_mode || !registers_get(&registers, task->tid, stop.call.arch))
 		return false;
-	registers_rerun(&registers, &raw);
+	registers_rerun(&registers, &stop.call);
 	return registers_set(&registers, task->tid);
 }
 
@@ -261,7 +234,7 @@ bool syscall_check_handler(struct task *task)
 {
 	struct registers registers;
 
-	if (!task->call || !task->call->interrupted || !syscall_get_registers(task, &registers) ||
+	if (!task->call || !task->call->interrupted || !ptrace_registers(task->tid, &registers) ||
 	    registers_sp(&registers) == task->call->raw.sp)
 		return false;
 	/* To restart the call, the kernel makes the handler return to its instruction. */

@@ -6,7 +6,7 @@
 /* A seccomp, entry or exit stop. Resumes the task. */
 void on_syscall_stop(struct task *task);
 
-/* Does what the exit stop would have done for task->raw, at another stop. */
+/* Does what the exit stop would have done for the call in flight, at another stop. */
 void syscall_returned(struct task *task, int64_t result);
 
 /* Ends the task's call in flight, if any, with a result that is known outside an exit stop. */
@@ -17,9 +17,6 @@ bool syscall_check_handler(struct task *task);
 
 /* The first stop of a task that -p found: takes up the call that it is blocked in. */
 void syscall_adopt(struct task *task);
-
-/* The registers at a stop outside a call's entry and exit. False if the task is gone. */
-bool syscall_get_registers(struct task *task, struct registers *registers);
 
 /* At an entry stop: makes the task come back to its call from user mode. False if it cannot. */
 bool syscall_put_off(struct task *task);

@@ -10,7 +10,7 @@
 #define REGION_BASE (RECORDER_BASE + 0x10000)
 
 /* Offsets in the recorder. It starts with a disabled struct lane, for threads without one. */
-#define RECORDER_STORE 0x10 /* these three are for remote.c */
+#define RECORDER_STORE 0x10 /* one atomic store; then see tracee/remote.h */
 #define RECORDER_RETURN 0x13
 #define RECORDER_AFTER_RETURN 0x24
 #define RECORDER_ENTRY 0x40

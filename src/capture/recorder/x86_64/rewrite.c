@@ -54,10 +54,10 @@ static bool store(struct remote *remote, uint64_t address, const uint8_t *bytes,
 	uint64_t line_end = address - address % CACHE_LINE_SIZE + CACHE_LINE_SIZE;
 	uint64_t at = MIN(address, line_end - sizeof(word));
 
-	if (memory_read(remote->task->tid, at, &word, sizeof(word)) < sizeof(word))
+	if (memory_read(remote->tid, at, &word, sizeof(word)) < sizeof(word))
 		return false;
 	memcpy((uint8_t *)&word + (address - at), bytes, size);
-	return remote_store(remote, at, word);
+	return remote_run(remote, RECORDER_BASE + RECORDER_STORE, at, word);
 }
 
 /* An instruction that lies in two cache lines is a jump to itself while its tail changes. */
@@ -79,8 +79,8 @@ static bool write_code(struct remote *remote, uint64_t address, const uint8_t *b
 	uint64_t start = address - address % PAGE_BYTES;
 	uint64_t length = roundup(address + size, PAGE_BYTES) - start;
 
-	if (task_is_alone(remote->task))
-		return memory_write(remote->task->tid, address, bytes, size);
+	if (remote->is_alone)
+		return memory_write(remote->tid, address, bytes, size);
 	if (REMOTE_CALL(remote, SYS_mprotect, start, length, PROT_READ | PROT_WRITE | PROT_EXEC) <
 	    0)
 		return false;
@@ -106,7 +106,7 @@ bool rewrite_site(struct remote *remote, struct patches *patches, const struct m
 {
 	struct patch_plan plan;
 	const struct patch_site *site = &plan.site;
-	pid_t tid = remote->task->tid;
+	pid_t tid = remote->tid;
 
 	if (!patch_plan(&plan, patches, tid, ip, code->start, code->end) ||
 	    !memory_write(tid, site->stub, plan.stub, sizeof(plan.stub)) ||
@@ -127,14 +127,12 @@ static bool undo_edit(struct remote *remote, const struct mappings *mappings,
 		      struct code_edit *edit)
 {
 	uint8_t now[MAX_EDIT];
-	bool is_there =
-		edit->size &&
-		memory_read(remote->task->tid, edit->address, now, edit->size) == edit->size &&
-		memcmp(now, edit->after, edit->size) == 0;
+	bool is_there = edit->size &&
+			memory_read(remote->tid, edit->address, now, edit->size) == edit->size &&
+			memcmp(now, edit->after, edit->size) == 0;
 
-	if (is_there &&
-	    ((!task_is_alone(remote->task) && !rewrite_find_code(mappings, edit->address)) ||
-	     !write_code(remote, edit->address, edit->before, edit->size)))
+	if (is_there && ((!remote->is_alone && !rewrite_find_code(mappings, edit->address)) ||
+			 !write_code(remote, edit->address, edit->before, edit->size)))
 		return false;
 	edit->size = 0;
 	return true;
@@ -144,7 +142,7 @@ void rewrite_undo(struct remote *remote, struct patches *patches, uint64_t start
 {
 	AUTO_MAPPINGS struct mappings mappings = {0};
 
-	mappings_read(&mappings, remote->task->tid);
+	mappings_read(&mappings, remote->tid);
 	for (size_t i = 0; i < patches->site_count; i++) {
 		struct patch_site *site = &patches->sites[i];
 
@@ -154,7 +152,7 @@ void rewrite_undo(struct remote *remote, struct patches *patches, uint64_t start
 		if (!undo_edit(remote, &mappings, &site->edits[1]))
 			continue;
 		/* Another thread may be at the hop, which does no harm where it is. */
-		site->edits[0].abandoned = site->hop && !task_is_alone(remote->task);
+		site->edits[0].abandoned = site->hop && !remote->is_alone;
 		if (!site->edits[0].abandoned)
 			undo_edit(remote, &mappings, &site->edits[0]);
 	}

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "capture/recorder/x86_64/patch.h"
-#include "capture/recorder/x86_64/remote.h"
 #include "tracee/mappings.h"
+#include "tracee/remote.h"
 
 /* The private, read-only mapping of a file that holds `address`, or NULL if it is in any other. */
 const struct mapping *rewrite_find_code(const struct mappings *mappings, uint64_t address);
@@ -18,9 +18,3 @@ bool rewrite_site(struct remote *remote, struct patches *patches, const struct m
 
 /* Takes the patches off a range. The stubs stay. */
 void rewrite_undo(struct remote *remote, struct patches *patches, uint64_t start, uint64_t size);
-
-/* Whether no other thread can run in the task's memory. */
-static inline bool task_is_alone(const struct task *task)
-{
-	return !task->process->threads->next && task->process->space->references == 1;
-}

@@ -4,7 +4,7 @@
  * and any signal handler, then see only the program's own code and stack. That is
  * why the recorder needs no unwind information and need not be reentrant.
  */
-#include "capture/recorder/recorder.h"
+#include "capture/recorder/extract.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -12,6 +12,8 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "capture/recorder/drain.h"
+#include "capture/recorder/lanes.h"
 #include "capture/stops/syscall_stops.h"
 #include "tracee/proc.h"
 
@@ -19,6 +21,8 @@
 
 /* Carry, parity, adjust, zero, sign and overflow: those that the recorder changes. */
 enum { ARITHMETIC_FLAGS = 0x8d5 };
+
+enum extraction { AT_STOP, AFTER_FAULT, AT_DEATH };
 
 static bool is_in_recorder(uint64_t ip)
 {
@@ -81,19 +85,6 @@ static bool leave_recorder(struct lane_reader *reader, struct user_regs_struct *
 	return has_run;
 }
 
-/* The call has not run, and after a signal handler it may never. To the model it is a failure. */
-static void retract(struct task *task, struct open_call *call)
-{
-	struct model_context context = task_context(task);
-	const struct call_event *event = &call->model.event;
-
-	call_end(call, &context, -EINTR, call->began);
-	if (event->row->id == CALL_close && call->model.held[0])
-		files_set(&task->files, event->source.fd, description_ref(call->model.held[0]));
-	call->selected = false;
-	call_emit(call);
-}
-
 /* A call whose entry the model has seen, and whose exit record is missing, goes on by stops. */
 static void hand_over(struct task *task, bool has_run, int64_t result, bool dying)
 {
@@ -101,19 +92,14 @@ static void hand_over(struct task *task, bool has_run, int64_t result, bool dyin
 
 	if (!call || (dying && has_run && result == -EINTR))
 		return;
-	if (has_run) {
-		task->raw = call->raw;
-		task->entered_at = call->began;
+	if (has_run)
 		syscall_returned(task, result);
-	} else if (call->selected && !call->prev) { /* a pending event has told of it */
-		call->interrupted = true;
-	} else {
-		retract(task, call);
-	}
+	else
+		task_retract_call(task);
 }
 
 static void extract(struct recorder *recorder, struct task *task, struct registers *registers,
-		    bool dying)
+		    enum extraction why)
 {
 	struct user_regs_struct *user = &registers->user;
 	struct lane_reader *reader = reader_of(task);
@@ -124,7 +110,7 @@ static void extract(struct recorder *recorder, struct task *task, struct registe
 	bool has_run = is_in_recorder(ip) && leave_recorder(reader, user);
 
 	/* After a fault the site would only lead to the same fault again. */
-	if (recorder->signalled != task || has_run)
+	if (why != AFTER_FAULT || has_run)
 		leave_stub(task, user);
 	if (user->rip != ip)
 		registers_set(registers, task->tid);
@@ -132,7 +118,7 @@ static void extract(struct recorder *recorder, struct task *task, struct registe
 	if (was_recording && has_run && task->call)
 		model_learn_start(&task->call->model, reader->lane->position_before);
 	if (was_recording)
-		hand_over(task, has_run, (int64_t)user->rax, dying);
+		hand_over(task, has_run, (int64_t)user->rax, why == AT_DEATH);
 }
 
 static bool is_fault(const siginfo_t *info)
@@ -153,7 +139,7 @@ static bool hide_step(const struct task *task, struct registers *registers, cons
 		siginfo_t shown = *info;
 
 		shown.si_addr = (void *)place.ip;
-		ptrace(PTRACE_SETSIGINFO, task->tid, NULL, &shown);
+		ptrace_set_siginfo(task->tid, &shown);
 		return false;
 	}
 	registers_set_ip(registers, place.after_jump);
@@ -163,59 +149,62 @@ static bool hide_step(const struct task *task, struct registers *registers, cons
 /* An interrupt or a group stop can come between a fault and its signal. */
 static bool has_fault_pending(const struct task *task)
 {
-	struct __ptrace_peeksiginfo_args range = {.nr = 1};
-	siginfo_t info;
+	siginfo_t pending[MAX_PENDING_SIGNALS];
 
-	for (; ptrace(PTRACE_PEEKSIGINFO, task->tid, &range, &info) > 0; range.off++)
-		if (is_fault(&info))
+	for (size_t i = ptrace_pending_signals(task->tid, pending); i > 0; i--)
+		if (is_fault(&pending[i - 1]))
 			return true;
 	return false;
 }
 
-void extract_at_stop(struct recorder *recorder, struct task *task, int status)
+bool extract_at_stop(struct recorder *recorder, struct task *task, int status)
 {
 	struct registers registers;
 
 	/* It was killed since, and its records must not be left for damage. */
 	if (!registers_get(&registers, task->tid, ARCH_X86_64)) {
 		drain(recorder);
-		return;
+		return false;
 	}
 
 	siginfo_t info;
 	bool inside = is_in_recorder(registers.user.rip);
-	bool has_signal = status >> 16 == 0 && task_get_siginfo(task->tid, &info);
+	bool has_signal = status >> 16 == 0 && ptrace_get_siginfo(task->tid, &info);
 
 	/* The thread stays where it is, so that the signal's own stop shows whose fault it was. */
 	if (inside && status >> 16 == PTRACE_EVENT_STOP && has_fault_pending(task)) {
 		drain(recorder);
-		return;
+		return false;
 	}
-	if (has_signal && inside && is_fault(&info))
-		recorder->signalled = task;
 	if (has_signal && !inside && hide_step(task, &registers, &info)) {
-		recorder->signalled = task;
 		drain(recorder);
-		return;
+		return true;
 	}
-	extract(recorder, task, &registers, status >> 16 == PTRACE_EVENT_EXIT);
+
+	bool faulted = has_signal && inside && is_fault(&info);
+
+	extract(recorder, task, &registers,
+		faulted				    ? AFTER_FAULT
+		: status >> 16 == PTRACE_EVENT_EXIT ? AT_DEATH
+						    : AT_STOP);
+	return faulted;
 }
 
-bool extract_at_entry(struct recorder *recorder, struct task *task)
+bool extract_at_entry(struct recorder *recorder, struct task *task, struct raw_call *raw)
 {
 	struct registers registers;
 	struct code_place place;
 
-	if (is_in_recorder(task->raw.ip)) {
+	if (is_in_recorder(raw->ip)) {
 		if (registers_get(&registers, task->tid, ARCH_X86_64))
-			extract(recorder, task, &registers, false);
+			extract(recorder, task, &registers, AT_STOP);
 		return true;
 	}
-	if (patches_locate(&recorder_space_of(task)->patches, task->tid, task->raw.ip, &place) &&
-	    place.ip != task->raw.ip && registers_get(&registers, task->tid, ARCH_X86_64)) {
+	if (patches_locate(&recorder_space_of(task)->patches, task->tid, raw->ip, &place) &&
+	    place.ip != raw->ip && registers_get(&registers, task->tid, ARCH_X86_64)) {
 		leave_stub(task, &registers.user);
 		registers_set(&registers, task->tid);
-		task->raw.ip = place.ip;
+		raw->ip = place.ip;
 	}
 	return false;
 }
@@ -236,8 +225,7 @@ static bool dumps_core(const struct task *task, int signal)
 
 static bool may_be_inside(const struct task *thread)
 {
-	return !thread->in_syscall && !thread->is_new && !thread->listening && !thread->exiting &&
-	       !thread->stop_deferred;
+	return thread->phase == TASK_RUNNING && !thread->in_syscall && thread->hold != HELD;
 }
 
 /* A debugger could not unwind a thread that is blocked in the recorder. All are about to die. */
@@ -254,7 +242,8 @@ void extract_before_core(struct recorder *recorder, struct task *task, int signa
 	for (struct task *thread = threads; thread; thread = thread->next) {
 		if (thread == task || !may_be_inside(thread))
 			continue;
-		while (!waiter_has_stop(&task->tracer->waiter, thread->tid) && clock_now() < limit)
+		while (!waiter_has_stop(&task->tracer->loop.waiter, thread->tid) &&
+		       clock_now() < limit)
 			sched_yield();
 		if (reader_of(thread))
 			reader_wake(recorder, reader_of(thread));

@@ -1,0 +1,52 @@
+/* The last step of every source but a stored trace: stamps events and hands them to the sink. */
+#pragma once
+
+#include "event/sink.h"
+
+/* Whom an event is of. Whether the texts are owned is up to the holder. */
+struct actor {
+	pid_t pid, tid;
+	struct text *comm;
+	struct text *tag; /* NULL for the run's */
+};
+
+struct event_counts {
+	uint64_t events, calls, calls_without_stop, gaps;
+};
+
+/* Times are on the source's own clock, which reads `start` when the run starts. */
+struct emitter {
+	struct sink *sink; /* NULL before it is opened, and once it is finished or has failed */
+	bool started;	   /* the header is sent; events before it are dropped */
+	bool sink_failed;
+	bool paused;
+	int64_t paused_at;
+	int64_t start;
+	struct run run;
+	struct text *tag; /* owned */
+	struct event_counts counts;
+};
+
+/* `actor` is NULL for an event that belongs to no task. */
+struct event emitter_event(const struct emitter *emitter, const struct actor *actor,
+			   enum event_type type, int64_t time);
+/* Sends it, unless there is no sink, or it tells of activity during a pause. */
+void emitter_send(struct emitter *emitter, const struct event *event);
+void emitter_flush(struct emitter *emitter, enum flush_reason reason);
+
+/* Sends the header, from `run`. */
+void emitter_start(struct emitter *emitter);
+/* The end of a pause leaves a gap. */
+void emitter_set_paused(struct emitter *emitter, bool paused, int64_t time);
+/* Finishes the sink. `end` is NULL if the trace is not to be called whole. */
+void emitter_finish(struct emitter *emitter, const struct end_event *end, int64_t time);
+
+static inline bool emitter_is_recording(const struct emitter *emitter)
+{
+	return emitter->sink && emitter->started && !emitter->paused;
+}
+
+static inline int64_t emitter_wall_time(const struct emitter *emitter, int64_t time)
+{
+	return emitter->run.start + (time - emitter->start);
+}
