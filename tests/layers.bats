@@ -1,38 +1,73 @@
 #!/usr/bin/env bats
-# The folders of src/ may include each other only as docs/architecture.md says.
+# The folders of src/ may use each other only as docs/architecture.md says, and no modules in a circle.
 
 load common
 
-# may_use FOLDER: besides itself.
+# may_use FOLDER: besides itself. A folder that is not named here counts as the one above it.
 may_use() {
+	local events="base syscalls event"
+	local core="$events model tracee unwind capture/core"
+
 	case $1 in
 	syscalls | base) ;;
 	event) echo base syscalls ;;
-	model) echo base syscalls event ;;
-	tracee) echo base syscalls event model ;;
-	unwind) echo base syscalls event tracee ;;
-	store | print | analyze | export | execute) echo base syscalls event ;;
-	capture) echo base syscalls event model tracee unwind ;;
-	cli) echo base syscalls event model tracee unwind capture store print analyze export execute ;;
+	model | filetree | store | print | export) echo "$events" ;;
+	tracee) echo "$events model" ;;
+	unwind) echo "$events model tracee" ;;
+	analyze | execute) echo "$events filetree" ;;
+	report) echo "$events filetree analyze" ;;
+	capture/core) echo "$core" ;;
+	capture/stops | capture/stacks | capture/inject) echo "$core" ;;
+	capture/async | capture/probe) echo "$core capture/stacks" ;;
+	capture/recorder/resident) echo base tracee ;;
+	capture/recorder/x86_64) echo "$events model tracee capture/recorder/resident" ;;
+	capture/recorder)
+		echo "$core capture/stops capture/stacks capture/recorder/resident capture/recorder/x86_64"
+		;;
+	capture/session) echo "$core capture/stops" ;;
+	cli) echo "$core capture/session capture/probe store print analyze report export execute" ;;
 	*) return 1 ;;
 	esac
 }
 
-# violations ROOT: prints each include that goes against the layers.
-violations() {
-	local file folder used allowed
+# includes ROOT: prints "FILE HEADER" for each include of the project's own, both without src/.
+includes() {
+	(cd "$1" && grep -r -E --include='*.[chS]' --include='*.def' --exclude-dir=node_modules \
+		'^\s*#\s*include\s*"[^"]*/' src syscalls) | sed -E 's|^src/||; s|:[^"]*"(src/)?([^"]*)".*| \2|'
+}
 
-	while IFS=: read -r file used; do
-		folder=${file#src/}
-		folder=${folder%%/*}
-		allowed=$(may_use "$folder") || echo "$file: $folder is not in the table"
-		[[ " $folder $allowed " == *" $used "* ]] || echo "$file includes $used"
-	done < <(
-		cd "$1" &&
-			grep -r -E --include='*.[chS]' --include='*.def' --exclude-dir=node_modules \
-				'^\s*#\s*include\s*"[^"]*/' src syscalls |
-			sed -E 's|:[^"]*"(src/)?([^/]*)/.*|:\2|' | awk '!seen[$0]++'
-	)
+# layer_of FOLDER: sets $layer to the nearest folder that the table has, or else to the topmost.
+layer_of() {
+	layer=$1
+	while [[ $layer == */* ]] && ! may_use "$layer" >/dev/null; do
+		layer=${layer%/*}
+	done
+}
+
+# violations ROOT: prints each pair of folders whose includes go against the layers.
+violations() {
+	local folder used layer allowed
+
+	while read -r folder used; do
+		layer_of "$folder"
+		folder=$layer
+		layer_of "$used"
+		allowed=$(may_use "$folder") || echo "$folder is not in the table"
+		[[ " $folder $allowed " == *" $layer "* ]] || echo "$folder includes $layer"
+	done < <(includes "$1" | sed -E 's|/[^/ ]* | |; s|/[^/ ]*$||' | sort -u)
+}
+
+# symbol_uses OBJECT...: prints "USER OWNER" for each symbol that one of them takes from another.
+symbol_uses() {
+	nm -A -g "$@" | awk '{ sub(/:.*/, "", $1) }
+		$(NF - 1) == "U" { uses[$1 " " $NF] } $(NF - 1) != "U" { owner[$NF] = $1 }
+		END { for (use in uses) { split(use, part); if (part[2] in owner) print part[1], owner[part[2]] } }'
+}
+
+# circles: reads pairs of files, and prints the modules that use each other in a circle.
+# A module is a name's .c, .h and .o together.
+circles() {
+	{ sed -E 's/\.[cho]( |$)/\1/g' | tsort 2>&1 >/dev/null || true; } | sed '/contains a loop/d; s/^tsort: //'
 }
 
 @test "no include goes against the layers" {
@@ -40,11 +75,42 @@ violations() {
 	same "$(violations "$SOURCE_DIR")" ""
 }
 
+@test "no modules include or call each other in a circle" {
+	local objects
+	cd "$BUILD_DIR/src"
+	mapfile -t objects < <(cd "$SOURCE_DIR/src" && find . -name '*.c' -printf '%P\n' | sed 's/c$/o/' |
+		while read -r object; do [ ! -f "$BUILD_DIR/src/$object" ] || echo "$object"; done)
+	[ "${#objects[@]}" -gt 100 ]
+	same "$({ includes "$SOURCE_DIR" && symbol_uses "${objects[@]}"; } | circles)" ""
+}
+
+@test "only src/tracee calls ptrace" {
+	cd "$SOURCE_DIR/src"
+	same "$(grep -r -l -E --include='*.[ch]' '\bptrace\([^2]' . | cut -d/ -f2 | sort -u)" tracee
+}
+
+@test "no struct tag is defined twice" {
+	same "$(grep -r -h -o -E --include='*.[ch]' '^struct \w+ \{' "$SOURCE_DIR/src" | sort | uniq -d)" ""
+}
+
 @test "an include against the layers is noticed" {
-	mkdir -p src/print src/base syscalls
+	mkdir -p src/print src/base src/capture/core src/report/html syscalls
 	echo '#include "capture/session/capture.h"' >src/print/a.c
 	echo '#include "../event/event.h"' >src/base/b.h
-	echo '#include "event/event.h"' >src/print/fine.c
-	same "$(violations . | sort)" "src/base/b.h includes ..
-src/print/a.c includes capture"
+	echo '#include "capture/stops/loop.h"' >src/capture/core/c.c
+	echo '#include "analyze/rules/d.h"' >src/report/html/fine.c
+	same "$(violations . | sort)" "base includes ..
+capture/core includes capture/stops
+print includes capture/session"
+}
+
+@test "a circle is noticed, also where it runs through a call" {
+	mkdir -p src/base syscalls
+	echo 'void b(void);' >src/base/b.h
+	printf '#include "base/b.h"\nvoid a(void) { b(); }\n' >src/base/a.c
+	echo 'void a(void); void b(void) { a(); }' >src/base/b.c
+	(cd src && cc -I. -c -o base/a.o base/a.c && cc -c -o base/b.o base/b.c)
+	same "$(includes . | circles)" ""
+	same "$({ includes . && cd src && symbol_uses base/*.o; } | circles | sort)" "base/a
+base/b"
 }

@@ -38,7 +38,7 @@ static const struct file *made_temporary(const struct call_event *call)
 		return NULL;
 	if (call->op == OP_OPEN && file)
 		return file->open_flags & O_EXCL && !(file->mode & 077) ? file : NULL;
-	if (call->row->id != CALL_mkdir && call->row->id != CALL_mkdirat)
+	if (call->row->action != DOES_MKDIR)
 		return NULL;
 	return call->args[call->row->arg_count - 1].value & 077 ? NULL : call->source.file;
 }

@@ -32,7 +32,7 @@ static enum lock_request request_of(const struct call_event *call)
 	uint32_t command = (uint32_t)call->args[1].value;
 	struct lock_facts lock;
 
-	if (call->row->id == CALL_flock)
+	if (call->row->action == DOES_FLOCK)
 		return command & LOCK_UN   ? REQUEST_OTHER
 		       : command & LOCK_NB ? REQUEST_TRY
 					   : REQUEST_WAIT;

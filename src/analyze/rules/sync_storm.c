@@ -27,7 +27,7 @@ static void observe(const struct rule_context *context, const struct access *acc
 	if (writes && !(access->file && access->file->open_flags & O_DSYNC))
 		return;
 	/* It only starts writeback, as a way to avoid long syncs. */
-	if (!access->succeeded || access->call->row->id == CALL_sync_file_range)
+	if (!access->succeeded || access->call->row->action == DOES_SYNC_RANGE)
 		return;
 
 	/* To go through many files once, with no write between them, is already a batch. */

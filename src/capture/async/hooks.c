@@ -109,7 +109,7 @@ static void call_entered(struct extension *extension, struct task *task, struct 
 		if (space)
 			collect_all(space, task, true);
 		rings_sweep(async_from(extension));
-	} else if (space && (id == CALL_munmap || id == CALL_execve || id == CALL_execveat)) {
+	} else if (space && (id == CALL_munmap || call->model.event.row->action == DOES_EXEC)) {
 		collect_all(space, task, false);
 	}
 }
@@ -214,8 +214,7 @@ static bool can_read(const struct task *task, const struct async_space *space)
 {
 	return task && task->process->space == space->space && task_is_modelled(task) &&
 	       !task_is_exiting(task) &&
-	       !(task->row && (task->row->id == CALL_execve || task->row->id == CALL_execveat) &&
-		 task->call);
+	       !(task->row && task->row->action == DOES_EXEC && task->call);
 }
 
 static struct task *reader_of(const struct async *async, struct async_space *space)

@@ -60,7 +60,7 @@ void task_retract_call(struct task *task)
 		return;
 	}
 	task_end_call(call, &context, -EINTR, call->began);
-	if (event->row->id == CALL_close && call->model.held[0])
+	if (event->row->action == DOES_CLOSE && call->model.held[0])
 		files_set(&task->files, event->source.fd, description_ref(call->model.held[0]));
 	call->selected = false;
 	call_emit(call);
@@ -106,7 +106,7 @@ static bool same_file(const struct open_call *call)
 	const struct description *now = files_get(&call_task(call)->files, event->source.fd);
 
 	return !call->model.held[0] || call->model.held[0] == now ||
-	       (!now && event->row->id == CALL_close);
+	       (!now && event->row->action == DOES_CLOSE);
 }
 
 bool call_take_up(struct task *task, const struct raw_call *raw)

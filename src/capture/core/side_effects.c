@@ -48,8 +48,8 @@ void side_effects_of(struct pipeline *pipeline, struct open_call *call)
 	struct tracer *tracer = container_of(pipeline, struct tracer, pipeline);
 	const struct call_event *event = &call->model.event;
 
-	if (event->row->id == CALL_close)
+	if (event->row->action == DOES_CLOSE)
 		check_thread_name(tracer, call->actor.tid, event->source.file);
-	else if (event->row->id == CALL_pidfd_getfd && !event->error)
+	else if (event->row->action == DOES_GETFD && !event->error)
 		expose_stolen(tracer, (int)event->args[1].value);
 }

@@ -33,7 +33,7 @@ static void add_if_equal(struct traps *traps, enum call_id id, unsigned arg, uin
 
 void traps_add_selected(struct traps *traps, enum call_id id)
 {
-	if (id == CALL_mmap || id == CALL_mmap2)
+	if (call_by_id(id)->action == DOES_MAP)
 		traps_add_if(traps, id, (struct trap_condition){3, MAP_ANONYMOUS, 0});
 	else
 		traps_add(traps, id);
@@ -41,8 +41,7 @@ void traps_add_selected(struct traps *traps, enum call_id id)
 
 bool is_anonymous_mapping(const struct call_event *event)
 {
-	return (event->row->id == CALL_mmap || event->row->id == CALL_mmap2) &&
-	       event->args[3].value & MAP_ANONYMOUS;
+	return event->row->action == DOES_MAP && event->args[3].value & MAP_ANONYMOUS;
 }
 
 static void add_for_model(struct traps *traps, const struct call *row, bool offsets, bool endpoints)
@@ -67,15 +66,13 @@ static void add_for_model(struct traps *traps, const struct call *row, bool offs
 	}
 }
 
-/* See guard.c. socketcall stands for calls that may be in the set. */
+/* See stops/guard.c. socketcall stands for calls that may be in the set. */
 static void add_for_tasks(struct traps *traps)
 {
-	static const enum call_id always[] = {CALL_clone,     CALL_clone3, CALL_fork,
-					      CALL_vfork,     CALL_execve, CALL_execveat,
-					      CALL_socketcall};
-
-	for (size_t i = 0; i < ARRAY_SIZE(always); i++)
-		traps_add(traps, always[i]);
+	for (enum call_id id = 0; id < CALL_COUNT; id++)
+		if (call_by_id(id)->action == DOES_FORK || call_by_id(id)->action == DOES_EXEC)
+			traps_add(traps, id);
+	traps_add(traps, CALL_socketcall);
 	add_if_equal(traps, CALL_seccomp, 0, SECCOMP_SET_MODE_STRICT);
 	add_if_equal(traps, CALL_seccomp, 0, SECCOMP_SET_MODE_FILTER);
 	add_if_equal(traps, CALL_prctl, 0, PR_SET_SECCOMP);

@@ -110,7 +110,7 @@ static void executed(struct extension *extension, struct task *task)
 
 static bool maps_file(const struct call_event *event)
 {
-	return (event->row->id == CALL_mmap || event->row->id == CALL_mmap2) && !event->error &&
+	return event->row->action == DOES_MAP && !event->error &&
 	       !(event->args[FLAGS_ARG].value & MAP_ANONYMOUS);
 }
 

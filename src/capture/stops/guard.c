@@ -11,12 +11,9 @@
 
 bool guard_entry(struct task *task)
 {
-	switch (task->row->id) {
-	case CALL_fork:
-	case CALL_vfork:
-	case CALL_clone:
-	case CALL_clone3:
+	if (task->row->action == DOES_FORK)
 		return clone_entry(task);
+	switch (task->row->id) {
 	case CALL_seccomp:
 		own_filter_entry(task);
 		return true;
@@ -43,7 +40,7 @@ void guard_exit(struct task *task, int64_t result)
 	enum call_id id = task->row->id;
 	enum effect effect = effect_of(task->row);
 
-	if (id == CALL_clone || id == CALL_clone3)
+	if (task->row->action == DOES_FORK)
 		clone_exit(task);
 	else if (id == CALL_prctl && (uint32_t)task->raw.args[0] == PR_SET_NAME)
 		text_replace(&task->comm, proc_comm(task->tid));
