@@ -4,7 +4,7 @@
 #include "event/call_set.h"
 #include "event/event.h"
 
-enum { TRAP_MAX_CONDITIONS = 6 };
+enum { TRAP_MAX_CONDITIONS = 8 };
 
 /* Holds when the low 32 bits of an argument, masked, equal `value`. */
 struct trap_condition {

@@ -104,7 +104,7 @@ static bool set_up(struct recorder *recorder, struct recorder_space *space, stru
 {
 	struct remote remote;
 
-	if (!space->has_recorder && !can_host_recorder(task)) {
+	if (!recorder->lane_limit || (!space->has_recorder && !can_host_recorder(task))) {
 		space->state = SPACE_CLOSED;
 		return false;
 	}
@@ -204,7 +204,8 @@ bool install_consider(struct recorder *recorder, struct task *task)
 		return false;
 	if (!share)
 		return can_set_up(task) && set_up(recorder, space, task);
-	if (!reader_of(task) && share_is_full(share) && share->lanes_mapped < MAX_LANES) {
+	if (!reader_of(task) && share_is_full(share) &&
+	    share->lanes_mapped < recorder->lane_limit) {
 		add_lanes(recorder, space, task);
 		return true;
 	}

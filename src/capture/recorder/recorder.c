@@ -144,7 +144,7 @@ static enum stop_reason why_stopped(const struct recorder *recorder, const struc
 		return STOP_CALL;
 	if (install_has_failed(space, raw->ip))
 		return STOP_SITE;
-	if (space->share && !reader_of(task) && space->share->lanes_used == MAX_LANES)
+	if (space->share && !reader_of(task) && space->share->lanes_used == recorder->lane_limit)
 		return STOP_THREADS;
 	return STOP_COLD;
 }
@@ -325,6 +325,7 @@ void recorder_start(struct tracer *tracer, bool eager)
 	};
 	recorder->tracer = tracer;
 	recorder->eager = eager;
+	recorder->lane_limit = share_lane_limit();
 	recorder->first_cycles = recorder->cycles = read_cycles();
 	recorder->first_time = recorder->time = clock_now();
 	tracer->extensions[EXTENSION_RECORDER] = &recorder->extension;

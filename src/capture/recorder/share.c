@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -28,7 +29,17 @@ static uint64_t lane_offset(size_t index)
 	return offsetof(struct shared_memory, lanes) + index * sizeof(struct lane);
 }
 
-static struct shared_memory *map_here(pid_t tid, int64_t fd)
+/* Even a sparse file must keep to the limit on the size of files. */
+size_t share_lane_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) < 0 || limit.rlim_cur < lane_offset(1))
+		return 0;
+	return MIN((limit.rlim_cur - lane_offset(0)) / sizeof(struct lane), (size_t)MAX_LANES);
+}
+
+static struct shared_memory *map_here(const struct recorder *recorder, pid_t tid, int64_t fd)
 {
 	char path[48];
 
@@ -36,7 +47,7 @@ static struct shared_memory *map_here(pid_t tid, int64_t fd)
 
 	AUTO_CLOSE int file = open(path, O_RDWR | O_CLOEXEC);
 
-	if (file < 0 || ftruncate(file, sizeof(struct shared_memory)) < 0)
+	if (file < 0 || ftruncate(file, (off_t)lane_offset(recorder->lane_limit)) < 0)
 		return NULL;
 
 	void *region = mmap(NULL, sizeof(struct shared_memory), PROT_READ | PROT_WRITE, MAP_SHARED,
@@ -71,7 +82,7 @@ static struct shared_memory *make_region(const struct recorder *recorder, struct
 	if (fd < 0)
 		return NULL;
 
-	struct shared_memory *region = map_here(remote->tid, fd);
+	struct shared_memory *region = map_here(recorder, remote->tid, fd);
 
 	if (region && !map_there(remote, fd, first_offset(recorder)))
 		munmap(TAKE(region), sizeof(*region));
@@ -101,7 +112,7 @@ struct share *share_new(struct recorder *recorder, struct remote *remote)
 bool share_grow(const struct recorder *recorder, struct share *share, struct remote *remote)
 {
 	uint64_t offset = first_offset(recorder);
-	size_t lanes = MIN(2 * share->lanes_mapped, (size_t)MAX_LANES);
+	size_t lanes = MIN(2 * share->lanes_mapped, recorder->lane_limit);
 
 	if (REMOTE_CALL(remote, SYS_mremap, REGION_BASE + offset,
 			lane_offset(share->lanes_mapped) - offset, lane_offset(lanes) - offset) < 0)

@@ -3,6 +3,9 @@
 
 #include "capture/recorder/state.h"
 
+/* How many lanes a region can have. */
+size_t share_lane_limit(void);
+
 /* The process must have no other thread. NULL if a step fails. */
 struct share *share_new(struct recorder *recorder, struct remote *remote);
 /* Maps more lanes. */

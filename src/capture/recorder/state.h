@@ -64,6 +64,7 @@ struct recorder {
 	struct call_plan plans[PLANNED_NUMBERS];
 	struct call_plan commands[PLANNED_COMMANDS];
 	uint32_t plain_devices[PLAIN_DEVICES];
+	size_t lane_limit; /* of each share */
 	struct share *shares;
 	struct lane_reader *readers;
 	size_t reader_count;

@@ -11,6 +11,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "capture/recorder/lanes.h"
 #include "capture/recorder/share.h"
@@ -30,6 +31,8 @@ static const struct noticing_call {
 	{CALL_prlimit64, {1, UINT32_MAX, RLIMIT_AS}},
 	{CALL_prctl, {0, UINT32_MAX, SET_SYSCALL_USER_DISPATCH}},
 	{CALL_prctl, {0, UINT32_MAX, PR_SET_TSC}},
+	/* Without root, its code could not be put back after this one. */
+	{CALL_prctl, {0, UINT32_MAX, PR_SET_DUMPABLE}},
 	{CALL_prctl, {0, UINT32_MAX, PR_SET_SECCOMP}},
 	{CALL_seccomp, {0, UINT32_MAX, SECCOMP_SET_MODE_FILTER}},
 	{CALL_arch_prctl, {0, UINT32_MAX, ARCH_SET_GS}},
@@ -73,6 +76,9 @@ static struct task *who_would_notice(struct task *task, const struct call *row)
 		return !(pid_t)args[0] || (pid_t)args[0] == task->view.own_pid(&task->view)
 			       ? task
 			       : task_find(task->tracer, (pid_t)args[0]);
+	case CALL_prctl:
+		return (uint32_t)args[0] == PR_SET_DUMPABLE && (args[1] || geteuid() == 0) ? NULL
+											   : task;
 	case CALL_seccomp: /* libseccomp probes for features without a filter */
 		return args[2] ? task : NULL;
 	default:

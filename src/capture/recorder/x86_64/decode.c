@@ -126,7 +126,7 @@ static void decode_backwards(struct decoder *decoder, struct code_window *window
 	struct instruction found[CODE_WINDOW];
 	uint8_t states[CODE_WINDOW] = {0};
 	uint8_t passes[CODE_WINDOW] = {0};
-	size_t starts = MIN(window->starts_mapping ? 1 : (size_t)MAX_INSTRUCTION, known);
+	size_t starts = known < MAX_INSTRUCTION ? 0 : MAX_INSTRUCTION;
 	uint8_t readings = 0;
 
 	states[known] = LEADS_THERE;

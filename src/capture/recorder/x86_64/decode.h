@@ -14,7 +14,6 @@ struct instruction {
 struct code_window {
 	uint64_t start;
 	size_t size;
-	bool starts_mapping; /* nothing lies before `start` */
 	uint8_t bytes[CODE_WINDOW];
 	struct instruction at[CODE_WINDOW]; /* by the offset of their first bytes */
 };

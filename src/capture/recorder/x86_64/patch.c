@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#include "capture/recorder/resident/layout.h"
+#include "capture/recorder/resident/shared.h"
 #include "tracee/memory.h"
 
 enum {
@@ -62,10 +62,16 @@ static struct instruction instruction_at(const struct patch_draft *draft, uint64
 	return offset < draft->code.size ? draft->code.at[offset] : (struct instruction){0};
 }
 
-/* While other threads run, an instruction's first two bytes must change in one store. */
+/*
+ * While other threads run, an instruction's first two bytes must change in one store. And
+ * madvise can bring back one page of the file, which must not undo half a patch.
+ */
 static bool can_edit(const struct patch_draft *draft, uint64_t address, size_t size)
 {
-	return (address + 1) % CACHE_LINE_SIZE && !patches_within(draft->patches, address, size);
+	return (address + 1) % CACHE_LINE_SIZE &&
+	       address / PAGE_BYTES == draft->call / PAGE_BYTES &&
+	       (address + size - 1) / PAGE_BYTES == draft->call / PAGE_BYTES &&
+	       !patches_within(draft->patches, address, size);
 }
 
 /* Returns the new bytes, for the caller to fill in. */
@@ -303,7 +309,6 @@ bool patch_plan(struct patch_plan *plan, const struct patches *patches, pid_t ti
 
 	*plan = (struct patch_plan){.site = {ip, arena_next_free(draft.arena, draft.arena->base)}};
 	code->start = MAX(start, ip - LOOK_BACK);
-	code->starts_mapping = code->start == start;
 	code->size =
 		memory_read(tid, code->start, code->bytes,
 			    MIN(end - code->start, (uint64_t)LOOK_BACK + SHORT_REACH + MAX_EDIT));

@@ -127,10 +127,12 @@ static bool undo_edit(struct remote *remote, const struct mappings *mappings,
 		      struct code_edit *edit)
 {
 	uint8_t now[MAX_EDIT];
-	bool is_there = edit->size &&
-			memory_read(remote->tid, edit->address, now, edit->size) == edit->size &&
-			memcmp(now, edit->after, edit->size) == 0;
+	bool is_readable = memory_read(remote->tid, edit->address, now, edit->size) == edit->size;
+	bool is_there = edit->size && is_readable && memcmp(now, edit->after, edit->size) == 0;
 
+	/* The process may have become non-dumpable, or the code inaccessible for a while. */
+	if (!is_readable && (!mappings->count || mappings_find(mappings, edit->address)))
+		return false;
 	if (is_there && ((!remote->is_alone && !rewrite_find_code(mappings, edit->address)) ||
 			 !write_code(remote, edit->address, edit->before, edit->size)))
 		return false;
