@@ -19,298 +19,7 @@ BUILT_SOURCES =
 CLEANFILES =
 check_SCRIPTS =
 
-libiotrace_a_SOURCES = \
-	src/analyze/access.c src/analyze/access.h \
-	src/analyze/analysis.c src/analyze/analysis.h \
-	src/analyze/arena.c src/analyze/arena.h \
-	src/analyze/causes.c src/analyze/causes.h \
-	src/analyze/compare.c src/analyze/compare.h \
-	src/analyze/depth.c src/analyze/depth.h \
-	src/analyze/files.c src/analyze/files.h \
-	src/analyze/findings.c src/analyze/findings.h \
-	src/analyze/gates.c src/analyze/gates.h \
-	src/analyze/histogram.c src/analyze/histogram.h \
-	src/analyze/names.c src/analyze/names.h \
-	src/analyze/result.c src/analyze/result.h \
-	src/analyze/rows.c src/analyze/rows.h \
-	src/analyze/rule.c src/analyze/rule.h \
-	src/analyze/rule_list.c src/analyze/rule_list.h \
-	src/analyze/rules/busy_poll.c \
-	src/analyze/rules/failed_lookups.c \
-	src/analyze/rules/fd_leak.c \
-	src/analyze/rules/list.def \
-	src/analyze/rules/lock_wait.c \
-	src/analyze/rules/random_access.c \
-	src/analyze/rules/reopen.c \
-	src/analyze/rules/repeated_stat.c \
-	src/analyze/rules/reread.c \
-	src/analyze/rules/slow_call.c \
-	src/analyze/rules/small_transfers.c \
-	src/analyze/rules/sync_storm.c \
-	src/analyze/runtime_files.c src/analyze/runtime_files.h \
-	src/analyze/sites.c src/analyze/sites.h \
-	src/analyze/software.c src/analyze/software.h \
-	src/analyze/startup.c src/analyze/startup.h \
-	src/analyze/stops.c src/analyze/stops.h \
-	src/analyze/tallies.c src/analyze/tallies.h \
-	src/analyze/tasks.c src/analyze/tasks.h \
-	src/analyze/warnings.c src/analyze/warnings.h \
-	src/analyze/wording.c src/analyze/wording.h \
-	src/base/buffer.c src/base/buffer.h \
-	src/base/clock.h \
-	src/base/color.h \
-	src/base/crc32.c src/base/crc32.h \
-	src/base/cursor.h \
-	src/base/error.c src/base/error.h \
-	src/base/escape.c src/base/escape.h \
-	src/base/hash.h \
-	src/base/json.c src/base/json.h \
-	src/base/kernel.h \
-	src/base/library.c src/base/library.h \
-	src/base/match.h \
-	src/base/noise.h \
-	src/base/output.c src/base/output.h \
-	src/base/progress.c src/base/progress.h \
-	src/base/search_path.c src/base/search_path.h \
-	src/base/status.h \
-	src/base/suggest.c src/base/suggest.h \
-	src/base/text.c src/base/text.h \
-	src/base/units.c src/base/units.h \
-	src/base/util.c src/base/util.h \
-	src/base/varint.h \
-	src/capture/async/aio.c src/capture/async/aio.h \
-	src/capture/async/async.c src/capture/async/async.h \
-	src/capture/async/discover.c src/capture/async/discover.h \
-	src/capture/async/hooks.c \
-	src/capture/async/opcodes.c src/capture/async/opcodes.h \
-	src/capture/async/queue.c src/capture/async/queue.h \
-	src/capture/async/register.c src/capture/async/register.h \
-	src/capture/async/request.c src/capture/async/request.h \
-	src/capture/async/ring.c src/capture/async/ring.h \
-	src/capture/async/slots.c src/capture/async/slots.h \
-	src/capture/async/uring.c src/capture/async/uring.h \
-	src/capture/async/uring_abi.h \
-	src/capture/core/calls.c src/capture/core/calls.h \
-	src/capture/core/engine.h \
-	src/capture/core/extension.h \
-	src/capture/core/options.h \
-	src/capture/core/side_effects.c src/capture/core/side_effects.h \
-	src/capture/core/stop_view.c src/capture/core/stop_view.h \
-	src/capture/core/task.c src/capture/core/task.h \
-	src/capture/core/timer.c src/capture/core/timer.h \
-	src/capture/core/tracer.c src/capture/core/tracer.h \
-	src/capture/core/traps.c src/capture/core/traps.h \
-	src/capture/inject/inject.c \
-	src/capture/inject/rule.c src/capture/inject/rule.h \
-	src/capture/inject/shorten.c src/capture/inject/shorten.h \
-	src/capture/probe/arguments.c src/capture/probe/arguments.h \
-	src/capture/probe/binaries.c src/capture/probe/binaries.h \
-	src/capture/probe/borrow.c src/capture/probe/borrow.h \
-	src/capture/probe/breakpoints.c src/capture/probe/breakpoints.h \
-	src/capture/probe/hit.c \
-	src/capture/probe/hooks.c \
-	src/capture/probe/names.c src/capture/probe/names.h \
-	src/capture/probe/notes.c src/capture/probe/notes.h \
-	src/capture/probe/operand.c src/capture/probe/operand.h \
-	src/capture/probe/probes.c src/capture/probe/probes.h \
-	src/capture/probe/search.c src/capture/probe/search.h \
-	src/capture/probe/selection.c src/capture/probe/selection.h \
-	src/capture/probe/sigtrap.c src/capture/probe/sigtrap.h \
-	src/capture/probe/sites.c src/capture/probe/sites.h \
-	src/capture/probe/spans.c src/capture/probe/spans.h \
-	src/capture/probe/task_state.c src/capture/probe/task_state.h \
-	src/capture/recorder/available.c \
-	src/capture/session/attach.c src/capture/session/attach.h \
-	src/capture/session/calibrate.c src/capture/session/calibrate.h \
-	src/capture/session/capture.c src/capture/session/capture.h \
-	src/capture/session/client.h \
-	src/capture/session/command.c src/capture/session/command.h \
-	src/capture/session/front.c src/capture/session/front.h \
-	src/capture/session/launch.c src/capture/session/launch.h \
-	src/capture/session/rank.c src/capture/session/rank.h \
-	src/capture/session/run.c src/capture/session/run.h \
-	src/capture/session/seize.c src/capture/session/seize.h \
-	src/capture/session/targets.c src/capture/session/targets.h \
-	src/capture/stacks/stacks.c src/capture/stacks/stacks.h \
-	src/capture/stops/clone_flags.c src/capture/stops/clone_flags.h \
-	src/capture/stops/filter.c src/capture/stops/filter.h \
-	src/capture/stops/guard.c src/capture/stops/guard.h \
-	src/capture/stops/leaving.c src/capture/stops/leaving.h \
-	src/capture/stops/lifecycle.c src/capture/stops/lifecycle.h \
-	src/capture/stops/loop.c src/capture/stops/loop.h \
-	src/capture/stops/lost_rights.c src/capture/stops/lost_rights.h \
-	src/capture/stops/own_filter.c src/capture/stops/own_filter.h \
-	src/capture/stops/shield.c src/capture/stops/shield.h \
-	src/capture/stops/shield_calls.c src/capture/stops/shield_calls.h \
-	src/capture/stops/signal_stops.c src/capture/stops/signal_stops.h \
-	src/capture/stops/syscall_stops.c src/capture/stops/syscall_stops.h \
-	src/event/arch.h \
-	src/event/arguments.c src/event/arguments.h \
-	src/event/call.c src/event/call.h \
-	src/event/call_set.c src/event/call_set.h \
-	src/event/call_tree.c src/event/call_tree.h \
-	src/event/constants.c src/event/constants.h \
-	src/event/encoding.c src/event/encoding.h \
-	src/event/event.h \
-	src/event/file.c src/event/file.h \
-	src/event/filter.c src/event/filter.h \
-	src/event/layout.c src/event/layout.h \
-	src/event/names.c \
-	src/event/path_filter.c src/event/path_filter.h \
-	src/event/row_syntax.h \
-	src/event/sink.h \
-	src/event/site.h \
-	src/event/stack.c src/event/stack.h \
-	src/event/table_ids.h \
-	src/event/tee.c src/event/tee.h \
-	src/execute/build.c src/execute/build.h \
-	src/execute/effects_failure.c \
-	src/execute/effects_file.c \
-	src/execute/effects_names.c \
-	src/execute/execute.c src/execute/execute.h \
-	src/execute/jail.c src/execute/jail.h \
-	src/execute/meter.c src/execute/meter.h \
-	src/execute/operands.c \
-	src/execute/outcome.h \
-	src/execute/perform.c src/execute/perform.h \
-	src/execute/plan.c src/execute/plan.h \
-	src/execute/queue.h \
-	src/execute/queue_aio.c \
-	src/execute/queue_uring.c \
-	src/execute/run.c src/execute/run.h \
-	src/execute/schedule.c src/execute/schedule.h \
-	src/execute/show.c src/execute/show.h \
-	src/execute/step.h \
-	src/execute/translate.c \
-	src/execute/tree_state.h \
-	src/execute/work_dir.c src/execute/work_dir.h \
-	src/execute/worker.c src/execute/worker.h \
-	src/export/columns.def \
-	src/export/csv.c \
-	src/export/database.c src/export/database.h \
-	src/export/export.h \
-	src/export/fio.c \
-	src/export/folded.c \
-	src/export/gaps.c src/export/gaps.h \
-	src/export/perfetto.c \
-	src/export/row.c src/export/row.h \
-	src/export/sqlite.c \
-	src/filetree/changes.c src/filetree/changes.h \
-	src/filetree/links.c \
-	src/filetree/lookup.c src/filetree/lookup.h \
-	src/filetree/tree.c src/filetree/tree.h \
-	src/filetree/zone.c src/filetree/zone.h \
-	src/model/descriptions.c \
-	src/model/effects.c src/model/effects.h \
-	src/model/emitter.c src/model/emitter.h \
-	src/model/fetch.c src/model/fetch.h \
-	src/model/fetch_identify.c \
-	src/model/fetch_kinds.h \
-	src/model/fetch_socket.c \
-	src/model/files.c src/model/files.h \
-	src/model/internal.h \
-	src/model/model.c src/model/model.h \
-	src/model/offsets.c \
-	src/model/paths.c \
-	src/model/pipeline.c src/model/pipeline.h \
-	src/model/raw_call.h \
-	src/model/view.h \
-	src/filetree/changes.c src/filetree/changes.h \
-	src/filetree/events.c src/filetree/events.h \
-	src/filetree/links.c \
-	src/filetree/lookup.c src/filetree/lookup.h \
-	src/filetree/tree.c src/filetree/tree.h \
-	src/filetree/zone.c src/filetree/zone.h \
-	src/print/args.c \
-	src/print/describe.c \
-	src/print/dump.c \
-	src/print/json.c \
-	src/print/lines.c src/print/lines.h \
-	src/print/print.h \
-	src/print/printer.c src/print/printer.h \
-	src/print/socket.c \
-	src/print/text.c \
-	src/print/text_call.c \
-	src/print/value.c \
-	src/report/comparison.c src/report/comparison.h \
-	src/report/html/data.c src/report/html/data.h \
-	src/report/html/flame.c \
-	src/report/html/html.c src/report/html/html.h \
-	src/report/html/offsets.c src/report/html/offsets.h \
-	src/report/html/overview.c \
-	src/report/html/page.h \
-	src/report/html/ranking.c src/report/html/ranking.h \
-	src/report/html/sections.h \
-	src/report/html/tables.c \
-	src/report/html/throughput.c src/report/html/throughput.h \
-	src/report/json.c src/report/json.h \
-	src/report/page.c src/report/page.h \
-	src/report/report.c src/report/report.h \
-	src/report/style.h \
-	src/report/summary.c src/report/summary.h \
-	src/report/table.c src/report/table.h \
-	src/report/text.c src/report/text.h \
-	src/store/block.c src/store/block.h \
-	src/store/catalog.c src/store/catalog.h \
-	src/store/code_blob.c \
-	src/store/code_call.c \
-	src/store/code_event.c \
-	src/store/code_file.c \
-	src/store/code_run.c \
-	src/store/code_stack.c \
-	src/store/coder.c src/store/coder.h \
-	src/store/format.h \
-	src/store/parts.c src/store/parts.h \
-	src/store/reader.c src/store/reader.h \
-	src/store/recording.c \
-	src/store/scanner.c src/store/scanner.h \
-	src/store/schema.c src/store/schema.h \
-	src/store/source.c \
-	src/store/store.h \
-	src/store/writer.c \
-	src/tracee/aarch64.c src/tracee/aarch64.h \
-	src/tracee/architecture.h \
-	src/tracee/await.c src/tracee/await.h \
-	src/tracee/endpoint.c src/tracee/endpoint.h \
-	src/tracee/fd_facts.c src/tracee/fd_facts.h \
-	src/tracee/mappings.c src/tracee/mappings.h \
-	src/tracee/memory.c src/tracee/memory.h \
-	src/tracee/memory_cache.c src/tracee/memory_cache.h \
-	src/tracee/mounts.c src/tracee/mounts.h \
-	src/tracee/pages.c src/tracee/pages.h \
-	src/tracee/proc.c src/tracee/proc.h \
-	src/tracee/ptrace.c src/tracee/ptrace.h \
-	src/tracee/registers.c src/tracee/registers.h \
-	src/tracee/remote.c src/tracee/remote.h \
-	src/tracee/statx_mask.h \
-	src/tracee/waiter.c src/tracee/waiter.h \
-	src/tracee/x86_64.c src/tracee/x86_64.h \
-	src/unwind/code.c src/unwind/code.h \
-	src/unwind/debug_file.c src/unwind/debug_file.h \
-	src/unwind/demangle.c src/unwind/demangle.h \
-	src/unwind/image.c src/unwind/image.h \
-	src/unwind/jit.c src/unwind/jit.h \
-	src/unwind/jit_code.c src/unwind/jit_code.h \
-	src/unwind/jit_files.c src/unwind/jit_files.h \
-	src/unwind/jitdump.c src/unwind/jitdump.h \
-	src/unwind/libraries.c src/unwind/libraries.h \
-	src/unwind/mapped_file.c src/unwind/mapped_file.h \
-	src/unwind/maps.c src/unwind/maps.h \
-	src/unwind/module.c src/unwind/module.h \
-	src/unwind/modules.c src/unwind/modules.h \
-	src/unwind/perf_map.c src/unwind/perf_map.h \
-	src/unwind/proof.h \
-	src/unwind/ranges.c src/unwind/ranges.h \
-	src/unwind/rule.c src/unwind/rule.h \
-	src/unwind/runtime.c src/unwind/runtime.h \
-	src/unwind/source.c src/unwind/source.h \
-	src/unwind/stacks.c src/unwind/stacks.h \
-	src/unwind/step.h \
-	src/unwind/step_libdw.c src/unwind/step_libdw.h \
-	src/unwind/step_libunwind.c src/unwind/step_libunwind.h \
-	src/unwind/symbols.c src/unwind/symbols.h \
-	src/unwind/unwind.c src/unwind/unwind.h \
-	src/unwind/walk.c src/unwind/walk.h
+libiotrace_a_SOURCES =
 
 iotrace_SOURCES = \
 	src/cli/command_compare.c \
@@ -344,6 +53,7 @@ dist_man_MANS = \
 	man/iotrace-compare.1 \
 	man/iotrace-execute.1 \
 	man/iotrace-fast.7 \
+	man/iotrace-findings.7 \
 	man/iotrace-inject.7 \
 	man/iotrace-limits.7 \
 	man/iotrace-output.5 \
@@ -689,40 +399,36 @@ BATS_TESTS += tests/arch/aarch64/tags.bats
 check_PROGRAMS += tests/programs/tagged
 endif
 
-if X86_64
-libiotrace_a_SOURCES += \
-	src/capture/recorder/chains.c src/capture/recorder/chains.h \
-	src/capture/recorder/drain.c src/capture/recorder/drain.h \
-	src/capture/recorder/extract.c src/capture/recorder/extract.h \
-	src/capture/recorder/fd_states.c src/capture/recorder/fd_states.h \
-	src/capture/recorder/install.c src/capture/recorder/install.h \
-	src/capture/recorder/lanes.c src/capture/recorder/lanes.h \
-	src/capture/recorder/plans.c src/capture/recorder/plans.h \
-	src/capture/recorder/record_view.c src/capture/recorder/record_view.h \
-	src/capture/recorder/recorder.c src/capture/recorder/recorder.h \
-	src/capture/recorder/share.c src/capture/recorder/share.h \
-	src/capture/recorder/state.h \
-	src/capture/recorder/withdraw.c src/capture/recorder/withdraw.h \
-	src/capture/recorder/x86_64/decode.c src/capture/recorder/x86_64/decode.h \
-	src/capture/recorder/x86_64/patch.c src/capture/recorder/x86_64/patch.h \
-	src/capture/recorder/x86_64/rewrite.c src/capture/recorder/x86_64/rewrite.h \
-	src/capture/recorder/x86_64/sites.c src/capture/recorder/x86_64/sites.h
-BUILT_SOURCES += recorder_image.inc
-src/capture/recorder/install.$(OBJEXT): recorder_image.inc
-endif
-
-# The recorder runs inside tracees, without libc, so the user's flags must not reach it.
-RECORDER = src/capture/recorder/resident
-RECORDER_FILES = $(RECORDER)/entry.S $(RECORDER)/layout.h $(RECORDER)/record.c \
-	$(RECORDER)/readable.h $(RECORDER)/image.ld $(RECORDER)/shared.h
-EXTRA_DIST += $(RECORDER_FILES)
-CLEANFILES += recorder.elf recorder.bin recorder_image.inc
-
-recorder_image.inc: $(RECORDER_FILES) src/base/kernel.h src/tracee/statx_mask.h
-	$(AM_V_GEN)$(CC) -D_GNU_SOURCE -U_FORTIFY_SOURCE -I$(srcdir)/src -std=gnu11 -O2 -Wall -Wextra \
-		-ffreestanding -fPIE -fvisibility=hidden -fno-stack-protector -fno-jump-tables \
-		-fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only -nostdlib \
-		-static -Wl,--build-id=none,-T,$(srcdir)/$(RECORDER)/image.ld -o recorder.elf \
-		$(srcdir)/$(RECORDER)/entry.S $(srcdir)/$(RECORDER)/record.c && \
-	$(OBJCOPY) -O binary recorder.elf recorder.bin && \
-	od -An -v -tu1 recorder.bin | sed 's/[0-9][0-9]*/&,/g' >$@
+include mk/analyze.am
+include mk/base.am
+include mk/capture.am
+include mk/event.am
+include mk/execute.am
+include mk/export.am
+include mk/filetree.am
+include mk/model.am
+include mk/print.am
+include mk/report.am
+include mk/store.am
+include mk/tracee.am
+include mk/unwind.am
+include mk/recorder.am
+include mk/circles.am
+include mk/speed.am
+include mk/python.am
+include mk/java.am
+include mk/node.am
+include mk/account.am
+include mk/findings.am
+include mk/import.am
+include mk/strace_format.am
+include mk/redact.am
+include mk/failure.am
+include mk/hangs.am
+include mk/files.am
+include mk/naming.am
+include mk/attach.am
+include mk/html.am
+include mk/live.am
+include mk/portable.am
+include mk/events.am

@@ -1,10 +1,10 @@
-/* Makes open file descriptions, and updates their paths after a rename or unlink. */
+#include "model/descriptions.h"
+
 #include <fcntl.h>
 
 #include "base/clock.h"
 #include "base/hash.h"
 #include "event/arguments.h"
-#include "model/internal.h"
 
 /* File times come from a clock that is up to a tick of 10 ms behind. */
 #define BIRTH_SLACK (11 * MILLISECOND)

@@ -6,7 +6,7 @@
 #include <sched.h>
 
 #include "event/arguments.h"
-#include "model/internal.h"
+#include "model/descriptions.h"
 
 enum effect effect_of(const struct call *row)
 {
@@ -191,6 +191,6 @@ void effects_leave(struct model_context *context, struct model_call *call)
 		leave_close(context, call);
 	else if (effect == EFFECT_ENDPOINT) /* also after EINPROGRESS */
 		model_update_endpoint(context, call->event.source.fd);
-	else if (succeeded(&call->event))
+	else if (call_succeeded(&call->event))
 		apply(context, call, effect);
 }

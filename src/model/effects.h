@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "event/event.h"
+#include "model/state.h"
 
 enum effect {
 	EFFECT_NONE,
@@ -29,3 +29,6 @@ enum effect {
 enum effect effect_of(const struct call *row);
 /* An fcntl, ioctl or bpf is whatever its command makes it. */
 enum effect effect_of_use(const struct call_event *event);
+
+void effects_enter(struct model_context *context, struct model_call *call);
+void effects_leave(struct model_context *context, struct model_call *call);

@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "event/arguments.h"
-#include "model/fetch_kinds.h"
+#include "model/fetch_socket.h"
 
 enum {
 	/* Enough for nearly every path: a longer first read costs more than it saves. */
@@ -15,9 +15,7 @@ enum {
 	ARRAY_ELEMENTS = 1 << 16,
 	FD_SET_BITS = 1 << 20,
 	SOCKOPT_BYTES = 16,
-	DATA_BYTES = 16 << 20,
 	ENCODED_BYTES = 22 << 20, /* entry and exit together must fit a trace's block */
-	READ_CHUNK = 1 << 20,
 };
 
 /* Where an argument's bytes are while their buffer may still move. */
@@ -32,55 +30,6 @@ void fetch_deinit(struct fetch *fetch)
 	buffer_deinit(&fetch->out_store);
 	buffer_deinit(&fetch->kept);
 	buffer_deinit(&fetch->scratch);
-}
-
-/* Appends as much as is readable, and returns how much that was. */
-static size_t fetch_some(struct fetcher *fetcher, struct buffer *to, uint64_t address, size_t size)
-{
-	size_t got =
-		fetcher->memory->read(fetcher->memory, address, buffer_reserve(to, size), size);
-
-	to->size += got;
-	return got;
-}
-
-bool fetch_bytes(struct fetcher *fetcher, struct buffer *to, uint64_t address, size_t size)
-{
-	size_t start = to->size;
-
-	/* In chunks, so that a false length allocates no more than the tracee has mapped. */
-	for (size_t done = 0, part; done < size; done += part) {
-		part = MIN(size - done, (size_t)READ_CHUNK);
-		if (fetch_some(fetcher, to, address + done, part) != part) {
-			to->size = start;
-			return false;
-		}
-	}
-	return true;
-}
-
-/* How much more data this pass may copy, however large -s is. */
-static size_t fetch_room(const struct fetcher *fetcher)
-{
-	return DATA_BYTES - MIN(fetcher->out->size, (size_t)DATA_BYTES);
-}
-
-static void put_unreadable(struct buffer *out, uint64_t address)
-{
-	number_put(out, 0);
-	number_put(out, address);
-}
-
-void fetch_blob(struct fetcher *fetcher, uint64_t address, size_t size)
-{
-	size_t start = fetcher->out->size;
-
-	size = MIN(size, fetch_room(fetcher));
-	number_put(fetcher->out, size + 1);
-	if (!address || !fetch_bytes(fetcher, fetcher->out, address, size)) {
-		fetcher->out->size = start;
-		put_unreadable(fetcher->out, address);
-	}
 }
 
 /* Appends a string without its NUL, or its first `limit` bytes. */
@@ -139,7 +88,7 @@ static void fetch_listed_string(struct fetcher *fetcher, uint64_t address)
 
 	number_put(fetcher->out, !limit || string->size > limit);
 	if (!readable) {
-		put_unreadable(fetcher->out, address);
+		fetch_put_unreadable(fetcher->out, address);
 		return;
 	}
 	string->size = MIN(string->size, limit);

@@ -1,23 +1,7 @@
 /* Copies a call's arguments out of the tracee, by their kinds. It knows nothing of ptrace. */
 #pragma once
 
-#include "base/buffer.h"
-#include "event/event.h"
-
-/* Somewhere to read a tracee's bytes from: the process itself, or a record of them. */
-struct memory {
-	/* Returns how many bytes from the start of the range were readable. */
-	size_t (*read)(struct memory *memory, uint64_t address, void *into, size_t size);
-};
-
-/* Holds the bytes of one call in flight. Zero-initialise; reuse it for the thread's next call. */
-struct fetch {
-	struct buffer store; /* the `in` bytes */
-	struct buffer out_store;
-	struct buffer kept; /* memory that was read at entry and is needed again at exit */
-	struct buffer scratch;
-	uint32_t string_limit; /* -s: at most this much of each data buffer; 0 for none */
-};
+#include "model/fetcher.h"
 
 void fetch_deinit(struct fetch *fetch);
 

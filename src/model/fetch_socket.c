@@ -3,7 +3,7 @@
 #include <netinet/in.h>
 #include <sys/un.h>
 
-#include "model/fetch_kinds.h"
+#include "model/fetch_socket.h"
 
 enum { CONTROL_BYTES = 64 * 1024, OTHER_CONTROL_BYTES = 64 };
 

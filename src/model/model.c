@@ -1,10 +1,11 @@
 /* Attaches files to a call's arguments, and picks the ones that it acts on. */
+#include "model/model.h"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "event/arguments.h"
 #include "model/effects.h"
-#include "model/internal.h"
 
 static void set_subject(struct model_call *call, enum arg_role role, int fd,
 			struct description *description, struct file *file)
@@ -152,7 +153,7 @@ void model_leave(struct model_context *context, struct model_call *call)
 	struct call_event *event = &call->event;
 	enum effect effect = effect_of(event->row);
 
-	if (succeeded(event) && !call->skipped) {
+	if (call_succeeded(event) && !call->skipped) {
 		event->bytes = call_bytes_moved(event);
 		if (event->row->classes & (CLASS_STAT | CLASS_META))
 			learn_from_stat(context, event);

@@ -1,9 +1,9 @@
-/* Where in its file each transfer took place. An offset that cannot be proved is left out. */
+#include "model/offsets.h"
+
 #include <sys/uio.h>
 
 #include "event/arguments.h"
 #include "event/constants.h"
-#include "model/internal.h"
 
 enum { WRITE_NO_APPEND = 0x20 }; /* RWF_NOAPPEND, Linux 6.9 */
 
@@ -100,7 +100,7 @@ static int64_t seek_result(const struct call_event *event)
 {
 	int64_t offset = NONE;
 
-	if (!succeeded(event))
+	if (!call_succeeded(event))
 		return NONE;
 	if (event->row->result == RET_OFFSET)
 		return MAX(event->ret, (int64_t)NONE);

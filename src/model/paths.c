@@ -1,8 +1,9 @@
-/* Turns a path argument into an absolute path, without touching the file system. */
+#include "model/paths.h"
+
 #include <fcntl.h>
 
 #include "base/match.h"
-#include "model/model.h"
+#include "model/descriptions.h"
 
 static bool is_component(const char *name, size_t size, const char *word)
 {

@@ -1,6 +1,6 @@
 /*
  * How the facts about one task reach the fd model, which fetches nothing itself.
- * At a stop they come from /proc; under --fast, from what the recorder collected.
+ * At a stop they come from /proc; otherwise, from what the recorder collected.
  */
 #pragma once
 

@@ -7,7 +7,7 @@
 #include "analyze/wording.h"
 #include "base/json.h"
 #include "report/json.h"
-#include "report/text.h"
+#include "report/text_findings.h"
 
 enum { DEFAULT_CHANGES = 10 };
 

@@ -9,6 +9,3 @@ void put_report(struct page *page, const struct analysis_result *result,
 /* The summary of the interval that begins at `start`. */
 void put_interval(struct page *page, const struct analysis_result *result,
 		  const struct report_style *style, int64_t start);
-
-/* `lead` has up to 8 characters. */
-void put_finding(struct page *page, const char *lead, const struct finding *finding, bool advice);

@@ -1,0 +1,11 @@
+/* Turns a path argument into an absolute path, without touching the file system. */
+#pragma once
+
+#include "model/state.h"
+
+/*
+ * The file that `name` stands for, absolute but with its links unresolved; NULL
+ * if the directory is unknown. With `follows`, /dev/fd/N and its like give N's file.
+ */
+struct file *model_named_file(struct model_context *context, int dirfd, struct bytes name,
+			      bool follows);
