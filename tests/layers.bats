@@ -12,20 +12,20 @@ may_use() {
 	syscalls | base) ;;
 	event) echo base syscalls ;;
 	model | filetree | store | print | export) echo "$events" ;;
-	tracee) echo "$events model" ;;
+	tracee | import) echo "$events model" ;;
 	unwind) echo "$events model tracee" ;;
 	analyze | execute) echo "$events filetree" ;;
 	report) echo "$events filetree analyze" ;;
 	capture/core) echo "$core" ;;
 	capture/stops | capture/stacks | capture/inject) echo "$core" ;;
-	capture/async | capture/probe) echo "$core capture/stacks" ;;
+	capture/async | capture/probe | capture/account | capture/diagnosis) echo "$core capture/stacks" ;;
 	capture/recorder/resident) echo base tracee ;;
 	capture/recorder/x86_64) echo "$events model tracee capture/recorder/resident" ;;
 	capture/recorder)
 		echo "$core capture/stops capture/stacks capture/recorder/resident capture/recorder/x86_64"
 		;;
 	capture/session) echo "$core capture/stops" ;;
-	cli) echo "$core capture/session capture/probe store print analyze report export execute" ;;
+	cli) echo "$core capture/session capture/probe store import print filetree analyze report export execute" ;;
 	*) return 1 ;;
 	esac
 }
