@@ -5,59 +5,6 @@
  */
 #include "store/coder.h"
 
-struct known_frame {
-	struct frame frame; /* with the table's own texts, so equal frames have equal bytes */
-	uint32_t number;
-	UT_hash_handle hh;
-};
-
-static void stack_table_clear(struct stack_table *table)
-{
-	for (size_t i = 0; table->stacks && i < table->stack_count; i++)
-		stack_unref(TAKE(table->stacks[i]));
-	if (table->frames)
-		memset(table->frames, 0, table->frame_count * sizeof(*table->frames));
-	HASH_RELEASE(table->known_frames, free);
-	text_table_clear(&table->symbols);
-	table->stack_count = 0;
-	table->frame_count = 0;
-}
-
-void stack_table_deinit(struct stack_table *table)
-{
-	stack_table_clear(table);
-	text_table_deinit(&table->symbols);
-	free(table->frames);
-	free(table->stacks);
-	free(table->serials);
-}
-
-static void code_count(struct coder *coder, size_t *count)
-{
-	uint64_t coded = code_number(coder, COLUMN_STACKS, *count);
-
-	if (require(coder, coded >= *count && coded <= LIMIT_DEFINITIONS))
-		*count = coded;
-}
-
-void code_epoch(struct coder *coder, bool new_epoch)
-{
-	struct stack_table *table = &coder->stacks;
-	uint32_t epoch = code_number(coder, COLUMN_STACKS, table->epoch + new_epoch);
-
-	if (epoch != table->epoch)
-		stack_table_clear(table);
-	table->epoch = epoch;
-	code_count(coder, &table->symbols.count);
-	code_count(coder, &table->frame_count);
-	code_count(coder, &table->stack_count);
-	if (coder->writing)
-		return;
-	GROW(table->symbols.texts, table->symbols.capacity, table->symbols.count);
-	GROW(table->frames, table->frame_capacity, table->frame_count);
-	GROW(table->stacks, table->stack_capacity, table->stack_count);
-}
-
 void code_frame(struct coder *coder, struct text_table *table, struct frame *frame)
 {
 	frame->func = code_text(coder, table, COLUMN_STACKS, frame->func);
@@ -72,7 +19,7 @@ void code_frame(struct coder *coder, struct text_table *table, struct frame *fra
 	CODE_NUMBER(coder, COLUMN_STACKS, frame->flags);
 }
 
-static struct known_frame *find_frame(const struct stack_table *table, struct frame key)
+static struct known_frame *find_frame(const struct coded_stacks *table, struct frame key)
 {
 	struct known_frame *known;
 
@@ -86,7 +33,7 @@ static struct known_frame *find_frame(const struct stack_table *table, struct fr
 
 static void write_frame(struct coder *coder, const struct frame *frame)
 {
-	struct stack_table *table = &coder->stacks;
+	struct coded_stacks *table = &coder->stacks;
 	struct known_frame *known = find_frame(table, *frame);
 
 	code_number(coder, COLUMN_STACKS, known ? REFERENCE_OLD + known->number : REFERENCE_NEW);
@@ -102,7 +49,7 @@ static void write_frame(struct coder *coder, const struct frame *frame)
 
 static void read_frame(struct coder *coder, struct frame *frame)
 {
-	struct stack_table *table = &coder->stacks;
+	struct coded_stacks *table = &coder->stacks;
 	uint64_t reference = code_number(coder, COLUMN_STACKS, 0);
 	uint64_t number = reference - REFERENCE_OLD;
 
@@ -129,7 +76,7 @@ bool stack_is_defined(const struct coder *coder, const struct stack *stack)
 
 static void define_stack(struct coder *coder, const struct stack *given)
 {
-	struct stack_table *table = &coder->stacks;
+	struct coded_stacks *table = &coder->stacks;
 	struct stack facts = given ? *given : (struct stack){0};
 
 	CODE_NUMBER(coder, COLUMN_STACKS, facts.depth);
@@ -162,7 +109,7 @@ static void define_stack(struct coder *coder, const struct stack *given)
 void code_stack(struct fields *fields, struct stack **stack, uint64_t *last)
 {
 	struct coder *coder = fields->coder;
-	struct stack_table *table = &coder->stacks;
+	struct coded_stacks *table = &coder->stacks;
 	uint64_t reference = REFERENCE_NONE;
 
 	if (*stack)

@@ -1,6 +1,54 @@
 /* Sets up, resets and frees a block's columns and tables. */
 #include "store/coder.h"
 
+static void coded_stacks_clear(struct coded_stacks *table)
+{
+	for (size_t i = 0; table->stacks && i < table->stack_count; i++)
+		stack_unref(TAKE(table->stacks[i]));
+	if (table->frames)
+		memset(table->frames, 0, table->frame_count * sizeof(*table->frames));
+	HASH_RELEASE(table->known_frames, free);
+	text_table_clear(&table->symbols);
+	table->stack_count = 0;
+	table->frame_count = 0;
+}
+
+static void coded_stacks_deinit(struct coded_stacks *table)
+{
+	coded_stacks_clear(table);
+	text_table_deinit(&table->symbols);
+	free(table->frames);
+	free(table->stacks);
+	free(table->serials);
+}
+
+static void code_count(struct coder *coder, size_t *count)
+{
+	uint64_t coded = code_number(coder, COLUMN_STACKS, *count);
+
+	if (require(coder, coded >= *count && coded <= LIMIT_DEFINITIONS))
+		*count = coded;
+}
+
+/* Codes what a block says of the definitions before it. */
+static void code_epoch(struct coder *coder, bool new_epoch)
+{
+	struct coded_stacks *table = &coder->stacks;
+	uint32_t epoch = code_number(coder, COLUMN_STACKS, table->epoch + new_epoch);
+
+	if (epoch != table->epoch)
+		coded_stacks_clear(table);
+	table->epoch = epoch;
+	code_count(coder, &table->symbols.count);
+	code_count(coder, &table->frame_count);
+	code_count(coder, &table->stack_count);
+	if (coder->writing)
+		return;
+	GROW(table->symbols.texts, table->symbols.capacity, table->symbols.count);
+	GROW(table->frames, table->frame_capacity, table->frame_count);
+	GROW(table->stacks, table->stack_capacity, table->stack_count);
+}
+
 void coder_init(struct coder *coder, struct schema *schema)
 {
 	*coder = (struct coder){.writing = !schema, .schema = schema};
@@ -32,7 +80,7 @@ void coder_deinit(struct coder *coder)
 		buffer_deinit(&coder->built[i]);
 	buffer_deinit(&coder->string);
 	text_table_deinit(&coder->texts);
-	stack_table_deinit(&coder->stacks);
+	coded_stacks_deinit(&coder->stacks);
 	free(coder->files);
 	free(coder->file_serials);
 	free(coder->rows);

@@ -33,8 +33,14 @@ struct serial_slot {
 	uint32_t scope; /* the block or epoch in which the number holds */
 };
 
+struct known_frame {
+	struct frame frame; /* with the table's own texts, so equal frames have equal bytes */
+	uint32_t number;
+	UT_hash_handle hh;
+};
+
 /* Stacks and what they are made of. It is emptied at the start of each epoch. */
-struct stack_table {
+struct coded_stacks {
 	uint32_t epoch;
 	struct text_table symbols;
 	struct frame *frames; /* when reading; their texts are borrowed from `symbols` */
@@ -126,7 +132,7 @@ struct coder {
 	struct buffer built[2 * CALL_MAX_ARGS];
 	size_t built_count;
 
-	struct stack_table stacks;
+	struct coded_stacks stacks;
 	struct coded_run *runs;
 
 	/* When reading. */
@@ -299,8 +305,5 @@ uint32_t code_file(struct coder *coder, uint64_t reference, struct file **file,
 void code_frame(struct coder *coder, struct text_table *table, struct frame *frame);
 /* `last` is the reference that the same sort of event had before, and is updated. */
 void code_stack(struct fields *fields, struct stack **stack, uint64_t *last);
-/* Codes what a block says of the definitions before it. */
-void code_epoch(struct coder *coder, bool new_epoch);
 /* When writing: whether the stack is defined in this epoch. */
 bool stack_is_defined(const struct coder *coder, const struct stack *stack);
-void stack_table_deinit(struct stack_table *table);

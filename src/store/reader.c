@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "store/parts.h"
 
-volatile sig_atomic_t reading_interrupted;
-
 static int compare_sources(const void *left, const void *right)
 {
 	const struct extent *const *a = left;

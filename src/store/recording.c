@@ -1,13 +1,16 @@
 /* Keeps account of a recording's blocks, and tells the user and the sink what is missing. */
+#include "store/recording.h"
+
 #include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/units.h"
 #include "store/parts.h"
-#include "store/reader.h"
 
 #define EXACT_IN_JSON ((UINT64_C(1) << 52) - 1)
+
+volatile sig_atomic_t reading_interrupted;
 
 struct recording *recording_new(struct trace_reader *reader, const struct block_header *header,
 				const char *name)

@@ -1,9 +1,10 @@
 /* From blocks to events, over the parts of a recording or down a stream. */
+#include "store/source.h"
+
 #include <inttypes.h>
 
 #include "base/error.h"
 #include "store/parts.h"
-#include "store/reader.h"
 
 /* How long to wait for a next part whose writer cannot be seen, as on another machine. */
 enum { NEXT_PART_PAUSES = 100 };
