@@ -1,5 +1,7 @@
 #include "event/call.h"
 
+#include <string.h>
+
 #include "event/row_syntax.h"
 
 /* The rows' short names for the classes. */

@@ -1,8 +1,7 @@
 /* The words in which syscalls/ describes an argument. Only for the files that build the tables. */
 #pragma once
 
-#include "event/constants.h"
-#include "event/layout.h"
+#include "event/table_ids.h"
 
 #define ARGUMENT(name_, kind_, ...)                                                                \
 	{                                                                                          \

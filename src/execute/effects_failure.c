@@ -3,7 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "execute/plan.h"
+#include "execute/effects.h"
+#include "filetree/links.h"
 
 static bool has_entries(struct node *dir)
 {

@@ -5,7 +5,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "execute/plan.h"
+#include "execute/effects.h"
 
 static int64_t end_of(int64_t offset, int64_t size)
 {

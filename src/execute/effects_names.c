@@ -2,7 +2,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "execute/plan.h"
+#include "execute/effects.h"
+#include "execute/operands.h"
 
 static struct replay_plan *plan_of(struct tree *tree)
 {

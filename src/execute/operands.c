@@ -1,10 +1,13 @@
-/* Finds the names and handles that a call acts on. */
+#include "execute/operands.h"
+
 #include <fcntl.h>
 #include <limits.h>
 
 #include "base/match.h"
 #include "base/units.h"
-#include "execute/plan.h"
+#include "execute/effects.h"
+#include "execute/translate.h"
+#include "filetree/links.h"
 
 struct opening_key {
 	uint64_t run, number;
@@ -34,23 +37,6 @@ static void opening_free(struct opening *opening)
 		free(opening);
 		opening = older;
 	}
-}
-
-static enum skip skip_for_zone(enum zone zone)
-{
-	static const enum skip skips[] = {
-		[ZONE_TREE] = SKIP_NONE,       [ZONE_SOCKETS] = SKIP_SOCKETS,
-		[ZONE_PIPES] = SKIP_PIPES,     [ZONE_TERMINALS] = SKIP_TERMINALS,
-		[ZONE_DEVICES] = SKIP_DEVICES, [ZONE_PROC] = SKIP_PROC,
-		[ZONE_ANONYMOUS] = SKIP_NO_IO, [ZONE_UNKNOWN] = SKIP_UNKNOWN,
-	};
-
-	return skips[zone];
-}
-
-enum skip skip_for_file(const struct file *file)
-{
-	return skip_for_zone(file_zone(file));
 }
 
 void operands_deinit(struct replay_plan *plan)

@@ -3,18 +3,14 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "execute/effects.h"
+#include "execute/operands.h"
+#include "execute/translate.h"
 
 enum { HELD_LIMIT = 4 * MAX_QUEUE_DEPTH, BLOCK = 4096 };
 
 /* Far beyond any real time, and safe to add and subtract. */
 #define TIME_LIMIT (INT64_MAX / 8)
-
-struct replayed_task {
-	uint64_t key;
-	int lane;	/* NONE before its first step */
-	uint32_t after; /* its parent's latest step when it began */
-	UT_hash_handle hh;
-};
 
 static struct replayed_task *task_of(struct replay_plan *plan, const struct run *run, pid_t tid)
 {
@@ -28,43 +24,6 @@ static struct replayed_task *task_of(struct replay_plan *plan, const struct run 
 		HASH_ADD(hh, plan->tasks, key, sizeof(key), task);
 	}
 	return task;
-}
-
-void plan_commit(struct replay_plan *plan, const struct step_draft *draft)
-{
-	struct replayed_task *task = draft->task;
-	struct replay_step step = draft->step;
-
-	if (task->lane == NONE) {
-		task->lane = schedule_take_lane(&plan->schedule);
-		plan->task_count++;
-	}
-	step.lane = task->lane;
-	if (step.traits & STEP_SOURCE_FD)
-		step.source.handle->uses++;
-	if (step.traits & STEP_TARGET_FD)
-		step.target.handle->uses++;
-	if (step.action == ACT_WRITE)
-		plan->largest_write = MAX(plan->largest_write, (uint32_t)step.size);
-	if (!plan->schedule.step_count)
-		plan->start = step.ts;
-	if (!(step.traits & STEP_IMPLIED))
-		meter_add(&plan->recorded, &step, step.expected, draft->duration);
-	plan->recorded.time = MAX(plan->recorded.time, draft->end - plan->start);
-	schedule_add(&plan->schedule, &step, draft->end, task->after);
-}
-
-struct step_draft plan_implied(const struct step_draft *cause, enum action action)
-{
-	return (struct step_draft){
-		.step = {.ts = cause->step.ts,
-			 .call = action == ACT_OPEN ? CALL_openat : CALL_lseek,
-			 .action = action,
-			 .traits = STEP_IMPLIED},
-		.event = cause->event,
-		.task = cause->task,
-		.end = cause->step.ts,
-	};
 }
 
 static int by_submission(const void *left, const void *right)

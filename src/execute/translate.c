@@ -1,4 +1,5 @@
-/* From a call of any architecture to an action with this machine's flags, and nothing unsafe. */
+#include "execute/translate.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/limits.h>
@@ -8,8 +9,6 @@
 #include <sys/uio.h>
 #include <sys/xattr.h>
 #include <unistd.h>
-
-#include "execute/plan.h"
 
 /* The same on every supported architecture. */
 enum { IOCTL_FICLONE = 0x40049409, I386_GETLK64 = 12 };
@@ -34,6 +33,23 @@ uint32_t safe_open_flags(uint32_t recorded)
 		return flags & (O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	return flags & (O_ACCMODE | O_APPEND | O_CLOEXEC | O_CREAT | O_DIRECT | O_EXCL | O_NOATIME |
 			O_NOCTTY | O_NOFOLLOW | O_NONBLOCK | O_SYNC | O_TMPFILE | O_TRUNC);
+}
+
+enum skip skip_for_zone(enum zone zone)
+{
+	static const enum skip skips[] = {
+		[ZONE_TREE] = SKIP_NONE,       [ZONE_SOCKETS] = SKIP_SOCKETS,
+		[ZONE_PIPES] = SKIP_PIPES,     [ZONE_TERMINALS] = SKIP_TERMINALS,
+		[ZONE_DEVICES] = SKIP_DEVICES, [ZONE_PROC] = SKIP_PROC,
+		[ZONE_ANONYMOUS] = SKIP_NO_IO, [ZONE_UNKNOWN] = SKIP_UNKNOWN,
+	};
+
+	return skips[zone];
+}
+
+enum skip skip_for_file(const struct file *file)
+{
+	return skip_for_zone(file_zone(file));
 }
 
 static uint64_t value_of(const struct call_event *call, const char *name)

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "filetree/links.h"
 #include "filetree/lookup.h"
 
 static void set_node(struct tree *tree, struct name *name, struct node *node)

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "filetree/changes.h"
+#include "filetree/links.h"
 #include "filetree/lookup.h"
 
 /* The name under which a file description was opened. */

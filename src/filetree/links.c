@@ -1,5 +1,4 @@
-/* Symbolic links that were there at the start, which a trace reveals late or only by effect. */
-#include "filetree/tree.h"
+#include "filetree/links.h"
 
 static void merge_names(struct tree *tree, struct name *from, struct name *to, unsigned depth);
 
@@ -191,4 +190,48 @@ struct name *tree_reconcile(struct tree *tree, struct name *given, const char *p
 	if (real)
 		mark_certain(real);
 	return real;
+}
+
+/* Two names that were found with one inode are hard links. */
+static struct node *identify(struct tree *tree, struct node *node, struct inode_key key)
+{
+	struct known_inode *identity;
+
+	HASH_FIND(hh, tree->identities, &key, sizeof(key), identity);
+	if (identity) {
+		struct node *first = node_resolve(identity->node);
+
+		if (first != node && S_ISREG(first->mode)) {
+			node->merged = first;
+			first->links++;
+			return first;
+		}
+		return node;
+	}
+	identity = NEW(struct known_inode);
+	identity->key = key;
+	identity->node = node;
+	HASH_ADD(hh, tree->identities, key, sizeof(key), identity);
+	return node;
+}
+
+struct node *tree_describe(struct tree *tree, struct name *name, const struct stat_facts *facts,
+			   uint32_t run)
+{
+	if (S_ISLNK(facts->mode))
+		return name_node(tree_found_link(tree, name, NULL));
+
+	struct node *node = tree_confirm(name, facts->mode & S_IFMT);
+
+	if (node->presence != PRESENCE_FOUND || node->sized)
+		return node;
+	node->sized = true;
+	node->mode |= facts->mode & ACCESSPERMS;
+	tree->has_fifo |= S_ISFIFO(node->mode);
+	if (!S_ISREG(node->mode) || node->changed)
+		return node;
+	node->size = node->found_size = MIN(facts->size, (uint64_t)INT64_MAX);
+	if (!facts->inode)
+		return node;
+	return identify(tree, node, (struct inode_key){run, facts->device, facts->inode});
 }

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "filetree/links.h"
+
 char *string_of(struct bytes bytes)
 {
 	return bytes.data ? xstrndup((const char *)bytes.data, MIN(bytes.size, PATH_MAX - 1U))

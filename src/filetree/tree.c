@@ -5,14 +5,6 @@
 
 enum { MAX_LINKS = 40 };
 
-struct known_inode {
-	struct inode_key {
-		uint64_t run, device, inode;
-	} key;
-	struct node *node;
-	UT_hash_handle hh;
-};
-
 struct node *tree_new_node(struct tree *tree, struct name *at, enum presence presence)
 {
 	struct node *node = xcalloc(1, sizeof(*node) + tree->observer->node_extra);
@@ -285,48 +277,4 @@ struct node *tree_confirm(struct name *name, uint32_t type)
 	if (node->presence == PRESENCE_FOUND && !(node->mode & S_IFMT))
 		node->mode |= type;
 	return node;
-}
-
-/* Two names that were found with one inode are hard links. */
-static struct node *identify(struct tree *tree, struct node *node, struct inode_key key)
-{
-	struct known_inode *identity;
-
-	HASH_FIND(hh, tree->identities, &key, sizeof(key), identity);
-	if (identity) {
-		struct node *first = node_resolve(identity->node);
-
-		if (first != node && S_ISREG(first->mode)) {
-			node->merged = first;
-			first->links++;
-			return first;
-		}
-		return node;
-	}
-	identity = NEW(struct known_inode);
-	identity->key = key;
-	identity->node = node;
-	HASH_ADD(hh, tree->identities, key, sizeof(key), identity);
-	return node;
-}
-
-struct node *tree_describe(struct tree *tree, struct name *name, const struct stat_facts *facts,
-			   uint32_t run)
-{
-	if (S_ISLNK(facts->mode))
-		return name_node(tree_found_link(tree, name, NULL));
-
-	struct node *node = tree_confirm(name, facts->mode & S_IFMT);
-
-	if (node->presence != PRESENCE_FOUND || node->sized)
-		return node;
-	node->sized = true;
-	node->mode |= facts->mode & ACCESSPERMS;
-	tree->has_fifo |= S_ISFIFO(node->mode);
-	if (!S_ISREG(node->mode) || node->changed)
-		return node;
-	node->size = node->found_size = MIN(facts->size, (uint64_t)INT64_MAX);
-	if (!facts->inode)
-		return node;
-	return identify(tree, node, (struct inode_key){run, facts->device, facts->inode});
 }

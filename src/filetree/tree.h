@@ -71,6 +71,14 @@ struct name {
 	char text[]; /* one component, never ".."; "." only for the root */
 };
 
+struct known_inode {
+	struct inode_key {
+		uint64_t run, device, inode;
+	} key;
+	struct node *node;
+	UT_hash_handle hh;
+};
+
 struct tree;
 
 /*
@@ -154,16 +162,3 @@ bool tree_is_below(struct name *name, struct node *dir);
 /* A call has shown that `name` exists, with `type` unless that is 0. */
 struct node *tree_confirm(struct name *name, uint32_t type);
 void tree_confirm_directory(struct node *dir);
-/* The same with a stat's facts. `run` tells hosts apart. */
-struct node *tree_describe(struct tree *tree, struct name *name, const struct stat_facts *facts,
-			   uint32_t run);
-
-/* links.c */
-
-/* `name` is a symbolic link; `target` may be NULL. Returns the name that the link itself has. */
-struct name *tree_found_link(struct tree *tree, struct name *name, const char *target);
-/*
- * The kernel reached `path` where the tree went to `given`, which may be NULL.
- * Returns the name to use; NULL if there is none.
- */
-struct name *tree_reconcile(struct tree *tree, struct name *given, const char *path, bool follow);
