@@ -257,6 +257,13 @@ static void end_process(struct analysis *analysis, struct process_state *process
 	tasks_remove_process(&analysis->tasks, process);
 }
 
+static void note_ending(struct analysis_result *result, const struct event *event)
+{
+	if (event->tid == event->run->pid && !ending_is_failure(&result->ending))
+		result->ending = (struct ending){true, event->exit.signal ? 0 : event->exit.status,
+						 event->exit.signal};
+}
+
 static void note_time(const struct analysis *analysis, struct run_state *run,
 		      const struct event *event)
 {
@@ -290,6 +297,7 @@ void analysis_add(struct analysis *analysis, const struct event *event)
 		add_exec(analysis, event);
 		break;
 	case EVENT_EXIT:
+		note_ending(&analysis->result, event);
 		exit_thread(analysis, tasks_thread(&analysis->tasks, event));
 		if (event->tid == event->pid)
 			end_process(analysis, tasks_process(&analysis->tasks, event));

@@ -60,6 +60,7 @@ struct finding {
 	struct text *via;	  /* or NULL */
 	struct text *comm;	  /* or NULL */
 	int64_t calls, time, bytes;
+	int64_t saving; /* the time that following the advice would save */
 	/* These quote paths and symbols as they are: escape them for the output. */
 	char *evidence, *advice;
 	char *where;	   /* "log_line (log.c:31)", "dd+0x5a3b", or the program's name */
@@ -84,12 +85,25 @@ struct queue_depth {
 	struct depth_slice slices[DEPTH_SLICES];
 };
 
+/* How a process ended. */
+struct ending {
+	bool known; /* false while it runs, and if the trace does not say */
+	int status; /* meaningful when `signal` is 0 */
+	int signal;
+};
+
+static inline bool ending_is_failure(const struct ending *ending)
+{
+	return ending->known && (ending->status || ending->signal);
+}
+
 /* It belongs to the analysis, and needs no source to stay open. */
 struct analysis_result {
 	/* Of the first run. */
 	char *command, *host, *cwd;
 	int64_t start, stop_cost;
 
+	struct ending ending; /* of the command; of the first that failed, if there are several */
 	size_t runs, processes, threads;
 	bool has_stacks;
 	int64_t wall;	 /* from the start to the last event */

@@ -98,6 +98,13 @@ struct call_event {
 	int64_t ret;	/* -1 on failure */
 	int64_t dur;	/* or NONE */
 	int64_t bytes;	/* really moved, or NONE */
+	/*
+	 * Bytes that the thread fetched from storage during the call, readahead included; or NONE.
+	 * A source takes the growth of the thread's counter (`read_bytes` in /proc/PID/task/TID/io,
+	 * or 512 times getrusage()'s ru_inblock) since it last looked. It need look only after a
+	 * call that was slow enough to have waited for a disk, and leaves NONE after the others.
+	 */
+	int64_t disk_read;
 	struct subject source; /* `fd`, `path` and `offset` of the outputs */
 	struct subject target; /* `fd2` and `path2` */
 	struct file *result;   /* behind the fd that it returned */
@@ -283,6 +290,7 @@ static inline struct call_event call_event_blank(const struct call *row, enum ar
 		.op = row->op,
 		.dur = NONE,
 		.bytes = NONE,
+		.disk_read = NONE,
 		.source = {.fd = NONE, .offset = NONE},
 		.target = {.fd = NONE, .offset = NONE},
 	};

@@ -116,6 +116,7 @@ void json_put_finding(struct buffer *out, const struct finding *finding)
 	json_int(out, "files", finding->files);
 	json_int(out, "calls", finding->calls);
 	json_int(out, "time", finding->time);
+	json_int(out, "saving", finding->saving);
 	json_int(out, "bytes", finding->bytes);
 	put_text(out, "comm", finding->comm);
 	put_site(out, finding->site);

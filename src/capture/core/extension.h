@@ -25,6 +25,7 @@ enum extension_id {
 	EXTENSION_INJECT,
 	EXTENSION_ASYNC,
 	EXTENSION_RECORDER,
+	EXTENSION_ACCOUNT,
 	EXTENSION_COUNT,
 };
 
@@ -86,6 +87,7 @@ int probes_init(struct tracer *tracer);
 int inject_init(struct tracer *tracer);
 int async_init(struct tracer *tracer);
 int recorder_init(struct tracer *tracer);
+int account_init(struct tracer *tracer);
 
 #define EACH_EXTENSION(tracer, hook, ...)                                                          \
 	for (size_t id_ = 0; id_ < EXTENSION_COUNT; id_++)                                         \
