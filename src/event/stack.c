@@ -7,6 +7,17 @@ struct late_name {
 	UT_hash_handle hh;
 };
 
+const char *language_name(enum language lang)
+{
+	static const char *const names[LANGUAGE_COUNT] = {
+		[LANGUAGE_PYTHON] = "python",
+		[LANGUAGE_JAVA] = "java",
+		[LANGUAGE_JAVASCRIPT] = "javascript",
+	};
+
+	return names[lang];
+}
+
 struct stack *stack_new(size_t depth)
 {
 	static uint64_t last_serial;

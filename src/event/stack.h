@@ -10,7 +10,20 @@ enum frame_flag {
 	FRAME_JIT = 1 << 1,
 	FRAME_RUNTIME = 1 << 2, /* in libc or the language's standard library */
 	FRAME_LOADER = 1 << 3,	/* in the dynamic loader */
+	FRAME_LIBRARY = 1 << 4, /* in an installed package that the program uses */
 };
+
+/* Of a frame that was read from an interpreter or a virtual machine. Traces store these numbers. */
+enum language {
+	LANGUAGE_NATIVE,
+	LANGUAGE_PYTHON,
+	LANGUAGE_JAVA,
+	LANGUAGE_JAVASCRIPT,
+	LANGUAGE_COUNT,
+};
+
+/* "python", "java" or "javascript"; NULL for native code. */
+const char *language_name(enum language lang);
 
 /* Any text may be NULL, and `line` 0, where it is unknown. */
 struct frame {
@@ -26,7 +39,8 @@ struct frame {
 	 */
 	uint64_t late_id;
 	uint32_t line;
-	uint32_t flags; /* enum frame_flag */
+	uint16_t flags; /* enum frame_flag */
+	uint16_t lang;	/* enum language */
 };
 
 struct stack {

@@ -16,7 +16,14 @@ void code_frame(struct coder *coder, struct text_table *table, struct frame *fra
 	if (frame->late_id)
 		frame->late_id ^= coder->late_id_salt;
 	CODE_NUMBER(coder, COLUMN_STACKS, frame->line);
-	CODE_NUMBER(coder, COLUMN_STACKS, frame->flags);
+
+	/* The language shares a number with the flags, where a reader that knows none ignores it.
+	 */
+	uint64_t kind =
+		code_number(coder, COLUMN_STACKS, frame->flags | (uint64_t)frame->lang << 16);
+
+	frame->flags = (uint16_t)kind;
+	frame->lang = kind >> 16 < LANGUAGE_COUNT ? (uint16_t)(kind >> 16) : LANGUAGE_NATIVE;
 }
 
 static struct known_frame *find_frame(const struct coded_stacks *table, struct frame key)
