@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/output.h"
+#include "store/block_queue.h"
 #include "store/coder.h"
 #include "store/parts.h"
 #include "store/store.h"
@@ -43,8 +44,8 @@ struct trace_writer {
 	struct parts parts;
 	struct coder coder;
 	struct block_header header; /* of the block being filled */
-	struct buffer frame;
-	ZSTD_CCtx *zstd;
+	struct block_queue queue;
+	uint64_t part_size_bound; /* the most that the part holds once the queue is empty */
 	size_t block_size;
 	unsigned epoch_blocks;
 	bool is_stream;
@@ -63,34 +64,56 @@ static int refuse_size(void)
 		"cannot record an event that is past the limits of the trace format; lower -s, or merge fewer traces");
 }
 
-static int compress_block(struct trace_writer *writer)
+static int compression_level(const struct trace_writer *writer, size_t size)
 {
-	size_t size = coder_block_size(&writer->coder);
 	bool busy =
 		size >= BLOCK_SIZE / 8 &&
 		(uint64_t)writer->time - (uint64_t)writer->block_time < size * BUSY_TIME_PER_BYTE;
-	AUTO_BUFFER struct buffer sizes = {0};
-	struct buffer pieces[1 + COLUMN_COUNT];
 
-	/* The margin is for the sizes, and for what compression and stuffing can add. */
-	if (size > LIMIT_BLOCK - LIMIT_BLOCK / 4)
-		return refuse_size();
+	return busy ? QUICK_LEVEL : THOROUGH_LEVEL;
+}
+
+/* A part's first and last blocks are in the file when this returns. */
+static int send_block(struct trace_writer *writer, size_t size)
+{
+	struct raw_block block = {writer->header, compression_level(writer, size), {{0}}};
+	AUTO_BUFFER struct buffer sizes = {0};
+
 	coder_put_sizes(&writer->coder, &sizes);
-	pieces[0] = sizes;
-	memcpy(pieces + 1, writer->coder.out, sizeof(writer->coder.out));
-	writer->frame.size = 0;
-	return block_compress(writer->zstd, busy ? QUICK_LEVEL : THOROUGH_LEVEL, pieces,
-			      ARRAY_SIZE(pieces), &writer->frame);
+	block.pieces[0] = sizes;
+	memcpy(block.pieces + 1, writer->coder.out, sizeof(writer->coder.out));
+	return block.header.flags & (BLOCK_FIRST | BLOCK_LAST)
+		       ? block_queue_write(&writer->queue, &block)
+		       : block_queue_add(&writer->queue, &block);
+}
+
+/* A block's size in the file is known only once it is written, which is awaited near the limit. */
+static int check_part_size(struct trace_writer *writer, size_t added)
+{
+	uint64_t limit = writer->options.rotate_size;
+	uint64_t margin = 2 * writer->block_size;
+
+	writer->part_size_bound += 2 * added + SMALLEST_BLOCK_SIZE;
+	if (!limit || writer->part_size_bound + margin <= limit)
+		return 0;
+	if (block_queue_wait(&writer->queue) < 0)
+		return -1;
+	writer->part_size_bound = writer->output.written;
+	writer->part_is_full = writer->output.written + margin > limit;
+	return 0;
 }
 
 static int write_block(struct trace_writer *writer, unsigned flags)
 {
 	struct block_header *header = &writer->header;
+	size_t size = coder_block_size(&writer->coder);
 
-	if (compress_block(writer) < 0)
-		return -1;
+	/* The margin is for the sizes, and for what compression and stuffing can add. */
+	if (size > LIMIT_BLOCK - LIMIT_BLOCK / 4)
+		return refuse_size();
 	header->flags |= flags;
-	block_put(&writer->output.buffer, header, &writer->frame);
+	if (send_block(writer, size) < 0)
+		return -1;
 	header->flags &= BLOCK_RING | BLOCK_MERGED;
 	header->sequence++;
 
@@ -102,12 +125,7 @@ static int write_block(struct trace_writer *writer, unsigned flags)
 	coder_start_block(&writer->coder, new_epoch);
 	writer->block_time = writer->time;
 	writer->written_at = clock_now();
-	if (output_flush(&writer->output) < 0)
-		return -1;
-	writer->part_is_full =
-		writer->options.rotate_size &&
-		writer->output.written + 2 * writer->block_size > writer->options.rotate_size;
-	return 0;
+	return check_part_size(writer, size);
 }
 
 static int put_record(struct trace_writer *writer, const struct event *event, bool repeated_name)
@@ -122,6 +140,7 @@ static int start_part(struct trace_writer *writer, const struct event *header)
 	if (writer->output.is_file)
 		mark_being_written(writer->output.fd, writer->header.recording);
 	writer->part_time = writer->time;
+	writer->part_size_bound = writer->output.written;
 	if (put_record(writer, header, false) < 0 || write_block(writer, BLOCK_FIRST) < 0)
 		return -1;
 	writer->part_is_full = false;
@@ -281,7 +300,7 @@ static int writer_flush(struct sink *sink, enum flush_reason reason)
 	if (writer->coder.out[COLUMN_RECORDS].size &&
 	    (writer->is_stream || clock_now() - writer->written_at >= FLUSH_INTERVAL))
 		return note_result(writer, write_block(writer, 0));
-	return 0;
+	return note_result(writer, block_queue_status(&writer->queue));
 }
 
 static void free_name(struct given_name *name)
@@ -296,13 +315,12 @@ static int writer_finish(struct sink *sink)
 
 	if (writer->run && !writer->failed)
 		note_result(writer, write_block(writer, BLOCK_LAST | BLOCK_FINAL));
+	block_queue_deinit(&writer->queue);
 	note_result(writer, output_close(&writer->output));
 	HASH_RELEASE(writer->names, free_name);
 	coder_deinit(&writer->coder);
 	coder_free_runs(&writer->coder);
 	parts_deinit(&writer->parts);
-	buffer_deinit(&writer->frame);
-	ZSTD_freeCCtx(writer->zstd);
 	return writer->failed ? -1 : 0;
 }
 
@@ -342,9 +360,7 @@ struct sink *store_sink_open(const struct destination *to, const struct store_op
 	if (options->rotate_size)
 		writer->block_size =
 			MAX(MIN(options->rotate_size / 16, BLOCK_SIZE), SMALLEST_BLOCK_SIZE);
-	writer->zstd = ZSTD_createCCtx();
-	if (!writer->zstd)
-		out_of_memory();
+	block_queue_init(&writer->queue, &writer->output);
 	coder_init(&writer->coder, NULL);
 	if (output_open(&writer->output, to->name,
 			OUTPUT_PRIVATE | (to->append ? OUTPUT_APPEND : OUTPUT_KEEP_OLD)) < 0 ||
