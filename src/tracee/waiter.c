@@ -2,7 +2,8 @@
  * waitpid(-1) looks at every tracee, while waitpid(tid) takes constant time.
  * With few tasks the first will do. With many, we ask for the tasks that stopped
  * last and the one that SIGCHLD names, and sweep over all of them only now and
- * then, because SIGCHLDs merge.
+ * then, because SIGCHLDs merge: when a sweep's share of the time has come, or
+ * when nothing has stopped for as long as a few sweeps take.
  *
  * Each round queues all that are ready before any is resumed, so that a busy task
  * cannot starve the others.
@@ -19,13 +20,15 @@
 #define TRACEES __WCLONE
 
 #define POLL_TIME (60 * MICROSECOND)
+#define LONGEST_LOOK MICROSECOND /* at one task, in a sweep */
 
 enum {
 	FEW_TASKS = 32,
 	/* Sweeps that find nothing take one part in this many of the time: less as they go on. */
 	FIRST_SWEEP_SHARE = 25,
 	LAST_SWEEP_SHARE = 100,
-	RECENT_STOPS = 16,	/* a task that has no part in so many is left to the sweeps */
+	IDLE_SWEEP_SHARE = 4,
+	RECENT_STOPS = 16,	/* a task that has no part in so many counts as quiet */
 	LONGEST_POLL_PAUSE = 8, /* as a power of two */
 };
 
@@ -75,20 +78,32 @@ static bool sweep(struct waiter *waiter, const struct tracee_list *tasks)
 	return found >= 0 || waiter->queue_tail;
 }
 
-static void ask_recent(struct waiter *waiter)
+static void ask_recent(struct waiter *waiter, bool all)
 {
+	waiter->turn = (waiter->turn + 1) % WAITER_RECENT;
+	waiter->asked_all |= all;
 	for (size_t i = 0; i < WAITER_RECENT; i++) {
 		struct recent *recent = &waiter->recent[i];
+		bool is_due = all || i == waiter->turn || recent->until > waiter->stops;
 
-		if (recent->until > waiter->stops && collect(waiter, recent->tid) < 0)
-			recent->until = 0;
+		if (is_due && recent->tid && collect(waiter, recent->tid) < 0)
+			*recent = (struct recent){0};
 	}
 }
 
-static bool look_among_many(struct waiter *waiter, const struct tracee_list *tasks, int64_t now)
+/* When to sweep, in a wait that began at `since`. */
+static int64_t sweep_due(const struct waiter *waiter, int64_t since)
 {
-	if (now < waiter->next_sweep) {
-		ask_recent(waiter);
+	return waiter->swept ? waiter->next_sweep
+			     : MIN(waiter->next_sweep,
+				   since + POLL_TIME + waiter->sweep_time * IDLE_SWEEP_SHARE);
+}
+
+static bool look_among_many(struct waiter *waiter, const struct tracee_list *tasks, int64_t since,
+			    int64_t now)
+{
+	if (now < sweep_due(waiter, since)) {
+		ask_recent(waiter, false);
 		return true;
 	}
 
@@ -101,7 +116,9 @@ static bool look_among_many(struct waiter *waiter, const struct tracee_list *tas
 	else
 		waiter->sweep_share =
 			MIN(waiter->sweep_share + FIRST_SWEEP_SHARE, (unsigned)LAST_SWEEP_SHARE);
-	waiter->next_sweep = end + (end - now) * waiter->sweep_share;
+	/* A sweep that lost the CPU halfway says nothing about the next. */
+	waiter->sweep_time = MIN(end - now, (int64_t)tasks->count * LONGEST_LOOK);
+	waiter->next_sweep = end + waiter->sweep_time * waiter->sweep_share;
 	return any;
 }
 
@@ -147,7 +164,7 @@ static bool sleep_until(struct waiter *waiter, bool few, int64_t timeout, siginf
 		*signal = taken;
 		return true;
 	}
-	waiter->swept = false;
+	waiter->swept = waiter->asked_all = false;
 	if (!few && taken.si_pid > 0)
 		collect(waiter, taken.si_pid);
 	return false;
@@ -179,13 +196,14 @@ static enum wait_result fill_queue(struct waiter *waiter, const struct tracee_li
 {
 	bool few = tasks->count <= FEW_TASKS;
 	int64_t now = clock_now();
+	int64_t since = now;
 	int64_t poll_end = now + poll_time(waiter);
 	bool polling = poll_end > now;
 	unsigned looks = 0;
 
 	for (;; now = clock_now()) {
 		looks++;
-		if (!(few ? sweep(waiter, tasks) : look_among_many(waiter, tasks, now)))
+		if (!(few ? sweep(waiter, tasks) : look_among_many(waiter, tasks, since, now)))
 			return WAIT_NO_TRACEES;
 		if (waiter->queue_tail)
 			break;
@@ -197,7 +215,14 @@ static enum wait_result fill_queue(struct waiter *waiter, const struct tracee_li
 		if (now >= deadline)
 			return WAIT_TIMEOUT;
 
-		int64_t end = few || waiter->swept ? deadline : MIN(deadline, waiter->next_sweep);
+		bool may_hide = !few && !waiter->swept;
+
+		if (may_hide && !waiter->asked_all)
+			ask_recent(waiter, true);
+		if (waiter->queue_tail)
+			break;
+
+		int64_t end = may_hide ? MIN(deadline, sweep_due(waiter, since)) : deadline;
 
 		if (sleep_until(waiter, few, end - now, signal))
 			return WAIT_SIGNAL;

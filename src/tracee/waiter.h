@@ -17,7 +17,7 @@ struct stop {
 	int status; /* as waitpid gives it */
 };
 
-enum { WAITER_RECENT = 4 };
+enum { WAITER_RECENT = 16 };
 
 /* Every signal must be blocked. */
 struct waiter {
@@ -30,7 +30,10 @@ struct waiter {
 		pid_t tid;
 		uint64_t until; /* a count of stops */
 	} recent[WAITER_RECENT];
+	size_t turn;	/* of those in `recent` that have been quiet, one is asked in each look */
+	bool asked_all; /* of `recent`, since the last SIGCHLD was taken */
 	unsigned sweep_share;
+	int64_t sweep_time; /* that the last one took */
 	int64_t next_sweep;
 	bool swept; /* no SIGCHLD was taken since the last sweep, so no stop hides behind one */
 
