@@ -66,43 +66,74 @@ static int compare_changes(const void *left, const void *right)
 	return strcmp(a->key->data, b->key->data);
 }
 
+/* Takes over the key. */
 static void add_change(struct change_list *list, struct counter_change change)
 {
 	if (!differs(&change))
-		return;
-	change.key = text_new(change.key->data, change.key->size);
+		return text_unref(change.key);
 	GROW(list->items, list->capacity, list->count + 1);
 	list->items[list->count++] = change;
+}
+
+/* A row of one side, under the name that it has on both. */
+struct named_row {
+	struct text *name;
+	const struct row *row;
+	enum compared_side side;
+};
+
+/* Any order will do that brings equal names together. */
+static int compare_names(const void *left, const void *right)
+{
+	const struct text *a = ((const struct named_row *)left)->name;
+	const struct text *b = ((const struct named_row *)right)->name;
+
+	if (a->hash != b->hash)
+		return a->hash < b->hash ? -1 : 1;
+	if (a->size != b->size)
+		return a->size < b->size ? -1 : 1;
+	return memcmp(a->data, b->data, a->size);
+}
+
+/* Most names are the row's own key, which then needs no copy. */
+static struct text *common_name(const struct comparison *comparison, enum compared_side side,
+				enum dimension by, const struct row *row)
+{
+	AUTO_TEXT struct text *name =
+		by == BY_SITE ? common_site(row) : common_path(comparison, side, row->key);
+
+	return text_ref(text_equal(name, row->key) ? row->key : name);
 }
 
 static void find_changes(struct change_list *list, const struct comparison *comparison,
 			 enum dimension by)
 {
-	struct row_table tables[SIDE_COUNT] = {0};
+	AUTO_FREE struct named_row *named =
+		xcalloc(comparison->results[BEFORE]->rows[by].count +
+				comparison->results[AFTER]->rows[by].count,
+			sizeof(*named));
+	size_t count = 0;
 
 	for (enum compared_side side = 0; side < SIDE_COUNT; side++) {
 		const struct row_list *rows = &comparison->results[side]->rows[by];
 
-		for (size_t i = 0; i < rows->count; i++) {
-			const struct row *row = rows->items[i];
-			AUTO_TEXT struct text *key =
-				by == BY_SITE ? common_site(row)
-					      : common_path(comparison, side, row->key);
-
-			counters_merge(&row_table_get(&tables[side], key)->counters,
-				       &row->counters);
-			(void)row_table_get(&tables[!side], key)->key;
-		}
+		for (size_t i = 0; i < rows->count; i++)
+			named[count++] = (struct named_row){
+				common_name(comparison, side, by, rows->items[i]), rows->items[i],
+				side};
 	}
-	/* Both tables got the same keys in the same order. */
-	for (size_t i = 0; i < tables[BEFORE].count; i++)
-		add_change(list, (struct counter_change){tables[BEFORE].rows[i]->key,
-							 {tables[BEFORE].rows[i]->counters,
-							  tables[AFTER].rows[i]->counters}});
+	qsort(named, count, sizeof(*named), compare_names);
+	for (size_t i = 0; i < count;) {
+		struct counter_change change = {.key = text_ref(named[i].name)};
+
+		for (; i < count && text_equal(named[i].name, change.key); i++) {
+			counters_merge(&change.sides[named[i].side], &named[i].row->counters);
+			text_unref(named[i].name);
+		}
+		add_change(list, change);
+	}
 	if (list->count)
 		qsort(list->items, list->count, sizeof(*list->items), compare_changes);
-	row_table_deinit(&tables[BEFORE]);
-	row_table_deinit(&tables[AFTER]);
 }
 
 /* 2 for the same code and file, 1 for either, 0 for another finding altogether. */
