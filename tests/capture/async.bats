@@ -260,3 +260,17 @@ same_as_fio() {
 		[foreach .[] as $event (0; . + if $event.ph == "b" then 1 else -1 end)] | max' \
 		trace.perfetto.json)" 16
 }
+
+@test "an entry that the kernel drops for its bad index is no gap" {
+	for place in 0 2 3; do
+		trace_rings growth bad-index "$place"
+		same "$(requests 'map(.ret)')" '[0,0,0]'
+		same "$(gaps)" ""
+	done
+}
+
+@test "a full ring of requests with one user_data keeps every result" {
+	trace_rings growth namesakes 8192
+	same "$(requests 'map(select(.ret == 0)) | length')" 8192
+	same "$(gaps)" ""
+}

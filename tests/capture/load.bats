@@ -21,3 +21,8 @@ writers() {
 	ulimit -Sn 64
 	same "$(writers fds 4000)" '[4000,4000]'
 }
+
+@test "every call of 100 processes that stay alive is counted" {
+	iotrace -f -e trace=pwrite64 -o t.json growth live-start 100
+	same "$(marks t.json data '[length, (map(.tid) | unique | length)]')" '[10000,100]'
+}

@@ -24,6 +24,9 @@ struct namesakes {
 	bool has_result, results_differ;
 	int64_t result;
 	int64_t doubt_below;
+	/* The offers that complete only on failure, and the highest of their failure limits. */
+	size_t silent_offers;
+	int64_t silent_limit;
 	struct namesakes *prev, *next; /* among the idle; `prev` is NULL outside */
 	UT_hash_handle hh;
 };
@@ -93,6 +96,33 @@ static struct namesakes *find_or_add(struct request_queue *queue, struct request
 	return group;
 }
 
+/* A short transfer counts as a failure, and so has a completion. */
+static int64_t failure_limit(const struct request *request)
+{
+	const struct call_event *event = &request->call->model.event;
+	int64_t requested = event->row->result == RET_BYTES ? call_requested(event) : 0;
+
+	return requested == NONE ? INT64_MAX : requested;
+}
+
+static void count_silent_offer(const struct request *request)
+{
+	struct namesakes *group = request->namesakes;
+	int64_t limit = failure_limit(request);
+
+	group->silent_limit = group->silent_offers ? MAX(group->silent_limit, limit) : limit;
+	group->silent_offers++;
+}
+
+static void end_offer(struct request_queue *queue, struct request *request)
+{
+	if (!request->offered)
+		return;
+	request->offered = false;
+	request->namesakes->silent_offers -= request->silent;
+	queue->offers--;
+}
+
 static struct request *take(struct request_queue *queue, struct request *request)
 {
 	struct namesakes *group = request->namesakes;
@@ -100,7 +130,7 @@ static struct request *take(struct request_queue *queue, struct request *request
 	DL_DELETE2(group->requests, request, prev_namesake, next_namesake);
 	DL_DELETE(queue->requests, request);
 	group->count--;
-	queue->offers -= request->offered;
+	end_offer(queue, request);
 	queue->fd_requests -= request->call->model.event.row->result == RET_FD;
 	return request;
 }
@@ -169,6 +199,8 @@ void queue_offer(struct request_queue *queue, struct request *request, struct re
 	request->offered = true;
 	request->call->model.event.depth = ++queue->depth;
 	queue->offers++;
+	if (request->silent)
+		count_silent_offer(request);
 	queue->fd_requests += request->call->model.event.row->result == RET_FD;
 }
 
@@ -191,15 +223,6 @@ void queue_stamp(struct request_queue *queue, struct task *task, size_t count)
 		request->call->began = now;
 	}
 	stack_unref(stack);
-}
-
-/* A short transfer counts as a failure, and so has a completion. */
-static int64_t failure_limit(const struct request *request)
-{
-	const struct call_event *event = &request->call->model.event;
-	int64_t requested = event->row->result == RET_BYTES ? call_requested(event) : 0;
-
-	return requested == NONE ? INT64_MAX : requested;
 }
 
 /* Sends a request without a result, though a completion with one below `limit` may yet come. */
@@ -233,8 +256,7 @@ void queue_settle(struct request_queue *queue, pid_t tid, uint32_t position)
 		next = request->next;
 		if (!request->offered || (tid && request->call->actor.tid != tid))
 			continue;
-		request->offered = false;
-		queue->offers--;
+		end_offer(queue, request);
 		if ((int32_t)(request->position - position) >= 0) {
 			request_withdraw(take(queue, request));
 			await_fewer(queue, group);
@@ -256,23 +278,18 @@ void queue_settle(struct request_queue *queue, pid_t tid, uint32_t position)
 /* When a silent request fails, those linked after it are cancelled without completions. */
 static void end_chain(uint64_t chain, struct request *request)
 {
-	for (; request && request->chain == chain; request = request->next)
+	for (; request && request->chain == chain; request = request->next) {
+		if (request->offered && !request->silent)
+			count_silent_offer(request);
 		request->silent = true;
+	}
 }
 
 /* Whether it may come from a request with the same key that completes only on failure. */
 static bool is_doubtful(const struct namesakes *group, int64_t result)
 {
-	if (result < group->doubt_below)
-		return true;
-	for (const struct request *request = group->requests->prev_namesake;
-	     group->count > 1 && request->offered; request = request->prev_namesake) {
-		if (request->silent && result < failure_limit(request))
-			return true;
-		if (request == group->requests)
-			break;
-	}
-	return false;
+	return result < group->doubt_below ||
+	       (group->count > 1 && group->silent_offers && result < group->silent_limit);
 }
 
 static void complete_sole(struct request_queue *queue, struct namesakes *group,

@@ -104,9 +104,12 @@ static bool read_indexes(const struct ring_view *view, struct task *task, uint32
 	return true;
 }
 
-/* Copies the entries, neighbours in one read. Returns how many: the kernel stops at a bad index. */
+/*
+ * Copies the entries, neighbours in one read, and returns how many. The kernel stops at a bad
+ * index, which it takes out of the ring and drops: `drops` says whether one follows them.
+ */
 static uint32_t read_sqes(const struct ring_view *view, struct task *task, uint32_t count,
-			  char *into)
+			  char *into, bool *drops)
 {
 	AUTO_FREE uint32_t *indexes = xcalloc(count, sizeof(*indexes));
 	uint32_t entries = view->ring->params.sq_entries;
@@ -126,6 +129,7 @@ static uint32_t read_sqes(const struct ring_view *view, struct task *task, uint3
 			break;
 		done += run;
 	}
+	*drops = done < count && indexes[done] >= entries;
 	return done;
 }
 
@@ -135,9 +139,10 @@ static void offer(struct ring_view *view, struct task *task, uint32_t count)
 	size_t size = ring_sqe_size(ring);
 	char *copy = buffer_reserve(&async_of(task)->scratch, count * size);
 	bool follows_link = false;
+	bool drops = false;
 	size_t offered = 0;
 
-	count = read_sqes(view, task, count, copy);
+	count = read_sqes(view, task, count, copy, &drops);
 	for (uint32_t i = 0; i < count; i++, offered++) {
 		struct io_uring_sqe sqe;
 
@@ -157,7 +162,7 @@ static void offer(struct ring_view *view, struct task *task, uint32_t count)
 		    (sqe.opcode == OPCODE_NOP128 || sqe.opcode == OPCODE_URING_CMD128))
 			i++;
 	}
-	ring->sq_seen += count;
+	ring->sq_seen += count + drops;
 	queue_stamp(&ring->queue, task, offered);
 }
 
