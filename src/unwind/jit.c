@@ -183,7 +183,8 @@ static struct jit_site *find_site(struct jit *jit, uint64_t ip, uint64_t fingerp
 	if (site) {
 		/* A perf map has no timestamps to show that an entry is stale, so it is taken as
 		 * current. */
-		bool same_code = site->fingerprint == fingerprint || (code && !has_dump(jit));
+		bool same_code = site->fingerprint == fingerprint ||
+				 (code && !has_dump(jit) && !(serial & FROM_DUMP));
 
 		if (site->code == serial && same_code)
 			return site;

@@ -2,6 +2,7 @@
 
 #include <search.h>
 
+#include "base/match.h"
 #include "unwind/runtime.h"
 
 enum { MAX_BYTES = 256 << 20 };
@@ -110,13 +111,48 @@ static bool is_same_file(const struct text *of_line, const struct text *of_code)
 		strlen(of_line->data) < of_line->size);
 }
 
+/*
+ * After "JS:", V8 marks the tier: ~ or ^, and + or * for optimised code. That has an o before it if
+ * it was compiled for one loop, and a ' after it if for one closure. Returns the marks' length.
+ */
+static size_t measure_marks(const char *marks, bool *optimized)
+{
+	size_t length = *marks == 'o';
+
+	*optimized = marks[length] == '+' || marks[length] == '*';
+	if (!*optimized)
+		return *marks == '~' || *marks == '^';
+	return length + 1 + (marks[length + 1] == '\'');
+}
+
+/* Returns whether the code's lines are all its own function's. */
+static bool name_frame(struct frame *frame, const char *name)
+{
+	bool optimized;
+
+	if (!has_prefix(name, "JS:")) {
+		runtime_name_jit_frame(frame, name);
+		return true;
+	}
+	name += strlen("JS:");
+
+	AUTO_FREE char *plain = xasprintf("JS:~%s", name + measure_marks(name, &optimized));
+
+	runtime_name_jit_frame(frame, plain);
+	/* That is where the function starts, not where it calls. */
+	frame->line = 0;
+	/* V8 lists the lines of inlined functions too, and may put them in the outer one's file. */
+	return !optimized;
+}
+
 void jit_code_describe(const struct jit_code *code, uint64_t ip, struct frame *frame)
 {
 	const struct jit_line *best = NULL;
 
 	frame->addr = ip;
 	frame->func_offset = ip - code->start;
-	runtime_name_jit_frame(frame, code->name);
+	if (!name_frame(frame, code->name))
+		return;
 	for (size_t i = 0; i < code->lines.count; i++) {
 		const struct jit_line *line = &code->lines.items[i];
 

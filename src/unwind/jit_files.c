@@ -93,6 +93,13 @@ static void ignore(struct jit_file *file, const char *why)
 	jit_codes_deinit(&file->codes);
 }
 
+/* What the good records told still holds, until a site's instructions are seen to change. */
+static void ignore_rest(struct jit_file *file, const char *why)
+{
+	notice("ignoring the rest of %s: %s; newer JIT code will show addresses", file->path, why);
+	file->warned = file->ignored = true;
+}
+
 static bool check_file(const struct jit_files *files, struct jit_file *file,
 		       const struct stat *status)
 {
@@ -154,7 +161,9 @@ static void read_up_to(struct jit_files *files, struct jit_file *file, int fd, o
 
 		const char *problem = parse(files, file);
 
-		if (problem)
+		if (problem && file == &files->dump_file && file->codes.tree)
+			ignore_rest(file, problem);
+		else if (problem)
 			ignore(file, problem);
 	}
 }

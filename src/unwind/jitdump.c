@@ -1,5 +1,7 @@
 #include "unwind/jitdump.h"
 
+#include "base/clock.h"
+
 enum {
 	MAGIC = 0x4a695444,
 	HEADER_SIZE = 40,
@@ -9,9 +11,10 @@ enum {
 	MAX_RECORD_SIZE = 64 << 20,
 	/* V8 adds the size of the ELF header that perf inject puts before the code. */
 	V8_LINE_SHIFT = 64,
+	V8_MAX_SIZE_ERROR = 1 << 20,
 };
 
-enum record { RECORD_LOAD, RECORD_MOVE, RECORD_LINES };
+enum record { RECORD_LOAD, RECORD_MOVE, RECORD_LINES, RECORD_CLOSE, RECORD_UNWINDING };
 
 #define V8_PADDING 0xdeadbeefU
 #define MALFORMED "a record is malformed"
@@ -132,6 +135,39 @@ static const char *parse_lines(struct jitdump *dump, struct cursor *record)
 	return dump->is_v8 ? NULL : MALFORMED;
 }
 
+/* Whether a record that V8 writes right after the lines that it wrote at `time` starts here. */
+static bool follows_lines(struct cursor input, uint64_t offset, int64_t time)
+{
+	cursor_bytes(&input, offset);
+
+	uint64_t type = cursor_le(&input, 4);
+	uint64_t size = cursor_le(&input, 4);
+	uint64_t delay = cursor_le(&input, 8) - (uint64_t)time;
+
+	return !input.failed && (type == RECORD_LOAD || type == RECORD_UNWINDING) &&
+	       size >= RECORD_HEADER_SIZE && size <= MAX_RECORD_SIZE && delay < 3600 * SECOND;
+}
+
+/*
+ * Where code from other scripts is inlined, V8 may count the length of their names and write the
+ * outer one's. Returns the true size of such a record of lines, or 0 if the next has yet to come.
+ */
+static uint64_t measure_v8_lines(struct cursor input, uint64_t size, int64_t time)
+{
+	if (input.left < size + RECORD_HEADER_SIZE)
+		return 0;
+	if (follows_lines(input, size, time))
+		return size;
+	for (uint64_t end = MAX(size, V8_MAX_SIZE_ERROR + RECORD_HEADER_SIZE) - V8_MAX_SIZE_ERROR;
+	     end < size + V8_MAX_SIZE_ERROR; end++) {
+		if (end + RECORD_HEADER_SIZE > input.left)
+			return 0;
+		if (follows_lines(input, end, time))
+			return end;
+	}
+	return size;
+}
+
 const char *jitdump_parse(struct jitdump *dump, struct cursor *input, struct jit_codes *codes)
 {
 	const char *problem = dump->has_header ? NULL : parse_header(dump, input);
@@ -144,7 +180,9 @@ const char *jitdump_parse(struct jitdump *dump, struct cursor *input, struct jit
 
 		if (size < RECORD_HEADER_SIZE || size > MAX_RECORD_SIZE)
 			return MALFORMED;
-		if (size > input->left)
+		if (dump->is_v8 && type == RECORD_LINES)
+			size = measure_v8_lines(*input, size, time);
+		if (!size || size > input->left)
 			break;
 		cursor_bytes(input, size);
 		record.left = size - RECORD_HEADER_SIZE;

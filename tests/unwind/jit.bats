@@ -119,6 +119,41 @@ final() {
 	jit code 0 dump-text 'this is no jitdump' flush call 0 load 0 name flush call 0
 	same "$(live)" '? ?'
 	same "$(grep -c 'ignoring .*jit-.*not a jitdump' err) $(wc -l <err)" '1 1'
-	jit code 0 load 0 name dump-text 'not a record, but as long as one' flush call 0 call 0
-	same "$(grep -c 'ignoring .*jit-.*malformed' err) $(wc -l <err)" '1 1'
+}
+
+@test "a bad record leaves the names before it, until their code is replaced" {
+	jit code 0 load 0 name dump-text 'not a record, but as long as one' flush call 0 call 0 \
+		code 0 load 0 unread flush call 0
+	same "$(final)" 'name name ?'
+	same "$(grep -c 'ignoring the rest of .*jit-.*malformed' err) $(wc -l <err)" '1 1'
+}
+
+@test "all of V8's tiers give a function one name, and not the line where it starts" {
+	for mark in '~' '^' + '*' "+'" "*'" o+ 'o*'; do
+		steps+=(code 0 map 0 "JS:${mark}open /srv/app.js:3:17" call 0)
+	done
+	jit "${steps[@]}"
+	same "$(calls t.json '.[-8:] | map(.stack[2] | [.func, .file, .line]) | unique')" \
+		'[["open","/srv/app.js",null]]'
+}
+
+@test "V8's lines count though it misstates their size, but not for optimised code" {
+	cat >dump.py <<-'END'
+		import glob, os, struct, sys, time
+		start = int(open(os.environ['MAP']).read().split()[0], 16)
+		def record(kind, body, error=0):
+		    return struct.pack('<IIQ', kind, 16 + len(body) + error, time.monotonic_ns()) + body
+		def code(at, name, line, error):
+		    lines = struct.pack('<QQQII', at, 1, at + 64, line, 1) + b'/app.js\0'
+		    load = struct.pack('<5Q', 0, at, at, 64, 0) + name + b' /app.js:1:1\0'
+		    return record(2, lines, error) + record(0, load)
+		with open(glob.glob('jit-*.dump')[0], 'wb') as dump:
+		    dump.write(struct.pack('<6I2Q', 0x4a695444, 1, 40, 0, 0xdeadbeef, 0, 0, 0))
+		    dump.write(code(start, b'JS:^short', 5, -7) + code(start + 64, b'JS:^long', 6, 9))
+		    dump.write(code(start + 128, b'JS:o*inlining', 930, 0))
+	END
+	jit code 0 code 1 code 2 map 0 start dump-text '' shell 'python3 dump.py' call 0 call 1 call 2
+	same "$(calls t.json '.[-3:] | map(.stack[2] | [.func, .line])')" \
+		'[["short",5],["long",6],["inlining",null]]'
+	same "$(cat err)" ''
 }
