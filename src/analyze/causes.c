@@ -199,6 +199,17 @@ static enum software software_of(const struct call_origin *origin)
 	return own && own != SOFTWARE_OTHER_INTERPRETER ? own : software_named(origin->program);
 }
 
+static int64_t saving_of(const struct finding_rule *rule, const struct rule_tally *sum)
+{
+	if (rule->saving)
+		return rule->saving(sum);
+
+	int64_t saving = sum->time - sum->time / sum->calls * (sum->calls - sum->needless);
+
+	add_saturating(&saving, sum->related_time);
+	return saving;
+}
+
 static void add_finding(struct conclusion *conclusion, const struct entry *top,
 			const struct rule_tally *sum, size_t files)
 {
@@ -214,6 +225,7 @@ static void add_finding(struct conclusion *conclusion, const struct entry *top,
 		.what = what,
 		.site = site,
 		.via = via ? via->data : "",
+		.program = top->origin.program ? top->origin.program->data : "",
 		.software = software_of(&top->origin),
 	};
 
@@ -229,6 +241,7 @@ static void add_finding(struct conclusion *conclusion, const struct entry *top,
 		.comm = top->origin.program,
 		.calls = sum->calls,
 		.time = sum->time,
+		.saving = saving_of(top->rule, sum),
 		.bytes = sum->bytes,
 		.evidence = word(top->rule->put_evidence, &cause),
 		.advice = word(top->rule->put_advice, &cause),
@@ -240,6 +253,9 @@ static void add_finding(struct conclusion *conclusion, const struct entry *top,
 
 static bool outranks(const struct entry *a, const struct entry *b)
 {
+	/* A habit is not named after a file whose calls were all needed. */
+	if (!a->rule->measures_waits && !a->tally->needless != !b->tally->needless)
+		return a->tally->needless > 0;
 	if (a->tally->calls != b->tally->calls)
 		return a->tally->calls > b->tally->calls;
 	if (a->tally->most != b->tally->most)
@@ -274,7 +290,7 @@ static void judge_together(struct conclusion *conclusion, const struct entry *fi
 	/* The files come in the order of their addresses, which must not show. */
 	sum.peer = top->tally->peer;
 	if (top->tally->most == sum.most)
-		memcpy(sum.call, top->tally->call, sizeof(sum.call));
+		sum.call = top->tally->call;
 	if (!top->rule->measures_waits)
 		discount_outlier(&sum);
 	add_finding(conclusion, top, &sum, count);

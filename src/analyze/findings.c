@@ -110,6 +110,10 @@ void findings_conclude(struct findings *findings, struct analysis_result *result
 	causes_find(&findings->list, &findings->ended, &findings->ongoing, result->cwd);
 	tallies_deinit(&findings->ongoing);
 	findings->ongoing = (struct tallies){.temporary = true};
+	/* Threads and processes make their calls at the same time, so these can add up to more. */
+	for (size_t i = 0; i < findings->list.count; i++)
+		findings->list.items[i].saving =
+			MIN(findings->list.items[i].saving, MAX(result->wall, result->run_time));
 	result->findings = findings->list.items;
 	result->finding_count = findings->list.count;
 }

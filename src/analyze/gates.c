@@ -156,9 +156,43 @@ int growth_limits_parse(struct growth_limits *limits, const char *list)
 	return 0;
 }
 
+bool ending_changed(const struct comparison *comparison)
+{
+	const struct ending *before = &comparison->results[BEFORE]->ending;
+	const struct ending *after = &comparison->results[AFTER]->ending;
+
+	return before->known && after->known &&
+	       (before->signal != after->signal ||
+		(!before->signal && before->status != after->status));
+}
+
+struct shown show_ending(const struct ending *ending)
+{
+	struct shown shown;
+
+	snprintf(shown.text, sizeof(shown.text), "%s %d", ending->signal ? "signal" : "status",
+		 ending->signal ? ending->signal : ending->status);
+	return shown;
+}
+
+bool ending_trips(const struct comparison *comparison, const char *option)
+{
+	if (!ending_changed(comparison))
+		return false;
+	notice("%s: the command ended with %s before, and with %s after", option,
+	       show_ending(&comparison->results[BEFORE]->ending).text,
+	       show_ending(&comparison->results[AFTER]->ending).text);
+	return true;
+}
+
 bool growth_limits_trip(const struct growth_limits *limits, const struct comparison *comparison)
 {
-	bool tripped = false;
+	bool any_set = false;
+
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+		any_set |= limits->of[metric].set;
+
+	bool tripped = any_set && ending_trips(comparison, "--fail-above");
 
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
 		const struct growth_limit *limit = &limits->of[metric];

@@ -30,6 +30,13 @@ struct shown metric_show(enum metric metric, int64_t value);
 /* "+12%", "-99.9%", "4.0x", "new"; empty for none. */
 struct shown show_change(int64_t before, int64_t after);
 
+/* Whether the commands are known to have ended differently: they did not do the same work. */
+bool ending_changed(const struct comparison *comparison);
+/* "status 0", "signal 11". */
+struct shown show_ending(const struct ending *ending);
+/* A changed ending fails every gate. If there is one, it says so on stderr, after `option`. */
+bool ending_trips(const struct comparison *comparison, const char *option);
+
 /* How much each total may grow. Zero-initialise it. */
 struct growth_limits {
 	struct growth_limit {
@@ -40,5 +47,5 @@ struct growth_limits {
 
 /* Takes "calls=10%,bytes=1M". -1 after printing why. */
 int growth_limits_parse(struct growth_limits *limits, const char *list);
-/* Whether any is exceeded; it names each on stderr. */
+/* Whether any is exceeded, or is set while the ending changed; it names each on stderr. */
 bool growth_limits_trip(const struct growth_limits *limits, const struct comparison *comparison);

@@ -32,7 +32,8 @@ struct cause {
 	int64_t files;
 	const char *what; /* names the files: "out.log and 2 other paths"; "" for none */
 	const struct call_site *site;
-	const char *via; /* the libc entry point, or "" */
+	const char *via;     /* the libc entry point, or "" */
+	const char *program; /* its name, or "" */
 	enum software software;
 };
 
@@ -67,6 +68,8 @@ struct finding_rule {
 	bool (*counts)(const struct rule_tally *tally, const struct file_state *file);
 	/* Whether the sum over the files that count is a finding. */
 	bool (*holds)(const struct rule_tally *sum);
+	/* The time that the advice would save. If NULL, it is that of the needless calls. */
+	int64_t (*saving)(const struct rule_tally *sum);
 	void (*put_evidence)(struct buffer *out, const struct cause *cause);
 	void (*put_advice)(struct buffer *out, const struct cause *cause);
 };
@@ -132,5 +135,11 @@ static inline void rule_add_call(const struct rule_context *context, const struc
 
 /* " on out.log", or nothing for calls on no file. */
 void put_on_files(struct buffer *out, const struct cause *cause);
+/* "100 fdatasync and 40 fsync calls". `adjective` is empty, or ends with a space. */
+void put_calls(struct buffer *out, const struct rule_tally *sum, const char *adjective);
+/* The path of the file with the most calls, or "". */
+const char *cause_path(const struct cause *cause);
+/* For `saving`, where the advice does away with every call that was tallied. */
+int64_t saves_all(const struct rule_tally *sum);
 /* "48,000 writes of 1 byte", "300 reads of about 80 bytes". */
 void put_transfers(struct buffer *out, const struct rule_tally *sum, const char *noun);

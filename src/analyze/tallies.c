@@ -8,6 +8,11 @@ struct indexed_slot {
 	UT_hash_handle hh;
 };
 
+struct call_name {
+	UT_hash_handle hh;
+	char text[];
+};
+
 static struct tally_slot *add_slot(struct tallies *tallies, const struct tally_key *key)
 {
 	struct tally_slot *slot = arena_alloc(&tallies->arena, sizeof(*slot));
@@ -66,26 +71,64 @@ static struct tally_slot *find_slot(struct tallies *tallies, const struct findin
 	return weakest;
 }
 
+/* A copy of `name` that outlives the trace which it came from. */
+static const char *keep_name(struct tallies *tallies, const struct rule_tally *tally,
+			     const char *name)
+{
+	struct call_name *kept;
+
+	if (tally->call && strcmp(tally->call, name) == 0)
+		return tally->call;
+
+	size_t length = strlen(name);
+
+	HASH_FIND(hh, tallies->call_names, name, length, kept);
+	if (!kept) {
+		kept = xcalloc(1, sizeof(*kept) + length + 1);
+		memcpy(kept->text, name, length + 1);
+		HASH_ADD_KEYPTR(hh, tallies->call_names, kept->text, length, kept);
+	}
+	return kept->text;
+}
+
+static inline void count_name(struct rule_tally *tally, const char *name, int64_t calls)
+{
+	for (struct named_count *each = tally->names; each < tally->names + TALLY_NAMES; each++) {
+		if (!each->name || each->name == name || strcmp(each->name, name) == 0) {
+			each->name = name;
+			each->calls += calls;
+			return;
+		}
+	}
+}
+
 static inline void include_measures(struct rule_tally *tally, int64_t least, int64_t most,
 				    const char *call)
 {
 	if (!tally->calls || least < tally->least)
 		tally->least = least;
 	if (!tally->calls || most > tally->most) {
-		size_t length = strnlen(call, sizeof(tally->call) - 1);
-
 		tally->most = most;
-		memcpy(tally->call, call, length);
-		tally->call[length] = '\0';
+		tally->call = call;
 	}
+}
+
+void tallies_add_related(struct tallies *tallies, const struct finding_rule *rule,
+			 struct call_origin origin, int64_t time)
+{
+	add_saturating(&find_slot(tallies, rule, &origin)->tally.related_time, time);
 }
 
 void tallies_add(struct tallies *tallies, const struct finding_rule *rule,
 		 struct call_origin origin, const struct suspect *suspect)
 {
 	struct rule_tally *tally = &find_slot(tallies, rule, &origin)->tally;
+	const char *name = keep_name(tallies, tally, suspect->call);
 
-	include_measures(tally, suspect->measure, suspect->measure, suspect->call);
+	include_measures(tally, suspect->measure, suspect->measure, name);
+	count_name(tally, name, 1);
+	for (size_t i = 0; i < TALLY_MARKS; i++)
+		tally->marked[i] += suspect->marks[i];
 	tally->calls++;
 	tally->longest = MAX(tally->longest, suspect->time);
 	tally->needless += suspect->needless;
@@ -98,7 +141,14 @@ void tallies_add(struct tallies *tallies, const struct finding_rule *rule,
 
 void tally_merge(struct rule_tally *into, const struct rule_tally *from)
 {
+	if (!from->calls)
+		return;
 	include_measures(into, from->least, from->most, from->call);
+	for (size_t i = 0; i < TALLY_NAMES && from->names[i].name; i++)
+		count_name(into, from->names[i].name, from->names[i].calls);
+	for (size_t i = 0; i < TALLY_MARKS; i++)
+		into->marked[i] += from->marked[i];
+	add_saturating(&into->related_time, from->related_time);
 	into->calls += from->calls;
 	into->longest = MAX(into->longest, from->longest);
 	into->needless += from->needless;
@@ -112,5 +162,6 @@ void tally_merge(struct rule_tally *into, const struct rule_tally *from)
 void tallies_deinit(struct tallies *tallies)
 {
 	HASH_CLEAR(hh, tallies->index);
+	HASH_RELEASE(tallies->call_names, free);
 	arena_deinit(&tallies->arena);
 }

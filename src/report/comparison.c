@@ -43,12 +43,12 @@ static void put_totals(struct page *page, const struct comparison *comparison)
 	page_put_table(page, &table);
 }
 
-static void put_pair(struct page *page, const struct finding_pair *pair)
+static void put_pair(struct page *page, const struct finding_pair *pair, bool same_ending)
 {
 	const struct finding *before = pair->sides[BEFORE], *after = pair->sides[AFTER];
 
 	if (!after) {
-		put_finding(page, "Fixed  ", before, false);
+		put_finding(page, same_ending ? "Fixed  " : "Absent ", before, false);
 	} else if (!before) {
 		put_finding(page, "New    ", after, true);
 	} else {
@@ -93,6 +93,12 @@ static void put_changes(struct page *page, const struct change_list *list, const
 
 void comparison_put_text(struct page *page, const struct comparison *comparison, size_t limit)
 {
+	if (ending_changed(comparison))
+		page_say(page, ALERT, "",
+			 "The command ended with %s before, and with %s after. The runs may not "
+			 "have done the same work, so nothing counts as fixed.",
+			 show_ending(&comparison->results[BEFORE]->ending).text,
+			 show_ending(&comparison->results[AFTER]->ending).text);
 	for (enum compared_side side = 0; side < SIDE_COUNT; side++) {
 		const struct analysis_result *result = comparison->results[side];
 		AUTO_FREE char *title = xasprintf("%s %s", side == BEFORE ? "Before:" : "After: ",
@@ -108,7 +114,7 @@ void comparison_put_text(struct page *page, const struct comparison *comparison,
 	if (!comparison->finding_count)
 		page_say(page, PLAIN, "", "No findings in either.");
 	for (size_t i = 0; i < comparison->finding_count; i++)
-		put_pair(page, &comparison->findings[i]);
+		put_pair(page, &comparison->findings[i], !ending_changed(comparison));
 	if (!comparison->files.count)
 		page_say(page, PLAIN, "", "No file's I/O changed.");
 	put_changes(page, &comparison->files, "FILE", limit ? limit : DEFAULT_CHANGES);
@@ -167,12 +173,27 @@ static void put_json_sides(struct buffer *out, const char *name,
 	buffer_putc(out, '}');
 }
 
+static void put_json_status(struct buffer *out, const struct analysis_result *result)
+{
+	const struct ending *ending = &result->ending;
+
+	if (!ending->known)
+		buffer_puts(out, "null");
+	else if (ending->signal)
+		buffer_printf(out, "{\"signal\":%d}", ending->signal);
+	else
+		buffer_printf(out, "{\"exit\":%d}", ending->status);
+}
+
 void comparison_put_json(struct buffer *out, const struct comparison *comparison, size_t limit)
 {
 	buffer_puts(out, "{\"version\":1");
+	put_json_sides(out, "status", comparison, put_json_status);
 	put_json_sides(out, "totals", comparison, json_put_totals);
 	put_json_sides(out, "warnings", comparison, json_put_warnings);
 	buffer_puts(out, ",\n\"findings\":{\"fixed\":");
+	if (ending_changed(comparison))
+		buffer_puts(out, "[],\"absent\":");
 	put_json_findings(out, comparison, true, false);
 	buffer_puts(out, ",\"new\":");
 	put_json_findings(out, comparison, false, true);

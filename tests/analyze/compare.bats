@@ -65,6 +65,23 @@ record_pair() {
 	run -0 iotrace compare --fail-on small-writes bad.bin bad.bin
 }
 
+@test "after a crash nothing is fixed, and a limit fails" {
+	report -o before.bin -- habits small-writes bad
+	# shellcheck disable=SC2016
+	run -137 report -o crashed.bin -- sh -c 'kill -KILL $$'
+	run -3 report -o failed.bin -- sh -c 'exit 3'
+	run -0 iotrace compare before.bin crashed.bin
+	contains "${lines[0]}" "status 0 before, and with signal 9 after"
+	contains "$output" "Absent small-writes"
+	lacks "$output" Fixed
+	iotrace compare -o report.json before.bin failed.bin
+	same "$(field '[.status.before.exit, .status.after.exit, .findings.fixed]')" "[0,3,[]]"
+	contains "$(field '[.findings.absent[].id]')" small-writes
+	run -1 iotrace compare --fail-above time=1h before.bin failed.bin
+	contains "$output" "--fail-above: the command ended with status 0 before"
+	run -0 iotrace compare --fail-above time=1h failed.bin failed.bin
+}
+
 @test "bad usage of compare gets one line" {
 	local arguments
 	for arguments in a 'a b c' '- -' '--fail-above calls a b' '--fail-above call=1% a b' \

@@ -45,7 +45,7 @@ finds() {
 	local line
 	line=$(grep -n 'the small write' "$TESTS/programs/habits.c" | cut -d: -f1)
 
-	run -0 iotrace report -- habits small-writes bad
+	run -0 iotrace report --limit 5 -- habits small-writes bad
 	contains "$output" "from small_writes (habits.c:$line)"
 	contains "$output" "400 writes of 1 byte to data"
 	contains "$output" "64 KiB writes would need 1 call"
@@ -158,6 +158,50 @@ else:
 @test "the small last piece of each of many files is no finding" {
 	report -- habits tails good
 	same "$(ids)" ""
+}
+
+@test "a second look at a file that has just been opened is neither polling nor a repeat" {
+	report -- habits whole-files good
+	same "$(ids)" ""
+}
+
+@test "asking whether a file is a directory is no failed lookup" {
+	touch name{0..399}
+	report -- habits type-probes good
+	same "$(field '.totals.errors >= 400')" true
+	same "$(ids)" ""
+}
+
+@test "calls are counted by their names, and a sync by the bytes of its own file" {
+	report --no-stacks -- habits mixed-syncs bad
+	[[ $(field '.findings[] | select(.id == "sync-storm") | .evidence') == \
+		'100 fdatasync and 40 fsync calls on log, '*' one for every 4 KiB written' ]]
+}
+
+@test "the saving of a reopen includes the calls that come with it" {
+	report --no-stacks -o t.bin -- /usr/bin/python3 -ISc 'import os
+for i in range(200):
+    fd = os.open("/etc/passwd", os.O_RDONLY)
+    os.fstat(fd), os.lseek(fd, 0, 1), os.close(fd)'
+	same "$(field '.findings[] | select(.id == "reopen") | .saving > .time')" true
+	iotrace report -e trace=%open -o report.json t.bin
+	same "$(field '.findings[] | select(.id == "reopen") | .saving == .time')" true
+}
+
+@test "closing leaked descriptors saves no time, and is shown all the same" {
+	run -0 iotrace report -o report.json -o - -- habits fd-leak bad
+	same "$(field '.findings[] | select(.id == "fd-leak") | .saving')" 0
+	contains "$output" ". fd-leak, "
+}
+
+@test "findings under 1% of the run are one line, but stay in JSON and fail a gate" {
+	# Calls on these devices count for at most 10 us each, however busy the machine is.
+	report --no-stacks -o t.bin -- sh -c 'dd if=/dev/zero of=/dev/null bs=1 count=300 status=none; sleep 1'
+	contains "$(ids)" small-writes
+	run -1 iotrace report --fail-on small-writes t.bin
+	contains "$output" "2 findings under 1% of the run (small-"
+	lacks "$output" "bs=64K"
+	contains "$(iotrace report --limit 5 t.bin)" " to save, from dd"
 }
 
 @test "findings need no stacks" {

@@ -59,3 +59,71 @@ with open("data", "w+b") as file:
     for i in range(80): memory.flush()'
 	contains "$(field '.findings[].evidence')" '80 msync calls, '
 }
+
+@test "only a search is told to shorten its path" {
+	advises failed-lookups 'shorten the search path' -- habits search-path bad
+	advises failed-lookups 'list each directory once' -- habits failed-lookups bad
+	lacks "$(field '.findings[].advice')" shorten
+}
+
+@test "Python without .pyc files is told to compile them" {
+	local import='for i in range(300): __import__(f"m{i}")'
+
+	touch m{0..299}.py
+	advises failed-lookups compileall --no-stacks -- /usr/bin/python3 -BSc "$import"
+	lacks "$(field '.findings[].advice')" shorten
+	/usr/bin/python3 -m compileall -q .
+	report --no-stacks -- /usr/bin/python3 -BSc "$import"
+	lacks "$(ids)" failed-lookups
+}
+
+@test "advice that trades durability says so" {
+	advises small-writes 'a crash loses' -- habits small-writes bad
+	advises sync-storm 'power failure' -- habits sync-storm bad
+	advises small-writes 'meant to survive a crash' -- habits records bad
+	lacks "$(field '.findings[].advice')" 'buffer them'
+	ln -s "$PROGRAMS/habits" postgres
+	advises random-access 'CLUSTER locks out all reads and writes' --no-stacks -- ./postgres random-access bad
+}
+
+@test "Rust is told of BufReader and BufWriter, with or without debug information" {
+	need rustc
+	cat >app.rs <<-'EOF'
+		use std::{fs::File, io::{Read, Write}};
+		fn main() {
+		    let mut file = File::create("data").unwrap();
+		    for _ in 0..400 { file.write_all(b"x").unwrap(); }
+		    let mut file = File::open("data").unwrap();
+		    while file.read(&mut [0]).unwrap() > 0 {}
+		}
+	EOF
+	rustc -g app.rs
+	strip -g -o bare app
+	strip -o stripped app
+	for program in app bare; do
+		advises small-reads BufReader -- ./$program
+		contains "$(field '.findings[].advice')" BufWriter
+	done
+	advises small-reads 'larger blocks' -- ./stripped
+	lacks "$(field '.findings[].advice')" fread
+}
+
+@test "C++ is told of std::endl" {
+	need g++
+	cat >app.cc <<-'EOF'
+		#include <fstream>
+		int main()
+		{
+			std::ofstream file("data");
+			for (int i = 0; i < 400; i++)
+				file << i << std::endl;
+		}
+	EOF
+	g++ -o app app.cc
+	advises small-writes 'not std::endl' -- ./app
+}
+
+@test "Python is told of logging.FileHandler for a log, and of a cache for settings" {
+	advises reopen logging.FileHandler --no-stacks -- /usr/bin/python3 -ISc 'for i in range(100): open("log", "a").close()'
+	advises reopen functools.cache --no-stacks -- /usr/bin/python3 -ISc 'for i in range(100): open("log").close()'
+}

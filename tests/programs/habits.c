@@ -182,6 +182,75 @@ static void busy_poll(bool bad)
 	}
 }
 
+/* Loads many files as PHP does: it examines each twice, and reads twice at its end. */
+static void whole_files(bool bad __attribute__((unused)))
+{
+	char name[32];
+	struct stat status;
+
+	for (int i = 0; i < ROUNDS; i++) {
+		snprintf(name, sizeof(name), "name%d", i);
+
+		int fd = create(name, i % 2);
+
+		MUST(fstat(fd, &status));
+		MUST(fstat(fd, &status));
+		for (int j = 0; j < 3; j++)
+			MUST(read(fd, block, PAGE));
+		close(fd);
+	}
+}
+
+/* Asks whether each of many files is a directory by opening it as one, as rsync does. */
+static void type_probes(bool bad __attribute__((unused)))
+{
+	char name[32];
+
+	for (int i = 0; i < ROUNDS; i++) {
+		snprintf(name, sizeof(name), "name%d", i);
+		if (open(name, O_RDONLY | O_DIRECTORY) >= 0)
+			errx(1, "%s is a directory", name);
+	}
+}
+
+/* Looks for each name in four directories. */
+static void search_path(bool bad __attribute__((unused)))
+{
+	char name[32];
+
+	for (int i = 0; i < ROUNDS; i++) {
+		snprintf(name, sizeof(name), "dir%d/name%d", i % 4, i / 4);
+		if (access(name, F_OK) == 0)
+			errx(1, "%s exists", name);
+	}
+}
+
+/* Like a database, it writes a table as often as its log, but syncs only the log. */
+static void mixed_syncs(bool bad __attribute__((unused)))
+{
+	int log = create("log", 0), table = create("table", 0);
+
+	for (int i = 0; i < 140; i++) {
+		int (*volatile sync_file)(int) = i < 100 ? fdatasync : fsync;
+
+		MUST(write(table, block, PAGE));
+		MUST(write(log, block, PAGE));
+		MUST(sync_file(log));
+	}
+}
+
+/* Writes small records at once, and syncs them now and then. */
+static void records(bool bad __attribute__((unused)))
+{
+	int fd = create("data", 0);
+
+	for (int i = 1; i <= ROUNDS; i++) {
+		MUST(write(fd, block, 20));
+		if (i % 100 == 0)
+			MUST(fdatasync(fd));
+	}
+}
+
 static bool lock_is_awaited(ino_t inode)
 {
 	FILE *locks = fopen("/proc/locks", "r");
@@ -284,6 +353,11 @@ int main(int argc, char **argv)
 		{"slow-call", slow_call},
 		{"cache", cache},
 		{"tails", tails},
+		{"whole-files", whole_files},
+		{"type-probes", type_probes},
+		{"search-path", search_path},
+		{"mixed-syncs", mixed_syncs},
+		{"records", records},
 		{"idle", idle},
 		{"account", account},
 	};

@@ -2,6 +2,8 @@
 #include "analyze/rule.h"
 
 enum { CALLS_MIN = 200 };
+/* Libraries ask once or twice more at the end of a file, to be sure, before they close it. */
+enum { TRIES_SPARE = 2 };
 
 #define PAUSE_MAX (5 * MILLISECOND)
 /* A poll that took longer than this did sleep. */
@@ -10,6 +12,8 @@ enum { CALLS_MIN = 200 };
 struct poll_history {
 	int64_t moved_at;  /* when the thread last moved any bytes */
 	int64_t polled_at; /* when its latest poll found nothing, or 0 */
+	uint64_t tried;	   /* the opening of its latest try in vain */
+	int64_t tries;	   /* those in vain since it moved bytes or closed that one */
 };
 
 static bool polls_in_vain(struct poll_history *history, const struct access *access)
@@ -32,13 +36,20 @@ static bool tries_in_vain(const struct poll_history *history, const struct acces
 static void observe(const struct rule_context *context, const struct access *access)
 {
 	struct poll_history *history = rule_thread_state(context, access->thread);
+	uint64_t opening = access->file ? access->file->opening : 0;
 
 	if (access->sample.bytes > 0) {
-		history->moved_at = access->end;
-		history->polled_at = 0;
-	} else if (access->call->op == OP_WAIT ? polls_in_vain(history, access)
-					       : tries_in_vain(history, access)) {
-		rule_add_call(context, access, true);
+		*history = (struct poll_history){.moved_at = access->end};
+	} else if (access->call->op == OP_CLOSE) {
+		if (opening == history->tried)
+			history->tries = 0;
+	} else if (access->call->op == OP_WAIT) {
+		if (polls_in_vain(history, access))
+			rule_add_call(context, access, true);
+	} else if (tries_in_vain(history, access)) {
+		history->tried = opening;
+		if (++history->tries > TRIES_SPARE)
+			rule_add_call(context, access, true);
 	}
 }
 
@@ -49,8 +60,7 @@ static bool holds(const struct rule_tally *sum)
 
 static void put_evidence(struct buffer *out, const struct cause *cause)
 {
-	buffer_printf(out, "%s %s calls", show_count((uint64_t)cause->sum.calls).text,
-		      cause->sum.call);
+	put_calls(out, &cause->sum, "");
 	put_on_files(out, cause);
 	buffer_puts(out, " found nothing ready, right after one that had not either");
 }
@@ -73,7 +83,7 @@ const struct finding_rule busy_poll_rule = {
 	.id = "busy-poll",
 	.state_sizes[PER_THREAD] = sizeof(struct poll_history),
 	.ops = OP_BIT(OP_READ) | OP_BIT(OP_WRITE) | OP_BIT(OP_COPY) | OP_BIT(OP_NET) |
-	       OP_BIT(OP_WAIT) | OP_BIT(OP_OPEN),
+	       OP_BIT(OP_WAIT) | OP_BIT(OP_OPEN) | OP_BIT(OP_CLOSE),
 	.observe = observe,
 	VERDICT_FUNCTIONS,
 };

@@ -143,5 +143,6 @@ const struct finding_rule lock_wait_rule = {
 	.ops = OP_BIT(OP_LOCK),
 	.splits_by_file = true,
 	.observe = observe,
+	.saving = saves_all,
 	VERDICT_FUNCTIONS,
 };

@@ -36,7 +36,9 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 	if (cause->software == SOFTWARE_SQLITE)
 		buffer_puts(out, "raise PRAGMA cache_size or mmap_size, or work in key order");
 	else if (cause->software == SOFTWARE_POSTGRES)
-		buffer_puts(out, "raise shared_buffers, or CLUSTER the table on the index in use");
+		buffer_puts(out,
+			    "raise shared_buffers, or CLUSTER the table on the index in use; "
+			    "CLUSTER locks out all reads and writes of the table until it is done");
 	else
 		buffer_puts(out, "sort the requests by offset and merge neighbours, or map or load "
 				 "the file whole if it fits in memory");

@@ -81,5 +81,6 @@ const struct finding_rule reread_rule = {
 	.splits_by_file = true,
 	.observe = observe,
 	.counts = counts,
+	.saving = saves_all,
 	VERDICT_FUNCTIONS,
 };

@@ -82,7 +82,8 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 	else if (strstr(cause->sum.call, "sync"))
 		buffer_puts(out,
 			    "the disk had much to write: see what else uses it (iostat -x), or "
-			    "sync in a background thread");
+			    "sync in a background thread, though a crash can then lose what the "
+			    "program took for saved");
 	else if (strstr(cause->sum.call, "open"))
 		buffer_puts(out, "look for a slow or automounted file system on its path, a lease "
 				 "on it, or a FIFO with no peer");
@@ -99,5 +100,6 @@ const struct finding_rule slow_call_rule = {
 	.splits_by_file = true,
 	.observe = observe,
 	.counts = counts,
+	.saving = saves_all,
 	VERDICT_FUNCTIONS,
 };

@@ -1,8 +1,7 @@
 /* small-reads and small-writes: runs of tiny transfers that one larger call could do. */
-#include "analyze/rule.h"
-#include "base/match.h"
+#include "analyze/rules/buffering.h"
 
-enum { SMALL_MAX = 1023, PER_FILE_MIN = 4, NEEDLESS_MIN = 256, GOOD_SIZE = 64 * 1024 };
+enum { SMALL_MAX = 1023, PER_FILE_MIN = 4, NEEDLESS_MIN = 256 };
 
 /* Calls further apart than this follow the pace of something else; a buffer would delay them. */
 #define PAUSE_MAX (50 * MILLISECOND)
@@ -69,84 +68,6 @@ static void put_write_evidence(struct buffer *out, const struct cause *cause)
 {
 	put_transfers(out, &cause->sum, "write");
 	buffer_printf(out, " to %s", cause->what);
-}
-
-static bool is_stdio(const struct cause *cause)
-{
-	static const char *const parts[] = {"get", "put", "scanf", "printf", "fread", "fwrite"};
-	const struct stack *stack = cause->site->stack;
-
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-		if (strstr(cause->via, parts[i]))
-			return true;
-	/* An inlined getc or putc enters glibc by no public name. */
-	for (int32_t i = 0; stack && i < stack->site; i++)
-		if (stack->frames[i].func && has_prefix(stack->frames[i].func->data, "_IO_file_"))
-			return true;
-	return false;
-}
-
-static const char *read_remedy(const struct cause *cause)
-{
-	switch (cause->software) {
-	case SOFTWARE_DD:
-		return "give dd a larger block, such as bs=64K";
-	case SOFTWARE_SHELL:
-		return "the shell's read takes a byte at a time: let awk or sed do the loop, or "
-		       "take the input whole with $(cat)";
-	case SOFTWARE_PYTHON:
-		return "read through a buffered open(), not os.read or buffering=0";
-	case SOFTWARE_NODE:
-		return "use fs.readFile, or a stream with a large highWaterMark";
-	case SOFTWARE_JAVA:
-		return "wrap the stream in a BufferedInputStream";
-	default:
-		return is_stdio(cause) ? "give the stream a buffer with setvbuf"
-				       : "read larger blocks into a buffer, or use fread";
-	}
-}
-
-static const char *write_remedy(const struct cause *cause)
-{
-	switch (cause->software) {
-	case SOFTWARE_DD:
-		return "give dd a larger block, such as bs=64K";
-	case SOFTWARE_SHELL:
-		return "each echo or printf is one write: collect the text and print it once, or "
-		       "let awk do the loop";
-	case SOFTWARE_PYTHON:
-		return "write through a buffered open(), without flush(), os.write or -u";
-	case SOFTWARE_NODE:
-		return "join the pieces before writing, or cork() the stream";
-	case SOFTWARE_JAVA:
-		return "wrap the stream in a BufferedOutputStream, and flush it less often";
-	default:
-		if (strstr(cause->via, "flush") || strstr(cause->via, "endl"))
-			return "flush less often, so that the buffer can fill";
-		if (is_stdio(cause))
-			return "the stream is unbuffered or line-buffered: give it a full buffer "
-			       "with setvbuf";
-		return "buffer them";
-	}
-}
-
-static void put_gain(struct buffer *out, const struct cause *cause, const char *remedy,
-		     const char *noun)
-{
-	int64_t calls = cause->files + (cause->sum.bytes - 1) / GOOD_SIZE;
-
-	buffer_printf(out, "%s; 64 KiB %s would need %s", remedy, noun,
-		      counted(calls, "call").text);
-}
-
-static void put_read_advice(struct buffer *out, const struct cause *cause)
-{
-	put_gain(out, cause, read_remedy(cause), "reads");
-}
-
-static void put_write_advice(struct buffer *out, const struct cause *cause)
-{
-	put_gain(out, cause, write_remedy(cause), "writes");
 }
 
 const struct finding_rule small_reads_rule = {
