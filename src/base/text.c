@@ -18,8 +18,7 @@ struct text *text_new(const void *data, size_t size)
 	return text;
 }
 
-void text_unref(struct text *text)
+void text_free_unused(struct text *text)
 {
-	if (text && --text->references == 0)
-		free(text);
+	free(text);
 }

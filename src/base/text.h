@@ -30,7 +30,14 @@ static inline struct text *text_ref(struct text *text)
 	return text;
 }
 
-void text_unref(struct text *text);
+/* For text_unref(). Out of line, or the compiler warns of every use that follows an unref. */
+void text_free_unused(struct text *text);
+
+static inline void text_unref(struct text *text)
+{
+	if (text && --text->references == 0)
+		text_free_unused(text);
+}
 
 /* Stores `text`, whose reference it takes over, and releases what was there. */
 static inline void text_replace(struct text **place, struct text *text)

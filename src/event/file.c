@@ -31,10 +31,8 @@ struct file *file_copy(const struct file *file)
 	return numbered(copy);
 }
 
-void file_unref(struct file *file)
+void file_free_unused(struct file *file)
 {
-	if (!file || --file->references)
-		return;
 	text_unref(file->path);
 	text_unref(file->fstype);
 	text_unref(file->endpoint);

@@ -49,7 +49,14 @@ struct file {
 struct file *file_new(void) NEVER_NULL;
 /* A new object with the same facts, for the caller to change before sharing it. */
 struct file *file_copy(const struct file *file) NEVER_NULL;
-void file_unref(struct file *file);
+/* For file_unref(), which is inline because most calls of it do nothing. */
+void file_free_unused(struct file *file);
+
+static inline void file_unref(struct file *file)
+{
+	if (file && --file->references == 0)
+		file_free_unused(file);
+}
 
 static inline struct file *file_ref(struct file *file)
 {

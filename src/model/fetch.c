@@ -294,9 +294,11 @@ static void fetch_arguments(struct fetcher *fetcher, struct call_event *call)
 	out->size = 0;
 	/* Backwards, since a socklen_t comes after the address that it measures. */
 	for (size_t i = count; i--;) {
-		const struct call_arg *arg = call_arg_at(call, i);
+		const struct call_arg *arg = &call->row->args[i];
 		size_t start = out->size;
 
+		if (arg->kind == ARG_VARIANT)
+			arg = call_arg_at(call, i);
 		if (!is_wanted(arg, fetcher->at_exit) || !call->args[i].value)
 			continue;
 		buffer_reserve(out, 1); /* so that even no bytes have an address */

@@ -16,6 +16,8 @@ static bool parse_numbers(const struct bytes *bytes, struct coded_struct *parsed
 {
 	struct cursor in = cursor_over(bytes->data, bytes->size);
 
+	/* choose_base() looks at these two, however few there are. */
+	parsed->numbers[0] = parsed->numbers[1] = 0;
 	for (parsed->count = 0; in.left && parsed->count < STRUCT_NUMBERS; parsed->count++) {
 		size_t before = in.left;
 
@@ -29,11 +31,10 @@ static bool parse_numbers(const struct bytes *bytes, struct coded_struct *parsed
 	return !in.left;
 }
 
-uint64_t blob_shape(const struct coder *coder, const struct bytes *bytes, enum arg_kind kind)
+uint64_t blob_shape(struct coder *coder, const struct bytes *bytes, enum arg_kind kind)
 {
 	const struct bytes *last = &coder->last.last_string;
 	uint64_t size = bytes->size;
-	struct coded_struct parsed;
 
 	switch (kind) {
 	case ARG_PATH:
@@ -47,8 +48,9 @@ uint64_t blob_shape(const struct coder *coder, const struct bytes *bytes, enum a
 	case ARG_DIRENTS:
 		return size * BLOB_FORMS + BLOB_NAMES;
 	case ARG_STRUCT:
-		if (parse_numbers(bytes, &parsed))
-			return (uint64_t)parsed.count * BLOB_FORMS + BLOB_NUMBERS;
+		coder->parsed_from = *bytes;
+		if (parse_numbers(bytes, &coder->parsed))
+			return (uint64_t)coder->parsed.count * BLOB_FORMS + BLOB_NUMBERS;
 		break;
 	default:
 		break;
@@ -103,15 +105,18 @@ static size_t choose_base(const struct coder *coder, const struct coded_struct *
 static void code_numbers(struct coder *coder, size_t count, struct bytes *bytes)
 {
 	static const struct coded_struct zeros;
-	struct coded_struct now = {.count = count};
+	struct coded_struct *now = &coder->parsed;
 
 	if (!coder->structs)
 		coder->structs = xcalloc(STRUCT_HISTORY, sizeof(*coder->structs));
-	if (coder->writing)
-		parse_numbers(bytes, &now);
+	if (coder->writing &&
+	    (bytes->data != coder->parsed_from.data || bytes->size != coder->parsed_from.size))
+		parse_numbers(bytes, now);
+	coder->parsed_from = (struct bytes){0};
+	now->count = count;
 
 	uint64_t distance = code_number(coder, COLUMN_STRUCT_MASKS,
-					coder->writing ? choose_base(coder, &now) : 0);
+					coder->writing ? choose_base(coder, now) : 0);
 
 	if (!require(coder, distance <= MIN(coder->last.struct_count, (size_t)STRUCT_HISTORY)))
 		return;
@@ -120,11 +125,11 @@ static void code_numbers(struct coder *coder, size_t count, struct bytes *bytes)
 	struct fields fields = fields_begin(coder, COLUMN_STRUCT_MASKS);
 
 	for (size_t i = 0; i < count; i++)
-		now.numbers[i] =
-			delta_field(&fields, COLUMN_STRUCTS, now.numbers[i], base->numbers[i]);
+		now->numbers[i] =
+			delta_field(&fields, COLUMN_STRUCTS, now->numbers[i], base->numbers[i]);
 	fields_end(&fields);
 	coder->last.struct_count++;
-	*earlier_struct(coder, 1) = now;
+	*earlier_struct(coder, 1) = *now;
 	if (coder->writing)
 		return;
 
@@ -132,7 +137,7 @@ static void code_numbers(struct coder *coder, size_t count, struct bytes *bytes)
 
 	built->size = 0;
 	for (size_t i = 0; i < count; i++)
-		number_put(built, now.numbers[i]);
+		number_put(built, now->numbers[i]);
 	*bytes = (struct bytes){(uint8_t *)buffer_string(built), built->size};
 }
 

@@ -124,6 +124,8 @@ struct coder {
 	size_t row_count, row_capacity;
 	uint16_t row_numbers[CALL_COUNT]; /* when writing: from 1, by call */
 	struct coded_struct *structs;	  /* a ring of STRUCT_HISTORY */
+	struct coded_struct parsed;	  /* when writing: what blob_shape() last parsed */
+	struct bytes parsed_from;
 	struct buffer string; /* writing: holds `last_string`; reading: a path being built */
 
 	/* When reading: what the latest event points to. */
@@ -287,7 +289,7 @@ void code_run(struct coder *coder, const struct run *from);
 void code_call(struct fields *fields, struct coded_row *row, struct call_event *call);
 
 /* When writing: the best form for these bytes, with their size. It is never 0. */
-uint64_t blob_shape(const struct coder *coder, const struct bytes *bytes, enum arg_kind kind);
+uint64_t blob_shape(struct coder *coder, const struct bytes *bytes, enum arg_kind kind);
 void code_blob(struct coder *coder, uint64_t shape, struct bytes *bytes);
 
 /* What a new file's path may be made of. */
