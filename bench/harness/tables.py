@@ -3,23 +3,12 @@
 import os
 import platform
 import statistics
-from typing import Callable, Optional
+from typing import Optional
 
 from . import tools, workloads
 from .measure import Result
 
 Row = dict[str, Result]
-
-# Each is the first tool's time over the second's.
-RATIOS = [
-    ("strace", "iotrace-stops"),
-    ("strace", "iotrace-stops-text"),
-    ("strace", "iotrace"),
-    ("strace-k", "iotrace-stops-k"),
-    ("iotrace-stops-k", "iotrace-stops"),
-    ("iotrace-k", "iotrace"),
-    ("iotrace-k", "gprofng"),
-]
 
 
 def table(title: str, head: list[str], rows: list[list[str]], names: int = 1) -> str:
@@ -32,18 +21,61 @@ def digits(value: float) -> str:
     return f"{value:,.{0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 2}f}"
 
 
-def ratio(row: Row, above: str, below: str) -> str:
-    if above not in row or below not in row:
-        return "cannot run"
-    if row[above].failure or row[below].failure:
-        return "failed"
-    if not row[above].complete and not row[below].complete:
-        return "timed out"
-    if not row[above].complete or not row[below].complete:
-        return ("> " if row[below].complete else "< ") + digits(row[above].wall / row[below].wall)
+def factor(row: Row, above: str, below: str) -> Optional[float]:
+    """One tool's time over another's. It is a lower bound if the first was cut off."""
+    if above not in row or below not in row or row[above].failure or not row[below].complete:
+        return None
+    if not row[above].complete:
+        return row[above].wall / row[below].wall
     # Round by round, since a shared machine's speed drifts.
     rounds = zip(row[above].samples, row[below].samples)
-    return digits(statistics.median(first.wall / second.wall for first, second in rounds))
+    return statistics.median(first.wall / second.wall for first, second in rounds)
+
+
+def ratio(row: Row, above: str, below: str) -> str:
+    value = factor(row, above, below)
+    if value is None:
+        return "failed" if above in row else "cannot run"
+    return ("" if row[above].complete else "> ") + digits(value)
+
+
+def summary(results: dict[str, Row], above: str, below: str) -> tuple[str, str]:
+    """The geometric mean and the worst of the everyday jobs that could be measured."""
+    jobs = [name for name in results if name in workloads.EVERYDAY]
+    factors = {name: value for name in jobs if (value := factor(results[name], above, below))}
+    if not factors:
+        return "", ""
+    bound = "" if all(results[name][above].complete for name in factors) else "> "
+    share = "" if len(factors) == len(jobs) else f" (of {len(factors)})"
+    worst = max(factors, key=factors.__getitem__)
+    return (bound + digits(statistics.geometric_mean(factors.values())) + share,
+            f"{ratio(results[worst], above, below)} ({worst})")
+
+
+def overhead(results: dict[str, Row], names: list[str]) -> str:
+    pairs = {name: (name, tools.UNTRACED) for name in names if name != tools.UNTRACED}
+    if {"iotrace", "iotrace-k"} <= set(names):
+        pairs["-k over none"] = ("iotrace-k", "iotrace")
+    rows = [[job, digits(row[tools.UNTRACED].wall * 1e3) if row[tools.UNTRACED].complete else "",
+             *(ratio(row, *pair) for pair in pairs.values())] for job, row in results.items()]
+    if results.keys() & workloads.EVERYDAY:
+        summaries = [summary(results, *pair) for pair in pairs.values()]
+        rows.append(["**geometric mean**", "", *(mean for mean, _ in summaries)])
+        rows.append(["**worst**", "", *(worst for _, worst in summaries)])
+    return table("Time, as a multiple of the untraced time", ["job", "untraced ms", *pairs], rows)
+
+
+def costs(results: dict[str, Row]) -> str:
+    rows = []
+    for job, row in results.items():
+        result = row["iotrace"]
+        if not result.complete or not (calls := result.count.calls):
+            continue
+        cpu = statistics.median(sample.tracer_cpu() or 0 for sample in result.samples)
+        rows.append([job, f"{calls:,}", optional(result.samples[0].stops()), digits(cpu * 1e6 / calls),
+                     digits(result.size / calls), spread(result)])
+    return table("What iotrace did", ["job", "calls", "stops", "tracer's CPU µs a call",
+                                      "trace bytes a call", "spread of the time"], rows)
 
 
 def spread(result: Result) -> str:
@@ -114,26 +146,20 @@ def notes(results: dict[str, Row], absent: dict[str, str]) -> str:
     return "\n".join(lines)
 
 
-def render(results: dict[str, Row], names: list[str], absent: dict[str, str], rounds: int) -> str:
-    def by_workload(cells: Callable[[Row], list[str]]) -> list[list[str]]:
-        return [[workload, *cells(row)] for workload, row in results.items()]
-
-    traced = [name for name in names if name != tools.UNTRACED]
-    pairs = [pair for pair in RATIOS if set(pair) <= set(names)]
+def render(results: dict[str, Row], names: list[str], absent: dict[str, str], rounds: int,
+           every_figure: bool) -> str:
     parts = [
         f"Linux {platform.release()}, {platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
-        f"{'root' if os.geteuid() == 0 else 'no root'}. Medians of at least {rounds} interleaved runs.\n",
-        table("Time, as a multiple of the untraced time", ["workload", *traced],
-              by_workload(lambda row: [ratio(row, name, tools.UNTRACED) for name in traced])),
+        f"{'root' if os.geteuid() == 0 else 'no root'}. Medians of {rounds} interleaved rounds, "
+        "or fewer for the slow tools.\n",
+        overhead(results, names),
     ]
-    if pairs:
-        parts.append(table("One tool's time over another's",
-                           ["workload", *(f"{above} / {below}" for above, below in pairs)],
-                           by_workload(lambda row: [ratio(row, *pair) for pair in pairs])))
-    parts.append(table(
-        "Every figure",
-        ["workload", "tool", "ms", "spread", "ms added", "µs added a call", "CPU ms", "peak MiB",
-         "trace KiB", "calls", "lost"],
-        [[workload, tool, *details(row, tool)] for workload, row in results.items() for tool in row],
-        names=2))
+    if "iotrace" in names and "iotrace" not in absent:
+        parts.append(costs(results))
+    if every_figure:
+        parts.append(table(
+            "Every figure",
+            ["job", "tool", "ms", "spread", "ms added", "µs added a call", "CPU ms", "peak MiB",
+             "trace KiB", "calls", "lost"],
+            [[job, tool, *details(row, tool)] for job, row in results.items() for tool in row], names=2))
     return "\n".join([*parts, notes(results, absent)])

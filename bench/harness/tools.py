@@ -19,18 +19,22 @@ class Count:
 @dataclass(frozen=True)
 class Tool:
     # The words before the command. {iotrace} and {calls} are filled in, and {out} is a directory.
+    # {choice} is iotrace's option for those calls, where they are not its default.
     words: str
     count: Callable[[Path, Path], Count]
     # Whether it promises every call, so that a different count is a fault.
     exact: bool = True
+    # A slow tool gets fewer rounds.
+    slow: bool = True
 
 
-def default_calls(iotrace: Path) -> list[str]:
-    """The calls that iotrace traces by default on this machine."""
+def default_calls(iotrace: Path, waits: bool) -> list[str]:
+    """The calls that iotrace traces by default on this machine, and if asked those that wait."""
     listing = subprocess.run([iotrace, "--list"], check=True, capture_output=True, text=True).stdout
     rows = [line.split() for line in listing.splitlines() if "%" in line]
     return [name for name, _number, _op, classes in rows
-            if "%wait" not in classes and ("%process" not in classes or "%file" in classes)]
+            if (waits or "%wait" not in classes)
+            and ("%process" not in classes or "%file" in classes)]
 
 
 def known_to_perf(calls: list[str]) -> list[str]:
@@ -80,21 +84,26 @@ def count_perf(_iotrace: Path, out: Path) -> Count:
 
 
 def iotrace_with(flags: str) -> Tool:
-    return Tool("{iotrace} -f -o {out}/trace.bin " + flags, count_binary)
+    return Tool("{iotrace} -f --stats {choice} -o {out}/trace.bin " + flags, count_binary,
+                slow="--no-fast" in flags)
 
 
 STRACE = "strace -f --seccomp-bpf -y -T -e trace={calls} -o {out}/trace.txt"
 
 ALL = {
-    UNTRACED: Tool("", count_nothing),
+    UNTRACED: Tool("", count_nothing, slow=False),
     "iotrace": iotrace_with(""),
     "iotrace-k": iotrace_with("-k"),
+    "iotrace-report": Tool("{iotrace} report -o {out}/report.txt --", count_nothing, exact=False,
+                           slow=False),
     "iotrace-stops": iotrace_with("--no-fast"),
     "iotrace-stops-k": iotrace_with("--no-fast -k"),
-    "iotrace-stops-text": Tool("{iotrace} --no-fast -f -T -o {out}/trace.txt", count_lines),
+    "iotrace-stops-text": Tool("{iotrace} --no-fast -f -T {choice} -o {out}/trace.txt", count_lines),
     "strace": Tool(STRACE, count_lines),
     "strace-k": Tool(STRACE + " -k", count_lines),
     "perf-trace": Tool("perf trace -e {calls} -o {out}/trace.txt --", count_perf, exact=False),
     # It hooks the C library's functions, so its events are not system calls.
     "gprofng": Tool("gprofng collect app -p off -i on -o {out}/trace.er", count_nothing, exact=False),
 }
+
+DEFAULT = ["iotrace", "iotrace-k", "iotrace-report", "iotrace-stops", "strace", "perf-trace", "gprofng"]

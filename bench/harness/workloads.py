@@ -4,9 +4,14 @@ import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Optional
+
+from . import redis
 
 PROGRAMS = Path(__file__).resolve().parent.parent / "workloads"
+
+# Puts a running server under load, ends it, and returns the seconds that count.
+Client = Callable[["subprocess.Popen[bytes]", list[str], Path, float], float]
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,8 @@ class Workload:
     deterministic: bool = True
     # Short runs are repeated more often.
     weight: int = 1
+    # A server's. Its waits are traced too.
+    client: Optional[Client] = None
 
 
 def compile_program(name: str, directory: Path) -> str:
@@ -59,6 +66,38 @@ def parallel_build(inputs: Path) -> list[str]:
             *(f"{unit}.o" for unit in units)]
 
 
+def source_tree(inputs: Path) -> Path:
+    """1,000 files of 2 to 20 KB in 50 directories, the same on every machine."""
+    tree = inputs / "tree"
+    for number in range(1000):
+        path = tree / f"part{number % 50}" / f"file{number}.c"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(f"int value_{number}_{line} = {line};\n"
+                                for line in range(100 + number * 37 % 700)))
+    return tree
+
+
+def on_tree(script: str) -> Callable[[Path], list[str]]:
+    """A shell script, with the tree as $1."""
+    return lambda inputs: ["sh", "-ec", script, "sh", str(source_tree(inputs))]
+
+
+def git_clone(inputs: Path) -> list[str]:
+    tree = source_tree(inputs)
+    for words in ("init -q", "add .", "commit -q -m files", "gc -q"):
+        subprocess.run(["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid",
+                        *words.split()], cwd=tree, check=True,
+                       env={**os.environ, "GIT_CONFIG_GLOBAL": os.devnull})
+    return ["sh", "-ec", 'git clone -q "$1" copy; git -C copy status', "sh", str(tree)]
+
+
+def perl_words(inputs: Path) -> list[str]:
+    return ["perl", "-MFile::Find", "-e",
+            "find(sub { -f or return; open my $in, '<', $_ or die; "
+            "while (my $line = <$in>) { $n++ if $line =~ /7;/ } }, shift)",
+            str(source_tree(inputs))]
+
+
 def no_io(inputs: Path) -> list[str]:
     return [compile_program("no_io", inputs)]
 
@@ -66,20 +105,39 @@ def no_io(inputs: Path) -> list[str]:
 PYTHON = ("/usr/bin/python3", "-B", "-c")
 IMPORTS = "import argparse, asyncio, decimal, email.parser, http.client, json, logging, unittest"
 
-ALL = {
+# The geometric mean is over these.
+EVERYDAY = {
+    "grep": Workload("`grep -r` in /usr/include", command("grep", "-rc", "O_DIRECT", "/usr/include")),
+    "find": Workload("find by size in /usr/include", command("find", "/usr/include", "-size", "+1M")),
+    "tar": Workload("tar of /usr/include", command("tar", "-cf", "out.tar", "-C", "/usr", "include")),
+    "cp-rm": Workload("`cp -r` of 1,000 files, then `rm -r`",
+                      on_tree('cp -r "$1" copy; rm -r copy'), deterministic=False),
+    "shell": Workload("`cat $f | wc -l` over 200 files",
+                      on_tree('for f in "$1"/part1?/*; do cat "$f" | wc -l; done'), deterministic=False),
+    "build": Workload("`make -j4` of 24 C files", parallel_build, deterministic=False),
+    "git": Workload("`git clone` of 1,000 files, then `git status`", git_clone, deterministic=False),
+    "sqlite3": Workload("2,000 inserts, each its own transaction, without syncs", sqlite_inserts),
+    "perl": Workload("Perl reading 1,000 files by line", perl_words),
+    "python-start": Workload("`python3 -c pass`", command(*PYTHON, "pass"), weight=2),
+    "imports": Workload("Python importing eight large modules", command(*PYTHON, IMPORTS)),
+    "reopen": Workload("Python opening 20 files 5,000 times",
+                       command(*PYTHON[:2], str(PROGRAMS / "reopen.py"))),
+    "node-start": Workload("`node -e 0`", command("node", "-e", "0"), deterministic=False),
+    "redis": Workload("redis-benchmark against a traced redis, with its waits", redis.server,
+                      deterministic=False, client=redis.client),
+}
+
+# Each of these strains one part of a tracer.
+EXTREME = {
     "dd": Workload("`dd bs=64`, 50,000 blocks", command(
         "dd", "if=/dev/zero", "of=out", "bs=64", "count=50000", "status=none")),
-    "tar": Workload("tar of /usr/include", command("tar", "-cf", "out.tar", "-C", "/usr", "include")),
-    "find": Workload("find in /usr/include and /usr/share, by size", command(
-        "find", "/usr/include", "/usr/share", "!", "-readable", "-prune", "-o", "-size", "+1M")),
-    "sqlite3": Workload("2,000 inserts, each its own transaction", sqlite_inserts),
-    "imports": Workload("Python importing eight large modules", command(*PYTHON, IMPORTS)),
-    "build": Workload("`make -j4` of 24 C files", parallel_build, deterministic=False),
     "threads": Workload("four threads, 20,000 reads each", reader(4, 0, 0, 20000)),
     "idle-threads": Workload("50,000 reads beside 2,000 idle threads", reader(1, 2000, 0, 50000)),
     "idle-start": Workload("the 2,000 idle threads alone", reader(1, 2000, 0, 0)),
     "no-io": Workload("ten million calls that are not I/O", no_io),
     "deep-stack": Workload("10,000 reads under 15 frames", reader(0, 0, 9, 10000)),
-    "python-start": Workload("`python3 -c pass`", command(*PYTHON, "pass"), weight=2),
     "start-up": Workload("`true`", command("true"), weight=4),
 }
+
+ALL = EVERYDAY | EXTREME
+GROUPS = {"everyday": EVERYDAY, "extreme": EXTREME}

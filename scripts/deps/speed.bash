@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+bench+=(git nodejs perl redis-server redis-tools)
