@@ -137,7 +137,7 @@ def notes(results: dict[str, Row], absent: dict[str, str]) -> str:
         if counts := disagreement(workload, row):
             verdict = f" **The counts of calls differ**: {counts}."
         elif not about.deterministic:
-            verdict = " Its calls vary from run to run."
+            verdict = " Its count of calls varies."
         else:
             verdict = " iotrace's and strace's counts of calls agree." if counted > 1 and any(
                 tool.startswith("strace") and row[tool].complete for tool in row) else ""

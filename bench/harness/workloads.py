@@ -107,7 +107,9 @@ IMPORTS = "import argparse, asyncio, decimal, email.parser, http.client, json, l
 
 # The geometric mean is over these.
 EVERYDAY = {
-    "grep": Workload("`grep -r` in /usr/include", command("grep", "-rc", "O_DIRECT", "/usr/include")),
+    # grep reads /proc/self/maps, which the recorder's mappings make longer.
+    "grep": Workload("`grep -r` in /usr/include", command("grep", "-rc", "O_DIRECT", "/usr/include"),
+                     deterministic=False),
     "find": Workload("find by size in /usr/include", command("find", "/usr/include", "-size", "+1M")),
     "tar": Workload("tar of /usr/include", command("tar", "-cf", "out.tar", "-C", "/usr", "include")),
     "cp-rm": Workload("`cp -r` of 1,000 files, then `rm -r`",
