@@ -47,7 +47,7 @@ static const struct frame *find_culprit(const struct stack *stack, const struct 
 		return site;
 	for (const struct frame *frame = site; frame < stack->frames + stack->depth; frame++)
 		if (frame->file && frame->line && !frame->late_id &&
-		    !(frame->flags & (FRAME_RUNTIME | FRAME_LOADER)) &&
+		    !(frame->flags & (FRAME_RUNTIME | FRAME_LOADER | FRAME_LIBRARY)) &&
 		    !text_equal(frame->module, site->module))
 			return frame;
 	return site;
@@ -79,7 +79,7 @@ static void name_site(struct call_sites *sites, struct call_site *site)
 	AUTO_BUFFER struct buffer label = {0};
 
 	site->frame = late_names_site(&sites->names, site->stack);
-	site->software = software_named(site->frame ? site->frame->module : NULL);
+	site->software = site->frame ? software_of_frame(site->frame) : SOFTWARE_UNKNOWN;
 	put_label(&label, site->stack, site->frame);
 	text_replace(&site->row.key, text_new(label.data, label.size));
 	label.size = 0;

@@ -55,3 +55,14 @@ enum software software_named(const struct text *name)
 			return known[i].software;
 	return SOFTWARE_UNKNOWN;
 }
+
+enum software software_of_frame(const struct frame *frame)
+{
+	static const enum software of_language[LANGUAGE_COUNT] = {
+		[LANGUAGE_PYTHON] = SOFTWARE_PYTHON,
+		[LANGUAGE_JAVA] = SOFTWARE_JAVA,
+		[LANGUAGE_JAVASCRIPT] = SOFTWARE_NODE,
+	};
+
+	return frame->lang ? of_language[frame->lang] : software_named(frame->module);
+}

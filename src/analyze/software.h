@@ -1,7 +1,7 @@
 /* Programs and libraries that findings know by name, to group their calls and to word a remedy. */
 #pragma once
 
-#include "base/text.h"
+#include "event/stack.h"
 
 enum software {
 	SOFTWARE_UNKNOWN,
@@ -25,3 +25,5 @@ static inline bool software_interprets(enum software software)
 {
 	return software >= SOFTWARE_COMPILER;
 }
+/* By its language, or else by its module. */
+enum software software_of_frame(const struct frame *frame);

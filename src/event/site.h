@@ -15,7 +15,8 @@ static inline const struct frame *late_names_site(const struct late_names *names
 	for (size_t i = (size_t)stack->site; i < stack->depth; i++) {
 		const struct frame *frame = late_names_resolve(names, &stack->frames[i]);
 
-		if (frame == &stack->frames[stack->site] || !(frame->flags & FRAME_RUNTIME))
+		if (frame == &stack->frames[stack->site] ||
+		    !(frame->flags & (FRAME_RUNTIME | FRAME_LIBRARY)))
 			return frame;
 	}
 	return NULL;

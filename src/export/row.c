@@ -226,6 +226,7 @@ static void put_frame(struct buffer *out, const struct frame *frame)
 	put_member(out, "file", frame->file);
 	if (frame->line)
 		json_uint(out, "line", frame->line);
+	json_string(out, "lang", language_name(frame->lang));
 	put_member(out, "module", frame->module);
 	json_uint(out, "addr", frame->addr);
 	if (frame->flags & FRAME_INLINED)

@@ -100,6 +100,12 @@ static void put_frame(struct printer *printer, const struct frame *frame)
 	put_text(printer, "file", frame->file);
 	if (frame->line)
 		put_uint_member(printer, "line", frame->line);
+	if (frame->lang) {
+		put_key(printer, "lang");
+		put(printer, "\"");
+		put(printer, language_name(frame->lang));
+		put(printer, "\"");
+	}
 	put_text(printer, "module", frame->module);
 	put_uint_member(printer, "addr", frame->addr);
 	put_true(printer, "inlined", frame->flags & FRAME_INLINED);

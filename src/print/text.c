@@ -156,9 +156,8 @@ static void put_prefix(struct text_sink *text, struct printer *printer, int64_t 
 	put_times(text, printer, time);
 }
 
-static void put_frame(struct printer *printer, const struct frame *frame)
+static void put_native_place(struct printer *printer, const struct frame *frame)
 {
-	put(printer, " > ");
 	if (frame->module)
 		put_plain(printer, frame->module);
 	else
@@ -171,7 +170,23 @@ static void put_frame(struct printer *printer, const struct frame *frame)
 	}
 	put(printer, ") [0x");
 	put_padded(printer, frame->addr, 16, 0, '0');
-	put(printer, frame->file ? "] " : "]");
+	put(printer, "]");
+}
+
+static void put_frame(struct printer *printer, const struct frame *frame)
+{
+	put(printer, " > ");
+	if (frame->lang) {
+		put(printer, "[");
+		put(printer, language_name(frame->lang));
+		put(printer, "](");
+		put_plain(printer, frame->func);
+		put(printer, ")");
+	} else {
+		put_native_place(printer, frame);
+	}
+	if (frame->file)
+		put(printer, " ");
 	put_plain(printer, frame->file);
 	if (frame->file && frame->line) {
 		put(printer, ":");

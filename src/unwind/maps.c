@@ -112,7 +112,7 @@ static struct code_region *search_again(struct maps *maps, pid_t tid, uint64_t a
 	return region;
 }
 
-const struct code_region *maps_find(struct maps *maps, pid_t tid, uint64_t address)
+struct code_region *maps_find(struct maps *maps, pid_t tid, uint64_t address)
 {
 	struct code_region *region = search(maps, address);
 

@@ -11,6 +11,7 @@ enum { MAPS_MISSES = 8 };
 struct code_region {
 	const struct mapping *mapping; /* NULL if it is not executable, or has been replaced */
 	bool resolved;		       /* the module has been looked for */
+	bool offered;		       /* ... and shown to the modules for language runtimes */
 	struct module *module;	       /* NULL for code that was made at run time */
 	uint64_t bias;
 };
@@ -32,7 +33,7 @@ void maps_deinit(struct maps *maps);
  * The region that holds the address, or NULL. It is valid until the next call;
  * its module, until the next maps_changed().
  */
-const struct code_region *maps_find(struct maps *maps, pid_t tid, uint64_t address);
+struct code_region *maps_find(struct maps *maps, pid_t tid, uint64_t address);
 
 /* This range was made executable. `path` may be NULL. */
 void maps_changed(struct maps *maps, pid_t tid, uint64_t start, uint64_t size, const char *path);

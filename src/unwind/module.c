@@ -42,7 +42,7 @@ static const struct image *debug_image(struct module *module, pid_t tid)
 
 static bool is_runtime(enum role role)
 {
-	return role != ROLE_PROGRAM && role != ROLE_ENGINE;
+	return role != ROLE_PROGRAM && role != ROLE_ENGINE && role != ROLE_PACKAGE;
 }
 
 static struct source *source_of(struct module *module, pid_t tid)
@@ -83,6 +83,12 @@ static void read_symbols(struct module *module, pid_t tid)
 			      !image_segment(image, PT_INTERP) && !image_dynamic(image, DT_NEEDED);
 	if (contents->is_static)
 		contents->libc_start = code_start_function(image);
+}
+
+const struct symbols *module_symbols(struct module *module, pid_t tid)
+{
+	read_symbols(module, tid);
+	return &module->contents.symbols;
 }
 
 static uint64_t instruction_of(const struct location *location)
@@ -182,6 +188,8 @@ static void name_frame(struct frame *frame, const struct module *module,
 	if (is_runtime(module->role) ||
 	    runtime_owns_function(frame, symbol, module->contents.is_go))
 		frame->flags |= FRAME_RUNTIME;
+	if (module->role == ROLE_PACKAGE)
+		frame->flags |= FRAME_LIBRARY;
 	if (module->role == ROLE_LOADER)
 		frame->flags |= FRAME_LOADER;
 }
@@ -228,7 +236,7 @@ static const char *find_called(const struct module *module, const struct locatio
 
 	/* What was called may also be a function of the program that ended by jumping to libc. */
 	if (callee.imported)
-		return symbols_exports(libc->image, callee.imported) ? callee.imported : NULL;
+		return symbols_exported(libc->image, callee.imported) ? callee.imported : NULL;
 	if (symbols_find(&contents->symbols, callee.address, &symbol) &&
 	    symbol.start == callee.address && in_static_libc(contents, callee.address, &symbol))
 		return symbol.name;

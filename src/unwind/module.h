@@ -71,6 +71,7 @@ struct modules {
 /* `tid` is a stopped thread that maps the module; debug files are looked for in its root. */
 struct location *module_locate(struct module *module, pid_t tid, uint64_t address, bool exact);
 void module_name(struct module *module, pid_t tid, struct location *location);
+const struct symbols *module_symbols(struct module *module, pid_t tid);
 /* The function of `libc` that was called from a location, or NULL. Borrowed. */
 struct text *module_called(struct module *module, pid_t tid, struct location *location,
 			   const struct module *libc);

@@ -3,6 +3,75 @@
 #include "base/match.h"
 #include "base/units.h"
 
+/* What follows the innermost directory of installed packages in a path, or NULL. */
+static const char *within_packages(const char *path)
+{
+	static const char *const directories[] = {"/site-packages/", "/dist-packages/",
+						  "/node_modules/"};
+	const char *rest = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(directories); i++)
+		for (const char *at; (at = strstr(rest ? rest - 1 : path, directories[i]));)
+			rest = at + strlen(directories[i]);
+	return rest;
+}
+
+/* What follows lib/python3.N/ in a path, or NULL. */
+static const char *within_python_library(const char *path)
+{
+	static const char *const directories[] = {"/lib/python3.", "/lib64/python3."};
+
+	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
+		const char *rest = strstr(path, directories[i]);
+
+		if (!rest)
+			continue;
+		rest += strlen(directories[i]);
+		rest += strspn(rest, "0123456789t");
+		if (*rest == '/')
+			return rest + 1;
+	}
+	return NULL;
+}
+
+unsigned runtime_python_flags(const char *file)
+{
+	if (within_packages(file))
+		return FRAME_LIBRARY;
+	return has_prefix(file, "<frozen ") || within_python_library(file) ? FRAME_RUNTIME : 0;
+}
+
+/* "PACKAGE.FUNCTION", with the package by its top-level name, which is the one that users know. */
+struct text *runtime_entry_name(const struct frame *frame)
+{
+	static const char *const os_path[] = {"genericpath", "posixpath", NULL};
+	const char *file = frame->file ? frame->file->data : "";
+	const char *package = within_packages(file);
+
+	if (!frame->func)
+		return NULL;
+	if (has_prefix(file, "<frozen importlib."))
+		return text_from("import");
+	if (has_prefix(file, "<frozen "))
+		package = file + strlen("<frozen ");
+	else if (has_prefix(file, "node:") && !has_prefix(file, "node:internal/"))
+		package = file + strlen("node:");
+	else if (!package)
+		package = within_python_library(file);
+	if (!package || !frame->lang || frame->lang == LANGUAGE_JAVA)
+		return text_ref(frame->func);
+
+	/* The name of an npm package may begin with a scope: "@scope/name". */
+	size_t scope = *package == '@' && strchr(package, '/') ? strcspn(package, "/") + 1 : 0;
+	int length = (int)(scope +
+			   strcspn(package + scope, frame->lang == LANGUAGE_PYTHON ? "/.>" : "/"));
+	AUTO_FREE char *name = has_any_prefix(package, os_path)
+				       ? xasprintf("os.path.%s", frame->func->data)
+				       : xasprintf("%.*s.%s", length, package, frame->func->data);
+
+	return text_from(name);
+}
+
 enum role runtime_module_role(const char *path)
 {
 	/* musl's loader is its libc. */
@@ -26,9 +95,13 @@ enum role runtime_module_role(const char *path)
 	if (has_any_prefix(name, standard) || !strcmp(name, "libzip.so") ||
 	    !strcmp(name, "libnet.so") || !strcmp(name, "java"))
 		return ROLE_STANDARD_LIBRARY;
-	if (has_any_prefix(name, engines) || !strcmp(name, "node") || !strcmp(name, "nodejs"))
+	if (has_any_prefix(name, engines) || !strcmp(name, "node") || !strcmp(name, "nodejs") ||
+	    !strcmp(name, "python"))
 		return ROLE_ENGINE;
-	return ROLE_PROGRAM;
+	if (has_prefix(name, "libuv.so") ||
+	    (within_packages(path) && (strstr(name, ".so") || has_suffix(name, ".node"))))
+		return ROLE_PACKAGE;
+	return strstr(path, "/lib-dynload/") ? ROLE_STANDARD_LIBRARY : ROLE_PROGRAM;
 }
 
 static bool is_standard_file(const char *path)
@@ -132,9 +205,8 @@ static void name_python(struct frame *frame, const char *name)
 
 	frame->func = text_new(name, length);
 	frame->file = text_from(file);
-	if (file && (has_prefix(file, "<frozen ") ||
-		     (strstr(file, "/lib/python3") && !strstr(file, "-packages/"))))
-		frame->flags |= FRAME_RUNTIME;
+	if (file)
+		frame->flags |= runtime_python_flags(file);
 }
 
 static bool is_engine_code(const char *name)

@@ -8,10 +8,16 @@ enum role {
 	ROLE_LIBC, /* the vDSO too */
 	ROLE_LOADER,
 	ROLE_STANDARD_LIBRARY,
-	ROLE_ENGINE, /* node or Python: the program itself, unless a script's frames are known */
+	ROLE_ENGINE,  /* node or Python: the program itself, unless a script's frames are known */
+	ROLE_PACKAGE, /* installed for the program to use, as a Python package's extension is */
 };
 
 enum role runtime_module_role(const char *path);
+
+/* FRAME_RUNTIME, FRAME_LIBRARY or 0, for a frame in this source file. */
+unsigned runtime_python_flags(const char *file);
+/* The name under which the program called into a package or the standard library, or NULL. */
+struct text *runtime_entry_name(const struct frame *frame);
 
 /* Whether a compiled function is the standard library's. `symbol` is its mangled name, or NULL. */
 bool runtime_owns_function(const struct frame *frame, const char *symbol, bool is_go);

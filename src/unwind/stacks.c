@@ -1,5 +1,7 @@
 #include "unwind/stacks.h"
 
+#include "unwind/site_choice.h"
+
 /* When the stacks hold more frames than this, all are forgotten. */
 enum { MAX_FRAMES = 1 << 19 };
 
@@ -71,19 +73,21 @@ static void append(struct stack *stack, size_t *depth, const struct frame *frame
 	}
 	frame_copy(&stack->frames[*depth], frame);
 	stack->frames[*depth].flags |= flags;
-	if (stack->site < 0 && !(stack->frames[*depth].flags & FRAME_RUNTIME))
-		stack->site = (int32_t)*depth;
 	++*depth;
 }
 
 static struct stack *compose(const struct stack_walk *walk, const struct jit_site *const *sites)
 {
-	uint32_t engine_flags = sites ? FRAME_RUNTIME : 0;
+	bool has_script = sites;
+	size_t first_script = 0; /* the innermost frame of a language runtime, if there is one */
 	size_t depth = 0;
 
 	for (size_t i = 0; i < walk->count; i++) {
 		const struct raw_frame *frame = &walk->frames[i];
 
+		if (frame->language && !first_script)
+			first_script = i;
+		has_script |= frame->language != NULL;
 		if (frame->location)
 			module_name(frame->module, walk->memory->tid, frame->location);
 		depth += frame->location ? frame->location->frame_count : 1;
@@ -96,14 +100,22 @@ static struct stack *compose(const struct stack_walk *walk, const struct jit_sit
 	depth = 0;
 	for (const struct raw_frame *frame = walk->frames; frame < walk->frames + walk->count;
 	     frame++) {
-		if (frame->is_jit && sites)
+		/* A program that has a runtime linked in has its own frames further out. */
+		bool is_engine =
+			(has_script && frame->module && frame->module->role == ROLE_ENGINE) ||
+			(frame->in_runtime && frame < walk->frames + first_script);
+
+		if (frame->language)
+			append(stack, &depth, &frame->language->frame, 0);
+		else if (frame->is_jit && sites)
 			append(stack, &depth, &(*sites++)->frame, 0);
 		else if (!frame->location)
 			append(stack, &depth, &(struct frame){.addr = frame->ip}, 0);
 		for (size_t i = 0; frame->location && i < frame->location->frame_count; i++)
 			append(stack, &depth, &frame->location->frames[i],
-			       frame->module->role == ROLE_ENGINE ? engine_flags : 0);
+			       is_engine ? FRAME_RUNTIME : 0);
 	}
+	site_choose(stack);
 	return stack;
 }
 
@@ -118,7 +130,9 @@ struct stack *stacks_intern(struct stack_table *stacks, const struct stack_walk 
 	for (size_t i = 0, site = 0; i < walk->count; i++) {
 		const struct raw_frame *frame = &walk->frames[i];
 
-		if (frame->location)
+		if (frame->language)
+			key[i + 1] = frame->language->id;
+		else if (frame->location)
 			key[i + 1] = frame->location->id;
 		else
 			key[i + 1] = frame->is_jit ? sites[site++]->id : frame->ip | BARE_ADDRESS;

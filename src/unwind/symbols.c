@@ -153,7 +153,22 @@ bool symbols_find(const struct symbols *symbols, uint64_t address, struct symbol
 	return symbol->name;
 }
 
-bool symbols_exports(const struct image *image, const char *name)
+uint64_t symbols_address_of(const struct symbols *symbols, const char *name, uint64_t *size)
+{
+	for (size_t i = 0, count = entry_count(&symbols->table); i < count; i++) {
+		const char *found = name_at(&symbols->table, i);
+		Elf64_Sym entry = entry_at(&symbols->table, i);
+
+		if (found && entry.st_shndx != SHN_UNDEF && strcmp(found, name) == 0) {
+			if (size)
+				*size = entry.st_size;
+			return entry.st_value;
+		}
+	}
+	return 0;
+}
+
+uint64_t symbols_exported(const struct image *image, const char *name)
 {
 	struct symbol_table table = dynamic_symbols(image);
 	struct cursor words = dynamic_table(image, DT_GNU_HASH, UINT64_MAX);
@@ -163,7 +178,7 @@ bool symbols_exports(const struct image *image, const char *name)
 	uint32_t hash = (uint32_t)elf_gnu_hash(name);
 
 	if (!bucket_count)
-		return false;
+		return 0;
 	cursor_bytes(&words, 4 + filter_size);
 
 	struct cursor buckets = words;
@@ -173,17 +188,17 @@ bool symbols_exports(const struct image *image, const char *name)
 	uint64_t index = cursor_le(&buckets, 4);
 
 	if (index < first_index)
-		return false;
+		return 0;
 	/* A bucket's chain has a hash for each symbol. The lowest bit marks the last. */
 	cursor_bytes(&words, (bucket_count + index - first_index) * 4);
 	for (bool last = false; !last && words.left; index++) {
 		const char *found = name_at(&table, index);
 
 		if (found && strcmp(found, name) == 0)
-			return true;
+			return entry_at(&table, index).st_value;
 		last = cursor_le(&words, 4) & 1;
 	}
-	return false;
+	return 0;
 }
 
 /* The index of the symbol in the relocation of `slot`, or 0. */

@@ -28,6 +28,10 @@ void symbols_deinit(struct symbols *symbols);
 
 bool symbols_find(const struct symbols *symbols, uint64_t address, struct symbol *symbol);
 
-bool symbols_exports(const struct image *image, const char *name);
+/* A function or variable of the table that was read, by a linear search. 0 if there is none. */
+uint64_t symbols_address_of(const struct symbols *symbols, const char *name, uint64_t *size);
+
+/* The address of what the image exports under this name, or 0. */
+uint64_t symbols_exported(const struct image *image, const char *name);
 /* The name of the function whose address the loader stores at `slot`, or NULL. */
 const char *symbols_imported_at(const struct image *image, uint64_t slot);

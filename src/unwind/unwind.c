@@ -1,5 +1,6 @@
 #include "unwind/unwind.h"
 
+#include "unwind/interpreters/runtimes.h"
 #include "unwind/jit_files.h"
 #include "unwind/libraries.h"
 #include "unwind/stacks.h"
@@ -18,7 +19,7 @@ struct unwinder {
 	bool has_signature_mask;
 	/* How much stack the last walk from each place needed, by a hash of the place. */
 	uint16_t stack_used[PLACE_SLOTS];
-	struct stack_walk walk;
+	struct interpreter_walk interpreters;
 	struct memory_cache memory;
 };
 
@@ -28,6 +29,7 @@ struct unwind_space {
 	struct maps maps;
 	struct libunwind *libunwind;
 	struct jit *jit;
+	struct runtimes runtimes;
 	struct lost_proofs *lost_proofs; /* by a hash of the place; NULL until a walk is lost */
 };
 
@@ -39,9 +41,9 @@ struct unwinder *unwinder_new(const struct unwind_options *options)
 	struct unwinder *unwinder = NEW(struct unwinder);
 
 	modules_init(&unwinder->modules, options->debuginfod);
-	unwinder->walk.limit =
+	unwinder->interpreters.native.limit =
 		options->depth ? MIN(options->depth, STACK_MAX_DEPTH) : DEFAULT_DEPTH;
-	unwinder->walk.memory = &unwinder->memory;
+	unwinder->interpreters.native.memory = &unwinder->memory;
 	return unwinder;
 }
 
@@ -50,6 +52,7 @@ void unwinder_free(struct unwinder *unwinder)
 	if (!unwinder)
 		return;
 	stacks_deinit(&unwinder->stacks);
+	services_deinit(&unwinder->interpreters);
 	modules_deinit(&unwinder->modules);
 	free(unwinder);
 }
@@ -75,6 +78,7 @@ void unwind_space_free(struct unwind_space *space)
 {
 	if (!space)
 		return;
+	runtimes_deinit(&space->runtimes);
 	jit_free(space->jit);
 	libunwind_free(space->libunwind);
 	maps_deinit(&space->maps);
@@ -144,7 +148,7 @@ static void limit_lost_proofs(struct unwind_space *space, size_t slot, struct un
 struct stack *unwind_stack(struct unwind_space *space, pid_t tid, struct unwind_proof *proof)
 {
 	struct unwinder *unwinder = space->unwinder;
-	struct stack_walk *walk = &unwinder->walk;
+	struct stack_walk *walk = &unwinder->interpreters.native;
 	struct dwarf_registers *registers = &walk->registers;
 
 	if (proof)
@@ -164,9 +168,10 @@ struct stack *unwind_stack(struct unwind_space *space, pid_t tid, struct unwind_
 	walk->maps = &space->maps;
 	walk->libunwind = &space->libunwind;
 	walk->proof = proof;
-	walk_stack(walk);
+	runtimes_walk(&space->runtimes, &unwinder->interpreters);
 	*stack_used = (uint16_t)unwinder->memory.stack_used;
-	if (walk->lost && proof && proof->valid)
+	/* Many stacks of an interpreter share a place, and differ for good reason. */
+	if (walk->lost && proof && proof->valid && !unwinder->interpreters.has_frames)
 		limit_lost_proofs(space, slot, proof);
 	return name_frames(space, tid, walk);
 }

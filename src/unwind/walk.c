@@ -6,7 +6,8 @@
 #include "unwind/code.h"
 #include "unwind/step_libdw.h"
 
-enum outcome { STEPPED, OUTERMOST, LOST };
+/* Frames that a runtime leaves out count towards this limit alone. */
+enum { MAX_STEPS = 4 * STACK_MAX_DEPTH };
 
 static void invalidate_proof(struct stack_walk *walk)
 {
@@ -33,7 +34,7 @@ static void add_to_proof(struct unwind_proof *proof, uint64_t address, uint64_t 
 	proof->words[place].value = value;
 }
 
-static bool read_word(struct stack_walk *walk, uint64_t address, uint64_t *value)
+bool walk_read_word(struct stack_walk *walk, uint64_t address, uint64_t *value)
 {
 	if (!memory_cache_word(walk->memory, address, walk->registers.machine->word, value)) {
 		/* A proof cannot say that an address is unreadable. */
@@ -62,7 +63,7 @@ static bool get_register(struct stack_walk *walk, unsigned number, uint64_t *val
 {
 	*value = walk->registers.value[number];
 	if (walk->on_stack >> number & 1) {
-		if (!read_word(walk, *value, value))
+		if (!walk_read_word(walk, *value, value))
 			return false;
 		set_register(walk, number, *value);
 	} else if (walk->proof && (walk->original >> number & 1)) {
@@ -75,7 +76,7 @@ static bool get_register(struct stack_walk *walk, unsigned number, uint64_t *val
 }
 
 /* Enters the caller, whose stack pointer is `sp`. Stacks grow down, which rules out a loop. */
-static enum outcome return_to(struct stack_walk *walk, uint64_t sp)
+static enum walk_outcome return_to(struct stack_walk *walk, uint64_t sp)
 {
 	struct dwarf_registers *registers = &walk->registers;
 	const struct machine *machine = registers->machine;
@@ -84,9 +85,27 @@ static enum outcome return_to(struct stack_walk *walk, uint64_t sp)
 
 	if (sp < former || (sp == former && !is_innermost) ||
 	    !get_register(walk, machine->ra, &registers->ip))
-		return LOST;
+		return WALK_LOST;
 	set_register(walk, machine->sp, sp);
-	return STEPPED;
+	return WALK_STEPPED;
+}
+
+bool walk_frame_pointer(struct stack_walk *walk, uint64_t *fp)
+{
+	return get_register(walk, walk->registers.machine->fp, fp);
+}
+
+enum walk_outcome walk_return(struct stack_walk *walk, uint64_t ip, uint64_t sp, uint64_t fp_slot)
+{
+	const struct machine *machine = walk->registers.machine;
+
+	if (!ip)
+		return WALK_OUTERMOST;
+	if (fp_slot)
+		set_saved(walk, machine->fp, fp_slot);
+	set_register(walk, machine->ra, ip);
+	walk->by_frame_pointer = false;
+	return return_to(walk, sp);
 }
 
 static bool find_cfa(struct stack_walk *walk, const struct unwind_rule *rule, uint64_t *cfa)
@@ -113,37 +132,37 @@ static bool find_cfa(struct stack_walk *walk, const struct unwind_rule *rule, ui
 	return true;
 }
 
-static enum outcome step_by_rule(struct stack_walk *walk, const struct unwind_rule *rule)
+static enum walk_outcome step_by_rule(struct stack_walk *walk, const struct unwind_rule *rule)
 {
 	uint64_t cfa;
 
 	if (!find_cfa(walk, rule, &cfa))
-		return LOST;
+		return WALK_LOST;
 	for (size_t i = 0; i < rule->saved_count; i++)
 		set_saved(walk, rule->saved[i].number, cfa + (uint64_t)rule->saved[i].offset);
 	walk->by_frame_pointer = false;
 	return return_to(walk, cfa);
 }
 
-static enum outcome step_by_frame_pointer(struct stack_walk *walk)
+static enum walk_outcome step_by_frame_pointer(struct stack_walk *walk)
 {
 	const struct machine *machine = walk->registers.machine;
 	uint64_t fp;
 
 	if (!get_register(walk, machine->fp, &fp))
-		return LOST;
+		return WALK_LOST;
 	/* Only in a chain of frame pointers does zero mean the end. */
 	if (!fp)
-		return walk->by_frame_pointer ? OUTERMOST : LOST;
+		return walk->by_frame_pointer ? WALK_OUTERMOST : WALK_LOST;
 	if (fp % machine->word || fp < walk->registers.value[machine->sp])
-		return LOST;
+		return WALK_LOST;
 	set_saved(walk, machine->fp, fp);
 	set_saved(walk, machine->ra, fp + machine->word);
 	walk->by_frame_pointer = true;
 
-	enum outcome outcome = return_to(walk, fp + 2 * (uint64_t)machine->word);
+	enum walk_outcome outcome = return_to(walk, fp + 2 * (uint64_t)machine->word);
 
-	return outcome == STEPPED && !walk->registers.ip ? OUTERMOST : outcome;
+	return outcome == WALK_STEPPED && !walk->registers.ip ? WALK_OUTERMOST : outcome;
 }
 
 static bool step_by_library(struct stack_walk *walk, const struct code_region *region, bool exact)
@@ -175,11 +194,12 @@ static bool step_from_stub(struct stack_walk *walk)
 	uint64_t ip;
 
 	if (machine->arch == ARCH_AARCH64)
-		return walk->frames[0].module->role == ROLE_LIBC && return_to(walk, sp) == STEPPED;
+		return walk->frames[0].module->role == ROLE_LIBC &&
+		       return_to(walk, sp) == WALK_STEPPED;
 
 	/* On i386 it has first saved the registers that carry its arguments. */
 	for (unsigned saved = 0; saved <= (machine->arch == ARCH_I386 ? 4 : 0); saved++) {
-		if (!read_word(walk, sp, &ip))
+		if (!walk_read_word(walk, sp, &ip))
 			return false;
 		sp += machine->word;
 
@@ -188,7 +208,7 @@ static bool step_from_stub(struct stack_walk *walk)
 		if (region && region->module &&
 		    code_follows_call(region->module->image, ip - region->bias)) {
 			set_register(walk, machine->ra, ip);
-			return return_to(walk, sp) == STEPPED;
+			return return_to(walk, sp) == WALK_STEPPED;
 		}
 	}
 	return false;
@@ -198,7 +218,7 @@ static bool step_from_stub(struct stack_walk *walk)
  * Python's trampolines keep no frame pointer. But what follows their call,
  * "add $SIZE, %rsp; ret", tells where the return address is.
  */
-static enum outcome step_from_jit(struct stack_walk *walk)
+static enum walk_outcome step_from_jit(struct stack_walk *walk)
 {
 	const struct dwarf_registers *registers = &walk->registers;
 	const struct machine *machine = registers->machine;
@@ -215,8 +235,8 @@ static enum outcome step_from_jit(struct stack_walk *walk)
 	return return_to(walk, place + machine->word);
 }
 
-static enum outcome step(struct stack_walk *walk, const struct code_region *region,
-			 const struct location *location)
+static enum walk_outcome step(struct stack_walk *walk, const struct code_region *region,
+			      const struct location *location)
 {
 	if (!location)
 		return step_from_jit(walk);
@@ -226,22 +246,22 @@ static enum outcome step(struct stack_walk *walk, const struct code_region *regi
 	if (rule->kind == RULE_OFFSETS)
 		return step_by_rule(walk, rule);
 	if (rule->kind == RULE_OUTERMOST)
-		return OUTERMOST;
+		return WALK_OUTERMOST;
 	if (rule->kind == RULE_COMPLEX ? step_by_library(walk, region, location->exact)
 				       : walk->count == 1 && step_from_stub(walk))
-		return STEPPED;
+		return WALK_STEPPED;
 	return step_by_frame_pointer(walk);
 }
 
 static struct raw_frame identify(struct stack_walk *walk, const struct code_region *region)
 {
-	struct raw_frame frame = {.ip = walk->registers.ip};
+	struct raw_frame frame = {.ip = walk->registers.ip,
+				  .sp = walk->registers.value[walk->registers.machine->sp]};
 	struct module *module = region->module;
 
 	/* A 64-bit program may run 32-bit code, for which its tables do not hold. */
 	if (!module || module->image->arch != walk->registers.machine->arch) {
 		frame.is_jit = !module;
-		invalidate_proof(walk);
 		return frame;
 	}
 
@@ -255,31 +275,36 @@ static struct raw_frame identify(struct stack_walk *walk, const struct code_regi
 	return frame;
 }
 
-static enum outcome add_frames(struct stack_walk *walk)
+static enum walk_outcome add_frames(struct stack_walk *walk)
 {
 	struct dwarf_registers *registers = &walk->registers;
 
-	for (;;) {
+	for (size_t steps = 0; steps < MAX_STEPS; steps++) {
 		registers->ip &= ~walk->signature_mask;
 
-		const struct code_region *region =
+		struct code_region *region =
 			maps_find(walk->maps, walk->memory->tid, registers->ip - !walk->exact);
 
 		if (!region)
-			return LOST;
-		if (walk->count == walk->limit)
-			return STEPPED;
+			return WALK_LOST;
+		if (walk->count >= walk->reach)
+			break;
 
 		struct raw_frame frame = identify(walk, region);
+		enum walk_outcome outcome = walk->step_runtime(walk, region, &frame);
+		bool is_native = outcome == WALK_DECLINED;
 
-		walk->frames[walk->count++] = frame;
-
-		enum outcome outcome = step(walk, region, frame.location);
-
-		if (outcome != STEPPED)
+		if (is_native) {
+			if (!frame.location)
+				invalidate_proof(walk);
+			walk->frames[walk->count++] = frame;
+			outcome = step(walk, region, frame.location);
+		}
+		if (outcome != WALK_STEPPED)
 			return outcome;
-		walk->exact = frame.location && frame.location->rule.signal_frame;
+		walk->exact = is_native && frame.location && frame.location->rule.signal_frame;
 	}
+	return WALK_STEPPED;
 }
 
 /*
@@ -324,14 +349,14 @@ void walk_stack(struct stack_walk *walk)
 		proof->count = 0;
 	}
 
-	enum outcome outcome = add_frames(walk);
+	enum walk_outcome outcome = add_frames(walk);
 
 	if (walk->count == 0) {
 		walk->frames[walk->count++] = (struct raw_frame){.ip = registers->ip};
 		invalidate_proof(walk);
 	}
-	walk->truncated = outcome != OUTERMOST;
-	walk->lost = outcome == LOST;
+	walk->truncated = outcome != WALK_OUTERMOST;
+	walk->lost = outcome == WALK_LOST;
 	if (walk->lost && proof && !proof_stays_readable(walk))
 		invalidate_proof(walk);
 }

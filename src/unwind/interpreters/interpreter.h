@@ -84,6 +84,10 @@ pid_t interpreter_tid(const struct interpreter_walk *walk);
 enum arch interpreter_arch(const struct interpreter_walk *walk);
 /* Rises with each unwinding: what was read under another number may have changed since. */
 uint64_t interpreter_walk_number(const struct interpreter_walk *walk);
+/* The register that points to the thread's own storage, or 0. */
+uint64_t interpreter_thread_pointer(const struct interpreter_walk *walk);
+/* Whether the address is in the stack that the process began with, which is never unmapped. */
+bool interpreter_in_main_stack(const struct interpreter_walk *walk, uint64_t address);
 /* In step(): the frame pointer register in this frame. The proof then covers it. */
 bool interpreter_frame_pointer(struct interpreter_walk *walk, uint64_t *fp);
 
@@ -94,6 +98,10 @@ uint64_t interpreter_exported(const struct loaded_module *module, const char *na
 /* Also from the full table, if there is one, by a linear search. `size` may be NULL. */
 uint64_t interpreter_symbol(struct interpreter_walk *walk, const struct loaded_module *module,
 			    const char *name, uint64_t *size);
+
+bool interpreter_has_section(const struct loaded_module *module, const char *name);
+/* Whether the address is in the module's code or initialised data. */
+bool interpreter_module_holds(const struct loaded_module *module, uint64_t address);
 
 /* Memory. These add nothing to the proof. Small reads are served from a cache of this walk's. */
 
@@ -145,6 +153,10 @@ bool interpreter_add_frame(struct interpreter_walk *walk, const struct frame *fr
 /* For merge(): the native frames, innermost first. `sp` rises with the index. */
 size_t interpreter_native_count(const struct interpreter_walk *walk);
 struct frame_place interpreter_native_frame(const struct interpreter_walk *walk, size_t index);
+/* The symbol that holds a native frame's instruction, or NULL. */
+const char *interpreter_native_symbol(const struct interpreter_walk *walk, size_t index);
+/* Whether the frame is in a program or library that is nothing but an interpreter. */
+bool interpreter_native_is_engine(const struct interpreter_walk *walk, size_t index);
 /* Whether the native walk reached the stack's outermost frame. */
 bool interpreter_native_is_whole(const struct interpreter_walk *walk);
 /*
@@ -156,5 +168,4 @@ void interpreter_insert_at(struct interpreter_walk *walk, size_t index, bool rep
 void interpreter_drop_frames(struct interpreter_walk *walk);
 
 /* Tells the user why frames are missing. Only a runtime's first note in a run is shown. */
-void interpreter_note(struct interpreter_walk *walk, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
+void interpreter_note(struct interpreter_walk *walk, const char *format, ...) PRINTF_LIKE(2, 3);
