@@ -30,7 +30,7 @@ static bool is_vague(const struct call_site *site)
 	const struct frame *frame = site->culprit;
 
 	return !frame || !frame->func ||
-	       (frame == site->frame && software_interprets(site->software) &&
+	       (frame == site->frame && software_interprets(site->software) && !frame->lang &&
 		!(frame->flags & FRAME_JIT));
 }
 
@@ -194,8 +194,13 @@ static char *word(void (*put)(struct buffer *, const struct cause *), const stru
 /* A library that serves many programs, such as libuv, does not say whose remedy applies. */
 static enum software software_of(const struct call_origin *origin)
 {
+	const struct stack *stack = origin->site->stack;
 	enum software own = origin->site->software;
 
+	/* SQLite has its own remedies, whatever language calls it. */
+	for (int32_t i = 0; stack && i < stack->site; i++)
+		if (software_named(stack->frames[i].module) == SOFTWARE_SQLITE)
+			return SOFTWARE_SQLITE;
 	return own && own != SOFTWARE_OTHER_INTERPRETER ? own : software_named(origin->program);
 }
 
@@ -204,7 +209,8 @@ static int64_t saving_of(const struct finding_rule *rule, const struct rule_tall
 	if (rule->saving)
 		return rule->saving(sum);
 
-	int64_t saving = sum->time - sum->time / sum->calls * (sum->calls - sum->needless);
+	int64_t each = sum->untraced_time / sum->calls;
+	int64_t saving = sum->untraced_time - each * (sum->calls - sum->needless);
 
 	add_saturating(&saving, sum->related_time);
 	return saving;
@@ -271,8 +277,10 @@ static void discount_outlier(struct rule_tally *sum)
 {
 	int64_t others = sum->time - sum->longest;
 
-	if (sum->calls >= OUTLIER_CALLS_MIN && sum->longest > others)
-		sum->time = others + others / (sum->calls - 1);
+	if (sum->calls < OUTLIER_CALLS_MIN || sum->longest <= others)
+		return;
+	sum->time = others + others / (sum->calls - 1);
+	sum->untraced_time = MIN(sum->untraced_time, sum->time);
 }
 
 static void judge_together(struct conclusion *conclusion, const struct entry *files, size_t count)

@@ -1,5 +1,38 @@
 #include "analyze/rule.h"
 
+#include <fcntl.h>
+
+#include "base/match.h"
+
+/* What a small call takes when the kernel's caches serve it. An open can take longer. */
+#define CACHED_CALL_MIN MICROSECOND
+#define CACHED_CALL_MAX (2 * MICROSECOND)
+
+bool is_remote(const struct file_state *file)
+{
+	static const char *const names[] = {"nfs",  "cifs", "smb",  "fuse", "lustre",
+					    "ceph", "9p",   "gpfs", NULL};
+	const struct text *fstype = file ? file->key.row->fstype : NULL;
+
+	return fstype && has_any_prefix(fstype->data, names);
+}
+
+/*
+ * The duration of a call that stopped the program includes the waits of the program and the tracer
+ * for a CPU. These vary by far more than such a call takes, so no fixed cost can be taken out.
+ */
+int64_t estimate_cached_time(const struct access *access)
+{
+	const struct call_event *call = access->call;
+
+	if (!call_stopped(call) || call->flags & CALL_INJECTED || call->disk_read > 0 ||
+	    is_remote(access->state) || (access->state && access->state->generated) ||
+	    (access->file && access->file->open_flags & (O_DIRECT | O_DSYNC)))
+		return 0;
+	return MIN(MAX(access->sample.time, CACHED_CALL_MIN),
+		   call->op == OP_OPEN ? MEMORY_CALL_MAX : CACHED_CALL_MAX);
+}
+
 void put_on_files(struct buffer *out, const struct cause *cause)
 {
 	if (cause->file)

@@ -45,6 +45,8 @@ struct finding_rule {
 	/* Its calls are single long waits, not a habit that repeats, so the slowest is no outlier.
 	 */
 	bool measures_waits;
+	/* Its calls repeat or continue others, so the kernel's caches serve them. */
+	bool is_cached;
 	/* Its harm is not its time, so the report shows it however short it is. */
 	bool always_shown;
 	/* Other findings on its files follow from it and are dropped, unless they are
@@ -116,6 +118,11 @@ static inline void rule_add_suspect(const struct rule_context *context, struct c
 /* A call on a file that takes this long is slow, and so is one still blocked at the end. */
 #define SLOW_CALL_MIN (100 * MILLISECOND)
 
+/* Whether a server or a FUSE program answers for the file. Takes NULL. */
+bool is_remote(const struct file_state *file);
+/* For a call that the kernel's caches can serve: an estimate of its untraced time, or 0. */
+int64_t estimate_cached_time(const struct access *access);
+
 /* Tallies a call with its duration as the time, and its size as the measure. */
 static inline void rule_add_call(const struct rule_context *context, const struct access *access,
 				 bool needless)
@@ -126,6 +133,9 @@ static inline void rule_add_call(const struct rule_context *context, const struc
 	rule_add_suspect(context, access_origin(access),
 			 &(struct suspect){
 				 .time = in_memory ? MIN(time, MEMORY_CALL_MAX) : time,
+				 .untraced_time = context->rule->is_cached
+							  ? estimate_cached_time(access)
+							  : 0,
 				 .bytes = bytes,
 				 .measure = bytes,
 				 .needless = needless,

@@ -134,6 +134,7 @@ void tallies_add(struct tallies *tallies, const struct finding_rule *rule,
 	tally->needless += suspect->needless;
 	tally->unfinished += suspect->unfinished;
 	add_saturating(&tally->time, suspect->time);
+	add_saturating(&tally->untraced_time, suspect->untraced_time ?: suspect->time);
 	add_saturating(&tally->bytes, suspect->bytes);
 	if (suspect->peer)
 		tally->peer = suspect->peer;
@@ -154,6 +155,7 @@ void tally_merge(struct rule_tally *into, const struct rule_tally *from)
 	into->needless += from->needless;
 	into->unfinished += from->unfinished;
 	add_saturating(&into->time, from->time);
+	add_saturating(&into->untraced_time, from->untraced_time);
 	add_saturating(&into->bytes, from->bytes);
 	if (from->peer)
 		into->peer = from->peer;

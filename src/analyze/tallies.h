@@ -10,6 +10,7 @@ enum { TALLY_NAMES = 2, TALLY_MARKS = 2 };
 /* Its names last as long as the tallies that it comes from. */
 struct rule_tally {
 	int64_t calls, time, bytes;
+	int64_t untraced_time;	     /* what they would take without the tracer */
 	int64_t longest;	     /* the time of the slowest call */
 	int64_t needless;	     /* those of the calls that the remedy would save */
 	int64_t related_time;	     /* of other calls that the remedy would save with them */
@@ -28,6 +29,7 @@ struct rule_tally {
 /* One call, as a rule tallies it. */
 struct suspect {
 	int64_t time, bytes, measure;
+	int64_t untraced_time; /* an estimate, or 0 if it is `time` */
 	bool needless, unfinished;
 	bool marks[TALLY_MARKS];
 	pid_t peer;

@@ -28,7 +28,7 @@ void put_finding(struct page *page, const char *lead, const struct finding *find
 }
 
 /* A shorter run is mostly the start of the program and of tracing, so a share of it says little. */
-#define TELLING_RUN_MIN (500 * MILLISECOND)
+#define TELLING_RUN_MIN SECOND
 
 /*
  * The saving below which a finding is minor: 1% of the run. Waits that are findings do not count,

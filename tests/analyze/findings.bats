@@ -188,6 +188,11 @@ for i in range(200):
 	same "$(field '.findings[] | select(.id == "reopen") | .saving == .time')" true
 }
 
+@test "the cost of stops is no saving" {
+	report --no-fast -- habits small-writes bad
+	same "$(field '.findings[] | select(.id == "small-writes") | .saving <= .calls * 2000')" true
+}
+
 @test "closing leaked descriptors saves no time, and is shown all the same" {
 	run -0 iotrace report -o report.json -o - -- habits fd-leak bad
 	same "$(field '.findings[] | select(.id == "fd-leak") | .saving')" 0

@@ -127,3 +127,11 @@ with open("data", "w+b") as file:
 	advises reopen logging.FileHandler --no-stacks -- /usr/bin/python3 -ISc 'for i in range(100): open("log", "a").close()'
 	advises reopen functools.cache --no-stacks -- /usr/bin/python3 -ISc 'for i in range(100): open("log").close()'
 }
+
+@test "SQLite has its own remedy when Python calls it" {
+	advises sync-storm 'BEGIN and COMMIT' -- /usr/bin/python3 -ISc 'import sqlite3
+db = sqlite3.connect("a.db", isolation_level=None)
+db.execute("pragma journal_mode=wal")
+db.execute("create table t(x)")
+for i in range(80): db.execute("insert into t values(1)")'
+}

@@ -225,11 +225,16 @@ static void search_path(bool bad __attribute__((unused)))
 	}
 }
 
-/* Like a database, it writes a table as often as its log, but syncs only the log. */
+/* Like a database, it writes a table as often as its log, but syncs only the log.
+ * First it fills a large file for later use. */
 static void mixed_syncs(bool bad __attribute__((unused)))
 {
 	int log = create("log", 0), table = create("table", 0);
+	int segment = create("segment", 0);
 
+	for (int i = 0; i < 20; i++)
+		MUST(write(segment, block, BLOCK));
+	MUST(fsync(segment));
 	for (int i = 0; i < 140; i++) {
 		int (*volatile sync_file)(int) = i < 100 ? fdatasync : fsync;
 

@@ -81,6 +81,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 
 const struct finding_rule busy_poll_rule = {
 	.id = "busy-poll",
+	.is_cached = true,
 	.state_sizes[PER_THREAD] = sizeof(struct poll_history),
 	.ops = OP_BIT(OP_READ) | OP_BIT(OP_WRITE) | OP_BIT(OP_COPY) | OP_BIT(OP_NET) |
 	       OP_BIT(OP_WAIT) | OP_BIT(OP_OPEN) | OP_BIT(OP_CLOSE),

@@ -36,7 +36,7 @@ static void observe_related(const struct rule_context *context, const struct acc
 		return;
 
 	const struct reopening *reopening = reopening_of(context, access, access->descriptor->fd);
-	int64_t time = access->sample.time;
+	int64_t time = estimate_cached_time(access) ?: access->sample.time;
 
 	if (reopening->opening == access->descriptor->opening)
 		tallies_add_related(context->tallies, context->rule, reopening->origin,
@@ -60,6 +60,7 @@ static void observe_open(const struct rule_context *context, const struct access
 		context, access_origin(access),
 		&(struct suspect){
 			.time = access->sample.time,
+			.untraced_time = estimate_cached_time(access),
 			.needless = true,
 			.marks = {[MARK_APPENDS] = file->open_flags & O_APPEND,
 				  [MARK_READS] = (file->open_flags & O_ACCMODE) == O_RDONLY},

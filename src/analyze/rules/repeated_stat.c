@@ -124,6 +124,7 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 
 const struct finding_rule repeated_stat_rule = {
 	.id = "repeated-stat",
+	.is_cached = true,
 	.state_sizes[PER_FILE] = sizeof(struct stat_history),
 	.state_sizes[PER_THREAD] = sizeof(struct fresh_descriptor),
 	.ops = OP_BIT(OP_META) | OP_BIT(OP_OPEN),

@@ -66,6 +66,8 @@ static void put_advice(struct buffer *out, const struct cause *cause)
 			    "load the file once, with mapfile or $(cat), or let awk do the loop");
 	else if (cause->software == SOFTWARE_COMPILER)
 		buffer_puts(out, "precompile the common headers, or compile fewer, larger units");
+	else if (cause->software == SOFTWARE_POSTGRES)
+		buffer_puts(out, "raise shared_buffers, or add an index so that queries scan less");
 	else if (cause->software == SOFTWARE_SQLITE)
 		buffer_puts(out, "raise PRAGMA cache_size, add an index so that queries scan less, "
 				 "or run them in one transaction");

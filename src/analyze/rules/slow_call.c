@@ -1,6 +1,5 @@
 /* slow-call: one call on a file takes long, and the amount of data does not explain it. */
 #include "analyze/rule.h"
-#include "base/match.h"
 
 /* Any working disk moves a byte in this many nanoseconds: 10 MB a second. */
 enum { TIME_PER_BYTE = 100 };
@@ -64,21 +63,11 @@ static void put_evidence(struct buffer *out, const struct cause *cause)
 	buffer_puts(out, show_time(sum->most).text);
 }
 
-static bool is_remote(const char *fstype)
-{
-	static const char *const names[] = {"nfs",  "cifs", "smb",  "fuse", "lustre",
-					    "ceph", "9p",   "gpfs", NULL};
-
-	return has_any_prefix(fstype, names);
-}
-
 static void put_advice(struct buffer *out, const struct cause *cause)
 {
-	const struct text *fstype = cause->file ? cause->file->key.row->fstype : NULL;
-
-	if (fstype && is_remote(fstype->data))
+	if (is_remote(cause->file))
 		buffer_printf(out, "it is on %s: check the server, or work on a local copy",
-			      fstype->data);
+			      cause->file->key.row->fstype->data);
 	else if (strstr(cause->sum.call, "sync"))
 		buffer_puts(out,
 			    "the disk had much to write: see what else uses it (iostat -x), or "

@@ -72,6 +72,7 @@ static void put_write_evidence(struct buffer *out, const struct cause *cause)
 
 const struct finding_rule small_reads_rule = {
 	.id = "small-reads",
+	.is_cached = true,
 	.ops = OP_BIT(OP_READ),
 	.splits_by_file = true,
 	.observe = observe_read,
@@ -83,6 +84,7 @@ const struct finding_rule small_reads_rule = {
 
 const struct finding_rule small_writes_rule = {
 	.id = "small-writes",
+	.is_cached = true,
 	.ops = OP_BIT(OP_WRITE),
 	.splits_by_file = true,
 	.observe = observe_write,

@@ -79,6 +79,12 @@ static void observe(const struct rule_context *context, const struct access *acc
 	history->synced_at = access->end;
 }
 
+/* A large file that is filled and synced once is no part of the storm, and would skew its bytes. */
+static bool counts(const struct rule_tally *tally, const struct file_state *file UNUSED)
+{
+	return tally->needless || tally->bytes / tally->calls < BATCH_MIN;
+}
+
 static bool holds(const struct rule_tally *sum)
 {
 	return sum->needless >= NEEDLESS_MIN && 2 * sum->needless >= sum->calls;
@@ -145,5 +151,6 @@ const struct finding_rule sync_storm_rule = {
 	.state_sizes[PER_FILE] = sizeof(int64_t),
 	.ops = OP_BIT(OP_SYNC) | OP_BIT(OP_WRITE) | OP_BIT(OP_COPY),
 	.observe = observe,
+	.counts = counts,
 	VERDICT_FUNCTIONS,
 };
