@@ -29,7 +29,7 @@ static const char tables[] =
 	" stack_truncated INTEGER, stack TEXT);"
 	"CREATE TABLE IF NOT EXISTS frames (stack_id INTEGER REFERENCES stacks, level INTEGER,"
 	" func TEXT, file TEXT, line INTEGER, module TEXT, addr INTEGER, inlined INTEGER,"
-	" jit INTEGER, PRIMARY KEY (stack_id, level)) WITHOUT ROWID;"
+	" jit INTEGER, lang TEXT, PRIMARY KEY (stack_id, level)) WITHOUT ROWID;"
 	"CREATE TABLE IF NOT EXISTS probes (run_id INTEGER REFERENCES runs, ts INTEGER, time TEXT,"
 	" host TEXT, pid INTEGER, tid INTEGER, comm TEXT, tag TEXT, provider TEXT, name TEXT,"
 	" args TEXT, stack_id INTEGER REFERENCES stacks);"
@@ -53,7 +53,7 @@ static const char *const statements[STATEMENT_COUNT] = {
 	[END_RUN] = "UPDATE runs SET whole = 1, children_left_out = :children WHERE id = :id",
 	[INSERT_STACK] = "REPLACE INTO stacks VALUES (:id, :site, :via, :stack_truncated, :stack)",
 	[INSERT_FRAME] = "REPLACE INTO frames VALUES (:stack_id, :level, :func, :file, :line,"
-			 " :module, :addr, :inlined, :jit)",
+			 " :module, :addr, :inlined, :jit, :lang)",
 	[INSERT_PROBE] = "INSERT INTO probes VALUES (:run_id, :ts, :time, :host, :pid, :tid, :comm,"
 			 " :tag, :provider, :name, :args, :stack_id)",
 	[INSERT_GAP] = "INSERT INTO gaps VALUES (:run_id, :ts, :time, :host, :pid, :tid, :kind,"
@@ -134,6 +134,15 @@ static int create_schema(struct database *database)
 	return execute(database, buffer_string(&sql));
 }
 
+/* A database that is appended to may lack a column that its schema version has since gained. */
+static int add_missing_columns(struct database *database)
+{
+	if (sqlite3_exec(database->connection, "SELECT lang FROM frames LIMIT 0", NULL, NULL,
+			 NULL) == SQLITE_OK)
+		return 0;
+	return execute(database, "ALTER TABLE frames ADD COLUMN lang TEXT;");
+}
+
 static int prepare_statements(struct database *database)
 {
 	AUTO_BUFFER struct buffer insert_call = {0};
@@ -159,7 +168,9 @@ int database_open(struct database *database, const char *name)
 	/* Neither a reader's lock nor a wait for the disk may hold up the traced program. */
 	execute(database, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF;"
 			  "PRAGMA cache_size = -16384; BEGIN EXCLUSIVE;");
-	return create_schema(database) < 0 ? -1 : prepare_statements(database);
+	if (create_schema(database) < 0 || add_missing_columns(database) < 0)
+		return -1;
+	return prepare_statements(database);
 }
 
 int database_commit(struct database *database)

@@ -118,6 +118,7 @@ static int64_t write_stack(struct sqlite_sink *sqlite, const struct stack *stack
 		bind_number(database, (int64_t)frame->addr);
 		bind_number(database, (frame->flags & FRAME_INLINED) != 0);
 		bind_number(database, (frame->flags & FRAME_JIT) != 0);
+		bind_string(database, language_name(frame->lang));
 		statement_run(database);
 	}
 	return id;

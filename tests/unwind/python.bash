@@ -27,3 +27,8 @@ scenarios_hold() {
 	trace_marks "$1" "$TESTS/unwind/python_frames.py" "${SCENARIOS[@]}"
 	frames_hold
 }
+
+# conda_python VERSION: where scripts/install-deps puts it.
+conda_python() {
+	echo "/opt/iotrace-tools/python$1/bin/python3"
+}
