@@ -156,10 +156,10 @@ public class Trails {
         agent = instrumentation;
     }
 
-    // Moves run() to another line. Its LineNumberTable has 10 bytes, for two entries from offset 0.
+    // Moves run() to another line. Its LineNumberTable has 6 bytes, for one entry at offset 0.
     static void redefine(int calls) throws Exception {
         byte[] bytes = Trails.class.getResourceAsStream("Trails$Plugin0.class").readAllBytes();
-        int line = new String(bytes, StandardCharsets.ISO_8859_1).lastIndexOf("\0\0\0\n\0\2\0\0") + 9;
+        int line = new String(bytes, StandardCharsets.ISO_8859_1).lastIndexOf("\0\0\0\6\0\1\0\0") + 9;
         for (int i = 1; i <= 20; i++) {
             bytes[line] = (byte) i;
             agent.redefineClasses(new ClassDefinition(Plugin0.class, bytes));
