@@ -24,7 +24,8 @@ use_java() {
 {
 	ONLY_OURS=(-Xbatch -XX:CompileCommand=quiet '-XX:CompileCommand=compileonly,Trails*::*'
 		'-XX:CompileCommand=compileonly,java.io.FileInputStream::*'
-		'-XX:CompileCommand=exclude,Trails::accountFor*' '-XX:CompileCommand=exclude,Trails::describe')
+		'-XX:CompileCommand=exclude,Trails::accountFor*' '-XX:CompileCommand=exclude,Trails::describe'
+		'-XX:CompileCommand=dontinline,Trails::loadAndMark')
 	C1=("${ONLY_OURS[@]}" -XX:TieredStopAtLevel=1 -XX:Tier3InvocationThreshold=16
 		-XX:Tier0InvokeNotifyFreqLog=2)
 	C2=("${ONLY_OURS[@]}" -XX:-TieredCompilation -XX:CompileThreshold=40

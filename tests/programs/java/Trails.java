@@ -94,9 +94,9 @@ public class Trails {
     }
 
     // Loading Square makes the JVM give up the compiled code of the frames that are on the stack.
-    static int outdate(Shape shape, boolean now) throws Exception {
+    static int outdate(Shape shape, String name) throws Exception {
         int sides = shape.sides();
-        loadAndMark(now ? "Trails$Square" : "Trails$Shape");
+        loadAndMark(name);
         return sides;
     }
 
@@ -111,7 +111,7 @@ public class Trails {
             twoLines();
             lambda.run();
             recurse(i % 3, 1, 2, 3, 4, 5, 6, 7);
-            outdate(new Shape(), i == rounds - 2);
+            outdate(new Shape(), i == rounds - 2 ? "Trails$Square" : "Trails$Shape");
             if (i % 8 == 0)
                 Trails.class.getMethod("reflected").invoke(null);
         }
