@@ -3,6 +3,7 @@
  * interpreted frame is found by the frame pointer, and a compiled one has a size that its code
  * states. Each ends with the caller's frame pointer and the return address.
  */
+#include "tracee/registers.h"
 #include "unwind/interpreters/hotspot_code.h"
 
 enum {
@@ -30,6 +31,7 @@ struct hotspot {
 	 * whole, so only the innermost frame needs doubt.
 	 */
 	uint64_t walk_in_java;
+	uint64_t last_walk; /* that met any frame */
 };
 
 static void *hotspot_open(struct interpreter_walk *walk, const struct loaded_module *module)
@@ -57,33 +59,40 @@ static void hotspot_close(void *state)
 	free(hotspot);
 }
 
-/* The version is set, and the interpreter is made, before any Java code runs. */
-static bool is_running(struct hotspot *hotspot)
+static void read_layouts(struct hotspot *hotspot)
 {
 	struct hotspot_vm *vm = &hotspot->vm;
 
-	if (hotspot->state == HOTSPOT_UNREAD) {
-		hotspot->state =
-			hotspot_vm_init(vm, &hotspot->libjvm) ? HOTSPOT_STARTING : HOTSPOT_UNKNOWN;
-		if (hotspot->state == HOTSPOT_UNKNOWN)
-			interpreter_note(
-				vm->walk,
-				"cannot read the frames of this JVM (version %u), only those of "
-				"HotSpot 17, 21 and 25; see iotrace-java(7)",
-				vm->version);
+	if (hotspot_vm_init(vm, &hotspot->libjvm)) {
+		hotspot->state = HOTSPOT_STARTING;
+		return;
 	}
-	if (hotspot->state == HOTSPOT_STARTING) {
-		uint64_t queue = hotspot_static(vm, VM_INTERPRETER);
+	hotspot->state = HOTSPOT_UNKNOWN;
+	interpreter_note(vm->walk,
+			 "cannot read the frames of this JVM (version %u), only those of "
+			 "HotSpot 17, 21 and 25; see iotrace-java(7)",
+			 vm->version);
+}
 
-		hotspot->code_start = hotspot_static(vm, VM_CODE_START);
-		hotspot->code_end = hotspot_static(vm, VM_CODE_END);
-		hotspot->call_stub_return = hotspot_static(vm, VM_CALL_STUB_RETURN);
-		hotspot->interpreter_start = hotspot_get(vm, queue, STUB_QUEUE_START);
-		hotspot->interpreter_size = hotspot_get(vm, queue, STUB_QUEUE_SIZE);
-		if (!vm->failed && hotspot->call_stub_return)
-			hotspot->state = HOTSPOT_RUNNING;
-	}
-	return hotspot->state == HOTSPOT_RUNNING;
+static bool in_code_cache(const struct hotspot *hotspot, uint64_t address)
+{
+	return address >= hotspot->code_start && address < hotspot->code_end;
+}
+
+/* The interpreter shrinks once it is made. That is over when code in the cache first makes a call.
+ */
+static void read_bounds(struct hotspot *hotspot, uint64_t return_address)
+{
+	struct hotspot_vm *vm = &hotspot->vm;
+	uint64_t queue = hotspot_static(vm, VM_INTERPRETER);
+
+	hotspot->code_start = hotspot_static(vm, VM_CODE_START);
+	hotspot->code_end = hotspot_static(vm, VM_CODE_END);
+	hotspot->call_stub_return = hotspot_static(vm, VM_CALL_STUB_RETURN);
+	hotspot->interpreter_start = hotspot_get(vm, queue, STUB_QUEUE_START);
+	hotspot->interpreter_size = hotspot_get(vm, queue, STUB_QUEUE_SIZE);
+	if (!vm->failed && in_code_cache(hotspot, return_address))
+		hotspot->state = HOTSPOT_RUNNING;
 }
 
 static bool is_innermost(const struct hotspot *hotspot)
@@ -196,14 +205,28 @@ static bool step_compiled(struct hotspot *hotspot, const struct frame_place *pla
 static bool step_over(struct hotspot *hotspot, const struct frame_place *place,
 		      struct frame_caller *caller)
 {
-	/* A signal has interrupted the code, which may have been building or removing its frame. */
-	if (place->exact)
-		return false;
 	if (place->ip == hotspot->call_stub_return)
 		return step_entry(hotspot->vm.walk, caller);
 	if (place->ip - hotspot->interpreter_start < hotspot->interpreter_size)
 		return step_interpreted(hotspot, place, caller);
 	return step_compiled(hotspot, place, caller);
+}
+
+/*
+ * Java code makes no system call itself. If its frame comes first, or is under a signal's, it was
+ * interrupted, and may have been building or removing that frame.
+ */
+static bool is_interrupted(const struct hotspot *hotspot, struct interpreter_walk *walk,
+			   const struct frame_place *place)
+{
+	struct dwarf_registers registers;
+
+	if (place->exact)
+		return true;
+	if (hotspot->last_walk)
+		return hotspot->last_walk != interpreter_walk_number(walk);
+	/* The JVM was found during this walk, which may have passed other frames by then. */
+	return !registers_get_dwarf(&registers, interpreter_tid(walk)) || registers.ip == place->ip;
 }
 
 static enum interpreter_step hotspot_step(void *state, struct interpreter_walk *walk,
@@ -212,12 +235,20 @@ static enum interpreter_step hotspot_step(void *state, struct interpreter_walk *
 {
 	struct hotspot *hotspot = state;
 
+	bool is_at_call = !is_interrupted(hotspot, walk, place);
+
+	hotspot->last_walk = interpreter_walk_number(walk);
+	if (place->module)
+		return STEP_NOT_MINE;
 	hotspot->vm.walk = walk;
 	hotspot->vm.failed = false;
-	if (place->module || !is_running(hotspot) || place->ip < hotspot->code_start ||
-	    place->ip >= hotspot->code_end)
+	if (hotspot->state == HOTSPOT_UNREAD)
+		read_layouts(hotspot);
+	if (hotspot->state == HOTSPOT_STARTING && is_at_call)
+		read_bounds(hotspot, place->ip);
+	if (hotspot->state != HOTSPOT_RUNNING || !in_code_cache(hotspot, place->ip))
 		return STEP_NOT_MINE;
-	if (step_over(hotspot, place, caller))
+	if (is_at_call && step_over(hotspot, place, caller))
 		return STEP_DONE;
 	interpreter_unprovable(walk);
 	interpreter_note(walk, "some Java stacks are cut short at a frame that was half built or "
