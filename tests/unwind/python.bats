@@ -35,6 +35,7 @@ PYTHON=/usr/bin/python3
 @test "native frames keep their place between Python frames" {
 	need "$PYTHON"
 	trace_marks "$PYTHON" "$TESTS/unwind/python_frames.py" callback
+	# shellcheck disable=SC2016 # jq's variable
 	same "$(calls t.json 'map(select(.path | startswith("/trail/")))[0].stack |
 		map(select(.lang or (.func // "" | test("^qsort"))) | .func | sub("_r$"; "")) |
 		reduce .[] as $name ([]; if .[-1] == $name then . else . + [$name] end) | join(" ")')" \
@@ -126,6 +127,29 @@ two_faults() {
 	iotrace report -- "$PYTHON" app.py >report.txt 2>&1
 	contains "$(cat report.txt)" 'first (app.py:2)'
 	contains "$(cat report.txt)" 'second (app.py:4)'
+}
+
+@test "known stacks need no stop, in any thread" {
+	[ "$(uname -m)" = x86_64 ] || skip "only x86_64 has a recorder"
+	cat >app.py <<-'END'
+		import os, threading
+		def look():
+		    for _ in range(1500):
+		        os.stat("a")
+		        os.stat("b")
+		look()
+		threading.Thread(target=look).start()
+	END
+	touch a b
+	for python in "$PYTHON" "$(conda_python 39)" "$(conda_python 315)"; do
+		need "$python"
+		IOTRACE_FAST=1 iotrace -f -k --stats -o t.iot "$python" -S app.py 2>stats
+		[ "$(sed -n 's/.* calls (\([0-9]*\)\..*without a stop/\1/p' stats)" -ge 85 ]
+		iotrace replay -k -P a -P b -o t.json t.iot
+		same "$(calls t.json 'group_by([.path, .site.line]) | map([(.[0].path | .[-1:]), .[0].site.line, length])')" \
+			'[["a",4,3000],["b",5,3000]]'
+		rm t.json
+	done
 }
 
 @test "an unknown version gives native frames and one note" {

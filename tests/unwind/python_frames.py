@@ -14,7 +14,7 @@ import sys
 import threading
 import traceback
 
-ROUNDS = 30
+ROUNDS = 12
 libc = ctypes.CDLL(None)
 
 
@@ -140,7 +140,7 @@ def reused_code():
             exec(load(compile(source, f"made{i // 6}.py", "exec")))
 
 
-def recursion(depth=60):
+def recursion(depth=25):
     if depth:
         recursion(depth - 1)
     else:

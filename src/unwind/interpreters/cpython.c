@@ -12,6 +12,7 @@ enum {
 	MAX_THREADS = 1 << 16,
 	MAX_FRAMES = 2 * STACK_MAX_DEPTH,
 	KNOWN_THREADS = 251,
+	NAMED_SLOTS = 61,
 	FIRST_OWNER_OF_SHIMS = 3,
 	REFERENCE_TAGS = 3,
 	/* A pthread_t is the thread pointer, or on aarch64 the start of a struct that ends there.
@@ -43,6 +44,15 @@ struct chain_link {
 struct frame_chain {
 	size_t count;
 	struct chain_link links[MAX_FRAMES];
+};
+
+/* Nested imports and recursion put one instruction on a stack many times. It is named once. */
+struct named_frames {
+	struct named_frame {
+		struct cpython_frame running;
+		enum cpython_naming naming;
+		struct frame frame;
+	} slots[NAMED_SLOTS];
 };
 
 static void *open_cpython(struct interpreter_walk *walk, const struct loaded_module *module)
@@ -126,26 +136,27 @@ static bool prove_slot(struct interpreter_walk *walk, uint64_t start, uint64_t e
  * which Python keeps it. That storage is sure to be there for the main thread, and for a thread
  * whose stack has matched right up to it.
  */
-static void prove_thread(const struct cpython *python, struct interpreter_walk *walk,
+static bool prove_thread(const struct cpython *python, struct interpreter_walk *walk,
 			 uint64_t state, uint64_t thread_pointer)
 {
 	uint64_t outermost = interpreter_native_frame(walk, interpreter_native_count(walk) - 1).sp;
-	bool is_main = interpreter_in_main_stack(walk, outermost);
-	uint64_t finalizing = 0;
+	uint64_t finalizing;
 
-	if (!interpreter_is_proving(walk))
-		return;
-	/* At exit the main thread frees the states of daemon threads, which may still make a call.
-	 */
-	if (!is_main &&
-	    (!interpreter_native_is_whole(walk) || thread_pointer - outermost > MAX_THREAD_AREA ||
-	     !interpreter_word(walk, python->runtime + python->layout.finalizing, &finalizing) ||
-	     finalizing))
-		interpreter_unprovable(walk);
-	else if (!(is_main && interpreter_module_holds(&python->module, state)) &&
-		 !prove_slot(walk, thread_pointer + KEYS_START, thread_pointer + KEYS_END, state) &&
-		 !prove_slot(walk, thread_pointer - NEAR_THREAD_LOCALS, thread_pointer, state))
-		interpreter_unprovable(walk);
+	if (interpreter_in_main_stack(walk, outermost)) {
+		/* From 3.11 its state is a part of _PyRuntime. */
+		if (interpreter_module_holds(&python->module, state))
+			return true;
+	} else if (!interpreter_native_is_whole(walk) ||
+		   thread_pointer - outermost > MAX_THREAD_AREA ||
+		   !interpreter_word(walk, python->runtime + python->layout.finalizing,
+				     &finalizing) ||
+		   finalizing) {
+		/* At exit the states of daemon threads are freed, though these may still make a
+		 * call. */
+		return false;
+	}
+	return prove_slot(walk, thread_pointer + KEYS_START, thread_pointer + KEYS_END, state) ||
+	       prove_slot(walk, thread_pointer - NEAR_THREAD_LOCALS, thread_pointer, state);
 }
 
 /* The instruction comes first in the proof: it is what tells most stacks apart. */
@@ -227,9 +238,33 @@ static size_t find_call(const struct cpython *python, struct interpreter_walk *w
 	return find_evaluator(python, walk, from);
 }
 
+static void named_frames_deinit(struct named_frames *named)
+{
+	for (size_t i = 0; i < NAMED_SLOTS; i++)
+		frame_deinit(&named->slots[i].frame);
+}
+
+static const struct named_frame *name_once(struct cpython *python, struct interpreter_walk *walk,
+					   struct named_frames *named,
+					   const struct cpython_frame *running)
+{
+	struct named_frame *slot =
+		&named->slots[(running->code ^ running->instruction << 20) % NAMED_SLOTS];
+
+	if (!running->code || slot->running.code != running->code ||
+	    slot->running.instruction != running->instruction ||
+	    slot->running.owner != running->owner) {
+		frame_deinit(&slot->frame);
+		slot->running = *running;
+		slot->naming = cpython_name_frame(python, walk, running, &slot->frame);
+	}
+	return slot;
+}
+
 static bool add_frames(struct cpython *python, struct interpreter_walk *walk,
 		       const struct frame_chain *chain)
 {
+	CLEANUP(named_frames_deinit) struct named_frames named = {0};
 	size_t next = 0; /* the first native frame that has not been dealt with */
 
 	for (size_t first = 0, last = 0; first < chain->count; first = ++last) {
@@ -252,13 +287,12 @@ static bool add_frames(struct cpython *python, struct interpreter_walk *walk,
 			return false;
 		}
 		for (size_t i = first; i <= last && !chain->links[i].is_shim; i++) {
-			CLEANUP(frame_deinit) struct frame frame = {0};
-			enum cpython_naming naming =
-				cpython_name_frame(python, walk, &chain->links[i].frame, &frame);
+			const struct named_frame *one =
+				name_once(python, walk, &named, &chain->links[i].frame);
 
-			if (naming == NAMING_FAILED)
+			if (one->naming == NAMING_FAILED)
 				return false;
-			if (naming == NAMING_DONE && !interpreter_add_frame(walk, &frame))
+			if (one->naming == NAMING_DONE && !interpreter_add_frame(walk, &one->frame))
 				return true;
 		}
 	}
@@ -291,7 +325,8 @@ static void merge_cpython(void *opened, struct interpreter_walk *walk)
 			interpreter_unprovable(walk);
 		return;
 	}
-	prove_thread(python, walk, state, thread_pointer);
+	if (interpreter_is_proving(walk) && !prove_thread(python, walk, state, thread_pointer))
+		interpreter_unprovable(walk);
 	if (read_chain(&python->layout, walk, state, &chain) && add_frames(python, walk, &chain))
 		return;
 	interpreter_drop_frames(walk);

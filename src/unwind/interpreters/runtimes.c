@@ -134,10 +134,8 @@ static enum walk_outcome step_runtime(struct stack_walk *native, struct code_reg
  */
 static void hold_back_rare_proof(struct runtimes *runtimes, struct unwind_proof *proof)
 {
-	size_t needed = proof->count / WORDS_PER_SIGHTING;
+	size_t needed = 1 + proof->count / WORDS_PER_SIGHTING;
 
-	if (!needed)
-		return;
 	if (!runtimes->sightings)
 		runtimes->sightings = xcalloc(SIGHTING_SLOTS, sizeof(*runtimes->sightings));
 

@@ -15,7 +15,7 @@ struct open_runtime {
 struct runtimes {
 	struct open_runtime open[RUNTIME_COUNT];
 	uint64_t generation; /* of the maps, when the modules were last seen to be there */
-	uint8_t *sightings;  /* how often each long proof has come up, by its hash; or NULL */
+	uint8_t *sightings;  /* how often each proof has come up, by its hash; or NULL */
 };
 
 /* walk_stack(), with the frames of these runtimes. */

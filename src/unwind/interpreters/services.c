@@ -8,6 +8,7 @@
 
 /* When more frames than this are known, all are forgotten. */
 enum { MAX_KNOWN_FRAMES = 1 << 16 };
+enum { PAGE_PROBES = 6 };
 
 static void free_frame(struct language_frame *known)
 {
@@ -109,8 +110,13 @@ bool interpreter_module_holds(const struct loaded_module *module, uint64_t addre
 
 static const struct heap_page *page_at(struct interpreter_walk *walk, uint64_t start)
 {
-	struct heap_page *page = &walk->pages[hash_bytes(&start, sizeof(start)) % HEAP_PAGES];
+	size_t slot = start / HEAP_PAGE_SIZE % HEAP_PAGES;
+	struct heap_page *page = &walk->pages[slot];
 
+	/* The first of a few slots that has this page or is free, or else the last of them. */
+	for (size_t i = 1;
+	     i < PAGE_PROBES && page->walk_number == walk->number && page->start != start; i++)
+		page = &walk->pages[(slot + i * i) % HEAP_PAGES];
 	if (page->walk_number != walk->number || page->start != start) {
 		page->walk_number = walk->number;
 		page->start = start;

@@ -4,7 +4,7 @@
 #include "unwind/interpreters/interpreter.h"
 #include "unwind/walk.h"
 
-enum { HEAP_PAGES = 128, HEAP_PAGE_SIZE = 4096, PROVEN_SLOTS = 2 * UNWIND_PROOF_WORDS };
+enum { HEAP_PAGES = 251, HEAP_PAGE_SIZE = 4096, PROVEN_SLOTS = 2 * UNWIND_PROOF_WORDS };
 
 struct heap_page {
 	uint64_t walk_number; /* of the walk that read it */
