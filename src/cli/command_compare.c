@@ -19,7 +19,7 @@ struct compare_command {
 static void command_deinit(struct compare_command *command)
 {
 	for (enum compared_side side = 0; side < SIDE_COUNT; side++)
-		trace_reader_close(command->readers[side]);
+		wire_close(command->readers[side]);
 	comparison_deinit(&command->comparison);
 	output_plan_deinit(&command->plan);
 }

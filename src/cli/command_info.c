@@ -167,8 +167,12 @@ static void put_as_text(struct buffer *out, const struct run_info *info,
 	}
 	put_text(out, "iotrace", run->version);
 	put_words(out, "options", run->options);
-	buffer_printf(out, "size       %s in %s block%s", show_size(facts->size).text,
-		      show_count(facts->blocks).text, facts->blocks == 1 ? "" : "s");
+	buffer_printf(out, "size       %s", show_size(facts->size).text);
+	if (facts->blocks)
+		buffer_printf(out, " in %s block%s", show_count(facts->blocks).text,
+			      facts->blocks == 1 ? "" : "s");
+	else
+		buffer_puts(out, " of text");
 	if (facts->parts > 1)
 		buffer_printf(out, " and %s parts", show_count(facts->parts).text);
 	buffer_printf(out, "\nintegrity  %s", integrity.name);
@@ -210,13 +214,13 @@ static void put_as_json(struct buffer *out, const struct run_info *info,
 static int describe(struct trace_reader *reader, struct output *output, bool json)
 {
 	struct info info = {.sink.write = info_write};
-	int status = trace_reader_run(reader, &info.sink);
+	int status = wire_run(reader, &info.sink);
 
 	for (size_t i = 0; i < info.run_count && status != STATUS_FAILED; i++) {
-		const struct trace_facts *facts = trace_reader_facts(reader, info.runs[i].run);
+		struct trace_facts facts = wire_facts(reader, info.runs[i].run);
 
 		buffer_puts(&output->buffer, i && !json ? "\n" : "");
-		(json ? put_as_json : put_as_text)(&output->buffer, &info.runs[i], facts);
+		(json ? put_as_json : put_as_text)(&output->buffer, &info.runs[i], &facts);
 		if (output_commit(output) < 0)
 			status = STATUS_FAILED;
 	}
@@ -243,6 +247,6 @@ int command_info(struct options *options)
 		if (output_close(&output) < 0)
 			status = STATUS_FAILED;
 	}
-	trace_reader_close(reader);
+	wire_close(reader);
 	return status;
 }

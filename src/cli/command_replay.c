@@ -22,7 +22,7 @@ static int convert(const struct options *options)
 
 	if (sink)
 		return wire_read(options, reader, sink);
-	trace_reader_close(reader);
+	wire_close(reader);
 	return STATUS_FAILED;
 }
 
