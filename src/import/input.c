@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-enum { READ_SIZE = 32 << 10 };
+enum { READ_SIZE = 32 << 10, SEARCH_STEP = 512 };
 
 static void read_more(struct log_input *input)
 {
@@ -29,6 +29,21 @@ static void read_more(struct log_input *input)
 	window->size += (size_t)MAX(got, 0);
 }
 
+/* strace escapes a carriage return, so a bare one ends a line too, as after a progress bar. */
+static const char *find_ending(const char *at, const char *end)
+{
+	for (size_t size; at < end; at += size) {
+		size = MIN((size_t)(end - at), (size_t)SEARCH_STEP);
+
+		const char *newline = memchr(at, '\n', size);
+		const char *carriage = memchr(at, '\r', newline ? (size_t)(newline - at) : size);
+
+		if (carriage || newline)
+			return carriage ? carriage : newline;
+	}
+	return NULL;
+}
+
 /* Returns the size of the line that begins `ahead` bytes on, with its newline; 0 if none. */
 static size_t find_line(struct log_input *input, size_t ahead, struct span *line)
 {
@@ -37,7 +52,7 @@ static size_t find_line(struct log_input *input, size_t ahead, struct span *line
 
 		rest.at += input->start + ahead;
 
-		const char *newline = memchr(rest.at + searched, '\n', span_size(rest) - searched);
+		const char *newline = find_ending(rest.at + searched, rest.end);
 
 		*line = (struct span){rest.at, newline ? newline : rest.end};
 		searched = span_size(*line);
@@ -46,9 +61,8 @@ static size_t find_line(struct log_input *input, size_t ahead, struct span *line
 			       input->name, LOG_LINE_LIMIT >> 20);
 			input->failed = true;
 		} else if (newline || input->ended) {
-			while (span_take_last(line, "\r"))
-				continue;
-			return searched + (newline != NULL);
+			rest.at = line->end;
+			return searched + (span_starts(rest, "\r\n") ? 2 : newline != NULL);
 		}
 	}
 	return 0;

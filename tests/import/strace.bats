@@ -48,3 +48,10 @@ moved() {
 	run -1 iotrace report log
 	contains "$output" "no line in its first MiB is a call"
 }
+
+@test "lines may end in CRLF or CR" {
+	strace -y -tt -T -o log cat d/a >copy
+	expected=$(iotrace report -q log 2>&1)
+	same "$(sed 's/$/\r/' log | iotrace report -q - 2>&1)" "$expected"
+	same "$(tr '\n' '\r' <log | iotrace report -q - 2>&1)" "$expected"
+}
