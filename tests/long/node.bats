@@ -18,7 +18,7 @@ VERSIONS=(20 22 24 26)
 	for version in "${VERSIONS[@]}"; do
 		use_node "$version"
 		for engine in --no-fast --fast; do
-			trace_node "$engine" "$node" "$SCRIPT" hot 6000
+			trace_node "$engine" "$NODE" "$SCRIPT" hot 6000
 			accounts_hold 12000
 		done
 	done
@@ -28,6 +28,8 @@ VERSIONS=(20 22 24 26)
 	for version in "${VERSIONS[@]}"; do
 		use_node "$version"
 		reuse_holds 20 --stress-compaction --always-sparkplug
-		reuse_holds 20 --stress-compaction --always-turbofan
+		optimise=--always-turbofan
+		[ "$version" -lt 26 ] || optimise=--jit-fuzzing
+		reuse_holds 20 --stress-compaction --no-concurrent-recompilation "$optimise"
 	done
 }

@@ -2,10 +2,10 @@
 
 SCRIPT=$TESTS/programs/node_stacks.js
 
-# use_node VERSION: sets $node.
+# use_node VERSION: sets $NODE.
 use_node() {
-	node=/opt/iotrace-tools/node$1/bin/node
-	[ -x "$node" ] || cannot_run "node $1 is not installed"
+	NODE=/opt/iotrace-tools/node$1/bin/node
+	[ -x "$NODE" ] || cannot_run "node $1 is not installed"
 	echo "node $1"
 	rm -f accounts
 }
@@ -31,25 +31,25 @@ accounts_hold() {
 }
 
 kinds_hold() {
-	trace_node "$node" "$SCRIPT" kinds
+	trace_node "$NODE" "$SCRIPT" kinds
 	accounts_hold 18
 	same "$(cat err)" ''
 }
 
 tiers_hold() {
-	trace_node "$node" --allow-natives-syntax "$SCRIPT" tiers
+	trace_node "$NODE" --allow-natives-syntax "$SCRIPT" tiers
 	accounts_hold $(($1 > 22 ? 24 : 16))
 	grep -q '"func":"inner"[^}]*"inlined":true' t.json
 }
 
 # reuse_holds ROUNDS FLAG...
 reuse_holds() {
-	trace_node --fast "$node" --expose-gc "${@:2}" "$SCRIPT" reuse "$1"
+	trace_node --fast "$NODE" --expose-gc "${@:2}" "$SCRIPT" reuse "$1"
 	accounts_hold $(($1 * 150))
 }
 
 pool_is_named() {
 	echo 'require("fs").promises.writeFile("data", "x")' >app.js
-	iotrace -f -k -P data -e trace=write -o t.json "$node" app.js
+	iotrace -f -k -P data -e trace=write -o t.json "$NODE" app.js
 	same "$(calls t.json 'map(.site.func)')" "[\"(asynchronous call on node's thread pool)\"]"
 }

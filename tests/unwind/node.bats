@@ -31,7 +31,7 @@ VERSIONS=(20 26)
 	use_node 26
 	mkfifo go
 	exec 5<>go
-	start "$node" "$SCRIPT" paused 100 <&5
+	start "$NODE" "$SCRIPT" paused 100 <&5
 	local program=$!
 	wait_until test -e ready
 	start iotrace -k -e trace=access -o t.json -p "$program" 2>err
@@ -53,7 +53,7 @@ VERSIONS=(20 26)
 	mkdir -p node_modules/store
 	echo 'exports.save = function save() { require("fs").writeFileSync("data", "x"); };' >node_modules/store/index.js
 	printf '%s\n' 'function main() {' '  require("store").save();' '}' 'main();' >app.js
-	iotrace -k -P data -e trace=write -o t.json "$node" app.js
+	iotrace -k -P data -e trace=write -o t.json "$NODE" app.js
 	same "$(calls t.json 'map([.site.func, .site.file, .site.line])')" "[[\"main\",\"$PWD/app.js\",2]]"
 	contains "$(calls t.json 'last.via')" save
 	same "$(calls t.json 'last.stack | [first.lang, last.lang]')" '[null,null]'
@@ -71,7 +71,7 @@ VERSIONS=(20 26)
 	END
 	for version in "${VERSIONS[@]}"; do
 		use_node "$version"
-		iotrace --fast --stats -P data -e trace=write -k -o t.iot "$node" app.js 2>stats
+		iotrace --fast --stats -P data -e trace=write -k -o t.iot "$NODE" app.js 2>stats
 		# shellcheck disable=SC2016 # jq's variable
 		same "$(iotrace replay --format json t.iot | jq -nc 'reduce (inputs | select(.type == "call")) as $call ({};
 			.[$call | [.ret, (.stack[] | select(.file // "" | endswith("/app.js")).line)] | join(" ")] += 1)')" \

@@ -47,7 +47,7 @@ static struct v8_code classify(const struct v8_heap *heap, uint64_t object, uint
 
 struct v8_code v8_find_code(const struct v8_heap *heap, uint64_t ip)
 {
-	uint64_t block[BLOCK_SIZE / sizeof(uint64_t)];
+	uint64_t block[BLOCK_SIZE / sizeof(uint64_t)] = {0};
 	uint64_t base = UINT64_MAX;
 
 	for (uint64_t start = (ip - 1) & -(uint64_t)CODE_ALIGNMENT; ip - start < MAX_CODE_SIZE;
