@@ -180,6 +180,8 @@ void access_describe(struct access *access, struct file_states *files)
 		.time = bounded(corrected_time(event)),
 		.bytes = NONE,
 		.mapped = mapped_length(access),
+		.disk_read = bounded(call->disk_read),
+		.error = call->error,
 		.activity = activity_of(access),
 		.timed = call->dur >= 0,
 		.failed = call->error != 0,

@@ -1,7 +1,10 @@
 #include "analyze/analysis.h"
 
+#include "analyze/account.h"
 #include "analyze/depth.h"
 #include "analyze/findings.h"
+#include "analyze/folding.h"
+#include "analyze/verdict.h"
 #include "analyze/warnings.h"
 #include "base/clock.h"
 #include "base/match.h"
@@ -12,6 +15,7 @@ enum { NOISE_MIN_CALLS = 20 };
 
 struct run_state {
 	int64_t first, last;
+	int64_t now; /* as `last`, but by the events of the account too */
 	int64_t stopped_calls;
 	bool lost_calls;
 };
@@ -26,6 +30,9 @@ struct analysis {
 	struct call_sites sites;
 	struct tasks tasks;
 	struct findings findings;
+	struct account account;
+	struct row_table folded_files;
+	struct row **folded_list;
 	struct warnings warnings;
 	struct counters instant; /* the calls that cannot block */
 	struct run_state *runs;
@@ -47,6 +54,7 @@ struct analysis *analysis_new(const struct analysis_options *options)
 		analysis->tasks.process_rows = &analysis->tables[BY_PROCESS];
 	if (wanted(analysis, BY_THREAD))
 		analysis->tasks.thread_rows = &analysis->tables[BY_THREAD];
+	analysis->account.tree.programs = &analysis->tables[BY_PROGRAM];
 	row_init(&analysis->result.totals, NULL);
 	findings_init(&analysis->findings);
 	return analysis;
@@ -115,6 +123,7 @@ static inline void count_on_files(struct analysis *analysis, const struct access
 		half.activity =
 			is_stream(access->call->target.file) ? ACTIVITY_WAIT : ACTIVITY_FILE;
 		half.reads = false;
+		half.disk_read = 0;
 		half.writes = true;
 		half.placed = access->target_placed;
 		half.sequential = access->target_sequential;
@@ -150,7 +159,7 @@ static void count_call(struct analysis *analysis, const struct access *access)
 		sample = &copy;
 	}
 	row_add(&analysis->activities[sample->activity], sample);
-	add_saturating(&result->removed, access->end - access->start - sample->time);
+	add_saturating(&result->removed, MAX(access->end - access->start - sample->time, 0));
 	count_on_files(analysis, access, sample, file_row);
 	if (wanted(analysis, BY_DIR))
 		count_on_files(analysis, access, sample, dir_row);
@@ -164,6 +173,8 @@ static void count_call(struct analysis *analysis, const struct access *access)
 		row_add(call_row(analysis, access->call->row), sample);
 	if (wanted(analysis, BY_SITE))
 		row_add(&access->site->row, sample);
+	if (wanted(analysis, BY_PROGRAM))
+		row_add(tree_program_row(&analysis->account.tree, access->event), sample);
 	if (wanted(analysis, BY_TAG))
 		row_add(tag_row(analysis, access->event->tag), sample);
 }
@@ -181,6 +192,9 @@ static void add_call(struct analysis *analysis, const struct event *event)
 	access_describe(&access, &analysis->files);
 	if (!analysis->options.no_findings)
 		findings_observe(&analysis->findings, &access);
+	if (call_never_returned(&event->call))
+		access.sample.time = MAX(analysis->runs[event->run->index].now - access.start, 0);
+	account_add_call(&analysis->account, &access);
 	if (event->type == EVENT_PENDING)
 		return;
 	count_call(analysis, &access);
@@ -257,6 +271,18 @@ static void end_process(struct analysis *analysis, struct process_state *process
 	tasks_remove_process(&analysis->tasks, process);
 }
 
+/* A file on which no call was seen gets no row. */
+static void add_faults(struct analysis *analysis, const struct account_event *faults)
+{
+	struct row *row =
+		row_table_find(&analysis->tables[BY_FILE], faults->path, strlen(faults->path));
+
+	if (!row)
+		return;
+	add_saturating(&row->counters.major_faults, bounded(faults->major_faults));
+	add_saturating(&row->counters.disk_read, bounded(faults->disk_read));
+}
+
 static void note_ending(struct analysis_result *result, const struct event *event)
 {
 	if (event->tid == event->run->pid && !ending_is_failure(&result->ending))
@@ -269,6 +295,9 @@ static void note_time(const struct analysis *analysis, struct run_state *run,
 {
 	int64_t start = bounded(event->ts);
 
+	run->now = MAX(run->now, bounded(event_time(event)));
+	if (event->type == EVENT_ACCOUNT)
+		return;
 	if (analysis->options.windowed) {
 		if (!event->tid)
 			return;
@@ -285,7 +314,13 @@ void analysis_add(struct analysis *analysis, const struct event *event)
 	struct run_state *run = &analysis->runs[event->run->index];
 
 	note_time(analysis, run, event);
+	if (!event_is_call(event))
+		account_add_event(&analysis->account, event);
 	switch (event->type) {
+	case EVENT_ACCOUNT:
+		if (event->account.kind == ACCOUNT_FAULTS)
+			add_faults(analysis, &event->account);
+		break;
 	case EVENT_HEADER:
 		add_run(analysis, event->run, run);
 		break;
@@ -332,7 +367,8 @@ static void gather_sites(struct analysis *analysis)
 	}
 }
 
-static void measure_wall(struct analysis *analysis)
+/* Returns when it starts. */
+static int64_t measure_wall(struct analysis *analysis)
 {
 	int64_t first = INT64_MAX, last = 0;
 
@@ -347,6 +383,16 @@ static void measure_wall(struct analysis *analysis)
 		add_saturating(&analysis->result.run_time, run->last - run->first);
 	}
 	analysis->result.wall = MAX(last - first, 0);
+	return MIN(first, last);
+}
+
+/* Whether a thread that did nothing in the trace really did nothing. */
+static bool saw_everything(const struct analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->run_capacity; i++)
+		if (analysis->runs[i].lost_calls)
+			return false;
+	return !analysis->warnings.children_left_out;
 }
 
 static void conclude_findings(struct analysis *analysis)
@@ -372,7 +418,9 @@ static void conclude(struct analysis *analysis, bool ended)
 	result->noise = 0;
 	result->processes = analysis->tasks.process_count;
 	result->threads = analysis->tasks.thread_count;
-	measure_wall(analysis);
+
+	int64_t start = measure_wall(analysis);
+
 	if (analysis->instant.calls >= NOISE_MIN_CALLS &&
 	    analysis->instant.time / analysis->instant.calls >= NOISE_MIN)
 		result->noise = analysis->instant.time / analysis->instant.calls;
@@ -381,8 +429,13 @@ static void conclude(struct analysis *analysis, bool ended)
 		row_merge(&result->totals, &analysis->activities[i]);
 	}
 	gather_sites(analysis);
+	account_conclude(&analysis->account, result, start, saw_everything(analysis));
+	channels_gather(&analysis->account.channels, &analysis->tables[BY_PEER]);
 	for (size_t i = 0; i < DIMENSION_COUNT; i++)
 		result->rows[i] = row_table_sort(&analysis->tables[i]);
+	result->folded_files =
+		fold_files(&analysis->folded_files, &analysis->folded_list, result->rows[BY_FILE]);
+	verdict_conclude(&analysis->account, result);
 	if (!analysis->options.no_findings)
 		conclude_findings(analysis);
 	analysis->warnings.unjudged_calls = analysis->findings.ended.dropped_calls;
@@ -411,6 +464,11 @@ void analysis_free(struct analysis *analysis)
 		return;
 	findings_deinit(&analysis->findings);
 	warnings_deinit(&analysis->warnings);
+	account_deinit(&analysis->account);
+	row_table_deinit(&analysis->folded_files);
+	free(analysis->folded_list);
+	free(analysis->result.verdict);
+	free(analysis->result.bottleneck);
 	tasks_deinit(&analysis->tasks);
 	sites_deinit(&analysis->sites);
 	file_states_deinit(&analysis->files);

@@ -59,6 +59,7 @@ static void learn(struct file_state *state, const struct event *event, const str
 
 	if (file->kind > KIND_UNKNOWN && file->kind < KIND_COUNT)
 		row->kind = file->kind;
+	row->deleted |= file->flags & FILE_DELETED;
 	if (!row->fstype)
 		row->fstype = text_ref(file->fstype);
 	if (file->endpoint)

@@ -22,6 +22,7 @@ struct file_state {
 		uint64_t run;
 	} key;
 	struct row *dir_row, *fstype_row; /* looked up on first use */
+	struct channel *channel;	  /* of a pipe or socket; likewise */
 	enum runtime_file runtime;
 	bool created;	/* the run made it */
 	bool generated; /* by the kernel, at each read: /proc and the like */

@@ -14,6 +14,8 @@ enum dimension {
 	BY_SITE,
 	BY_FSTYPE,
 	BY_TAG,
+	BY_PEER,
+	BY_PROGRAM,
 	DIMENSION_COUNT,
 };
 
@@ -33,8 +35,24 @@ struct counters {
 	int64_t wait_time; /* the part of `time` that is ACTIVITY_WAIT */
 	int64_t reads, writes, bytes_read, bytes_written; /* a copy is a read and a write */
 	int64_t opens, syncs;
-	int64_t maps, bytes_mapped; /* the I/O through a mapping is not seen */
-	int64_t placed, sequential; /* transfers at a known offset; those that followed on */
+	int64_t maps, bytes_mapped;	 /* the I/O through a mapping is not seen */
+	int64_t placed, sequential;	 /* transfers at a known offset; those that followed on */
+	int64_t disk_read, major_faults; /* known only if the result `has_usage` */
+};
+
+struct errno_count {
+	int error;
+	int64_t count;
+};
+
+/* What few rows have. */
+struct row_details {
+	struct errno_count *errnos; /* the commonest first */
+	size_t errno_count;
+	struct histogram replies; /* under BY_PEER: nanoseconds from a request to its reply */
+	int64_t clients;	  /* under BY_PEER: connections that the program accepted there */
+	int64_t processes, lifetime, cpu; /* under BY_PROGRAM */
+	int64_t files;			  /* in a row that stands for several */
 };
 
 struct row {
@@ -50,6 +68,8 @@ struct row {
 	struct text *comm;     /* the first program that used it */
 	/* Under BY_SITE, where known. */
 	const struct frame *site;
+	struct row_details *details; /* or NULL */
+	bool deleted;		     /* under BY_FILE: it was used after it had lost its name */
 };
 
 struct finding {
@@ -97,6 +117,31 @@ static inline bool ending_is_failure(const struct ending *ending)
 	return ending->known && (ending->status || ending->signal);
 }
 
+enum account_part {
+	PART_CPU,
+	PART_FILE,
+	PART_PEER,
+	PART_LOCK,
+	PART_IDLE,
+	PART_TRACING,
+	PART_UNKNOWN,
+	PART_COUNT,
+};
+
+struct process_node {
+	pid_t pid, parent;    /* `parent` is 0 if it was not traced */
+	size_t depth;	      /* in the tree, from 0 */
+	struct text *program; /* the executable's path, or else the process's name; may be NULL */
+	struct text *argv;    /* each word ends with a NUL; NULL if unknown */
+	struct text *title;   /* what it wrote over its arguments, or NULL */
+	int64_t start, dur;
+	int64_t cpu; /* of its own threads; known only if the result `has_usage` */
+	bool has_children;
+	struct ending ending;
+};
+
+enum { LONGEST_STEPS = 3 };
+
 /* It belongs to the analysis, and needs no source to stay open. */
 struct analysis_result {
 	/* Of the first run. */
@@ -123,9 +168,23 @@ struct analysis_result {
 	char **warnings; /* gaps, and whatever else makes the figures incomplete; not escaped */
 	size_t warning_count;
 	struct queue_depth queue;
+
+	bool has_usage;		     /* the trace has CPU times, faults and bytes from storage */
+	int64_t account[PART_COUNT]; /* these add up to `wall` */
+	/* Sentences that quote names as they are: escape them for the output. */
+	char *verdict;
+	char *bottleneck; /* of a pipeline; or NULL */
+	/* BY_FILE, with many files of one directory and extension as one row. */
+	struct row_list folded_files;
+	struct process_node **tree; /* each process comes before its children */
+	size_t tree_size;
+	/* Of the processes that started none themselves; NULL where there are fewer. */
+	const struct process_node *longest_steps[LONGEST_STEPS];
 };
 
 /* "file", "dir" ... */
 const char *dimension_name(enum dimension dimension);
 /* "file", "wait", "other", "startup" */
 const char *activity_name(enum activity activity);
+/* "cpu", "file" ... */
+const char *account_part_name(enum account_part part);

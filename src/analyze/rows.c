@@ -1,10 +1,13 @@
 #include "analyze/rows.h"
 
 #include "base/hash.h"
+#include "base/kernel.h"
 
 /* With 100,000 files every link of a chain is a cache miss, so the table grows early. */
 #undef HASH_BKT_CAPACITY_THRESH
 #define HASH_BKT_CAPACITY_THRESH 6U
+
+enum { MANY_FAULTS = 1000 };
 
 struct keyed_row {
 	UT_hash_handle hh;
@@ -29,6 +32,7 @@ static void counters_add(struct counters *counters, const struct sample *sample)
 		add_saturating(&counters->bytes_read, sample->bytes);
 	if (sample->writes && sample->bytes > 0)
 		add_saturating(&counters->bytes_written, sample->bytes);
+	add_saturating(&counters->disk_read, sample->disk_read);
 	if (sample->mapped) {
 		counters->maps++;
 		add_saturating(&counters->bytes_mapped, sample->mapped);
@@ -51,6 +55,8 @@ void counters_merge(struct counters *into, const struct counters *from)
 	add_saturating(&into->bytes_read, from->bytes_read);
 	add_saturating(&into->bytes_written, from->bytes_written);
 	add_saturating(&into->bytes_mapped, from->bytes_mapped);
+	add_saturating(&into->disk_read, from->disk_read);
+	add_saturating(&into->major_faults, from->major_faults);
 }
 
 void row_init(struct row *row, struct text *key)
@@ -59,10 +65,35 @@ void row_init(struct row *row, struct text *key)
 			    .activity = ACTIVITY_STARTUP};
 }
 
+struct row_details *row_details(struct row *row)
+{
+	if (!row->details)
+		row->details = NEW(struct row_details);
+	return row->details;
+}
+
+static void count_errno(struct row_details *details, struct errno_count added)
+{
+	size_t i = 0;
+
+	while (i < details->errno_count && details->errnos[i].error != added.error)
+		i++;
+	if (i == details->errno_count)
+		details->errnos =
+			xreallocarray(details->errnos, ++details->errno_count, sizeof(added));
+	else
+		added.count += details->errnos[i].count;
+	for (; i && details->errnos[i - 1].count < added.count; i--)
+		details->errnos[i] = details->errnos[i - 1];
+	details->errnos[i] = added;
+}
+
 void row_add(struct row *row, const struct sample *sample)
 {
 	counters_add(&row->counters, sample);
 	row->activity = MIN(row->activity, sample->activity);
+	if (sample->error > 0 && result_is_errno(-(int64_t)sample->error))
+		count_errno(row_details(row), (struct errno_count){sample->error, 1});
 	if (sample->timed)
 		histogram_add(&row->latency, (uint64_t)sample->time);
 	if (sample->bytes > 0)
@@ -75,6 +106,11 @@ void row_merge(struct row *into, const struct row *from)
 	into->activity = MIN(into->activity, from->activity);
 	histogram_merge(&into->latency, &from->latency);
 	histogram_merge(&into->sizes, &from->sizes);
+	if (!from->details)
+		return;
+	for (size_t i = 0; i < from->details->errno_count; i++)
+		count_errno(row_details(into), from->details->errnos[i]);
+	histogram_merge(&row_details(into)->replies, &from->details->replies);
 }
 
 void row_clear(struct row *row)
@@ -85,6 +121,11 @@ void row_clear(struct row *row)
 	text_release(&row->comm);
 	histogram_deinit(&row->latency);
 	histogram_deinit(&row->sizes);
+	if (row->details) {
+		free(row->details->errnos);
+		histogram_deinit(&row->details->replies);
+		free(TAKE(row->details));
+	}
 }
 
 static struct keyed_row *append(struct row_table *table, struct text *key)
@@ -152,6 +193,12 @@ void **row_attachment(struct row *row)
 	return &container_of(row, struct keyed_row, row)->attachment;
 }
 
+/* Only the row of a program has any. */
+static int64_t cpu_of(const struct row *row)
+{
+	return row->details ? row->details->cpu : 0;
+}
+
 static int compare_rows(const void *left, const void *right)
 {
 	const struct row *a = *(struct row *const *)left;
@@ -159,8 +206,13 @@ static int compare_rows(const void *left, const void *right)
 
 	if (!a->counters.calls != !b->counters.calls)
 		return a->counters.calls ? -1 : 1;
+	if (cpu_of(a) != cpu_of(b))
+		return cpu_of(a) > cpu_of(b) ? -1 : 1;
 	if (a->activity != b->activity)
 		return a->activity < b->activity ? -1 : 1;
+	/* The time of faults is in no call, and mostly dwarfs that of the file's calls. */
+	if (a->counters.major_faults / MANY_FAULTS != b->counters.major_faults / MANY_FAULTS)
+		return a->counters.major_faults > b->counters.major_faults ? -1 : 1;
 	if (busy_time(&a->counters) != busy_time(&b->counters))
 		return busy_time(&a->counters) > busy_time(&b->counters) ? -1 : 1;
 	if (a->counters.time != b->counters.time)
@@ -170,12 +222,17 @@ static int compare_rows(const void *left, const void *right)
 	return strcmp(a->key->data, b->key->data);
 }
 
+void rows_sort(struct row_list rows)
+{
+	if (rows.count)
+		qsort(rows.items, rows.count, sizeof(*rows.items), compare_rows);
+}
+
 struct row_list row_table_sort(struct row_table *table)
 {
 	struct row_list list = {.items = table->rows};
 
-	if (table->count)
-		qsort(table->rows, table->count, sizeof(*table->rows), compare_rows);
+	rows_sort((struct row_list){table->rows, table->count});
 	while (list.count < table->count && table->rows[list.count]->counters.calls)
 		list.count++;
 	return list;

@@ -20,6 +20,8 @@ struct sample {
 	int64_t time;
 	int64_t bytes; /* moved, or NONE where it was no successful transfer */
 	int64_t mapped;
+	int64_t disk_read;
+	int error; /* errno, or 0 */
 	enum activity activity;
 	uint8_t placed, sequential; /* a copy has two ends */
 	bool timed, failed, reads, writes, opens, syncs;
@@ -28,6 +30,7 @@ struct sample {
 void counters_merge(struct counters *into, const struct counters *from);
 
 void row_init(struct row *row, struct text *key);
+struct row_details *row_details(struct row *row) NEVER_NULL;
 void row_add(struct row *row, const struct sample *sample);
 void row_merge(struct row *into, const struct row *from);
 void row_clear(struct row *row);
@@ -48,6 +51,8 @@ struct row *row_table_get_string(struct row_table *table, const char *key, size_
 struct row *row_table_append(struct row_table *table) NEVER_NULL;
 /* A pointer that a table's user may keep with a row. */
 void **row_attachment(struct row *row);
+/* By activity, then by falling time. */
+void rows_sort(struct row_list rows);
 /* Orders the rows, and lists those that have calls. The list points into the table. */
 struct row_list row_table_sort(struct row_table *table);
 void row_table_deinit(struct row_table *table);

@@ -95,6 +95,7 @@ static int choose_style(struct report_command *command)
 	command->style = (struct report_style){
 		.by = (enum dimension)by,
 		.overview = !report->by,
+		.processes = report->processes,
 		.limit = report->limit,
 		.interval = report->interval,
 		.live = options->after_dashes || options->capture.attach.count,
@@ -152,6 +153,8 @@ static struct sink *open_sinks(struct report_command *command)
 	for (size_t i = 0; i < wanted; i++) {
 		sinks[i + 1] = i < plan->count ? open_output(command, &plan->outputs[i])
 					       : open_intervals(command);
+		if (i >= plan->count || plan->outputs[i].format != FORMAT_BINARY)
+			sinks[i + 1] = without_account(sinks[i + 1]);
 		if (sinks[i + 1])
 			continue;
 		for (size_t opened = 0; opened <= i; opened++)
@@ -201,7 +204,7 @@ static int report_live(struct report_command *command)
 	if (status != STATUS_OK)
 		return status;
 	capture->command = options->operand_count ? options->operands : NULL;
-	capture->follow = capture->calibrate = capture->endpoints = true;
+	capture->follow = capture->calibrate = capture->endpoints = capture->account = true;
 	capture->stacks = !options->report.no_stacks;
 	capture->stdout_to_stderr = stdout_is_for_a_program(command);
 	return capture_run(capture, &command->client);
@@ -212,6 +215,7 @@ static int report_traces(struct report_command *command)
 	struct options *options = command->options;
 	struct progress progress = {0};
 
+	options->read.account = true;
 	if (!command->style.interval)
 		wire_progress(options, &progress);
 

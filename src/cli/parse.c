@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/error.h"
+#include "cli/format.h"
 #include "cli/option_table.h"
 #include "cli/usage_hints.h"
 
@@ -156,6 +157,20 @@ static void complete_capture(struct options *options)
 	capture->quiet = print->quiet_level > 0;
 }
 
+/* A copy of a trace keeps what was recorded for the account. */
+static bool only_copies_traces(const struct options *options)
+{
+	bool copies = options->command == COMMAND_REPLAY && options->outputs.count &&
+		      !options->info && !options->summary_only && !options->summary_too &&
+		      !options->execute.directory;
+
+	for (size_t i = 0; copies && i < options->outputs.count; i++)
+		copies = options->format
+				 ? strcasecmp(options->format, "binary") == 0
+				 : format_of_output(options->outputs.items[i]) == FORMAT_BINARY;
+	return copies;
+}
+
 int options_parse(struct options *options, int argc, char **argv)
 {
 	*options = (struct options){
@@ -177,6 +192,7 @@ int options_parse(struct options *options, int argc, char **argv)
 		return fail("--format and --json take at most one -o; let each file's extension "
 			    "pick its format");
 	options->separate |= options->follow_level > 1;
+	options->read.account = only_copies_traces(options);
 	complete_capture(options);
 	return 0;
 }

@@ -213,6 +213,33 @@ struct end_event {
 };
 
 /* Traces store these values: only append. */
+enum account_kind {
+	ACCOUNT_ROUND,	/* the threads were watched for `dur`; it belongs to no task */
+	ACCOUNT_USAGE,	/* what a thread has used since its last such event, all within `dur` */
+	ACCOUNT_WAIT,	/* a poll, select or epoll_wait of `dur`, and the file that ended it */
+	ACCOUNT_ARGV,	/* the process's arguments after an exec, or when it was attached */
+	ACCOUNT_TITLE,	/* what it has since written over them */
+	ACCOUNT_FAULTS, /* `major_faults` of a usage event that were on the mapped file `path` */
+	ACCOUNT_KIND_COUNT,
+};
+
+/* A fact for the report's account of the wall time. Its stretch of time ends at `ts`. */
+struct account_event {
+	enum account_kind kind;
+	int64_t dur;
+	int64_t running, queued; /* on a CPU, and waiting for one */
+	int64_t system;		 /* the part of `running` in the kernel, in steps of 10 ms */
+	int64_t held;		 /* an estimate of how long the tracer kept it at stops */
+	int64_t in_call;	 /* how long its present call has lasted */
+	int64_t major_faults;
+	int64_t disk_read;
+	enum file_kind file_kind;
+	/* "" where there is none, as after a wait that timed out. Never NULL. */
+	const char *path, *endpoint;
+	struct bytes words; /* the arguments or the title; each word ends with a NUL */
+};
+
+/* Traces store these values: only append. */
 enum event_type {
 	EVENT_HEADER, /* see `run` */
 	EVENT_CALL,
@@ -230,6 +257,8 @@ enum event_type {
 	EVENT_GAP,
 	EVENT_NAME, /* names a frame's `late_id` */
 	EVENT_END,
+	/* Only the analysis and binary traces take it: see without_account(). It has no `comm`. */
+	EVENT_ACCOUNT,
 	EVENT_TYPE_COUNT,
 };
 
@@ -252,6 +281,7 @@ struct event {
 		struct gap_event gap;
 		struct frame name;
 		struct end_event end;
+		struct account_event account;
 	};
 };
 
@@ -279,6 +309,13 @@ static inline int64_t corrected_time(const struct event *event)
 	int64_t cost = call_stopped(call) ? MAX(event->run->stop_cost, 0) : 0;
 
 	return call->dur > cost ? call->dur - cost : 0;
+}
+
+/* Whether the call was still blocked when its thread or the trace ended. */
+static inline bool call_never_returned(const struct call_event *call)
+{
+	return call->dur == NONE && !(call->flags & (CALL_RETURNED | CALL_LEFT)) &&
+	       call->row->result != RET_NONE && call->async == ASYNC_NONE;
 }
 
 /* A call event with every field at "unknown". */

@@ -177,3 +177,22 @@ struct sink *filter_sink_new(const struct filter_options *options, struct sink *
 	};
 	return &filter->sink;
 }
+
+static int write_unless_account(struct sink *sink, const struct event *event)
+{
+	struct sink *next = container_of(sink, struct filter, sink)->next;
+
+	return event->type == EVENT_ACCOUNT ? 0 : next->write(next, event);
+}
+
+struct sink *without_account(struct sink *next)
+{
+	if (!next)
+		return NULL;
+
+	struct filter *filter = NEW(struct filter);
+
+	filter->sink = (struct sink){write_unless_account, filter_flush, filter_finish};
+	filter->next = next;
+	return &filter->sink;
+}

@@ -40,3 +40,6 @@ bool filter_drops_io(const struct filter_options *options);
 
 /* Owns `next`, and may be `next` itself. Header, gap, name and end events always pass. */
 struct sink *filter_sink_new(const struct filter_options *options, struct sink *next) NEVER_NULL;
+
+/* Keeps EVENT_ACCOUNT from `next`, which it owns. NULL if `next` is. */
+struct sink *without_account(struct sink *next);

@@ -2,6 +2,8 @@
 
 #include "base/escape.h"
 #include "base/json.h"
+#include "report/errnos.h"
+#include "report/json_account.h"
 
 enum { REPORT_VERSION = 1 };
 
@@ -80,12 +82,46 @@ static void put_site(struct buffer *out, const struct frame *frame)
 	buffer_putc(out, '}');
 }
 
-static void put_row(struct buffer *out, const struct row *row)
+static void put_errnos(struct buffer *out, const struct row_details *details)
+{
+	json_open(out, "errnos");
+	for (size_t i = 0; details && i < details->errno_count; i++)
+		json_int(out, errno_label(details->errnos[i].error).text, details->errnos[i].count);
+	buffer_putc(out, '}');
+}
+
+void json_put_details(struct buffer *out, const struct analysis_result *result,
+		      const struct row *row)
+{
+	const struct row_details *details = row->details;
+
+	if (result->has_usage) {
+		json_int(out, "disk_read", row->counters.disk_read);
+		json_int(out, "major_faults", row->counters.major_faults);
+	}
+	put_errnos(out, details);
+	if (row->deleted)
+		buffer_puts(out, ",\"deleted\":true");
+	if (details && details->replies.total) {
+		json_int(out, "replies", (int64_t)details->replies.total);
+		json_int(out, "reply_p50", (int64_t)histogram_percentile(&details->replies, 50));
+		json_int(out, "reply_max", (int64_t)details->replies.max);
+	}
+	if (details && details->processes) {
+		json_int(out, "processes", details->processes);
+		json_int(out, "lifetime", details->lifetime);
+		if (result->has_usage)
+			json_int(out, "cpu", details->cpu);
+	}
+}
+
+static void put_row(struct buffer *out, const struct analysis_result *result, const struct row *row)
 {
 	buffer_putc(out, '{');
 	json_put_key(out, row->key);
 	json_put_counters(out, &row->counters);
 	put_spread(out, row);
+	json_put_details(out, result, row);
 	json_string(out, "activity", activity_name(row->activity));
 	json_string(out, "kind", file_kind_name(row->kind));
 	put_text(out, "fstype", row->fstype);
@@ -99,6 +135,7 @@ void json_put_totals(struct buffer *out, const struct analysis_result *result)
 	buffer_putc(out, '{');
 	json_put_counters(out, &result->totals.counters);
 	put_spread(out, &result->totals);
+	json_put_details(out, result, &result->totals);
 	json_int(out, "wall", result->wall);
 	for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
 		json_open(out, activity_name(activity));
@@ -176,6 +213,8 @@ void report_put_json(struct buffer *out, const struct analysis_result *result, e
 	json_int(out, "row_count", (int64_t)rows->count);
 	buffer_puts(out, ",\n\"totals\":");
 	json_put_totals(out, result);
+	json_put_account(out, result);
+	json_put_tree(out, result);
 	buffer_puts(out, ",\n\"warnings\":");
 	json_put_warnings(out, result);
 	if (result->queue.requests)
@@ -188,7 +227,7 @@ void report_put_json(struct buffer *out, const struct analysis_result *result, e
 	buffer_puts(out, "],\n\"rows\":[");
 	for (size_t i = 0; i < rows->count && (!limit || i < limit); i++) {
 		buffer_puts(out, i ? ",\n" : "\n");
-		put_row(out, rows->items[i]);
+		put_row(out, result, rows->items[i]);
 	}
 	buffer_puts(out, "]}");
 }

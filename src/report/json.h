@@ -13,5 +13,8 @@ void json_put_key(struct buffer *out, const struct text *key);
 void json_put_counters(struct buffer *out, const struct counters *counters);
 /* Whole values. */
 void json_put_totals(struct buffer *out, const struct analysis_result *result);
+/* Members: bytes from storage, faults, errnos, replies and a program's processes. */
+void json_put_details(struct buffer *out, const struct analysis_result *result,
+		      const struct row *row);
 void json_put_finding(struct buffer *out, const struct finding *finding);
 void json_put_warnings(struct buffer *out, const struct analysis_result *result);

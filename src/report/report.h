@@ -9,6 +9,7 @@ struct report_options {
 	unsigned limit; /* rows; 0 for the format's default */
 	int64_t interval;
 	bool no_stacks;
+	bool processes;
 };
 
 /*

@@ -12,7 +12,8 @@ enum report_form {
 struct report_style {
 	enum report_form form;
 	enum dimension by;
-	bool overview; /* findings first, and only the main columns */
+	bool overview;	/* findings first, and only the main columns */
+	bool processes; /* the process tree, in place of the findings and the table */
 	size_t limit;
 	int64_t interval; /* of the summaries along the way; 0 for none */
 	bool live;	  /* the intervals also end while no event comes */

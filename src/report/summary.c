@@ -23,6 +23,12 @@ struct summary {
 	struct call_totals *by_name;
 	struct call_totals *by_id[CALL_COUNT];
 	uint64_t gaps;
+	/* Calls that never returned. The next event of another type tells how long they lasted. */
+	struct unfinished_call {
+		struct call_totals *tally;
+		int64_t start;
+	} * unfinished;
+	size_t unfinished_count, unfinished_capacity;
 };
 
 static struct call_totals *find_tally(struct summary *summary, const struct call *row)
@@ -43,8 +49,27 @@ static struct call_totals *find_tally(struct summary *summary, const struct call
 	return tally;
 }
 
-static void count_call(struct summary *summary, const struct call_event *call)
+static void count_time(struct call_totals *tally, uint64_t time)
 {
+	tally->time += time;
+	tally->min_time = MIN(tally->min_time, time);
+	tally->max_time = MAX(tally->max_time, time);
+}
+
+static void end_unfinished(struct summary *summary, int64_t now)
+{
+	while (summary->unfinished_count) {
+		const struct unfinished_call *call =
+			&summary->unfinished[--summary->unfinished_count];
+
+		if (now > call->start)
+			count_time(call->tally, (uint64_t)now - (uint64_t)call->start);
+	}
+}
+
+static void count_call(struct summary *summary, const struct event *event)
+{
+	const struct call_event *call = &event->call;
 	struct call_totals *tally = find_tally(summary, call->row);
 
 	tally->calls++;
@@ -53,11 +78,13 @@ static void count_call(struct summary *summary, const struct call_event *call)
 		tally->bytes += (uint64_t)call->bytes;
 		tally->moves_bytes = true;
 	}
-	if (call->dur >= 0) {
-		tally->time += (uint64_t)call->dur;
-		tally->min_time = MIN(tally->min_time, (uint64_t)call->dur);
-		tally->max_time = MAX(tally->max_time, (uint64_t)call->dur);
-	}
+	if (call->dur >= 0)
+		count_time(tally, (uint64_t)call->dur);
+	if (!call_never_returned(call))
+		return;
+	GROW(summary->unfinished, summary->unfinished_capacity, summary->unfinished_count + 1);
+	summary->unfinished[summary->unfinished_count++] =
+		(struct unfinished_call){tally, event->ts};
 }
 
 static int summary_write(struct sink *sink, const struct event *event)
@@ -65,7 +92,9 @@ static int summary_write(struct sink *sink, const struct event *event)
 	struct summary *summary = container_of(sink, struct summary, sink);
 
 	if (event->type == EVENT_CALL)
-		count_call(summary, &event->call);
+		count_call(summary, event);
+	else if (event->type != EVENT_PENDING)
+		end_unfinished(summary, event->ts);
 	summary->gaps += event->type == EVENT_GAP;
 	return summary->output.started ? 0 : output_start(&summary->output);
 }
@@ -163,6 +192,7 @@ static int summary_finish(struct sink *sink)
 
 	if (summary->output.started)
 		put_table(summary);
+	free(summary->unfinished);
 	HASH_RELEASE(summary->by_name, tally_free);
 	return output_close(&summary->output);
 }

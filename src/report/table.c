@@ -4,6 +4,7 @@
 #include "analyze/rows.h"
 #include "analyze/wording.h"
 #include "report/table.h"
+#include "report/text_account.h"
 
 enum report_column {
 	TIME,
@@ -11,6 +12,8 @@ enum report_column {
 	CALLS,
 	ERRORS,
 	READ,
+	DISK,
+	FAULTS,
 	WRITTEN,
 	SIZE,
 	SEQUENTIAL,
@@ -26,7 +29,7 @@ struct listing {
 	struct table table;
 	const struct page *page;
 	enum dimension by;
-	bool brief;
+	bool overview, brief;
 	int64_t least_time, least_calls; /* a row below both is not worth a line */
 };
 
@@ -40,9 +43,9 @@ static void set_latency(struct table_line *line, const struct histogram *latency
 {
 	if (!latency->total)
 		return;
-	table_set(line, P50, show_time((int64_t)histogram_percentile(latency, 50)).text);
-	table_set(line, P99, show_time((int64_t)histogram_percentile(latency, 99)).text);
-	table_set(line, LONGEST, show_time((int64_t)latency->max).text);
+	table_set(line, P50, show_latency(histogram_percentile(latency, 50)).text);
+	table_set(line, P99, show_latency(histogram_percentile(latency, 99)).text);
+	table_set(line, LONGEST, show_latency(latency->max).text);
 }
 
 static char *name_of(const struct listing *listing, const struct row *row)
@@ -51,6 +54,9 @@ static char *name_of(const struct listing *listing, const struct row *row)
 
 	if (listing->by != BY_FILE && listing->by != BY_DIR)
 		return xstrdup(key);
+	if (row->details && row->details->files)
+		return xasprintf("%s (%s)", path_from(listing->page->cwd, key),
+				 counted(row->details->files, "file").text);
 	if (key[0] != '/' && row->comm)
 		return xasprintf("%s of %s", key, row->comm->data);
 	return xasprintf("%s%s%s", path_from(listing->page->cwd, key),
@@ -61,19 +67,26 @@ static char *name_of(const struct listing *listing, const struct row *row)
 static void add_row(struct listing *listing, const struct row *row)
 {
 	const struct counters *counters = &row->counters;
+	int64_t failures = listing->overview ? row_failures(row) : counters->errors;
 	AUTO_FREE char *name = name_of(listing, row);
 	struct table_line *line = table_add(&listing->table, name);
 
 	/* A file's time is all waiting or all I/O; any other row may hold both kinds. */
 	bool splits = listing->by != BY_FILE && counters->wait_time;
 
-	table_set(line, TIME, show_time(splits ? busy_time(counters) : counters->time).text);
+	if (!splits || busy_time(counters))
+		table_set(line, TIME,
+			  show_latency((uint64_t)(splits ? busy_time(counters) : counters->time))
+				  .text);
 	if (splits)
 		table_set(line, WAIT, show_time(counters->wait_time).text);
 	table_set(line, CALLS, show_count((uint64_t)counters->calls).text);
-	if (counters->errors)
-		table_set(line, ERRORS, show_count((uint64_t)counters->errors).text);
+	if (failures)
+		table_set(line, ERRORS, show_count((uint64_t)failures).text);
 	set_size(line, READ, counters->bytes_read);
+	set_size(line, DISK, counters->disk_read);
+	if (counters->major_faults)
+		table_set(line, FAULTS, show_count((uint64_t)counters->major_faults).text);
 	set_size(line, WRITTEN, counters->bytes_written);
 	set_size(line, SIZE, (int64_t)histogram_typical_size(&row->sizes));
 	if (listing->brief)
@@ -113,7 +126,8 @@ static void add_rows(struct listing *listing, struct row_list rows, size_t limit
 	if (rest.calls)
 		table_note(&listing->table, "... and %s more: %s, %s%s",
 			   show_count(rows.count - count).text, counted(rest.calls, "call").text,
-			   show_time(rest.time).text, spread ? "; see --by dir and --by call" : "");
+			   show_latency((uint64_t)rest.time).text,
+			   spread ? "; see --by dir and --by call" : "");
 }
 
 /* Takes the leading rows whose activity is at most `last`. */
@@ -157,13 +171,20 @@ static void add_sections(struct listing *listing, struct row_list rows, size_t l
 void put_rows(struct page *page, const struct analysis_result *result,
 	      const struct report_style *style, size_t limit)
 {
+	if (style->by == BY_PEER)
+		return put_peers(page, result, limit);
+	if (style->by == BY_PROGRAM)
+		return put_programs(page, result, limit);
+
+	bool folds = style->overview && !style->limit && style->by == BY_FILE;
 	AUTO_FREE char *heading = xstrdup(dimension_name(style->by));
 	struct listing listing = {
-		.table = {.headings = {"TIME", "WAIT", "CALLS", "ERRORS", "READ", "WRITTEN", "SIZE",
-				       "SEQ", "P50", "P99", "MAX"},
+		.table = {.headings = {"TIME", "WAIT", "CALLS", "ERRORS", "READ", "DISK", "FAULTS",
+				       "WRITTEN", "SIZE", "SEQ", "P50", "P99", "MAX"},
 			  .name_heading = heading},
 		.page = page,
 		.by = style->by,
+		.overview = style->overview,
 		.brief = style->overview && page->width < WIDE,
 	};
 
@@ -175,6 +196,7 @@ void put_rows(struct page *page, const struct analysis_result *result,
 	}
 	for (char *letter = heading; *letter; letter++)
 		*letter = (char)toupper(*letter);
-	add_sections(&listing, result->rows[style->by], limit, style->overview);
+	add_sections(&listing, folds ? result->folded_files : result->rows[style->by], limit,
+		     style->overview);
 	page_put_table(page, &listing.table);
 }

@@ -3,7 +3,9 @@
 #include "analyze/rows.h"
 #include "analyze/wording.h"
 #include "base/clock.h"
+#include "report/errnos.h"
 #include "report/table.h"
+#include "report/text_account.h"
 #include "report/text_findings.h"
 
 enum {
@@ -16,8 +18,6 @@ enum {
 static void put_traffic(struct buffer *out, const struct counters *counters)
 {
 	buffer_puts(out, counted(counters->calls, "call").text);
-	if (counters->errors)
-		buffer_printf(out, ", %s failed", show_count((uint64_t)counters->errors).text);
 	if (counters->bytes_read)
 		buffer_printf(out, ", %s read", show_size((uint64_t)counters->bytes_read).text);
 	if (counters->bytes_written)
@@ -37,8 +37,10 @@ static void put_activity(struct page *page, const struct analysis_result *result
 		put_traffic(&traffic, counters);
 	else
 		buffer_puts(&traffic, counted(counters->calls, "call").text);
-	page_say(page, PLAIN, lead, "%6s %4s  %s%s", show_time(counters->time).text,
-		 show_share(counters->time, result->run_time).text, buffer_string(&traffic), what);
+	page_say(page, PLAIN, lead, "%6s  %s%s%s",
+		 (counters->calls ? show_latency((uint64_t)counters->time) : show_time(0)).text,
+		 buffer_string(&traffic), what,
+		 counters->time > result->run_time ? "; calls overlap" : "");
 }
 
 static void put_wall_time(struct page *page, const struct analysis_result *result)
@@ -52,9 +54,10 @@ static void put_wall_time(struct page *page, const struct analysis_result *resul
 	buffer_puts(&line, counted((int64_t)result->processes, "process").text);
 	if (result->threads > result->processes)
 		buffer_printf(&line, ", %s", counted((int64_t)result->threads, "thread").text);
-	if (result->removed > result->run_time / 10)
-		buffer_puts(&line, "; much of this time is tracing's own");
-	page_say(page, PLAIN, "Wall time ", "%6s %4s  %s", show_time(result->wall).text, "",
+	if (ending_is_failure(&result->ending))
+		buffer_printf(&line, "; %s %s", result->ending.signal ? "killed by" : "exit status",
+			      show_ending(&result->ending).text);
+	page_say(page, PLAIN, "Wall time ", "%6s  %s", show_time(result->wall).text,
 		 buffer_string(&line));
 }
 
@@ -85,19 +88,26 @@ static void put_queue(struct page *page, const struct queue_depth *queue)
 	page_say(page, PLAIN, "          ", "%s", buffer_string(&chart));
 }
 
-static void put_summary(struct page *page, const struct analysis_result *result)
+static void put_details(struct page *page, const struct analysis_result *result)
 {
-	page_title(page, result->command ? result->command : "");
-	put_wall_time(page, result);
-	put_activity(page, result, ACTIVITY_FILE, "File I/O  ", "");
-	put_activity(page, result, ACTIVITY_WAIT, "Waiting   ", " on pipes, sockets and terminals");
+	put_activity(page, result, ACTIVITY_WAIT, "Streams   ", " on pipes, sockets and terminals");
 	put_activity(page, result, ACTIVITY_STARTUP, "Start-up  ",
 		     " of the loader and the runtime");
 	if (result->activities[ACTIVITY_OTHER].time > result->run_time / 100)
 		put_activity(page, result, ACTIVITY_OTHER, "Other     ", " on no known file");
-	if (result->activities[ACTIVITY_FILE].time > result->run_time ||
-	    result->activities[ACTIVITY_WAIT].time > result->run_time)
-		page_say(page, FAINT, "          ", "calls overlap, so they add up to over 100%%");
+	put_storage(page, result);
+	put_failures(page, result);
+}
+
+static void put_summary(struct page *page, const struct analysis_result *result, bool brief)
+{
+	page_title(page, result->command ? result->command : "");
+	page_say(page, STRONG, "Verdict   ", "%s", result->verdict);
+	put_wall_time(page, result);
+	put_account(page, result);
+	put_activity(page, result, ACTIVITY_FILE, "File I/O  ", "");
+	if (!brief)
+		put_details(page, result);
 	if (result->noise)
 		page_say(page, FAINT, "          ",
 			 "busy machine, so times are high: calls without I/O took %s",
@@ -126,15 +136,22 @@ static void put_body(struct page *page, const struct analysis_result *result,
 		put_findings(page, result, style->limit, SIZE_MAX);
 }
 
-void put_report(struct page *page, const struct analysis_result *result,
-		const struct report_style *style)
+/* False if it should fit the screen and does not. `brief` leaves out the summary's details. */
+static bool try_report(struct page *page, const struct analysis_result *result,
+		       const struct report_style *style, bool brief)
 {
 	size_t start = page->out->size;
 	bool fits = page->height && !style->limit;
 	size_t rows = style->limit ? style->limit : style->overview ? DEFAULT_ROWS : SIZE_MAX;
 
-	put_summary(page, result);
+	put_summary(page, result, brief);
+	if (style->overview && !style->processes && !brief)
+		put_longest_steps(page, result);
 	buffer_putc(page->out, '\n');
+	if (style->processes) {
+		put_tree(page, result, style->limit);
+		return true;
+	}
 	if (style->overview) {
 		size_t taken = page_lines_since(page, start) + TABLE_LINES_MIN;
 
@@ -148,10 +165,23 @@ void put_report(struct page *page, const struct analysis_result *result,
 	/* How many lines a row takes shows only when the table is laid out. */
 	for (rows = fits ? MIN(rows, page->height) : rows;; rows--) {
 		put_body(page, result, style, rows);
-		if (!fits || rows == 1 || page_lines_since(page, start) < page->height)
-			return;
+		if (!fits || page_lines_since(page, start) < page->height)
+			return true;
+		if (rows == 1)
+			return false;
 		page->out->size = body;
 	}
+}
+
+void put_report(struct page *page, const struct analysis_result *result,
+		const struct report_style *style)
+{
+	size_t start = page->out->size;
+
+	if (try_report(page, result, style, false))
+		return;
+	page->out->size = start;
+	try_report(page, result, style, true);
 }
 
 void put_interval(struct page *page, const struct analysis_result *result,

@@ -193,20 +193,26 @@ static inline void code_traits(struct fields *fields, struct coded_row *last,
 			       struct call_event *call)
 {
 	struct coder *coder = fields->coder;
+	uint32_t flags = call->flags | (call->disk_read >= 0 ? STORED_DISK_READ : 0);
 
 	if (field_differs(fields, call->arch != last->arch || call->op != last->op ||
-					  call->flags != last->flags ||
-					  call->async != last->async)) {
+					  flags != last->flags || call->async != last->async)) {
 		last->arch = code_number(coder, COLUMN_VALUES, call->arch);
 		last->op = code_number(coder, COLUMN_VALUES, call->op);
-		last->flags = code_number(coder, COLUMN_VALUES, call->flags);
+		last->flags = code_number(coder, COLUMN_VALUES, flags);
 		last->async = code_number(coder, COLUMN_VALUES, call->async);
 		require(coder, last->arch < ARCH_COUNT && last->async <= ASYNC_AIO);
 	}
 	call->arch = last->arch;
 	call->op = last->op < OP_COUNT ? last->op : OP_OTHER;
-	call->flags = last->flags;
+	call->flags = last->flags & ~STORED_DISK_READ;
 	call->async = last->async;
+	/* A release that lacks the column keeps the flag when it copies a trace. */
+	if (last->flags & STORED_DISK_READ &&
+	    (fields->writing || coder->in[COLUMN_DISK_READS].left))
+		CODE_NUMBER(coder, COLUMN_DISK_READS, call->disk_read);
+	else
+		call->disk_read = NONE;
 }
 
 static inline void code_outcome(struct fields *fields, struct coded_row *last,

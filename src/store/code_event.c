@@ -210,7 +210,10 @@ void coder_write(struct coder *coder, const struct event *event, bool repeated_n
 		code = RECORD_CALL + 2 * number + (event->type == EVENT_PENDING);
 	}
 	code_number(coder, COLUMN_RECORDS, code);
-	code_event(coder, &copy, row);
+	if (event->type == EVENT_ACCOUNT)
+		code_account(coder, &copy);
+	else
+		code_event(coder, &copy, row);
 }
 
 static struct coded_row *read_row(struct coder *coder, uint64_t number)
@@ -225,12 +228,21 @@ enum record_result coder_read(struct coder *coder, struct event *event)
 	struct coded_row *row = NULL;
 	uint64_t code;
 
-	for (;; coder->skipped_records = true) {
+	for (;;) {
 		if (!coder->in[COLUMN_RECORDS].left)
 			return RECORD_IS_ABSENT;
 		code = code_number(coder, COLUMN_RECORDS, 0);
-		if (code < EVENT_TYPE_COUNT || code >= RECORD_REPEATED_NAME)
+		if (code == EVENT_ACCOUNT) {
+			*event = (struct event){.type = EVENT_ACCOUNT, .cpu = NONE};
+			if (code_account(coder, event))
+				return RECORD_IS_EVENT;
+			if (coder->failed)
+				return RECORD_IS_MALFORMED;
+		} else if (code < EVENT_TYPE_COUNT || code >= RECORD_REPEATED_NAME) {
 			break;
+		} else {
+			coder->skipped_records = true;
+		}
 	}
 
 	*event = (struct event){.type = code == RECORD_REPEATED_NAME ? EVENT_NAME : code};
@@ -244,6 +256,7 @@ enum record_result coder_read(struct coder *coder, struct event *event)
 	code_event(coder, event, row);
 	if (coder->failed)
 		return RECORD_IS_MALFORMED;
-	event->run = &coder->last.run->run;
+	coder->event_run = coder->last.run;
+	event->run = &coder->event_run->run;
 	return code == RECORD_REPEATED_NAME ? RECORD_IS_REPEAT : RECORD_IS_EVENT;
 }

@@ -96,7 +96,8 @@ struct coded_run {
 
 /* All that starts at zero in each block. */
 struct guesses {
-	int64_t time;
+	int64_t time, account_time;
+	pid_t account_pid, account_tid;
 	struct coded_run *run;
 	uint64_t pid, tid, cpu;
 	struct text *comm, *tag;
@@ -129,6 +130,7 @@ struct coder {
 	struct buffer string; /* writing: holds `last_string`; reading: a path being built */
 
 	/* When reading: what the latest event points to. */
+	struct coded_run *event_run;
 	struct inner_fd *inner_fds;
 	size_t inner_fd_capacity;
 	struct buffer built[2 * CALL_MAX_ARGS];
@@ -163,7 +165,7 @@ bool coder_load_block(struct coder *coder, const struct buffer *contents);
 
 enum record_result { RECORD_IS_EVENT, RECORD_IS_REPEAT, RECORD_IS_MALFORMED, RECORD_IS_ABSENT };
 
-/* The event is valid until the next call. Its run is `coder->last.run`. */
+/* The event is valid until the next call. Its run is `coder->event_run`. */
 enum record_result coder_read(struct coder *coder, struct event *event);
 
 /* The rest is for the files that make up the coder. */
@@ -285,6 +287,9 @@ static inline struct text *text_field(struct fields *fields, enum block_column c
 
 /* Sets `last.run`. */
 void code_run(struct coder *coder, const struct run *from);
+
+/* Uses COLUMN_ACCOUNT alone. False, when reading, for a record that must be passed over. */
+bool code_account(struct coder *coder, struct event *event);
 
 void code_call(struct fields *fields, struct coded_row *row, struct call_event *call);
 

@@ -30,7 +30,10 @@ enum block_column {
 	COLUMN_STRUCTS,
 	COLUMN_STACKS,
 	COLUMN_TEXTS,
-	COLUMN_STOP_REASONS, /* a block may lack it */
+	/* A block may lack these. */
+	COLUMN_STOP_REASONS,
+	COLUMN_DISK_READS,
+	COLUMN_ACCOUNT,
 	COLUMN_COUNT,
 };
 
@@ -39,6 +42,9 @@ enum {
 	RECORD_REPEATED_NAME = 31,
 	RECORD_CALL = 32, /* plus twice the row's number, plus 1 if pending */
 };
+
+/* Among a call's stored flags: it has a number in COLUMN_DISK_READS. */
+enum { STORED_DISK_READ = 1 << 5 };
 
 /* How a record refers to a definition. */
 enum { REFERENCE_NONE, REFERENCE_NEW, REFERENCE_OLD };

@@ -143,7 +143,7 @@ int recording_take_block(struct trace_reader *reader, struct recording *recordin
 static int announce(struct trace_reader *reader, struct recording *recording,
 		    const struct event *event)
 {
-	struct coded_run *coded = recording->coder.last.run;
+	struct coded_run *coded = recording->coder.event_run;
 	struct run *run = &coded->run;
 
 	if (reader->run_count == LIMIT_RUNS)
@@ -163,7 +163,7 @@ static int announce(struct trace_reader *reader, struct recording *recording,
 int recording_send(struct trace_reader *reader, struct recording *recording,
 		   const struct event *event)
 {
-	struct coded_run *run = recording->coder.last.run;
+	struct coded_run *run = recording->coder.event_run;
 
 	if (!run->announced && announce(reader, recording, event) < 0)
 		return -1;

@@ -238,6 +238,8 @@ static int read_record(struct event_source *source)
 	}
 	if (result == RECORD_IS_MALFORMED)
 		return refuse_block(source);
+	if (event->type == EVENT_ACCOUNT && !source->reader->options.account)
+		return 0;
 	if (result == RECORD_IS_REPEAT && !recording->facts.starts_late &&
 	    !recording->facts.damaged)
 		return 0;

@@ -13,8 +13,9 @@ struct store_options {
 struct sink *store_sink_open(const struct destination *to, const struct store_options *options);
 
 struct read_options {
-	bool force;  /* read a file that another user owns */
-	bool follow; /* wait for a growing file's end */
+	bool force;   /* read a file that another user owns */
+	bool follow;  /* wait for a growing file's end */
+	bool account; /* also send EVENT_ACCOUNT */
 	/* Called now and then with the bytes read and their total (0 if unknown); may be NULL. */
 	void (*progress)(void *context, uint64_t done, uint64_t total);
 	void *progress_context;

@@ -9,9 +9,11 @@ from types import SimpleNamespace
 
 MARKER = b"\x89IOT\r\n\x1a\xff"
 (RECORDS, TIME_LOW, TIME_HIGH, DUR_HIGH, CONTEXT, VALUES, REFERENCES, FILE_MASKS, FILES, NAMES,
- DATA, STRUCT_MASKS, STRUCTS, STACKS, TEXTS, STOP_REASONS) = range(16)
+ DATA, STRUCT_MASKS, STRUCTS, STACKS, TEXTS, STOP_REASONS, DISK_READS, ACCOUNT) = range(18)
 TYPES = "header call pending spawn exec exit signal probe gap name end".split()
 OP_SEEK = 6
+RECORD_ACCOUNT = 11
+STORED_DISK_READ = 32
 
 
 def signed(value, bits=64):
@@ -225,7 +227,9 @@ class Block:
         call.result = self.file(last["result"])
         if call.result:
             self.fds[call.ret % 256] = call.result.number
-        body = [last["name"], call.args, duration, last["traits"], error, call.ret, call.bytes,
+        arch, op, flags, kind = last["traits"]
+        body = [last["name"], call.args, duration, [arch, op, flags & ~STORED_DISK_READ, kind],
+                error, call.ret, call.bytes,
                 call.result, [self.subject(fields, last, key, call) for key in ("source", "target")]]
         last["depth"] = fields.delta(values, last["depth"])
         last["inner"] = fields.plain(values, last["inner"])
@@ -270,6 +274,8 @@ class Block:
 
     def record(self, origin):
         code = self.c[RECORDS].number()
+        if code == RECORD_ACCOUNT:  # it is all in its own column, and the dump leaves it out
+            return
         last = self.row((code - 32) // 2) if code >= 32 else defaultdict(int)
         kind = TYPES[1 + code % 2 if code >= 32 else 9 if code == 31 else code]
         fields = Fields(self.c[RECORDS])

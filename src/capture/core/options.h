@@ -30,6 +30,7 @@ struct capture_options {
 	uint32_t string_limit; /* -s */
 	bool endpoints;	       /* look up sockets' endpoints: -yy, or a binary trace */
 	bool calibrate;	       /* measure the run's `stop_cost`: a report, or a binary trace */
+	bool account;	       /* send EVENT_ACCOUNT: a report, or a binary trace */
 	bool stacks;
 	struct unwind_options unwind;
 	struct string_list usdt;	 /* --usdt */

@@ -1,0 +1,232 @@
+#include "analyze/channels.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "base/match.h"
+
+static struct channel *channel_of_row(struct channels *channels, struct row *row)
+{
+	void **place = row_attachment(row);
+
+	if (!*place) {
+		*place = arena_alloc(&channels->table.arena, sizeof(struct channel));
+		((struct channel *)*place)->row = row;
+	}
+	return *place;
+}
+
+struct channel *channel_of_state(struct channels *channels, struct file_state *state)
+{
+	if (!state)
+		return NULL;
+
+	const struct row *file = state->key.row;
+
+	if (!state->channel)
+		state->channel =
+			channel_of_row(channels, row_table_get(&channels->table, file->key));
+	state->channel->row->kind = file->kind;
+	if (file->endpoint && file->endpoint != state->channel->row->endpoint)
+		text_replace(&state->channel->row->endpoint, text_ref(file->endpoint));
+	return state->channel;
+}
+
+struct channel *channel_of_wait(struct channels *channels, const struct account_event *wait)
+{
+	struct row *row = row_table_get_string(&channels->table, wait->path, strlen(wait->path));
+
+	row->kind = wait->file_kind;
+	if (*wait->endpoint && (!row->endpoint || strcmp(row->endpoint->data, wait->endpoint) != 0))
+		text_replace(&row->endpoint, text_from(wait->endpoint));
+	return channel_of_row(channels, row);
+}
+
+static void note_unix_address(struct channel *channel, struct bytes address)
+{
+	const size_t start = offsetof(struct sockaddr_un, sun_path);
+	sa_family_t family;
+
+	if (!address.data || address.size <= start + 1)
+		return;
+	memcpy(&family, address.data, sizeof(family));
+	if (family != AF_UNIX)
+		return;
+
+	const char *path = (const char *)address.data + start;
+	bool abstract = !*path;
+	AUTO_FREE char *name = xasprintf("%s%.*s", abstract ? "@" : "",
+					 (int)(address.size - start - abstract), path + abstract);
+
+	text_replace(&channel->address, text_from(name));
+}
+
+/* A client writes a request and reads the reply. A server does the opposite. */
+static void note_transfer(struct channel *channel, const struct access *access, bool writes)
+{
+	if (writes != channel->accepted) {
+		channel->asked_at = access->end;
+		channel->site = access->site;
+	} else if (channel->asked_at) {
+		int64_t replied_at = writes ? access->start : access->end;
+
+		histogram_add(&row_details(channel->row)->replies,
+			      (uint64_t)MAX(replied_at - channel->asked_at, 1));
+		channel->asked_at = 0;
+	}
+	channel->awaited_since = channel->accepted ? 0 : channel->asked_at;
+}
+
+void channel_add_call(struct channel *channel, const struct access *access,
+		      struct tree_entry *process, bool writes)
+{
+	const struct call_event *call = access->call;
+	struct sample sample = access->sample;
+
+	if (call->row->action == DOES_ACCEPT || call->row->id == CALL_listen)
+		channel->listens = true;
+	if (call->row->action == DOES_CONNECT) {
+		note_unix_address(channel, call->args[1].in);
+		channel->awaited_since = access->end;
+		channel->site = access->site;
+	}
+	sample.activity = ACTIVITY_WAIT;
+	sample.reads &= !writes;
+	sample.writes &= writes;
+	row_add(channel->row, &sample);
+	if (!sample.reads && !sample.writes)
+		return;
+	*(writes ? &channel->writer : &channel->reader) = process;
+	add_saturating(writes ? &channel->write_wait : &channel->read_wait, sample.time);
+	if (!channel->site)
+		channel->site = access->site;
+	if (sample.bytes > 0 && channel->row->kind == KIND_SOCKET)
+		note_transfer(channel, access, writes);
+}
+
+void channel_add_wait(struct channel *channel, int64_t time)
+{
+	row_add(channel->row,
+		&(struct sample){.time = time, .bytes = NONE, .activity = ACTIVITY_WAIT});
+}
+
+static bool is_unix(const struct row *row)
+{
+	return row->endpoint && has_prefix(row->endpoint->data, "UNIX");
+}
+
+/* The channel that holds the process that writes into this one. NULL if there is none. */
+static const struct channel *writing_end(const struct channels *channels,
+					 const struct channel *channel)
+{
+	if (channel->row->kind == KIND_PIPE)
+		return channel;
+
+	const char *arrow =
+		is_unix(channel->row) ? strstr(channel->row->endpoint->data, "->") : NULL;
+
+	if (!arrow)
+		return NULL;
+
+	AUTO_FREE char *path = xasprintf("socket:[%llu]", strtoull(arrow + 2, NULL, 10));
+	struct row *other = row_table_find(&channels->table, path, strlen(path));
+
+	return other ? *row_attachment(other) : NULL;
+}
+
+bool channel_is_idle(const struct channels *channels, const struct channel *channel,
+		     const struct tree_entry *process)
+{
+	const struct row *row = channel->row;
+
+	if (channel->listens || row->kind == KIND_OTHER ||
+	    has_prefix(row->key->data, "anon_inode:"))
+		return true;
+	/* A TCP socket with a port and no peer listens, though the call may not have been seen. */
+	if (row->endpoint && has_prefix(row->endpoint->data, "TCP") && !channel->awaited_since &&
+	    !strstr(row->endpoint->data, "->") &&
+	    strchr(strchr(row->endpoint->data, '[') ?: "", ':'))
+		return true;
+
+	const struct channel *end = writing_end(channels, channel);
+
+	return end && end->writer == process && channel->reader == process;
+}
+
+static char *name_ends(const char *kind, const struct tree_entry *writer,
+		       const struct tree_entry *reader)
+{
+	return xasprintf("%s%s%s%s%s", kind, writer ? " from " : "",
+			 writer ? process_short_name(&writer->node) : "", reader ? " to " : "",
+			 reader ? process_short_name(&reader->node) : "");
+}
+
+/* The endpoint is as "TCP:[LOCAL->REMOTE]" or "UNIX-STREAM:[1->2,\"PATH\"]". */
+static char *name_socket(const struct channels *channels, const struct channel *channel)
+{
+	const char *ends =
+		channel->row->endpoint ? strchr(channel->row->endpoint->data, '[') : NULL;
+	const char *arrow = ends ? strstr(ends, "->") : NULL;
+	const char *quote = ends ? strchr(ends, '"') : NULL;
+
+	if (channel->address)
+		return xstrdup(channel->address->data);
+	if (quote)
+		return xasprintf("%s%.*s", quote[-1] == '@' ? "@" : "",
+				 (int)strcspn(quote + 1, "\""), quote + 1);
+	if (is_unix(channel->row)) {
+		const struct channel *end = writing_end(channels, channel);
+
+		return name_ends("socket", end ? end->writer : NULL, channel->reader);
+	}
+	if (!arrow)
+		return xstrdup(ends ? channel->row->endpoint->data : "socket");
+	if (channel->accepted)
+		return xstrndup(ends + 1, (size_t)(arrow - ends - 1));
+	return xstrndup(arrow + 2, MAX(strlen(arrow + 2), 1U) - 1);
+}
+
+static char *name_peer(const struct channels *channels, const struct channel *channel)
+{
+	if (channel->row->kind == KIND_SOCKET)
+		return name_socket(channels, channel);
+	if (channel->row->kind == KIND_PIPE && channel->row->key->data[0] != '/')
+		return name_ends("pipe", channel->writer, channel->reader);
+	return xstrdup(channel->row->key->data);
+}
+
+/* Not a channel that was only made and closed, or that only says when there is work. */
+static bool has_peer(const struct channel *channel)
+{
+	const struct row *row = channel->row;
+
+	return !channel->listens && row->kind != KIND_OTHER &&
+	       (channel->share || channel->reader || channel->writer || channel->awaited_since);
+}
+
+void channels_gather(struct channels *channels, struct row_table *peers)
+{
+	row_table_deinit(peers);
+	for (size_t i = 0; i < channels->table.count; i++) {
+		struct channel *channel = channel_at(channels, i);
+
+		channel->peer = NULL;
+		if (!has_peer(channel))
+			continue;
+
+		AUTO_FREE char *name = name_peer(channels, channel);
+
+		channel->peer = row_table_get_string(peers, name, strlen(name));
+		channel->peer->kind = channel->row->kind;
+		row_merge(channel->peer, channel->row);
+		if (channel->accepted)
+			row_details(channel->peer)->clients++;
+	}
+}
+
+void channels_deinit(struct channels *channels)
+{
+	for (size_t i = 0; i < channels->table.count; i++)
+		text_unref(channel_at(channels, i)->address);
+	row_table_deinit(&channels->table);
+}

@@ -1,0 +1,188 @@
+#include "analyze/verdict.h"
+
+#include "analyze/wording.h"
+
+/* I/O that takes less than one in this many parts of the wall time is not the problem. */
+enum { NOTABLE_PART = 5 };
+
+static void put_site(struct buffer *out, const struct call_site *site)
+{
+	if (site && site->frame)
+		buffer_printf(out, ", from %s", (site->culprit_label ?: site->row.key)->data);
+}
+
+/* Returns the busiest channel of the peer with the largest share, which it puts in `*share`. */
+static const struct channel *leading_peer(const struct channels *channels, int64_t *share)
+{
+	struct leaders peers = {0};
+	const struct channel *busiest = NULL;
+
+	for (size_t i = 0; i < channels->table.count; i++)
+		if (channel_at(channels, i)->peer)
+			leaders_add(&peers, channel_at(channels, i)->peer,
+				    channel_at(channels, i)->share);
+
+	const struct row *peer = leaders_first(&peers, 0);
+
+	*share = 0;
+	for (size_t i = 0; peer && i < channels->table.count; i++) {
+		const struct channel *channel = channel_at(channels, i);
+
+		if (channel->peer != peer)
+			continue;
+		add_saturating(share, channel->share);
+		if (!busiest || channel->share > busiest->share)
+			busiest = channel;
+	}
+	return busiest;
+}
+
+static void put_peer(struct buffer *out, const struct account *account,
+		     const struct analysis_result *result)
+{
+	int64_t all = result->account[PART_PEER], share;
+	const struct channel *channel = leading_peer(&account->channels, &share);
+	bool alone = channel && share >= all - all / 10;
+
+	buffer_printf(out, "%s waiting for ", show_share(alone ? share : all, result->wall).text);
+	if (!alone)
+		buffer_puts(out, "peers");
+	if (!channel)
+		return;
+	if (!alone)
+		buffer_printf(out, ", %s for ", show_share(share, result->wall).text);
+	if (channel->accepted)
+		buffer_puts(out, "clients of ");
+	else if (channel->row->kind == KIND_PIPE)
+		buffer_puts(out, "the ");
+	buffer_puts(out, channel->peer->key->data);
+	put_site(out, channel->site);
+}
+
+static void put_blame(struct buffer *out, const struct blame *blame,
+		      const struct analysis_result *result, const char *preposition)
+{
+	const struct row *file = leaders_first(&blame->files, blame->time);
+
+	if (file)
+		buffer_printf(out, "%s %s", preposition, path_from(result->cwd, file->key->data));
+	put_site(out, leaders_first(&blame->sites, blame->time));
+}
+
+static void put_faults(struct buffer *out, const struct analysis_result *result)
+{
+	int64_t faults = result->totals.counters.major_faults;
+
+	buffer_printf(out, ", most of it in %s", counted(faults, "major fault").text);
+	for (size_t i = 0; i < result->rows[BY_FILE].count; i++) {
+		const struct row *file = result->rows[BY_FILE].items[i];
+
+		if (file->counters.major_faults > faults / 2)
+			buffer_printf(out, " on %s", path_from(result->cwd, file->key->data));
+	}
+}
+
+static void put_part(struct buffer *out, const struct account *account,
+		     const struct analysis_result *result, enum account_part part)
+{
+	static const char *const phrases[PART_COUNT] = {
+		[PART_CPU] = "computing",
+		[PART_FILE] = "in file I/O",
+		[PART_LOCK] = "waiting for a lock",
+		[PART_IDLE] = "idle (sleeps, timers, or waiting for work)",
+		[PART_TRACING] = "tracing's own",
+		[PART_UNKNOWN] = "unknown",
+	};
+
+	if (part == PART_PEER)
+		return put_peer(out, account, result);
+	buffer_printf(out, "%s %s", show_share(result->account[part], result->wall).text,
+		      phrases[part]);
+	if (part == PART_LOCK)
+		put_blame(out, &account->locks, result, " on");
+	if (part == PART_FILE && account->fault_time > account->files.time)
+		put_faults(out, result);
+	else if (part == PART_FILE)
+		put_blame(out, &account->files, result, ", most on");
+	if (part == PART_UNKNOWN)
+		buffer_puts(out, result->has_usage ? " (calls or processes were left out)"
+						   : " (the trace has no CPU times or polls)");
+}
+
+static enum account_part largest(const int64_t *parts, enum account_part first,
+				 enum account_part last)
+{
+	enum account_part most = first;
+
+	for (enum account_part part = first; part <= last; part++)
+		if (parts[part] > parts[most])
+			most = part;
+	return most;
+}
+
+static char *word_verdict(const struct account *account, const struct analysis_result *result)
+{
+	const int64_t *parts = result->account;
+	enum account_part most = largest(parts, PART_CPU, PART_UNKNOWN);
+	enum account_part io = largest(parts, PART_FILE, PART_LOCK);
+	int64_t notable = result->wall / NOTABLE_PART;
+	int64_t all_io = parts[PART_FILE] + parts[PART_PEER] + parts[PART_LOCK];
+	AUTO_BUFFER struct buffer out = {0};
+
+	if (!result->wall)
+		return xstrdup("nothing was recorded");
+	put_part(&out, account, result, most);
+	if (most != io && all_io >= notable) {
+		buffer_puts(&out, "; ");
+		put_part(&out, account, result, io);
+	} else if ((most == PART_CPU || most == PART_IDLE) &&
+		   all_io + parts[PART_UNKNOWN] + parts[PART_TRACING] / 2 < notable) {
+		buffer_puts(&out, ": not an I/O problem");
+	}
+	return xstrdup(buffer_string(&out));
+}
+
+static void charge_wait(struct tree_entry *waiter, struct tree_entry *cause, int64_t time)
+{
+	if (waiter)
+		add_saturating(&waiter->waited, time);
+	if (cause && waiter)
+		cause->awaited = MAX(cause->awaited, time);
+}
+
+/* The stage that keeps another waiting for long, and seldom waits on a pipe itself. */
+static char *word_bottleneck(const struct channels *channels, const struct analysis_result *result)
+{
+	const struct tree_entry *slowest = NULL;
+
+	for (size_t i = 0; i < channels->table.count; i++) {
+		const struct channel *pipe = channel_at(channels, i);
+
+		if (pipe->row->kind != KIND_PIPE || pipe->reader == pipe->writer)
+			continue;
+		charge_wait(pipe->reader, pipe->writer, pipe->read_wait);
+		charge_wait(pipe->writer, pipe->reader, pipe->write_wait);
+	}
+	for (size_t i = 0; i < result->tree_size; i++) {
+		const struct tree_entry *stage =
+			container_of(result->tree[i], struct tree_entry, node);
+
+		if (stage->awaited > result->wall / 2 && stage->waited < stage->awaited / 2 &&
+		    (!slowest || stage->waited < slowest->waited))
+			slowest = stage;
+	}
+	if (!slowest)
+		return NULL;
+	return xasprintf(
+		"%s (pid %d) is the bottleneck: the other end of its pipe waited %s for it",
+		process_short_name(&slowest->node), slowest->node.pid,
+		show_time(slowest->awaited).text);
+}
+
+void verdict_conclude(struct account *account, struct analysis_result *result)
+{
+	free(result->verdict);
+	free(result->bottleneck);
+	result->verdict = word_verdict(account, result);
+	result->bottleneck = word_bottleneck(&account->channels, result);
+}

@@ -1,0 +1,7 @@
+/* Puts the account into words. */
+#pragma once
+
+#include "analyze/account.h"
+
+/* Sets the result's verdict and bottleneck. Its account and rows must be complete. */
+void verdict_conclude(struct account *account, struct analysis_result *result);
