@@ -228,6 +228,8 @@ class Block:
         if call.result:
             self.fds[call.ret % 256] = call.result.number
         arch, op, flags, kind = last["traits"]
+        if flags & STORED_DISK_READ and self.c[DISK_READS].data:
+            self.c[DISK_READS].number()
         body = [last["name"], call.args, duration, [arch, op, flags & ~STORED_DISK_READ, kind],
                 error, call.ret, call.bytes,
                 call.result, [self.subject(fields, last, key, call) for key in ("source", "target")]]
@@ -274,7 +276,11 @@ class Block:
 
     def record(self, origin):
         code = self.c[RECORDS].number()
-        if code == RECORD_ACCOUNT:  # it is all in its own column, and the dump leaves it out
+        if code == RECORD_ACCOUNT:  # the dump leaves it out
+            for _ in range(14):
+                self.c[ACCOUNT].number()
+            for _ in range(3):
+                self.c[ACCOUNT].take(self.c[ACCOUNT].number())
             return
         last = self.row((code - 32) // 2) if code >= 32 else defaultdict(int)
         kind = TYPES[1 + code % 2 if code >= 32 else 9 if code == 31 else code]

@@ -69,8 +69,8 @@ patch_header() {
 		trace = open("t.bin", "rb").read()
 		end = 44 + struct.unpack_from("<I", trace, 12)[0]
 		old = zstd(trace[44:end], "-d")
-		assert old[0] == 16 and max(old[1:17]) < 127
-		new = bytes([17, old[1] + 1, *old[2:17], 3, 11]) + old[17:] + b"new"
+		assert old[0] == 18 and max(old[1:19]) < 127
+		new = bytes([19, old[1] + 1, *old[2:19], 3, 12]) + old[19:] + b"new"
 		payload = zstd(new, f"--stream-size={len(new)}")
 		header = bytearray(trace[:40])
 		struct.pack_into("<I", header, 12, len(payload))
@@ -94,7 +94,7 @@ patch_header() {
 	need python3
 	: >empty.bin
 	refused empty.bin "empty.bin is empty"
-	echo 'openat(AT_FDCWD, "a", O_RDONLY) = 3' >text.bin
+	echo 'Notes from the last run, in plain words.' >text.bin
 	refused text.bin "text.bin is text, not a binary trace"
 	refused - "standard input is text" < <(cat text.bin)
 	refused /bin/sh "is not an iotrace trace"
