@@ -18,19 +18,24 @@ void model_deinit(struct model *model)
 		description_unref(TAKE(model->sent[i]));
 }
 
-static uint64_t *bucket_of(struct model *model, const char *name, size_t size)
+uint32_t name_hash(const char *name)
 {
-	return &model->name_changed_at[hash_bytes(name, size) % NAME_BUCKETS];
+	return hash_bytes(name, strcspn(name, "/"));
+}
+
+static uint64_t *bucket_of(struct model *model, const char *name)
+{
+	return &model->name_changed_at[name_hash(name) % NAME_BUCKETS];
 }
 
 void model_name_changed(struct model *model, const struct text *path)
 {
 	const char *slash = path ? strrchr(path->data, '/') : NULL;
 
-	if (slash)
-		*bucket_of(model, slash + 1, strlen(slash + 1)) = ++model->name_clock;
-	else
-		model_all_names_changed(model);
+	if (!slash)
+		return model_all_names_changed(model);
+	*bucket_of(model, slash + 1) = ++model->name_clock;
+	model->changed_names[model->name_clock % RECENT_NAMES] = name_hash(slash + 1);
 }
 
 void model_all_names_changed(struct model *model)
@@ -51,7 +56,7 @@ bool model_name_in_doubt(struct model_context *context, struct description *desc
 	if (description->named_at == model->name_clock)
 		return false;
 	for (const char *name = path->data; *name++; name = strchrnul(name, '/'))
-		if (*bucket_of(model, name, strcspn(name, "/")) > description->named_at)
+		if (*bucket_of(model, name) > description->named_at)
 			return true;
 	description->named_at = model->name_clock;
 	return false;
@@ -182,7 +187,7 @@ struct description *model_find(struct model_context *context, int fd)
 	return discover(context, fd);
 }
 
-static void refresh_name(struct model_context *context, int fd)
+void model_refresh_name(struct model_context *context, int fd)
 {
 	struct description *description = files_get(context->files, fd);
 	struct fd_facts facts;
@@ -192,13 +197,6 @@ static void refresh_name(struct model_context *context, int fd)
 		update_name(context, description, facts.file);
 		file_unref(facts.file);
 	}
-}
-
-void model_refresh_names(struct model_context *context)
-{
-	refresh_name(context, AT_FDCWD);
-	for (int fd = 0; (size_t)fd < context->files->table->capacity; fd++)
-		refresh_name(context, fd);
 }
 
 void model_verify(struct model_context *context)

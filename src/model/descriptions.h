@@ -15,8 +15,10 @@ void model_verify(struct model_context *context);
 
 /* Whether the path has to be read again before it is used. */
 bool model_name_in_doubt(struct model_context *context, struct description *description);
-/* Asks now for each name that is in doubt, in place of at its next use. */
-void model_refresh_names(struct model_context *context);
+/* Asks now for a name that is in doubt, in place of at its next use. */
+void model_refresh_name(struct model_context *context, int fd);
+/* Of a path's component: up to the next slash or the end. */
+uint32_t name_hash(const char *name);
 
 /* A directory entry with this path's last component was renamed or removed. */
 void model_name_changed(struct model *model, const struct text *path);

@@ -8,7 +8,7 @@
 /* How long a rename by a process that is not traced may go unnoticed. */
 #define NAME_LIFETIME (250 * MILLISECOND)
 
-enum { NAME_BUCKETS = 1024, RECENT_FILES = 256 };
+enum { NAME_BUCKETS = 1024, RECENT_NAMES = 16, RECENT_FILES = 256 };
 
 /* What all tasks have in common. Zero-initialise. */
 struct model {
@@ -19,6 +19,7 @@ struct model {
 	uint64_t name_clock;
 	uint64_t name_changed_at[NAME_BUCKETS];
 	uint64_t all_names_changed_at;
+	uint32_t changed_names[RECENT_NAMES]; /* their name_hash(), by the clock's last values */
 
 	/* An asynchronous request acts at a moment that no stop marks. */
 	uint64_t revision; /* counts those that close an fd, move an offset or change a name */

@@ -104,3 +104,24 @@ fits() {
 @test "a bad pointer leaves SIGSEGV ignored" {
 	unnoticed segv-ignored
 }
+
+@test "a page that turns bad just after SIGSEGV was blocked leaves its handler in place" {
+	unnoticed segv-blocked-late
+}
+
+@test "a heap that grows by mprotect does not stop the program" {
+	survives hot_settings threaded grow-heap
+	stops=$(sed -n 's/.* \([0-9]*\) stops.*/\1/p' stats)
+	[ "$stops" -lt 2500 ] || same "$stops" "far fewer stops than its 5000 calls"
+}
+
+@test "a program that is not dumpable may limit its address space" {
+	unnoticed not-dumpable
+}
+
+@test "the recorder keeps to a limit on the size of files" {
+	ulimit -f 10000
+	unnoticed segv-ignored
+	ulimit -f 4000
+	SHARE=0 survives hot_settings alone unset-gs
+}

@@ -27,6 +27,14 @@ FORMS=(constant compared padded cancellable relative)
 	survives hot_hazards rewritten
 }
 
+@test "an instruction that lies in two pages is not half patched" {
+	as_untraced hot_pages split
+}
+
+@test "a page of code that the program discards does not take half a patch with it" {
+	as_untraced hot_pages discarded
+}
+
 @test "each form of site keeps the flags, the registers and the red zone" {
 	for form in "${FORMS[@]}"; do
 		as_untraced hot_registers kept "$form"

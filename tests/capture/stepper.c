@@ -68,7 +68,7 @@ long stepping_ptrace(int request, ...)
 	va_end(list);
 	if (request == PTRACE_CONT && !data &&
 	    real_ptrace(PTRACE_GETREGS, tid, NULL, &registers) == 0 &&
-	    registers.orig_rax == SYS_chdir && registers.rsi == STEP_REQUEST) {
+	    registers.orig_rax == SYS_rename && registers.rsi == STEP_REQUEST) {
 		bool ours = true;
 
 		for (uint64_t i = 0; ours && i < registers.rdx; i++)

@@ -1,4 +1,4 @@
-/* chdir(".", STEP_REQUEST, N) asks stepping_iotrace for STEP_SIGNAL, N instructions later. */
+/* rename(".", STEP_REQUEST, N) asks stepping_iotrace for STEP_SIGNAL, N instructions later. */
 #pragma once
 
 #include <signal.h>

@@ -3,10 +3,17 @@
 #include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/select.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -108,6 +115,98 @@ static void messages(const int pair[2])
 	MUST(recvmsg(pair[1], &message, 0));
 }
 
+static void controls(void)
+{
+	char terminal[64];
+	int waiting;
+	int on = 1;
+	int fd = MUST(open("data", O_RDWR));
+	int log = MUST(open("log", O_RDONLY));
+
+	MUST(ioctl(fd, FIOCLEX));
+	MUST(ioctl(fd, FIONBIO, &on));
+	MUST(ioctl(fd, FIONREAD, &waiting));
+	if (ioctl(fd, TCGETS, terminal) == 0)
+		errx(1, "a file is a terminal");
+	MUST(munmap((void *)MUST((long)mmap(NULL, 100, PROT_READ, MAP_SHARED, fd, 0)), 100));
+	MUST(syscall(SYS_copy_file_range, log, NULL, fd, NULL, 3L, 0));
+	MUST(sendfile(fd, log, NULL, 2));
+	MUST(fcntl(fd, F_SETFL, O_NONBLOCK));
+	MUST(write(fd, "here", 4));
+	MUST(fcntl(fd, F_SETFL, O_APPEND));
+	MUST(write(fd, "at the end", 10));
+	MUST(dup2(fd, log));
+	MUST(write(log, "through the copy", 16));
+	MUST(close(log));
+	MUST(close(fd));
+}
+
+static void waits(void)
+{
+	int ends[2];
+	struct epoll_event event = {EPOLLIN, {.u64 = 7}};
+	int counter = MUST(eventfd(1, 0));
+	int poller = MUST(epoll_create1(0));
+	fd_set readable;
+
+	MUST(pipe(ends));
+	MUST(write(ends[1], "ready", 5));
+
+	struct pollfd polled[] = {{ends[0], POLLIN, 0}, {-1, POLLIN, 0}, {counter, POLLOUT, 0}};
+
+	MUST(poll(polled, 3, -1));
+	MUST(ppoll(polled, 2, NULL, NULL));
+	FD_ZERO(&readable);
+	FD_SET(ends[0], &readable);
+	FD_SET(ends[1], &readable);
+	MUST(select(ends[1] + 1, &readable, NULL, NULL, NULL));
+	MUST(epoll_ctl(poller, EPOLL_CTL_ADD, ends[0], &event));
+	MUST(epoll_wait(poller, &event, 1, -1));
+	MUST(close(ends[0]));
+	MUST(close(ends[1]));
+	MUST(close(poller));
+	MUST(close(counter));
+}
+
+static void connection(void)
+{
+	const struct sockaddr_un address = {AF_UNIX, "socket"};
+	struct sockaddr_un peer;
+	socklen_t size = sizeof(peer);
+	int value = 1;
+	int pair[2];
+	int listener = MUST(socket(AF_UNIX, SOCK_STREAM, 0));
+	int client = MUST(socket(AF_UNIX, SOCK_STREAM, 0));
+
+	MUST(bind(listener, (const struct sockaddr *)&address, sizeof(address)));
+	MUST(listen(listener, 1));
+	MUST(connect(client, (const struct sockaddr *)&address, sizeof(address)));
+
+	int server = MUST(accept(listener, (struct sockaddr *)&peer, &size));
+
+	size = sizeof(value);
+	MUST(setsockopt(server, SOL_SOCKET, SO_KEEPALIVE, &value, size));
+	MUST(getsockopt(server, SOL_SOCKET, SO_TYPE, &value, &size));
+	MUST(write(server, "hello", 5));
+	MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+	MUST(close(pair[0]) | close(pair[1]) | close(server) | close(client) | close(listener));
+	MUST(unlink("socket"));
+}
+
+/* The name is one that the call overwrites. */
+static void directories(void)
+{
+	static char name[64];
+	int back = MUST(open(".", O_RDONLY));
+
+	strcpy(name, "link");
+	MUST(syscall(SYS_readlink, name, name, sizeof(name)));
+	MUST(chdir("link"));
+	MUST(access("../data", R_OK));
+	MUST(fchdir(back));
+	MUST(close(back));
+}
+
 static void create_in(const char *directory)
 {
 	static const char *const names[] = {"first", "second", "second", "."};
@@ -172,6 +271,10 @@ int main(void)
 		names();
 		replaced_directory(round);
 		messages(pair);
+		controls();
+		waits();
+		connection();
+		directories();
 		if (round % 10 == 0)
 			child_writes(round);
 	}

@@ -211,7 +211,7 @@ static void handle(int signal)
 /* Runs the site with a signal after so many instructions. True if that was past the call. */
 static bool signal_after(long steps, uint64_t flags)
 {
-	long number = SYS_chdir;
+	long number = SYS_rename;
 
 	prepare(flags);
 	interrupted_at = NULL;

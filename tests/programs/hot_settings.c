@@ -234,6 +234,49 @@ static void segv_ignored(void)
 	pass_bad_pointers(SIG_IGN, false);
 }
 
+/* The page has been good all along, and the signal is blocked only at the last moment. */
+static void segv_blocked_late(void)
+{
+	char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int sink = open("/dev/null", O_WRONLY);
+	int ends[2];
+	struct sigaction action;
+	sigset_t mask;
+
+	CHECK(page != MAP_FAILED && pipe(ends) == 0);
+	page[0] = 'm';
+	catch_signal(SIGSEGV, _exit, 0);
+	for (int i = 0; i < 100; i++) {
+		pass_pointer(page, true);
+		CHECK(write(ends[1], page, 1) == 1 && write(sink, page, 1) == 1);
+	}
+	sigfillset(&mask);
+	CHECK(sigprocmask(SIG_BLOCK, &mask, NULL) == 0 && mprotect(page, 4096, PROT_NONE) == 0);
+	CHECK(write(ends[1], page, 1) == -1 && write(sink, page, 1) == 1);
+	pass_pointer(page, false);
+	CHECK(sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_handler == _exit);
+	CHECK(sigprocmask(SIG_BLOCK, NULL, &mask) == 0 && sigismember(&mask, SIGSEGV));
+}
+
+/* As malloc does in a thread's heap. */
+static void grow_heap(void)
+{
+	enum { PAGES = 5 * HOT, PAGE = 4096, FAR_FROM_CODE = 16 << 20 };
+	char *heap = mmap(NULL, PAGES * PAGE + 2 * FAR_FROM_CODE, PROT_NONE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	CHECK(heap != MAP_FAILED);
+	for (size_t i = 0; i < PAGES; i++)
+		CHECK(mprotect(heap + FAR_FROM_CODE + i * PAGE, PAGE, PROT_READ | PROT_WRITE) == 0);
+}
+
+static void limit_when_not_dumpable(void)
+{
+	const struct rlimit limit = {1UL << 40, 1UL << 40};
+
+	CHECK(prctl(PR_SET_DUMPABLE, 0L) == 0 && setrlimit(RLIMIT_AS, &limit) == 0);
+}
+
 static void while_hot(void)
 {
 	static const struct scenario scenarios[] = {
@@ -250,6 +293,9 @@ static void while_hot(void)
 		{"own-gs", own_gs},
 		{"unset-gs", unset_gs},
 		{"segv-blocked", segv_blocked},
+		{"segv-blocked-late", segv_blocked_late},
+		{"grow-heap", grow_heap},
+		{"not-dumpable", limit_when_not_dumpable},
 		{"segv-ignored", segv_ignored},
 	};
 

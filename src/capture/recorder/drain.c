@@ -5,6 +5,8 @@
  */
 #include "capture/recorder/drain.h"
 
+#include <fcntl.h>
+
 #include "base/clock.h"
 #include "capture/recorder/fd_states.h"
 #include "capture/recorder/plans.h"
@@ -87,53 +89,80 @@ static void take_entry(const struct recorder *recorder, struct lane_reader *read
 	task_begin_call(call, context, time);
 }
 
+static void refresh_name(void *context, struct share_names *names, int fd)
+{
+	struct record_view *view = context;
+
+	view->share = container_of(names, struct share, names);
+	view->task = share_task(view->share);
+	if (view->task)
+		model_refresh_name(&(struct model_context){&view->task->tracer->pipeline.model,
+							   &view->task->files, &view->view},
+				   fd);
+}
+
 /* The descriptions that lose their name must learn it now, in the order of the records. */
 static void spread_removal(struct drain *drain, const struct file *file)
 {
-	struct record_view *view = &drain->view;
+	struct recorder *recorder = drain->recorder;
+	const struct model *model = &recorder->tracer->pipeline.model;
 
-	view->removed = file ? file->path : NULL;
-	for (view->share = drain->recorder->shares; view->share; view->share = view->share->next) {
-		view->task = share_task(view->share);
-		if (view->task)
-			model_refresh_names(
-				&(struct model_context){&view->task->tracer->pipeline.model,
-							&view->task->files, &view->view});
-	}
-	view->removed = NULL;
+	if (!file || !file->path)
+		return;
+	drain->view.removed = file->path;
+	fd_states_visit_name(recorder, name_hash(basename(file->path->data)), refresh_name,
+			     &drain->view);
+	drain->view.removed = NULL;
+	if (recorder->name_clock + 1 == model->name_clock)
+		recorder->name_clock++;
 }
 
 /* Another process may have made the model lose it, which the recorder cannot notice. */
-static void ask_for_lost_offset(const struct share *share, const struct open_call *call)
+static void ask_for_lost_offsets(const struct share *share, struct open_call *call)
 {
-	const struct description *description = call->model.held[0];
-	int fd = call->model.event.source.fd;
+	for (enum side side = SOURCE; side <= TARGET; side++) {
+		const struct description *description = call->model.held[side];
+		int fd = subject_of(&call->model, side)->fd;
 
-	if (description && description->seekable && fd >= 0 && fd < FD_STATES &&
-	    (description->unseen_moves || (description->offset < 0 && !description->appends)))
-		fd_entry_raise(&share->region->fds[fd], FD_POSITION);
+		if (description && description->seekable && fd >= 0 && fd < FD_STATES &&
+		    (description->unseen_moves ||
+		     (description->offset < 0 && !description->appends)))
+			fd_entry_raise(&share->region->fds[fd], FD_POSITION);
+	}
 }
 
 static void take_exit(struct drain *drain, struct task *task, struct model_context *context,
 		      const struct exit_record *record, int64_t time)
 {
+	struct recorder *recorder = drain->recorder;
+	struct share *share = drain->view.share;
 	struct open_call *call = task->call;
 
 	if (!call)
 		return;
 
-	const struct call_event *event = &call->model.event;
+	struct call_event *event = &call->model.event;
 
-	drain->view.opened = event;
+	drain->view.ending = event;
 	drain->view.position = record->position_after;
+	event->disk_read = MAX(record->disk_read, (int64_t)NONE);
 	model_learn_start(&call->model, record->position_before);
 	task_end_call(call, context, record->result, time);
-	if (event->result)
-		fd_states_learn_device(drain->recorder, files_get(&task->files, (int)event->ret));
-	drain->view.opened = NULL;
-	ask_for_lost_offset(drain->view.share, call);
-	if (!event->error && effect_of(event->row) == EFFECT_NAME)
+	if (event->result) {
+		fd_states_learn_device(recorder, files_get(&task->files, (int)event->ret));
+		name_index_note(&recorder->names, &share->names, (int)event->ret);
+	} else if (event->row->action == DOES_CHDIR) {
+		model_find(context, AT_FDCWD);
+		name_index_note(&recorder->names, &share->names, AT_FDCWD);
+	}
+	drain->view.ending = NULL;
+	ask_for_lost_offsets(share, call);
+	if (!event->error && event->row->properties & PROPERTY_REMOVES) {
+		/* A link may take the place of a directory. */
+		if (event->row->action == DOES_RMDIR || event->args[2].value & AT_REMOVEDIR)
+			fd_states_doubt_ways(recorder);
 		spread_removal(drain, event->source.file);
+	}
 	call_emit(call);
 }
 
@@ -156,8 +185,11 @@ static void take_record(struct drain *drain, struct lane_reader *reader)
 	time = drain->last_time = MIN(MAX(time, drain->last_time), drain->end_time);
 	drain->view.task = task;
 	drain->view.share = reader->share;
-	drain->view.chunks = record + fixed;
-	drain->view.chunks_size = head->size - fixed;
+	drain->view.chunks = cursor_over(record + fixed, head->size - fixed);
+	drain->view.late =
+		head->kind == RECORD_ENTRY && ((const struct entry_record *)record)->has_late_inputs
+			? reader
+			: NULL;
 	reader->used_at = drain->end_time;
 	drain->view.view.now = tracer_wall_time(task->tracer, time);
 	if (head->kind == RECORD_ENTRY)

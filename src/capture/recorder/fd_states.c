@@ -37,8 +37,17 @@ static uint32_t coarse_duration(const struct recorder *recorder, int64_t duratio
 	return coarse_time((uint64_t)(rate * (double)MAX(duration, (int64_t)0)));
 }
 
-static void set_entry(const struct recorder *recorder, const struct share *share,
-		      struct model_context *context, int fd)
+/* Devices and the files of /proc and its like may count bytes that they have not read. */
+static bool reads_data(const struct recorder *recorder, const struct file *file)
+{
+	for (size_t i = 0; file->kind == KIND_FILE && i < PLAIN_DEVICES; i++)
+		if (major(file->device) || recorder->plain_devices[i] == minor(file->device))
+			return true;
+	return file->kind == KIND_SOCKET;
+}
+
+static void set_entry(struct recorder *recorder, struct share *share, struct model_context *context,
+		      int fd)
 {
 	struct fd_entry *entry = entry_of(share, fd);
 	struct description *description = files_get(context->files, fd);
@@ -46,6 +55,8 @@ static void set_entry(const struct recorder *recorder, const struct share *share
 	if (!entry)
 		return;
 	entry->has_name = description && description_has_name(description);
+	entry->reads_data = description && reads_data(recorder, description->file);
+	name_index_note(&recorder->names, &share->names, fd);
 	if (entry->has_name)
 		entry->name_expires =
 			coarse_time(recorder->cycles) +
@@ -86,10 +97,63 @@ void fd_states_review_all(struct recorder *recorder)
 {
 	recorder->name_clock = recorder->tracer->pipeline.model.name_clock;
 	recorder->revision = recorder->tracer->pipeline.model.revision;
-	for (const struct share *share = recorder->shares; share; share = share->next) {
-		__atomic_add_fetch(&share->region->name_epoch, 1, __ATOMIC_RELAXED);
+	fd_states_doubt_ways(recorder);
+	for (const struct share *share = recorder->shares; share; share = share->next)
 		fd_states_review(share);
-	}
+}
+
+/* A thread that rests is told when it wakes. */
+void fd_states_doubt_ways(const struct recorder *recorder)
+{
+	for (const struct lane_reader *reader = recorder->readers; reader; reader = reader->next)
+		__atomic_add_fetch(&reader->share->region->name_epoch, 1, __ATOMIC_RELAXED);
+}
+
+static const struct text *path_of(struct share_names *names, int fd)
+{
+	const struct task *task = share_task(container_of(names, struct share, names));
+	const struct description *description = task ? files_get(&task->files, fd) : NULL;
+
+	return description && description_has_name(description) ? description->file->path : NULL;
+}
+
+void fd_states_visit_name(struct recorder *recorder, uint32_t hash, name_visitor visit,
+			  void *context)
+{
+	name_index_visit(&recorder->names, hash, path_of, visit, context);
+}
+
+static void review_named(void *unused UNUSED, struct share_names *names, int fd)
+{
+	const struct share *share = container_of(names, struct share, names);
+	struct model_context context = task_context(share_task(share));
+
+	review_entry(share, &context, fd);
+}
+
+void fd_states_follow_model(struct recorder *recorder)
+{
+	const struct model *model = &recorder->tracer->pipeline.model;
+
+	if (recorder->revision != model->revision ||
+	    model->all_names_changed_at > recorder->name_clock ||
+	    model->name_clock - recorder->name_clock > RECENT_NAMES)
+		return fd_states_review_all(recorder);
+	fd_states_doubt_ways(recorder);
+	while (recorder->name_clock < model->name_clock)
+		fd_states_visit_name(recorder,
+				     model->changed_names[++recorder->name_clock % RECENT_NAMES],
+				     review_named, NULL);
+}
+
+/* Every fd that leads to the description, in any process, has the same name. */
+static void review_holders(struct recorder *recorder, const struct description *description)
+{
+	if (description_has_name(description))
+		fd_states_visit_name(recorder, name_hash(basename(description->file->path->data)),
+				     review_named, NULL);
+	else
+		fd_states_review_all(recorder);
 }
 
 void fd_states_learn_device(struct recorder *recorder, const struct description *description)
@@ -121,8 +185,8 @@ void fd_states_forget(const struct lane_reader *reader)
 		files_forget(files, fd);
 }
 
-static void update_own(const struct recorder *recorder, const struct share *share,
-		       struct task *task, const struct call_event *event)
+static void update_own(struct recorder *recorder, struct share *share, struct task *task,
+		       const struct call_event *event)
 {
 	struct model_context context = task_context(task);
 
@@ -161,8 +225,11 @@ void fd_states_after_call(struct recorder *recorder, struct task *task,
 		update_own(recorder, space->share, task, event);
 	if (effect == EFFECT_OPEN)
 		fd_states_learn_device(recorder, source);
-	if ((effect == EFFECT_FCNTL && source && source->seekable) || effect == EFFECT_STEAL ||
+	if (source && source->seekable &&
+	    (effect == EFFECT_FCNTL || copies_onto_itself(task, event)))
+		review_holders(recorder, source);
+	if (effect == EFFECT_STEAL ||
 	    (effect == EFFECT_CHDIR && task->files.directories->references > 1) ||
-	    copies_onto_itself(task, event) || (effect == EFFECT_SEND && event->inner_fd_count))
+	    (effect == EFFECT_SEND && event->inner_fd_count))
 		fd_states_review_all(recorder);
 }

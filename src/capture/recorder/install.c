@@ -99,6 +99,15 @@ static bool can_set_up(const struct task *task)
 	return task_is_alone(task) && task->files.table->references == 1;
 }
 
+/* A site's edits are in the page of its system call instruction. Its neighbours save ranges. */
+static void note_patched(const struct share *share, uint64_t ip)
+{
+	const uint64_t reach = 256 * (uint64_t)PAGE_BYTES;
+	uint64_t start = (ip - SYSCALL_SIZE) / reach * reach;
+
+	share_note_patched(share, start, start + reach);
+}
+
 /* True if the task was borrowed. */
 static bool set_up(struct recorder *recorder, struct recorder_space *space, struct task *task)
 {
@@ -114,6 +123,8 @@ static bool set_up(struct recorder *recorder, struct recorder_space *space, stru
 	space->share = space->has_recorder ? share_new(recorder, &remote) : NULL;
 	if (!space->share)
 		space->state = SPACE_CLOSED;
+	for (size_t i = 0; space->share && i < space->patches.site_count; i++)
+		note_patched(space->share, space->patches.sites[i].ip);
 	task_give_back(task, &remote);
 	return true;
 }
@@ -165,8 +176,10 @@ static void patch_warm_sites(struct recorder_space *space, struct task *task)
 	task_borrow(task, &remote);
 	use_return_path(&remote);
 	for (struct site_count *site = space->counts; site; site = site->hh.next)
-		if (site->state == SITE_COUNTING && site->count >= WARM_SITE)
+		if (site->state == SITE_COUNTING && site->count >= WARM_SITE) {
+			note_patched(space->share, site->ip);
 			site->state = patch_site(&remote, &space->patches, &mappings, site->ip);
+		}
 	task_give_back(task, &remote);
 }
 

@@ -29,6 +29,8 @@ void reader_wake(struct recorder *recorder, struct lane_reader *reader)
 	reader->used_at = recorder->time;
 	reader->idle_since = 0;
 	if (!reader->prev) {
+		/* It has missed the news of renames. */
+		__atomic_add_fetch(&reader->share->region->name_epoch, 1, __ATOMIC_RELAXED);
 		DL_APPEND(recorder->readers, reader);
 		recorder->reader_count++;
 	}

@@ -1,10 +1,13 @@
 #include "capture/recorder/plans.h"
 
+#include <sys/mman.h>
+
 #include "event/arguments.h"
 #include "event/layout.h"
 #include "model/effects.h"
 
-enum { LAST_COMMAND = 1100 };
+/* A program may try any number of commands, which must leave room for the other calls. */
+enum { MAX_COMMAND_PLANS = MAX_PLANS - PLANNED_NUMBERS - 1 };
 
 /* STEP_END for a kind that has nothing to copy; -1 for one that needs a stop. */
 static int step_kind_for(const struct call_arg *arg)
@@ -19,7 +22,15 @@ static int step_kind_for(const struct call_arg *arg)
 	case ARG_STRUCT:
 		return STEP_FIXED;
 	case ARG_ARRAY:
-		return arg->link ? -1 : STEP_FIXED;
+		if (!arg->link)
+			return STEP_FIXED;
+		if (arg->detail == LAYOUT_pollfd)
+			return STEP_POLLED;
+		return arg->traits & TRAIT_IN ? -1 : STEP_WHOLE;
+	case ARG_FD_SET:
+		return STEP_FD_SET;
+	case ARG_SOCKOPT:
+		return arg->traits & TRAIT_OUT ? STEP_OPTION_OUT : STEP_WHOLE;
 	case ARG_BUFFER:
 		return STEP_DATA;
 	case ARG_STRING_OUT:
@@ -34,6 +45,27 @@ static int step_kind_for(const struct call_arg *arg)
 	default:
 		return arg->traits & (TRAIT_IN | TRAIT_OUT) ? -1 : STEP_END;
 	}
+}
+
+static size_t count_kind(const struct call *row, enum arg_kind kind)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < row->arg_count; i++)
+		count += row->args[i].kind == kind;
+	return count;
+}
+
+/* Whether the call reads this input before it can succeed. utimensat, for one, need not. */
+static bool result_can_prove(const struct call *row, enum step_kind kind)
+{
+	if (kind == STEP_DATA || kind == STEP_VECTOR)
+		return row->op == OP_WRITE;
+	return kind == STEP_STRING &&
+	       count_kind(row, ARG_PATH) + count_kind(row, ARG_STRING) == 1 &&
+	       (row->action == DOES_OPEN || row->action == DOES_CHDIR ||
+		row->action == DOES_CHMOD ||
+		row->properties & (PROPERTY_EXAMINES | PROPERTY_CREATES | PROPERTY_REMOVES));
 }
 
 static bool add_steps(struct call_plan *plan, const struct call_event *call)
@@ -52,93 +84,150 @@ static bool add_steps(struct call_plan *plan, const struct call_event *call)
 			.kind = (uint8_t)kind,
 			.arg = (uint8_t)i,
 			.length = (uint8_t)(i + arg->link),
-			.at_entry = arg->traits & TRAIT_IN || kind == STEP_FD ||
-				    kind >= STEP_ADDRESS_OUT,
+			.at_entry = arg->traits & TRAIT_IN || kind >= STEP_ADDRESS_OUT,
 			.at_exit = arg->traits & TRAIT_OUT,
+			.may_be_late = result_can_prove(call->row, kind),
+			.unproven = call->row->args[i].kind == ARG_VARIANT ||
+				    (arg->traits & TRAIT_IN && kind != STEP_POLLED),
+			.size = 1,
 		};
-		if (kind == STEP_FIXED)
+		if (arg->kind == ARG_STRUCT || arg->kind == ARG_ARRAY)
 			step->size =
 				layout_by_id(arg->detail)->sizes[ARCH_X86_64] * MAX(arg->count, 1);
-		if (arg->kind == ARG_PATH)
+		if (arg->kind == ARG_PATH || arg->kind == ARG_ARRAY)
 			plan->path = (uint8_t)i;
 		step++;
 	}
 	return true;
 }
 
-static bool has_kind(const struct call *row, enum arg_kind kind)
-{
-	for (size_t i = 0; i < row->arg_count; i++)
-		if (row->args[i].kind == kind)
-			return true;
-	return false;
-}
-
 /* 0 if the call needs a stop, because the fd model could not follow it from its record. */
-static uint16_t flags_for(const struct call_event *call)
+static uint32_t flags_for(const struct call_event *call, bool wants_endpoints)
 {
 	const struct call *row = call->row;
 	enum op op = call_op(call);
-	uint16_t flags = PLAN_RECORDS | (op == OP_WRITE ? PLAN_SENDS : 0);
+	uint32_t flags = PLAN_RECORDS | (op == OP_WRITE ? PLAN_SENDS : 0) |
+			 (op == OP_WAIT || op == OP_NET ? 0 : PLAN_MAY_FETCH);
+	/* A socket's addresses can be looked up only while its fd is open. */
+	bool needs_look = wants_endpoints && op == OP_NET;
 
-	if (row->classes & (CLASS_CONTROL | CLASS_PROCESS | CLASS_ASYNC | CLASS_WAIT | CLASS_MAP) ||
-	    op == OP_COPY)
+	if (row->classes & (CLASS_CONTROL | CLASS_PROCESS | CLASS_ASYNC))
 		return 0;
+	if (op == OP_COPY)
+		return flags | PLAN_COPIES;
 	switch (effect_of_use(call)) {
 	case EFFECT_NONE:
 	case EFFECT_SEND:
 	case EFFECT_RECEIVE:
-		return flags;
+		return flags | (row->action == DOES_MAP ? PLAN_MAPS : 0);
 	case EFFECT_OPEN:
+		if (op != OP_OPEN)
+			return needs_look || count_kind(row, ARG_PATH) ? 0 : flags | PLAN_MAKES_FD;
 		/* The recorder finds the open flags only in a register, not in openat2's struct. */
-		if (row->action != DOES_OPEN || has_kind(row, ARG_STRUCT))
+		if (row->action != DOES_OPEN || count_kind(row, ARG_STRUCT))
 			return 0;
 		return flags | PLAN_OPENS | (call_arg_index(row, "flags") < 0 ? PLAN_CREATS : 0);
-	case EFFECT_DUP: /* dup2 and dup3 may also close a file */
-		return call_arg_index(row, "newfd") < 0 ? flags | PLAN_DUPS : 0;
+	case EFFECT_PAIR:
+		return needs_look ? 0 : flags | PLAN_MAKES_PAIR;
+	case EFFECT_ENDPOINT:
+		return needs_look ? 0 : flags;
+	case EFFECT_DUP:
+		return flags | PLAN_DUPS;
+	case EFFECT_FCNTL:
+		return flags | PLAN_SETS_FLAGS;
 	case EFFECT_CLOSE:
 		return flags | PLAN_CLOSES;
 	case EFFECT_MOVE:
 		return op == OP_SEEK ? flags : flags | PLAN_MOVES;
 	case EFFECT_NAME:
 		return row->properties & PROPERTY_REMOVES ? flags : 0;
+	case EFFECT_CHDIR:
+		return flags | PLAN_CHANGES_DIRECTORY;
 	default:
 		return 0;
 	}
 }
 
+/* Stacks and probes have to hear of new code. An anonymous mapping does not stop anyway. */
+static void bar_mappings(struct call_plan *plan, const struct tracer *tracer)
+{
+	bool has_probes = tracer->extensions[EXTENSION_PROBES];
+
+	plan->barred_bits[0] = has_probes || tracer->options->stacks ? PROT_EXEC : 0;
+	plan->barred_bits[1] = MAP_ANONYMOUS | (has_probes ? MAP_FIXED : 0);
+}
+
 static void make_plan(struct call_plan *plan, const struct tracer *tracer, const struct call *row,
-		      uint32_t command)
+		      const uint64_t args[6])
 {
 	struct call_event call = call_event_blank(row, ARCH_X86_64);
-	const uint64_t args[6] = {[1] = command};
+	bool selected = tracer->options->calls.has[row->id];
 
-	call.args[1].value = command;
+	if (plan->selector != NO_ARG)
+		call.args[plan->selector].value = plan->command;
+	if (row->id == CALL_mprotect && !selected) {
+		plan->flags = PLAN_PASSES;
+		plan->barred_bits[0] = PROT_EXEC;
+		return;
+	}
 	if (!traps_match(&tracer->traps, row->id, ARCH_X86_64, args) || !add_steps(plan, &call))
 		return;
-	plan->flags = flags_for(&call);
-	if (tracer->options->stacks && tracer->options->calls.has[row->id])
+	plan->flags = flags_for(&call, tracer->pipeline.model.wants_endpoints);
+	if (plan->flags & PLAN_MAPS)
+		bar_mappings(plan, tracer);
+	if (tracer->options->stacks && selected)
 		plan->flags |= PLAN_STACK;
 }
 
-void plans_make(struct recorder *recorder)
+/* The argument that decides what another one is, such as ioctl's request. */
+static uint8_t selector_of(const struct call *row)
 {
-	for (uint32_t number = 0; number < PLANNED_NUMBERS; number++) {
-		const struct call *row = call_by_number(ARCH_X86_64, number);
+	for (size_t i = 0; i < row->arg_count; i++)
+		if (row->args[i].kind == ARG_VARIANT)
+			return (uint8_t)(i + row->args[i].link);
+	return NO_ARG;
+}
 
-		if (row && row->action == DOES_FCNTL)
-			recorder->plans[number].flags = PLAN_BY_COMMAND;
-		else if (row && !has_kind(row, ARG_VARIANT))
-			make_plan(&recorder->plans[number], recorder->tracer, row, 0);
-	}
-	for (uint32_t command = 0; command <= LAST_COMMAND; command++)
-		if (command_slot(command) < PLANNED_COMMANDS)
-			make_plan(&recorder->commands[command_slot(command)], recorder->tracer,
-				  call_by_id(CALL_fcntl), command);
+void plans_learn(struct recorder *recorder, const struct raw_call *call)
+{
+	struct plan_table *table = &recorder->plans;
+	const struct call *row = call_by_number(call->arch, call->number);
+
+	if (!row || call->number >= PLANNED_NUMBERS || plan_find(table, call->number, call->args) ||
+	    !traps_match(&recorder->tracer->traps, row->id, call->arch, call->args))
+		return;
+
+	uint8_t selector = selector_of(row);
+
+	if (selector != NO_ARG && recorder->command_plans++ >= MAX_COMMAND_PLANS)
+		return;
+
+	struct call_plan *plan = &table->plans[++recorder->last_plan];
+
+	*plan = (struct call_plan){
+		.command = selector == NO_ARG ? 0 : (uint32_t)call->args[selector],
+		.next = table->latest[call->number],
+		.selector = selector,
+	};
+	make_plan(plan, recorder->tracer, row, call->args);
+	table->latest[call->number] = recorder->last_plan;
+}
+
+void plans_publish(const struct recorder *recorder, struct share *share)
+{
+	struct plan_table *table = &share->region->plans;
+	size_t first = share->last_plan + 1U;
+
+	if (share->last_plan == recorder->last_plan)
+		return;
+	memcpy(&table->plans[first], &recorder->plans.plans[first],
+	       (recorder->last_plan - share->last_plan) * sizeof(struct call_plan));
+	for (size_t i = 0; i < PLANNED_NUMBERS; i++)
+		__atomic_store_n(&table->latest[i], recorder->plans.latest[i], __ATOMIC_RELEASE);
+	share->last_plan = recorder->last_plan;
 }
 
 bool plans_cover(const struct recorder *recorder, const struct raw_call *call)
 {
-	return call->arch == ARCH_X86_64 &&
-	       plan_for(recorder->plans, recorder->commands, call->number, call->args[1]);
+	return call->arch == ARCH_X86_64 && plan_for(&recorder->plans, call->number, call->args);
 }

@@ -1,6 +1,11 @@
 #include "capture/recorder/record_view.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "base/cursor.h"
+#include "model/effects.h"
 #include "tracee/fd_facts.h"
 
 static struct record_view *record_view_of(struct view *view)
@@ -9,15 +14,15 @@ static struct record_view *record_view_of(struct view *view)
 }
 
 /* The longest copy that starts at `address`. Fetching reads on from there, or from inside one. */
-static struct bytes find_bytes(const struct record_view *view, uint64_t address)
+static struct bytes find_bytes(struct cursor cursor, uint64_t address)
 {
 	struct bytes best = {0};
 
-	for (struct cursor cursor = cursor_over(view->chunks, view->chunks_size); cursor.left;) {
+	while (cursor.left) {
 		uint64_t start = cursor_le(&cursor, 8);
 		uint64_t size = cursor_le(&cursor, 8);
 		const uint8_t *data = cursor_bytes(&cursor, size);
-		bool is_fact = start <= CHUNK_LINK || address <= CHUNK_LINK;
+		bool is_fact = start <= LAST_FACT || address <= LAST_FACT;
 
 		if (data && address - start < (is_fact ? 1 : size) &&
 		    size - (address - start) > best.size)
@@ -28,11 +33,27 @@ static struct bytes find_bytes(const struct record_view *view, uint64_t address)
 	return best;
 }
 
-static size_t read_memory(struct memory *memory, uint64_t address, void *into, size_t size)
+/* The chunks of the record after the present entry. False if it is not published yet. */
+static bool find_exit(const struct lane_reader *reader, struct cursor *chunks)
 {
-	struct view *view = container_of(memory, struct view, memory);
-	struct bytes bytes = address > CHUNK_LINK ? find_bytes(record_view_of(view), address)
-						  : (struct bytes){0};
+	uint64_t at = reader->tail + reader->upcoming.size;
+	const uint8_t *record = &reader->lane->ring[at % RING_SIZE];
+	struct record_head head;
+
+	if (reader->head == at && __atomic_load_n(&reader->lane->head, __ATOMIC_ACQUIRE) == at)
+		return false;
+	memcpy(&head, record, sizeof(head));
+	/* The drain reports damage when it gets there. */
+	if (head.size < sizeof(struct exit_record) || head.size > CALL_ROOM)
+		head.size = sizeof(struct exit_record);
+	*chunks = cursor_over(record + sizeof(struct exit_record),
+			      head.size - sizeof(struct exit_record));
+	return true;
+}
+
+static size_t copy_from(struct cursor chunks, uint64_t address, void *into, size_t size)
+{
+	struct bytes bytes = address > LAST_FACT ? find_bytes(chunks, address) : (struct bytes){0};
 
 	size = MIN(size, bytes.size);
 	if (size)
@@ -40,25 +61,71 @@ static size_t read_memory(struct memory *memory, uint64_t address, void *into, s
 	return size;
 }
 
-/* The recorder leaves the link out where the name that the open was given tells it. */
-static bool describe_opened(struct record_view *view, struct fd_facts *facts)
+/* Until its exit record is published, the thread is inside the call and its inputs stand. */
+static size_t read_late(struct record_view *view, uint64_t address, void *into, size_t size)
 {
-	struct bytes stored = find_bytes(view, CHUNK_STATX);
-	struct bytes link = find_bytes(view, CHUNK_LINK);
-	const struct file *named = view->opened->source.file;
+	struct memory *live = &view->task->view.memory;
+	struct cursor chunks;
+
+	if (!find_exit(view->late, &chunks)) {
+		size_t got = live->read(live, address, into, size);
+
+		if (!find_exit(view->late, &chunks))
+			return got;
+	}
+	return copy_from(chunks, address, into, size);
+}
+
+static size_t read_memory(struct memory *memory, uint64_t address, void *into, size_t size)
+{
+	struct record_view *view = record_view_of(container_of(memory, struct view, memory));
+	size_t got = copy_from(view->chunks, address, into, size);
+
+	/* A shorter copy of the same bytes may have been taken at entry for another argument. */
+	if (got == size || !view->late || (got && !((const char *)into)[got - 1]))
+		return got;
+
+	size_t late = read_late(view, address, into, size);
+
+	return MAX(got, late);
+}
+
+/* The recorder leaves out the link of a socket or pipe, and one that an open's name tells. */
+static bool describe_new(struct record_view *view, uint64_t chunk, struct fd_facts *facts)
+{
+	struct bytes stored = find_bytes(view->chunks, chunk);
+	struct bytes link = find_bytes(view->chunks, CHUNK_LINK);
+	const struct file *named = view->ending->source.file;
 	struct statx status;
+	char made[40] = "";
 
 	if (stored.size != sizeof(status))
 		return false;
 	memcpy(&status, stored.data, sizeof(status));
-	if (link.data) {
-		fd_facts_from(facts, &view->task->tracer->mounts, view->task->tid, &status,
-			      (const char *)link.data, link.size);
-	} else {
-		fd_facts_from(facts, &view->task->tracer->mounts, view->task->tid, &status, "", 0);
-		facts->file->path = named ? text_ref(named->path) : NULL;
-	}
+	if (!link.data && view->ending->op != OP_OPEN)
+		snprintf(made, sizeof(made), "%s:[%" PRIu64 "]",
+			 S_ISSOCK(status.stx_mode) ? "socket" : "pipe", (uint64_t)status.stx_ino);
+	fd_facts_from(facts, &view->task->tracer->mounts, view->task->tid, &status,
+		      link.data ? (const char *)link.data : made,
+		      link.data ? link.size : strlen(made));
+	if (!facts->file->path && named)
+		facts->file->path = text_ref(named->path);
 	return true;
+}
+
+/* The chunk with the facts about `fd`, if the call that is ending has made it; else 0. */
+static uint64_t chunk_for(const struct call_event *event, int fd)
+{
+	switch (effect_of_use(event)) {
+	case EFFECT_OPEN:
+		return fd == event->ret ? CHUNK_STATX : 0;
+	case EFFECT_PAIR:
+		return fd < 0 ? 0 : event->inner_fd_count ? CHUNK_SECOND_STATX : CHUNK_STATX;
+	case EFFECT_CHDIR:
+		return fd == AT_FDCWD && !event->error ? CHUNK_STATX : 0;
+	default:
+		return 0;
+	}
 }
 
 /*
@@ -89,6 +156,8 @@ static bool describe_removed(struct record_view *view, int fd, const struct file
 
 static struct fd_entry *entry_of(const struct record_view *view, int fd)
 {
+	if (fd == AT_FDCWD)
+		return &view->share->region->cwd;
 	return fd >= 0 && fd < FD_STATES ? &view->share->region->fds[fd] : NULL;
 }
 
@@ -96,9 +165,10 @@ static bool describe(struct view *base, int fd, bool with_flags UNUSED, struct f
 {
 	struct record_view *view = record_view_of(base);
 	const struct description *known = files_get(&view->task->files, fd);
+	uint64_t chunk = view->ending ? chunk_for(view->ending, fd) : 0;
 
-	if (view->opened && view->opened->op == OP_OPEN && fd == view->opened->ret)
-		return describe_opened(view, facts);
+	if (chunk)
+		return describe_new(view, chunk, facts);
 	if (known)
 		return describe_removed(view, fd, known->file, facts);
 	if (entry_of(view, fd))
@@ -111,7 +181,7 @@ static int64_t position_of(struct view *base, int fd UNUSED)
 {
 	const struct record_view *view = record_view_of(base);
 
-	return view->opened ? MAX(view->position, (int64_t)NONE) : NONE;
+	return view->ending ? MAX(view->position, (int64_t)NONE) : NONE;
 }
 
 /* The rest do not change from moment to moment, so the task's own view serves. */

@@ -1,16 +1,17 @@
 /* Sees a task through one of its records, since by now it has run on. */
 #pragma once
 
+#include "base/cursor.h"
 #include "capture/recorder/state.h"
 
 struct record_view {
 	struct view view;
 	struct task *task;
 	struct share *share;
-	const uint8_t *chunks;
-	size_t chunks_size;
+	struct cursor chunks;
+	const struct lane_reader *late; /* if this is an entry record that lacks inputs */
 	int64_t position;
-	const struct call_event *opened; /* the call, if this is its exit record */
+	const struct call_event *ending; /* the call, if this is its exit record */
 	const struct text *removed;	 /* the path that the record has unlinked */
 };
 

@@ -2,7 +2,9 @@
 #include "capture/recorder/recorder.h"
 
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "capture/recorder/chains.h"
@@ -91,7 +93,7 @@ static bool catch_up(struct engine *engine, struct task *task, int status)
 		drain(recorder);
 	if (reader) {
 		reader->lane->enabled = 0;
-		reader->lane->stops++;
+		reader->lane->blocks_read = 0;
 		drain_check_empty(reader);
 	}
 	return hides_signal;
@@ -124,6 +126,7 @@ static bool take_entry(struct engine *engine, struct task *task, struct raw_call
 		return true;
 	if (!is_native || !may_record(recorder, task) || space->state != SPACE_OPEN || task->shield)
 		return false;
+	plans_learn(recorder, raw);
 	if (!plans_cover(recorder, raw))
 		return install_before_thread(recorder, task);
 	return !task->in_syscall && !task->call && install_consider(recorder, task);
@@ -203,6 +206,7 @@ static void call_returned(struct extension *extension, struct task *task, struct
 	fd_states_after_call(recorder, task, event);
 	if (!share || !share->readers)
 		return;
+	plans_publish(recorder, share);
 	if (call_maps_code(event, &start))
 		chains_forget(share);
 	if (!knows_directories(task)) {
@@ -223,7 +227,7 @@ static void resuming(struct engine *engine)
 
 	if (recorder->name_clock == model->name_clock && recorder->revision == model->revision)
 		return;
-	fd_states_review_all(recorder);
+	fd_states_follow_model(recorder);
 	for (const struct share *share = recorder->shares; share && model->renames_in_flight;
 	     share = share->next)
 		lanes_disable(share);
@@ -296,7 +300,17 @@ static void finish(struct engine *engine)
 
 static void free_recorder(struct extension *extension)
 {
+	name_index_deinit(&recorder_of(extension)->names);
 	free(recorder_of(extension));
+}
+
+/* Some sandboxes deny this call, and ptrace reads only a task that is stopped. */
+static bool can_read_running_tasks(void)
+{
+	char byte = 0;
+	struct iovec place = {&byte, 1};
+
+	return process_vm_readv(getpid(), &place, 1, &place, 1, 0) == 1;
 }
 
 void recorder_start(struct tracer *tracer, bool eager)
@@ -325,11 +339,11 @@ void recorder_start(struct tracer *tracer, bool eager)
 	};
 	recorder->tracer = tracer;
 	recorder->eager = eager;
+	recorder->reads_running_tasks = can_read_running_tasks();
 	recorder->lane_limit = share_lane_limit();
 	recorder->first_cycles = recorder->cycles = read_cycles();
 	recorder->first_time = recorder->time = clock_now();
 	tracer->extensions[EXTENSION_RECORDER] = &recorder->extension;
 	tracer->engine = &recorder->engine;
 	withdraw_add_traps(&tracer->traps);
-	plans_make(recorder);
 }

@@ -98,8 +98,7 @@ struct share *share_new(struct recorder *recorder, struct remote *remote)
 		return NULL;
 	region->string_limit = recorder->tracer->options->string_limit;
 	memcpy(region->plain_devices, recorder->plain_devices, sizeof(recorder->plain_devices));
-	memcpy(region->plans, recorder->plans, sizeof(recorder->plans));
-	memcpy(region->commands, recorder->commands, sizeof(recorder->commands));
+	region->takes_late_inputs = recorder->reads_running_tasks;
 
 	struct share *share = NEW(struct share);
 
@@ -119,6 +118,17 @@ bool share_grow(const struct recorder *recorder, struct share *share, struct rem
 		return false;
 	share->lanes_mapped = lanes;
 	return true;
+}
+
+void share_note_patched(const struct share *share, uint64_t start, uint64_t end)
+{
+	struct page_range *range = share->region->patched;
+
+	while (range < &share->region->patched[PATCHED_RANGES - 1] && range->end &&
+	       (start > range->end || end < range->start))
+		range++;
+	range->start = range->end ? MIN(range->start, start) : start;
+	__atomic_store_n(&range->end, MAX(range->end, end), __ATOMIC_SEQ_CST);
 }
 
 static void unmap_between(struct remote *remote, uint64_t offset, uint64_t end)
@@ -148,6 +158,7 @@ void share_unmap(const struct recorder *recorder, const struct share *share, str
 void share_free(struct recorder *recorder, struct share *share)
 {
 	DL_DELETE(recorder->shares, share);
+	name_index_drop(&recorder->names, &share->names);
 	munmap(share->region, sizeof(*share->region));
 	for (size_t i = 0; i < share->stack_count; i++)
 		stack_unref(share->stacks[i]);

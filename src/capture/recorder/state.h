@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/core/calls.h"
+#include "capture/recorder/name_index.h"
 #include "capture/recorder/resident/shared.h"
 #include "capture/recorder/x86_64/sites.h"
 
@@ -36,6 +37,8 @@ struct share {
 	struct stack **stacks; /* by a chain's `stack`, less one */
 	size_t stack_count, stack_capacity;
 	size_t chain_words; /* in use */
+	uint16_t last_plan; /* that it has been given */
+	struct share_names names;
 	struct share *prev, *next;
 };
 
@@ -61,8 +64,9 @@ struct recorder {
 	struct engine engine;
 	struct extension extension;
 	struct tracer *tracer;
-	struct call_plan plans[PLANNED_NUMBERS];
-	struct call_plan commands[PLANNED_COMMANDS];
+	struct plan_table plans;
+	uint16_t last_plan;
+	size_t command_plans; /* that were asked for */
 	uint32_t plain_devices[PLAIN_DEVICES];
 	size_t lane_limit; /* of each share */
 	struct share *shares;
@@ -78,6 +82,9 @@ struct recorder {
 	/* The model's, when the recorders were last told what it knows. */
 	uint64_t name_clock, revision;
 
+	struct name_index names;
+
+	bool reads_running_tasks;
 	bool lacks_decoder;
 	bool eager;
 	bool finished;

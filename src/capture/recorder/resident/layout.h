@@ -6,7 +6,7 @@
  * call instruction. It lies in the range that all sanitizers leave to the program.
  */
 #define RECORDER_BASE 0x7e9a00000000
-#define RECORDER_SIZE 0x3000
+#define RECORDER_SIZE 0x4000
 #define REGION_BASE (RECORDER_BASE + 0x10000)
 
 /* Offsets in the recorder. It starts with a disabled struct lane, for threads without one. */

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "capture/recorder/resident/layout.h"
+#include "capture/recorder/resident/plan.h"
 
 enum {
 	PAGE_BYTES = 4096,
@@ -18,78 +19,12 @@ enum {
 	MAX_DATA = 64 * 1024,
 	MAX_IOVECS = 64,
 	CALL_ROOM = MAX_DATA + 24 * 1024,
-	PLANNED_NUMBERS = 512,
-	PLANNED_COMMANDS = 64,
-	PLAN_STEPS = 8,
 	FD_STATES = 65536,
 	CHAIN_BUCKETS = 4096,
 	CHAIN_WORDS = 512 * 1024,
-	READABLE_PAGES = 64,
+	PATCHED_RANGES = 16,
 	PLAIN_DEVICES = 8,
 };
-
-/* What the recorder does about one argument. */
-enum step_kind {
-	STEP_END,
-	STEP_FD,	  /* the fd model must know it */
-	STEP_STRING,	  /* up to its NUL */
-	STEP_FIXED,	  /* `size` bytes */
-	STEP_DATA,	  /* as many as argument `length`, the result and -s allow */
-	STEP_WHOLE,	  /* the same without regard to -s */
-	STEP_ADDRESS_OUT, /* a sockaddr, whose room argument `length` points to */
-	STEP_VECTOR,	  /* `length` iovecs and their data */
-	STEP_MESSAGE,
-};
-
-struct copy_step {
-	uint8_t kind; /* enum step_kind */
-	uint8_t arg, length;
-	bool at_entry, at_exit;
-	uint16_t size;
-};
-
-enum plan_flag {
-	PLAN_RECORDS = 1 << 0,	  /* without it, the call is made in the ordinary way */
-	PLAN_BY_COMMAND = 1 << 1, /* fcntl: the plan is among the region's `commands` */
-	PLAN_STACK = 1 << 2,
-	PLAN_OPENS = 1 << 3,  /* the path is argument `path`, and the flags follow it */
-	PLAN_CREATS = 1 << 4, /* ... or are creat's */
-	PLAN_CLOSES = 1 << 5,
-	PLAN_DUPS = 1 << 6,
-	PLAN_MOVES = 1 << 7, /* its first fd's offset */
-	PLAN_SENDS = 1 << 8, /* a short result may be a needless wake-up's doing */
-};
-
-struct call_plan {
-	uint16_t flags; /* enum plan_flag */
-	uint8_t path;
-	struct copy_step steps[PLAN_STEPS];
-};
-
-/* Folds fcntl's two ranges of commands into one. PLANNED_COMMANDS or more if it is in neither. */
-static inline uint32_t command_slot(uint32_t command)
-{
-	enum { LINUX_COMMANDS = 1024, LOW_COMMANDS = 48 };
-
-	if (command >= LINUX_COMMANDS)
-		return command - LINUX_COMMANDS + LOW_COMMANDS;
-	return command < LOW_COMMANDS ? command : PLANNED_COMMANDS;
-}
-
-/* NULL if the call is not to be recorded. */
-static inline const struct call_plan *plan_for(const struct call_plan *plans,
-					       const struct call_plan *commands, uint64_t number,
-					       uint64_t second_arg)
-{
-	const struct call_plan *plan = number < PLANNED_NUMBERS ? &plans[number] : NULL;
-
-	if (plan && plan->flags & PLAN_BY_COMMAND) {
-		uint32_t slot = command_slot((uint32_t)second_arg);
-
-		plan = slot < PLANNED_COMMANDS ? &commands[slot] : NULL;
-	}
-	return plan && plan->flags & PLAN_RECORDS ? plan : NULL;
-}
 
 /* From FD_PLAIN on, each asks more of the recorder than the one before. */
 enum fd_state {
@@ -103,7 +38,9 @@ enum fd_state {
 struct fd_entry {
 	uint8_t state; /* enum fd_state */
 	/* Anyone may rename or unlink a file, so the model has to look again now and then. */
-	bool has_name;
+	bool has_name : 1;
+	bool reads_data : 1;   /* a write to it reads all the bytes that it counts, unlike /dev/null
+				*/
 	uint16_t movers;       /* recorded calls in flight that move its offset */
 	uint32_t name_expires; /* as coarse_time() counts */
 };
@@ -134,8 +71,9 @@ struct record_head {
 
 struct entry_record {
 	struct record_head head;
-	uint32_t number;
-	uint32_t stack; /* a chain's `stack`, or 0 */
+	uint16_t number;
+	uint16_t has_late_inputs; /* they are among the chunks of its exit record */
+	uint32_t stack;		  /* a chain's `stack`, or 0 */
 	uint64_t ip, sp;
 	uint64_t args[6];
 };
@@ -144,6 +82,7 @@ struct exit_record {
 	struct record_head head;
 	int64_t result;
 	int64_t position_before, position_after; /* of the call's first fd, or -1 */
+	int64_t disk_read;			 /* as in struct call_event */
 };
 
 /* A copy of the program's memory, padded to a multiple of 8. */
@@ -152,8 +91,8 @@ struct chunk {
 	uint64_t size;
 };
 
-/* In place of an address: facts about the fd that an open returned. */
-enum { CHUNK_STATX = 1, CHUNK_LINK = 2 };
+/* In place of an address: facts about the fd that a call made, and the second of a pair. */
+enum { CHUNK_STATX = 1, CHUNK_LINK, CHUNK_SECOND_STATX, LAST_FACT = CHUNK_SECOND_STATX };
 
 /* A stack that the tracer has unwound, and the words that prove a thread to be in it again. */
 struct chain {
@@ -195,14 +134,14 @@ struct lane {
 
 	/* Counts of bytes. A record starts at its count modulo RING_SIZE, and is never split. */
 	_Alignas(64) uint64_t head;
-	uint64_t mover;		 /* the fd_entry that counts the present call, or 0 */
+	uint64_t movers[2];	 /* the fd_entries that count the present call, or 0 */
 	uint64_t wants_position; /* after the present call */
-	uint64_t stops;		 /* of the thread, as counted by the tracer */
+	uint64_t late_steps;	 /* a bit for each of the plan's */
+	uint64_t began;		 /* in cycles; 0 if the call cannot fetch from storage */
+	uint64_t blocks_read; /* by the thread, plus one; 0 if it has stopped since that was read */
 	_Alignas(64) uint64_t tail;
 	_Alignas(64) struct direct_way direct;
-	uint64_t readable[READABLE_PAGES]; /* see readable.h */
-	uint8_t stack[LANE_FLAGS - LANE_HEAD - 128 - sizeof(struct direct_way) -
-		      READABLE_PAGES * sizeof(uint64_t)];
+	uint8_t stack[LANE_FLAGS - LANE_HEAD - 128 - sizeof(struct direct_way)];
 	uint64_t flags;
 
 	/* A thread whose lane is disabled touches nothing from here on, nor the region's tables. */
@@ -219,8 +158,12 @@ struct shared_memory {
 	uint32_t name_lifetime; /* as coarse_time() counts */
 	/* Minor numbers of anonymous devices whose files are ordinary, unlike those of /proc. */
 	uint32_t plain_devices[PLAIN_DEVICES];
-	struct call_plan plans[PLANNED_NUMBERS];
-	struct call_plan commands[PLANNED_COMMANDS];
+	bool takes_late_inputs; /* the tracer can read the memory of a running thread */
+	/* Pages with patches. The last range grows to take in all that do not fit. */
+	struct page_range {
+		uint64_t start, end;
+	} patched[PATCHED_RANGES];
+	struct plan_table plans;
 	struct fd_entry cwd;
 	struct fd_entry fds[FD_STATES];
 	struct lane lanes[MAX_LANES];

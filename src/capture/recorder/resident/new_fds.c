@@ -1,0 +1,219 @@
+#include "capture/recorder/resident/new_fds.h"
+
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "tracee/statx_mask.h"
+
+/* Some milliseconds: how long another process's change to a direct way may go unnoticed. */
+enum { DIRECT_CYCLES = 1 << 24 };
+
+/* Whether the file that an open gave cannot be other than the last component of its name. */
+static bool takes_name_literally(uint64_t flags)
+{
+	return !(flags & O_TMPFILE & ~O_DIRECTORY) &&
+	       (flags & O_NOFOLLOW || (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL));
+}
+
+/* Up to and with the last slash. */
+static uint64_t directory_size(const char *name)
+{
+	uint64_t size = 0;
+
+	for (uint64_t i = 0; name[i]; i++)
+		if (name[i] == '/')
+			size = i + 1;
+	return size;
+}
+
+static bool same_bytes(const char *a, const char *b, uint64_t size)
+{
+	while (size && a[size - 1] == b[size - 1])
+		size--;
+	return !size;
+}
+
+/* Whether the way from the open's directory to the last component is known to hold no link. */
+static bool is_direct(const struct lane *lane, const char *name, uint64_t cycles)
+{
+	const struct direct_way *way = &lane->direct;
+	uint64_t size = directory_size(name);
+
+	return !size ||
+	       (size == way->size && name[size] && name[size] != '.' &&
+		way->name_epoch == REGION->name_epoch && cycles - way->cycles < DIRECT_CYCLES &&
+		size <= sizeof(way->name) && same_bytes(name, way->name, size));
+}
+
+static void note_if_direct(struct lane *lane, const char *name, const struct chunk *link,
+			   uint64_t epoch, uint64_t cycles)
+{
+	struct direct_way *way = &lane->direct;
+	const char *real = (const char *)(link + 1);
+	uint64_t size = directory_size(name);
+
+	if (size > sizeof(way->name))
+		return;
+	for (uint64_t i = 0; i <= link->size; i++)
+		if (name[i] != (i < link->size ? real[i] : '\0'))
+			return;
+	way->size = 0;
+	for (uint64_t i = 0; i < size; i++)
+		way->name[i] = name[i];
+	way->name_epoch = epoch;
+	way->cycles = cycles;
+	way->size = size;
+}
+
+static bool put_link(struct record_writer *writer, long fd)
+{
+	static const char directory[] = "/proc/thread-self/fd/";
+	char path[sizeof(directory) + 12];
+	char *start = path + sizeof(path);
+
+	*--start = '\0';
+	do
+		*--start = (char)('0' + fd % 10);
+	while (fd /= 10);
+	for (size_t i = sizeof(directory) - 1; i--;)
+		*--start = directory[i];
+
+	long size = own_call((long)start, (long)chunk_data(writer), PATH_MAX, 0, 0, SYS_readlink);
+
+	if (size <= 0 || size >= PATH_MAX)
+		return false;
+	end_chunk(writer, CHUNK_LINK, (uint64_t)size);
+	return true;
+}
+
+/* Reading the link takes longer than most opens, so it is left out where the name tells it. */
+static bool put_path(struct record_writer *writer, const char *name, uint64_t flags)
+{
+	struct lane *lane = writer->lane;
+	const struct chunk *link = (const struct chunk *)writer->next;
+	uint64_t epoch = REGION->name_epoch;
+	bool literal = takes_name_literally(flags);
+
+	if (literal && is_direct(lane, name, writer->cycles))
+		return true;
+	if (!put_link(writer, lane->result))
+		return false;
+	if (literal)
+		note_if_direct(lane, name, link, epoch, writer->cycles);
+	return true;
+}
+
+static bool has_plain_offsets(const struct statx *status)
+{
+	for (size_t i = 0; !status->stx_dev_major && i < PLAIN_DEVICES; i++)
+		if (REGION->plain_devices[i] == status->stx_dev_minor)
+			return true;
+	return status->stx_dev_major;
+}
+
+static enum fd_state state_of_opened(const struct statx *status, uint64_t flags)
+{
+	if (!S_ISREG(status->stx_mode) && !S_ISBLK(status->stx_mode))
+		return FD_PLAIN;
+	if (!has_plain_offsets(status))
+		return FD_POSITION;
+	return flags & O_APPEND ? FD_APPENDS : FD_FOLLOWED;
+}
+
+/* NULL on failure. */
+static const struct statx *put_status(struct record_writer *writer, long fd, uint64_t chunk)
+{
+	const struct statx *status = (const struct statx *)chunk_data(writer);
+
+	if (own_call(fd, (long)"", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, FD_FACTS_MASK, (long)status,
+		     SYS_statx) < 0)
+		return NULL;
+	end_chunk(writer, chunk, sizeof(*status));
+	return status;
+}
+
+static struct fd_entry named_entry(const struct record_writer *writer, enum fd_state state)
+{
+	return (struct fd_entry){
+		.state = state,
+		.has_name = true,
+		.name_expires = coarse_time(writer->cycles) + REGION->name_lifetime,
+	};
+}
+
+static bool put_opened(struct record_writer *writer, const struct call_plan *plan)
+{
+	const struct lane *lane = writer->lane;
+	uint64_t flags = plan->flags & PLAN_CREATS ? O_CREAT : lane->args[plan->path + 1];
+	const struct statx *status = put_status(writer, lane->result, CHUNK_STATX);
+
+	if (!status || !put_path(writer, (const char *)lane->args[plan->path], flags))
+		return false;
+
+	struct fd_entry entry = named_entry(writer, state_of_opened(status, flags));
+
+	entry.reads_data = S_ISREG(status->stx_mode) && has_plain_offsets(status);
+	set_entry((uint64_t)lane->result, entry);
+	return true;
+}
+
+/* The link of a socket or a pipe follows from its inode. One with a path is left to a stop. */
+static bool put_made(struct record_writer *writer, long fd, uint64_t chunk)
+{
+	const struct statx *status = put_status(writer, fd, chunk);
+	const uint8_t *link = chunk_data(writer);
+
+	if (!status || (!S_ISSOCK(status->stx_mode) && !S_ISFIFO(status->stx_mode) &&
+			(!put_link(writer, fd) || link[0] == '/')))
+		return false;
+	set_entry((uint64_t)fd,
+		  (struct fd_entry){.state = FD_PLAIN, .reads_data = S_ISSOCK(status->stx_mode)});
+	return true;
+}
+
+static bool put_directory(struct record_writer *writer)
+{
+	if (!put_status(writer, AT_FDCWD, CHUNK_STATX))
+		return false;
+
+	long size = own_call((long)chunk_data(writer), PATH_MAX, 0, 0, 0, SYS_getcwd);
+
+	if (size <= 1 || chunk_data(writer)[0] != '/')
+		return false;
+	end_chunk(writer, CHUNK_LINK, (uint64_t)size - 1);
+	REGION->cwd = named_entry(writer, FD_PLAIN);
+	return true;
+}
+
+/* Each fd has its own count of movers, so with two of them an overlap would go unnoticed. */
+static void copy_entry(uint64_t from, uint64_t to)
+{
+	struct fd_entry *entry = entry_of(from);
+
+	if (!entry)
+		return;
+	if (entry->state != FD_PLAIN)
+		fd_entry_raise(entry, FD_POSITION);
+	set_entry(to, *entry);
+}
+
+bool put_new_fds(struct record_writer *writer, const struct call_plan *plan)
+{
+	const struct lane *lane = writer->lane;
+
+	if (plan->flags & PLAN_OPENS)
+		return put_opened(writer, plan);
+	if (plan->flags & PLAN_MAKES_FD)
+		return put_made(writer, lane->result, CHUNK_STATX);
+	if (plan->flags & PLAN_MAKES_PAIR) {
+		const int *pair = (const int *)lane->args[plan->path];
+
+		return put_made(writer, pair[0], CHUNK_STATX) &&
+		       put_made(writer, pair[1], CHUNK_SECOND_STATX);
+	}
+	if (plan->flags & PLAN_DUPS)
+		copy_entry(lane->args[0], (uint64_t)lane->result);
+	return !(plan->flags & PLAN_CHANGES_DIRECTORY) || put_directory(writer);
+}
