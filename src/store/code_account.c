@@ -12,7 +12,7 @@ static void code_words(struct coder *coder, struct bytes *words)
 {
 	uint64_t size = code_number(coder, COLUMN_ACCOUNT, words->size);
 
-	if (!require(coder, size <= LIMIT_STRING) || !size)
+	if (!size || !require(coder, size <= LIMIT_STRING) || (coder->writing && !words->data))
 		return;
 	*words = (struct bytes){code_bytes(coder, COLUMN_ACCOUNT, words->data, size),
 				(uint32_t)size};
