@@ -15,6 +15,8 @@
 
 /* Setting a process up costs about as much as 20 stopped calls, and patching a site as 3. */
 enum { HOT_PROCESS = 48, HOT_SITE = 4, WARM_SITE = 2 };
+/* A forked child has the code and the patches, and needs only memory to share. */
+enum { HOT_CHILD = 12 };
 
 enum site_state { SITE_COUNTING, SITE_PATCHED, SITE_UNPATCHABLE };
 
@@ -213,7 +215,7 @@ bool install_consider(struct recorder *recorder, struct task *task)
 
 	if (recorder->eager)
 		site->count = HOT_SITE;
-	else if (space->stopped_calls < HOT_PROCESS)
+	else if (space->stopped_calls < (space->patches.site_count ? HOT_CHILD : HOT_PROCESS))
 		return false;
 	if (!share)
 		return can_set_up(task) && set_up(recorder, space, task);
