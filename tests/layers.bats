@@ -15,7 +15,7 @@ may_use() {
 	tracee | import) echo "$events model" ;;
 	unwind) echo "$events model tracee" ;;
 	analyze | execute) echo "$events filetree" ;;
-	report) echo "$events filetree analyze" ;;
+	report | redact) echo "$events filetree analyze" ;;
 	capture/core) echo "$core" ;;
 	capture/stops | capture/stacks | capture/inject) echo "$core" ;;
 	capture/async | capture/probe | capture/account | capture/diagnosis) echo "$core capture/stacks" ;;
@@ -25,7 +25,7 @@ may_use() {
 		echo "$core capture/stops capture/stacks capture/recorder/resident capture/recorder/x86_64"
 		;;
 	capture/session) echo "$core capture/stops" ;;
-	cli) echo "$core capture/session capture/probe store import print filetree analyze report export execute" ;;
+	cli) echo "$core capture/session capture/probe store import redact print filetree analyze report export execute" ;;
 	*) return 1 ;;
 	esac
 }

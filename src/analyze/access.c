@@ -14,7 +14,7 @@ bool is_stream(const struct file *file)
 	if (!file)
 		return false;
 	/* A call on the path of a FIFO or socket, such as stat, does not wait for the other end. */
-	if (!file->opening && file->path && file->path->data[0] == '/')
+	if (!file->opening && file->path && (file->path->data[0] == '/' || !file->kind))
 		return false;
 	switch (file->kind) {
 	case KIND_FILE:

@@ -28,8 +28,9 @@ void file_state_changed(struct file_state *state)
 }
 
 static struct file_state *find_state(struct file_states *files, const struct run *run,
-				     struct text *path)
+				     const struct file *file)
 {
+	struct text *path = file->path;
 	struct file_key key = {.row = row_table_get(files->rows, path), .run = run->index};
 	void **latest = row_attachment(key.row);
 	struct file_state *state = *latest;
@@ -42,7 +43,7 @@ static struct file_state *find_state(struct file_states *files, const struct run
 	if (!state) {
 		state = arena_alloc(&files->rows->arena, sizeof(*state));
 		state->key = key;
-		state->runtime = runtime_file_of(run, path);
+		state->runtime = runtime_file_of(run, file);
 		state->generated =
 			has_prefix(path->data, "/proc/") || has_prefix(path->data, "/sys/");
 		HASH_ADD(hh, files->table, key, sizeof(key), state);
@@ -78,7 +79,7 @@ struct file_state *file_state_of(struct file_states *files, const struct event *
 
 	if (!slot->state || slot->serial != file->serial) {
 		slot->serial = file->serial;
-		slot->state = find_state(files, event->run, file->path);
+		slot->state = find_state(files, event->run, file);
 		learn(slot->state, event, file);
 	}
 	return slot->state;

@@ -79,9 +79,14 @@ static enum runtime_file classify(const struct text *path)
 	return suffix && (!suffix[3] || suffix[3] == '.') ? RUNTIME_LIBRARY : RUNTIME_NONE;
 }
 
-enum runtime_file runtime_file_of(const struct run *run, const struct text *path)
+enum runtime_file runtime_file_of(const struct run *run, const struct file *file)
 {
-	enum runtime_file kind = path->data[0] == '/' ? classify(path) : RUNTIME_NONE;
+	const struct text *path = file->path;
+
+	if (run->flags & RUN_REDACTED_DATA)
+		return file->flags >> FILE_RUNTIME_SHIFT & FILE_RUNTIME_MASK;
+
+	enum runtime_file kind = path && path->data[0] == '/' ? classify(path) : RUNTIME_NONE;
 
 	return kind && named_by_command(run, path->data) ? RUNTIME_NONE : kind;
 }

@@ -12,4 +12,4 @@ enum runtime_file {
 };
 
 /* By the path alone. What the command line names is always the program's own. */
-enum runtime_file runtime_file_of(const struct run *run, const struct text *path);
+enum runtime_file runtime_file_of(const struct run *run, const struct file *file);

@@ -141,6 +141,29 @@ static void put_words(struct buffer *out, const char *label, const char *const *
 	put_text(out, label, *words ? buffer_string(&line) : "unknown");
 }
 
+static const char *redaction_of(const struct run *run)
+{
+	return run->flags & RUN_REDACTED_NAMES	? "names"
+	       : run->flags & RUN_REDACTED_DATA ? "data"
+						: NULL;
+}
+
+/* What someone who is given the trace can learn from it. */
+static void put_contents(struct buffer *out, const struct run *run)
+{
+	buffer_puts(out, "holds      ");
+	if (run->flags & RUN_REDACTED_NAMES)
+		buffer_puts(out, "no data or arguments, and its names are replaced");
+	else if (run->flags & RUN_REDACTED_DATA)
+		buffer_puts(out, "paths and addresses, but no data or arguments");
+	else if (run->string_limit)
+		buffer_printf(out, "paths, addresses, arguments, and up to %u bytes of each buffer",
+			      run->string_limit);
+	else
+		buffer_puts(out, "paths, addresses and arguments, but no buffers");
+	buffer_puts(out, run->flags & RUN_STACKS ? "; stacks\n" : "\n");
+}
+
 static void put_as_text(struct buffer *out, const struct run_info *info,
 			const struct trace_facts *facts)
 {
@@ -167,6 +190,7 @@ static void put_as_text(struct buffer *out, const struct run_info *info,
 	}
 	put_text(out, "iotrace", run->version);
 	put_words(out, "options", run->options);
+	put_contents(out, run);
 	buffer_printf(out, "size       %s", show_size(facts->size).text);
 	if (facts->blocks)
 		buffer_printf(out, " in %s block%s", show_count(facts->blocks).text,
@@ -205,6 +229,9 @@ static void put_as_json(struct buffer *out, const struct run_info *info,
 		buffer_printf(out, ",\"%s\":%" PRIu64, count_names[i], info->counts[i]);
 	json_string(out, "version", run->version);
 	json_words(out, "options", run->options);
+	buffer_printf(out, ",\"string_limit\":%u,\"stacks\":%s", run->string_limit,
+		      run->flags & RUN_STACKS ? "true" : "false");
+	json_string(out, "redacted", redaction_of(run));
 	buffer_printf(out, ",\"size\":%" PRIu64 ",\"blocks\":%" PRIu64 ",\"parts\":%" PRIu64,
 		      facts->size, facts->blocks, facts->parts);
 	json_string(out, "integrity", integrity.name);

@@ -224,7 +224,7 @@ static int report_traces(struct report_command *command)
 	struct sink *sink = reader ? open_sinks(command) : NULL;
 
 	if (!sink) {
-		trace_reader_close(reader);
+		wire_close(reader);
 		return STATUS_FAILED;
 	}
 

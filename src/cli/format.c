@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cli/setters.h"
+#include "redact/redact.h"
 
 static const struct choice names[] = {
 	{"text", FORMAT_TEXT},	       {"binary", FORMAT_BINARY}, {"json", FORMAT_JSON},
@@ -62,12 +63,21 @@ bool is_html_name(const char *name)
 	return dot && (strcasecmp(dot, ".html") == 0 || strcasecmp(dot, ".htm") == 0);
 }
 
+/* The other outputs shorten data as they show it. A trace has to be given less. */
+static struct sink *open_trace(const struct destination *to, const struct options *options)
+{
+	const struct redact_options shorter = {.string_limit = options->redact.string_limit};
+	struct sink *sink = store_sink_open(to, &options->store);
+
+	return sink && shorter.string_limit != UINT32_MAX ? redact_sink_new(&shorter, sink) : sink;
+}
+
 struct sink *format_open(enum format format, const struct destination *to,
 			 const struct options *options)
 {
 	switch (format) {
 	case FORMAT_BINARY:
-		return store_sink_open(to, &options->store);
+		return open_trace(to, options);
 	case FORMAT_JSON:
 		return json_sink_open(to, &options->print);
 	case FORMAT_CSV:

@@ -18,6 +18,7 @@
 #include "execute/execute.h"
 #include "export/export.h"
 #include "print/print.h"
+#include "redact/options.h"
 #include "report/report.h"
 #include "report/summary.h"
 #include "store/store.h"
@@ -60,6 +61,7 @@ struct options {
 	struct capture_options capture;
 	struct query_options query;
 	struct filter_options filter;
+	struct redact_options redact; /* its limit is that of a -s, if one was given */
 	struct read_options read;
 	struct store_options store;
 	struct print_options print;

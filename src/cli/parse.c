@@ -152,6 +152,10 @@ static void complete_capture(struct options *options)
 	capture->string_limit = print->string_limit;
 	if (print->dump_reads || print->dump_writes)
 		capture->string_limit = MAX(print->string_limit, DUMP_LIMIT);
+	if (options->redact.string_limit != UINT32_MAX)
+		options->redact.string_limit = capture->string_limit;
+	if (options->redact.level)
+		capture->string_limit = 0;
 	capture->endpoints = print->path_level > 1;
 	capture->stacks |= capture->unwind.depth || capture->unwind.debuginfod;
 	capture->quiet = print->quiet_level > 0;
@@ -176,6 +180,7 @@ int options_parse(struct options *options, int argc, char **argv)
 	*options = (struct options){
 		.command = argc > 1 ? command_by_word(argv[1]) : COMMAND_TRACE,
 		.print = {.string_limit = DEFAULT_STRING_LIMIT, .column = DEFAULT_COLUMN},
+		.redact.string_limit = UINT32_MAX,
 		.export = {.put_args = put_json_args, .args_context = &options->print},
 	};
 	call_set_default(&options->capture.calls);

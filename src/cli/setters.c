@@ -121,7 +121,19 @@ int set_string_limit(const struct option_setting *setting)
 
 	if (!parse_size(setting->value, &size) || size > INT_MAX)
 		return refuse_value(setting, "a number of bytes below 2G, such as 200 or 4K");
-	*(uint32_t *)setting->field = (uint32_t)size;
+	*(uint32_t *)setting->field = setting->options->redact.string_limit = (uint32_t)size;
+	return 0;
+}
+
+const struct choice redact_choices[] = {{"data", REDACT_DATA}, {"names", REDACT_NAMES}, {0}};
+
+int set_redaction(const struct option_setting *setting)
+{
+	int level = setting->value ? choose(setting, setting->value, redact_choices) : REDACT_DATA;
+
+	if (level < 0)
+		return -1;
+	*(enum redaction *)setting->field = (enum redaction)level;
 	return 0;
 }
 

@@ -17,6 +17,7 @@ struct choice {
 };
 
 extern const struct choice color_choices[], weight_choices[], order_choices[], status_choices[];
+extern const struct choice redact_choices[];
 
 /* The value, not negative, of `word` among the choices; or -1 after printing why. */
 int choose(const struct option_setting *setting, const char *word, const struct choice *choices);
@@ -31,7 +32,7 @@ typedef int setter(const struct option_setting *setting);
 /* setters.c: numbers, words and lists. */
 setter set_flag, set_count, set_positive, set_string, set_list;
 setter set_string_limit, set_column, set_stack_depth;
-setter set_output, set_json, set_color, set_weight, set_order;
+setter set_output, set_json, set_color, set_weight, set_order, set_redaction;
 setter set_fast, set_no_fast;
 
 /* set_time.c */

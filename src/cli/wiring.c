@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "cli/unrecorded.h"
 #include "import/import.h"
+#include "redact/redact.h"
 
 /* The commands hold a reader whatever they read. For an strace log it is one without traces. */
 struct opened_log {
@@ -29,6 +30,8 @@ static struct opened_log *log_of(const struct trace_reader *reader)
 
 struct sink *wire_filter(const struct options *options, struct sink *next)
 {
+	if (options->redact.level || options->redact.drops_stacks)
+		next = redact_sink_new(&options->redact, next);
 	return filter_sink_new(&options->filter, next);
 }
 

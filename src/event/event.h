@@ -27,6 +27,8 @@ enum run_flag {
 	RUN_STACKS = 1 << 2,
 	RUN_FAST = 1 << 3,
 	RUN_FILTERED = 1 << 4, /* some I/O calls were left out on request */
+	RUN_REDACTED_DATA = 1 << 5,
+	RUN_REDACTED_NAMES = 1 << 6,
 };
 
 /* One tracing session. It lives until its sinks are finished. */

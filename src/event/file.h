@@ -26,6 +26,9 @@ enum file_flag {
 	FILE_INHERITED = 1 << 3, /* its open was not seen */
 };
 
+/* In a redacted run, three bits of a file's flags hold what runtime_file_of() said before. */
+enum { FILE_RUNTIME_SHIFT = 8, FILE_RUNTIME_MASK = 7 };
+
 struct file {
 	uint32_t references;
 	enum file_kind kind;

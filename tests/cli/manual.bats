@@ -31,7 +31,7 @@ bash_completes() {
 }
 
 @test "the completion offers every row of the option list" {
-	rows=$(sed -n -E 's/^OPTION\([^,]*, "([^"]*)".*/--\1/p' "$SOURCE_DIR/src/cli/options.def" | sort -u)
+	rows=$(sed -n -E 's/^OPTION\([^,]*, "([^"]*)".*/--\1/p' "$SOURCE_DIR"/src/cli/options*.def | sort -u)
 	contains "$rows" --slower-than
 	same "$({ options && options replay && options report && options compare; } | grep '^--' | sort -u)" "$rows"
 }

@@ -94,7 +94,7 @@ patch_header() {
 	need python3
 	: >empty.bin
 	refused empty.bin "empty.bin is empty"
-	echo 'Notes from the last run, in plain words.' >text.bin
+	echo 'only words' >text.bin
 	refused text.bin "text.bin is text, not a binary trace"
 	refused - "standard input is text" < <(cat text.bin)
 	refused /bin/sh "is not an iotrace trace"
