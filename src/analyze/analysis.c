@@ -458,6 +458,30 @@ const struct analysis_result *analysis_result(const struct analysis *analysis)
 	return &analysis->result;
 }
 
+void analysis_shrink(struct analysis *analysis)
+{
+	struct analysis_result *result = &analysis->result;
+	struct row_list *files = &result->rows[BY_FILE];
+	struct row_table kept = {0};
+
+	for (size_t i = 0; i < files->count; i++) {
+		struct row *row = row_table_get(&kept, files->items[i]->key);
+
+		row->counters = files->items[i]->counters;
+		row->activity = files->items[i]->activity;
+		row->comm = text_ref(files->items[i]->comm); /* a finding may have borrowed it */
+	}
+	for (size_t i = 0; i < result->finding_count; i++)
+		if (result->findings[i].path)
+			result->findings[i].path =
+				row_table_get(&kept, result->findings[i].path)->key;
+	files->items = kept.rows;
+	tallies_deinit(&analysis->findings.ended);
+	file_states_deinit(&analysis->files);
+	row_table_deinit(&analysis->tables[BY_FILE]);
+	analysis->tables[BY_FILE] = kept;
+}
+
 void analysis_free(struct analysis *analysis)
 {
 	if (!analysis)

@@ -27,6 +27,8 @@ const struct analysis_result *analysis_snapshot(struct analysis *analysis) NEVER
 void analysis_finish(struct analysis *analysis);
 /* The address stays the same from analysis_new() on; the contents are valid once finished. */
 const struct analysis_result *analysis_result(const struct analysis *analysis);
+/* Once finished: frees most of the memory. The rows of files keep only their keys and counters. */
+void analysis_shrink(struct analysis *analysis);
 void analysis_free(struct analysis *analysis);
 /* A sink that feeds the analysis, and finishes but does not free it. */
 struct sink *analysis_sink_new(struct analysis *analysis) NEVER_NULL;

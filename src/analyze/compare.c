@@ -10,6 +10,10 @@
 
 struct sink *comparison_sink(struct comparison *comparison, enum compared_side side)
 {
+	/* So that only one analysis is whole at a time. */
+	if (comparison->analyses[!side])
+		analysis_shrink(comparison->analyses[!side]);
+
 	struct analysis *analysis =
 		analysis_new(&(struct analysis_options){.dimensions = 1U << BY_SITE});
 	struct sink *sinks[] = {analysis_sink_new(analysis),

@@ -22,7 +22,7 @@ struct finding_pair {
 	const struct finding *sides[SIDE_COUNT];
 };
 
-/* Zero-initialise it, feed both sides through comparison_sink(), then call comparison_finish(). */
+/* Zero-initialise it, feed one side and then the other through comparison_sink(), and finish it. */
 struct comparison {
 	struct analysis *analyses[SIDE_COUNT];
 	struct names names[SIDE_COUNT];

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "analyze/wording.h"
+#include "base/hash.h"
 #include "base/match.h"
 
 enum { RANDOM_MIN = 6 };
@@ -16,6 +17,29 @@ struct names_sink {
 	struct names *names;
 	pid_t latest;
 };
+
+/* A member of a set of borrowed strings: a trace may have millions. */
+struct name {
+	UT_hash_handle hh;
+};
+
+static bool has_name(const struct name *set, const char *text, size_t size)
+{
+	const struct name *name;
+
+	HASH_FIND(hh, set, text, size, name);
+	return name;
+}
+
+static void add_name(struct names *names, struct name **set, const char *text, size_t size)
+{
+	if (has_name(*set, text, size))
+		return;
+
+	struct name *name = arena_alloc(&names->arena, sizeof(*name));
+
+	HASH_ADD_KEYPTR(hh, *set, text, size, name);
+}
 
 static void add(struct row_table *set, const char *text, size_t size)
 {
@@ -92,12 +116,12 @@ void names_learn(struct names *names, const struct analysis_result *result)
 	for (size_t i = 0; i < files->count; i++) {
 		const struct text *path = files->items[i]->key;
 
-		add(&names->paths, path->data, path->size);
+		add_name(names, &names->paths, path->data, path->size);
 		/* The number in "pipe:[7]" could be taken for a pid of the other trace. */
 		if (path->data[0] != '/')
 			continue;
 		for (const char *word = path->data; *word; word += word_length(word))
-			add(&names->words, word, word_length(word));
+			add_name(names, &names->words, word, word_length(word));
 	}
 }
 
@@ -105,8 +129,9 @@ void names_deinit(struct names *names)
 {
 	row_table_deinit(&names->pids);
 	row_table_deinit(&names->temporary);
-	row_table_deinit(&names->paths);
-	row_table_deinit(&names->words);
+	HASH_CLEAR(hh, names->paths);
+	HASH_CLEAR(hh, names->words);
+	arena_deinit(&names->arena);
 }
 
 static int character_class(char byte)
@@ -140,7 +165,7 @@ static bool is_random(const struct names *own, const struct names *other, const 
 		bool suffix = word - start > 3 && word[-1] == '.' &&
 			      (has_prefix(word - 4, "tmp") || has_prefix(word + length, ".tmp"));
 
-		if (length >= RANDOM_MIN && !row_table_find(&other->words, word, length) &&
+		if (length >= RANDOM_MIN && !has_name(other->words, word, length) &&
 		    !row_table_find(&own->pids, word, length) &&
 		    (temporary || suffix || looks_random(word, length)))
 			return true;
@@ -171,7 +196,7 @@ static void put_component(struct buffer *out, const struct names *own, const str
 	for (const char *word = start; word < end; word += word_length(word)) {
 		size_t length = word_length(word);
 
-		if (row_table_find(&other->words, word, length))
+		if (has_name(other->words, word, length))
 			buffer_put(out, word, length);
 		else if (random && length > 1)
 			buffer_putc(out, '*');
@@ -189,7 +214,7 @@ struct text *names_generalize(const struct names *own, const struct names *other
 
 	if (number && isdigit((uint8_t)number[2]))
 		return text_new(next, (size_t)(number - next));
-	if (row_table_find(&other->paths, path->data, path->size))
+	if (has_name(other->paths, path->data, path->size))
 		return text_new(path->data, path->size);
 	if (strcmp(own->cwd, other->cwd) != 0)
 		next = path_from(own->cwd, next);

@@ -8,13 +8,14 @@
 struct names {
 	struct row_table pids;	    /* as text */
 	struct row_table temporary; /* paths made in the way of mkstemp and mkdtemp */
-	struct row_table paths, words;
+	struct name *paths, *words; /* they point into the result's keys */
+	struct arena arena;
 	const char *cwd;
 };
 
 /* A sink that gathers the pids and the temporary files. */
 struct sink *names_sink_new(struct names *names) NEVER_NULL;
-/* Adds the finished analysis's paths. It borrows the result's `cwd`. */
+/* Adds the finished analysis's paths. It borrows them, and the result's `cwd`. */
 void names_learn(struct names *names, const struct analysis_result *result);
 void names_deinit(struct names *names);
 
