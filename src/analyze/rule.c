@@ -7,6 +7,8 @@
 /* What a small call takes when the kernel's caches serve it. An open can take longer. */
 #define CACHED_CALL_MIN MICROSECOND
 #define CACHED_CALL_MAX (2 * MICROSECOND)
+/* Beyond this, such a call waited for a CPU or for writeback, which fewer calls would do too. */
+#define CACHED_CALL_STALL (50 * MICROSECOND)
 
 bool is_remote(const struct file_state *file)
 {
@@ -25,10 +27,13 @@ int64_t estimate_cached_time(const struct access *access)
 {
 	const struct call_event *call = access->call;
 
-	if (!call_stopped(call) || call->flags & CALL_INJECTED || call->disk_read > 0 ||
-	    is_remote(access->state) || (access->state && access->state->generated) ||
+	if (call->flags & CALL_INJECTED || call->disk_read > 0 || is_remote(access->state) ||
+	    (access->state && access->state->generated) ||
 	    (access->file && access->file->open_flags & (O_DIRECT | O_DSYNC)))
 		return 0;
+	if (!call_stopped(call))
+		return MIN(access->sample.time,
+			   access->stream ? MEMORY_CALL_MAX : CACHED_CALL_STALL);
 	return MIN(MAX(access->sample.time, CACHED_CALL_MIN),
 		   call->op == OP_OPEN ? MEMORY_CALL_MAX : CACHED_CALL_MAX);
 }

@@ -135,3 +135,11 @@ db.execute("pragma journal_mode=wal")
 db.execute("create table t(x)")
 for i in range(80): db.execute("insert into t values(1)")'
 }
+
+@test "Python's libraries get remedies of their own" {
+	advises small-writes 'flush each record' -- /usr/bin/python3 -ISc 'import logging
+logging.basicConfig(filename="log")
+for i in range(600): logging.error("x")'
+	advises small-writes chunksize -- /usr/bin/python3 -ISc 'import multiprocessing
+with multiprocessing.Pool(1) as pool: pool.map(abs, range(600), chunksize=1)'
+}
