@@ -4,7 +4,6 @@
 #include "cli/outputs.h"
 #include "cli/usage_hints.h"
 #include "cli/wiring.h"
-#include "event/tee.h"
 
 struct trace_client {
 	struct capture_client client;
@@ -12,32 +11,10 @@ struct trace_client {
 	const struct output_plan *plan;
 };
 
-/* Only binary traces get what is recorded for the account. */
-static struct sink *open_each_output(const struct output_plan *plan, const struct options *options)
-{
-	AUTO_FREE struct sink **sinks = xcalloc(plan->count, sizeof(*sinks));
-
-	for (size_t i = 0; i < plan->count; i++) {
-		struct output_plan one = *plan;
-
-		one.outputs += i;
-		one.count = 1;
-		sinks[i] = output_plan_open(&one, options);
-		if (options->capture.account && one.outputs->format != FORMAT_BINARY)
-			sinks[i] = without_account(sinks[i]);
-		if (sinks[i])
-			continue;
-		while (i--)
-			sinks[i]->finish(sinks[i]);
-		return NULL;
-	}
-	return tee_sink_new(sinks, plan->count);
-}
-
 static struct sink *open_outputs(struct capture_client *client)
 {
 	struct trace_client *trace = container_of(client, struct trace_client, client);
-	struct sink *sink = open_each_output(trace->plan, trace->options);
+	struct sink *sink = output_plan_open(trace->plan, trace->options);
 
 	return sink ? wire_filter(trace->options, sink) : NULL;
 }

@@ -307,6 +307,9 @@ struct sink *output_plan_open(const struct output_plan *plan, const struct optio
 
 	for (size_t i = 0; i < plan->count; i++) {
 		sinks[i] = open_output(&plan->outputs[i], options);
+		if ((options->capture.account || options->read.account) &&
+		    plan->outputs[i].format != FORMAT_BINARY)
+			sinks[i] = without_account(sinks[i]);
 		if (sinks[i])
 			continue;
 		while (i--)

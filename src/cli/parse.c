@@ -162,17 +162,16 @@ static void complete_capture(struct options *options)
 }
 
 /* A copy of a trace keeps what was recorded for the account. */
-static bool only_copies_traces(const struct options *options)
+static bool copies_a_trace(const struct options *options)
 {
-	bool copies = options->command == COMMAND_REPLAY && options->outputs.count &&
-		      !options->info && !options->summary_only && !options->summary_too &&
-		      !options->execute.directory;
-
-	for (size_t i = 0; copies && i < options->outputs.count; i++)
-		copies = options->format
-				 ? strcasecmp(options->format, "binary") == 0
-				 : format_of_output(options->outputs.items[i]) == FORMAT_BINARY;
-	return copies;
+	if (options->command != COMMAND_REPLAY || options->info || options->execute.directory)
+		return false;
+	if (options->format)
+		return strcasecmp(options->format, "binary") == 0;
+	for (size_t i = 0; i < options->outputs.count; i++)
+		if (format_of_output(options->outputs.items[i]) == FORMAT_BINARY)
+			return true;
+	return false;
 }
 
 int options_parse(struct options *options, int argc, char **argv)
@@ -197,7 +196,7 @@ int options_parse(struct options *options, int argc, char **argv)
 		return fail("--format and --json take at most one -o; let each file's extension "
 			    "pick its format");
 	options->separate |= options->follow_level > 1;
-	options->read.account = only_copies_traces(options);
+	options->read.account = copies_a_trace(options);
 	complete_capture(options);
 	return 0;
 }
