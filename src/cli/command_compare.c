@@ -102,6 +102,8 @@ static bool gates_trip(const struct compare_command *command)
 		if (!comparison->findings[i].sides[BEFORE])
 			tripped |= finding_set_trips(command->fail_on,
 						     comparison->findings[i].sides[AFTER], "new ");
+	if (command->fail_on)
+		tripped |= ending_trips(comparison, "--fail-on");
 	return tripped;
 }
 
