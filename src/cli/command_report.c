@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
+#include "cli/report_live.h"
 #include "cli/setters.h"
 #include "cli/usage_hints.h"
 #include "cli/wiring.h"
@@ -144,8 +145,9 @@ static struct sink *open_sinks(struct report_command *command)
 	AUTO_FREE struct sink **sinks = xcalloc(wanted + 1, sizeof(*sinks));
 
 	command->analysis = analysis_new(&(struct analysis_options){
-		.dimensions =
-			has_form(command, FORM_HTML) ? ALL_DIMENSIONS : 1U << command->style.by,
+		.dimensions = has_form(command, FORM_HTML) || command->options->report.live
+				      ? ALL_DIMENSIONS
+				      : 1U << command->style.by,
 		.windowed =
 			command->options->filter.since.kind || command->options->filter.until.kind,
 	});
@@ -161,7 +163,7 @@ static struct sink *open_sinks(struct report_command *command)
 			sinks[opened]->finish(sinks[opened]);
 		return NULL;
 	}
-	return tee_sink_new(sinks, wanted + 1);
+	return live_view_wire(command->options, command->analysis, tee_sink_new(sinks, wanted + 1));
 }
 
 static struct sink *open_live(struct capture_client *client)
@@ -216,7 +218,7 @@ static int report_traces(struct report_command *command)
 	struct progress progress = {0};
 
 	options->read.account = true;
-	if (!command->style.interval)
+	if (!command->style.interval && !options->report.live)
 		wire_progress(options, &progress);
 
 	struct trace_reader *reader =
@@ -289,8 +291,8 @@ int command_report(struct options *options)
 		.options = options,
 	};
 
-	if (choose_style(&command) < 0 || check_source(options, command.style.live) < 0 ||
-	    plan_outputs(&command) < 0)
+	if (live_view_prepare(options) < 0 || choose_style(&command) < 0 ||
+	    check_source(options, command.style.live) < 0 || plan_outputs(&command) < 0)
 		return STATUS_USAGE;
 	return command.style.live ? report_live(&command) : report_traces(&command);
 }

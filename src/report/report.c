@@ -12,7 +12,8 @@ struct report {
 	const struct analysis_result *result;
 	struct analysis *slice; /* of the current interval */
 	int64_t slice_start;
-	int64_t epoch; /* the monotonic clock at the run's start */
+	int64_t epoch;	     /* the monotonic clock at the run's start */
+	int64_t local_start; /* the local time then */
 };
 
 static struct page open_page(struct report *report)
@@ -44,7 +45,8 @@ static int advance(struct report *report, int64_t now)
 	struct page page = open_page(report);
 
 	analysis_finish(report->slice);
-	put_interval(&page, analysis_result(report->slice), &report->style, report->slice_start);
+	put_interval(&page, analysis_result(report->slice), &report->style, report->slice_start,
+		     report->local_start);
 	report->slice_start = now - now % interval;
 	begin_slice(report);
 	return output_flush(&report->output);
@@ -58,6 +60,7 @@ static int report_write(struct sink *sink, const struct event *event)
 		if (output_start(&report->output) < 0)
 			return -1;
 		report->epoch = clock_now();
+		report->local_start = bounded(event->run->start) + event->run->utc_offset * SECOND;
 		if (report->style.interval)
 			begin_slice(report);
 	}

@@ -10,6 +10,7 @@ struct report_options {
 	int64_t interval;
 	bool no_stacks;
 	bool processes;
+	bool live; /* the full-screen view */
 };
 
 /*

@@ -185,13 +185,16 @@ void put_report(struct page *page, const struct analysis_result *result,
 }
 
 void put_interval(struct page *page, const struct analysis_result *result,
-		  const struct report_style *style, int64_t start)
+		  const struct report_style *style, int64_t start, int64_t local_start)
 {
 	AUTO_BUFFER struct buffer traffic = {0};
+	time_t seconds = local_start / SECOND + (local_start % SECOND + start) / SECOND;
+	char time_of_day[sizeof("23:59:59")];
 	int decimals = style->interval % SECOND ? 3 : 0;
 
+	strftime(time_of_day, sizeof(time_of_day), "%T", gmtime(&seconds));
 	put_traffic(&traffic, &result->totals.counters);
-	page_say(page, STRONG, "", "[%.*f s to %.*f s] %s; file I/O %s", decimals,
+	page_say(page, STRONG, "", "[%s, %.*f s to %.*f s] %s; file I/O %s", time_of_day, decimals,
 		 (double)start / SECOND, decimals, (double)(start + style->interval) / SECOND,
 		 buffer_string(&traffic), show_time(result->activities[ACTIVITY_FILE].time).text);
 	put_rows(page, result, style, style->limit ? style->limit : INTERVAL_ROWS);
