@@ -4,6 +4,7 @@
 #include "analyze/depth.h"
 #include "analyze/findings.h"
 #include "analyze/folding.h"
+#include "analyze/hangs.h"
 #include "analyze/verdict.h"
 #include "analyze/warnings.h"
 #include "base/clock.h"
@@ -31,6 +32,7 @@ struct analysis {
 	struct tasks tasks;
 	struct findings findings;
 	struct account account;
+	struct hangs *hangs;
 	struct row_table folded_files;
 	struct row **folded_list;
 	struct warnings warnings;
@@ -57,6 +59,7 @@ struct analysis *analysis_new(const struct analysis_options *options)
 	analysis->account.tree.programs = &analysis->tables[BY_PROGRAM];
 	row_init(&analysis->result.totals, NULL);
 	findings_init(&analysis->findings);
+	analysis->hangs = hangs_new();
 	return analysis;
 }
 
@@ -314,7 +317,8 @@ void analysis_add(struct analysis *analysis, const struct event *event)
 	struct run_state *run = &analysis->runs[event->run->index];
 
 	note_time(analysis, run, event);
-	if (!event_is_call(event))
+	hangs_add(analysis->hangs, event);
+	if (!event_is_call(event) && !event_fact(event))
 		account_add_event(&analysis->account, event);
 	switch (event->type) {
 	case EVENT_ACCOUNT:
@@ -440,6 +444,7 @@ static void conclude(struct analysis *analysis, bool ended)
 		conclude_findings(analysis);
 	analysis->warnings.unjudged_calls = analysis->findings.ended.dropped_calls;
 	warnings_conclude(&analysis->warnings, result, ended);
+	hangs_conclude(analysis->hangs, &analysis->sites.names, result);
 }
 
 const struct analysis_result *analysis_snapshot(struct analysis *analysis)
@@ -489,6 +494,7 @@ void analysis_free(struct analysis *analysis)
 	findings_deinit(&analysis->findings);
 	warnings_deinit(&analysis->warnings);
 	account_deinit(&analysis->account);
+	hangs_free(analysis->hangs);
 	row_table_deinit(&analysis->folded_files);
 	free(analysis->folded_list);
 	free(analysis->result.verdict);

@@ -180,6 +180,8 @@ struct analysis_result {
 	size_t tree_size;
 	/* Of the processes that started none themselves; NULL where there are fewer. */
 	const struct process_node *longest_steps[LONGEST_STEPS];
+
+	const struct hangs *hangs; /* see analyze/hangs.h */
 };
 
 /* "file", "dir" ... */

@@ -13,6 +13,7 @@
 #include <sys/types.h>
 
 #include "event/call.h"
+#include "event/fact.h"
 #include "event/file.h"
 #include "event/stack.h"
 
@@ -222,6 +223,7 @@ enum account_kind {
 	ACCOUNT_ARGV,	/* the process's arguments after an exec, or when it was attached */
 	ACCOUNT_TITLE,	/* what it has since written over them */
 	ACCOUNT_FAULTS, /* `major_faults` of a usage event that were on the mapped file `path` */
+	ACCOUNT_FACT,	/* see `fact`; the event may have a stack */
 	ACCOUNT_KIND_COUNT,
 };
 
@@ -239,6 +241,7 @@ struct account_event {
 	/* "" where there is none, as after a wait that timed out. Never NULL. */
 	const char *path, *endpoint;
 	struct bytes words; /* the arguments or the title; each word ends with a NUL */
+	const struct fact *fact;
 };
 
 /* Traces store these values: only append. */
@@ -290,6 +293,12 @@ struct event {
 static inline bool event_is_call(const struct event *event)
 {
 	return event->type == EVENT_CALL || event->type == EVENT_PENDING;
+}
+
+/* NULL unless the event carries one. */
+static inline const struct fact *event_fact(const struct event *event)
+{
+	return event->type == EVENT_ACCOUNT ? event->account.fact : NULL;
 }
 
 /* When the event became known. Within a run this rises, but for calls without a `dur`. */

@@ -14,6 +14,7 @@ struct redactor {
 	struct text **texts;
 	struct file **files;
 	struct inner_fd *inner_fds;
+	struct fact fact;
 	size_t text_count, text_capacity, file_count, file_capacity, inner_fd_capacity;
 };
 
@@ -47,14 +48,18 @@ static void replace_file(struct redactor *redactor, struct file **file)
 static void replace_word(struct redactor *redactor, struct text **word)
 {
 	if (redactor->arguments.names)
-		*word = hold(redactor, pseudonym_of(redactor->arguments.names, pseudonym_put_word, *word));
+		*word = hold(redactor,
+			     pseudonym_of(redactor->arguments.names, pseudonym_put_word, *word));
 }
 
-static const char *replace_string(struct redactor *redactor, pseudonym_writer *put, const char *string)
+static const char *replace_string(struct redactor *redactor, pseudonym_writer *put,
+				  const char *string)
 {
 	if (!redactor->arguments.names)
 		return string;
-	return hold(redactor, pseudonym_of(redactor->arguments.names, put, hold(redactor, text_from(string))))->data;
+	return hold(redactor,
+		    pseudonym_of(redactor->arguments.names, put, hold(redactor, text_from(string))))
+		->data;
 }
 
 static void redact_call(struct redactor *redactor, struct call_event *call)
@@ -84,16 +89,44 @@ static void redact_probe(struct redactor *redactor, struct probe_event *probe)
 		probe->args[i].string = NULL;
 }
 
+static void replace_comm(struct redactor *redactor, const char **comm)
+{
+	if (*comm)
+		*comm = hold(redactor,
+			     twin_of_comm(&redactor->twins, hold(redactor, text_from(*comm))))
+				->data;
+}
+
+static bool redact_fact(struct redactor *redactor, struct account_event *account)
+{
+	struct fact *fact = &redactor->fact;
+
+	*fact = *account->fact;
+	account->fact = fact;
+	if (fact->path)
+		fact->path = replace_string(redactor, pseudonym_put_path, fact->path);
+	if (fact->other_path)
+		fact->other_path = replace_string(redactor, pseudonym_put_path, fact->other_path);
+	if (fact->endpoint)
+		fact->endpoint = replace_string(redactor, pseudonym_put_endpoint, fact->endpoint);
+	replace_comm(redactor, &fact->comm);
+	replace_comm(redactor, &fact->other_comm);
+	return !fact->output || redactor->twins.options.string_limit;
+}
+
 /* False if nothing of it may stay. */
 static bool redact_account(struct redactor *redactor, struct account_event *account)
 {
+	if (account->fact)
+		return redact_fact(redactor, account);
 	if (!redactor->twins.options.level)
 		return true;
 	account->path = replace_string(redactor, pseudonym_put_path, account->path);
 	account->endpoint = replace_string(redactor, pseudonym_put_endpoint, account->endpoint);
 	if (account->kind == ACCOUNT_ARGV && account->words.size) {
 		const char *words = (const char *)account->words.data;
-		struct text *first = hold(redactor, text_new(words, strnlen(words, account->words.size)));
+		struct text *first =
+			hold(redactor, text_new(words, strnlen(words, account->words.size)));
 		struct text *program = hold(redactor, twin_of_program(&redactor->twins, first));
 
 		account->words = (struct bytes){(const uint8_t *)program->data, program->size + 1};

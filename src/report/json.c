@@ -3,7 +3,9 @@
 #include "base/escape.h"
 #include "base/json.h"
 #include "report/errnos.h"
+#include "report/hangs.h"
 #include "report/json_account.h"
+#include "report/json_site.h"
 
 enum { REPORT_VERSION = 1 };
 
@@ -65,23 +67,6 @@ static void put_spread(struct buffer *out, const struct row *row)
 	}
 }
 
-static void put_site(struct buffer *out, const struct frame *frame)
-{
-	if (!frame)
-		return;
-	json_open(out, "site");
-	json_key(out, "addr");
-	buffer_putc(out, '"');
-	buffer_put_hex(out, frame->addr);
-	buffer_putc(out, '"');
-	put_text(out, "func", frame->func);
-	put_text(out, "file", frame->file);
-	if (frame->line)
-		json_int(out, "line", frame->line);
-	put_text(out, "module", frame->module);
-	buffer_putc(out, '}');
-}
-
 static void put_errnos(struct buffer *out, const struct row_details *details)
 {
 	json_open(out, "errnos");
@@ -126,7 +111,7 @@ static void put_row(struct buffer *out, const struct analysis_result *result, co
 	json_string(out, "kind", file_kind_name(row->kind));
 	put_text(out, "fstype", row->fstype);
 	put_text(out, "endpoint", row->endpoint);
-	put_site(out, row->site);
+	json_put_site(out, row->site);
 	buffer_putc(out, '}');
 }
 
@@ -156,7 +141,7 @@ void json_put_finding(struct buffer *out, const struct finding *finding)
 	json_int(out, "saving", finding->saving);
 	json_int(out, "bytes", finding->bytes);
 	put_text(out, "comm", finding->comm);
-	put_site(out, finding->site);
+	json_put_site(out, finding->site);
 	put_text(out, "via", finding->via);
 	json_string(out, "evidence", finding->evidence);
 	json_string(out, "advice", finding->advice);
@@ -215,6 +200,7 @@ void report_put_json(struct buffer *out, const struct analysis_result *result, e
 	json_put_totals(out, result);
 	json_put_account(out, result);
 	json_put_tree(out, result);
+	json_put_hangs(out, result);
 	buffer_puts(out, ",\n\"warnings\":");
 	json_put_warnings(out, result);
 	if (result->queue.requests)

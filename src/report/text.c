@@ -4,6 +4,7 @@
 #include "analyze/wording.h"
 #include "base/clock.h"
 #include "report/errnos.h"
+#include "report/hangs.h"
 #include "report/table.h"
 #include "report/text_account.h"
 #include "report/text_findings.h"
@@ -102,7 +103,8 @@ static void put_details(struct page *page, const struct analysis_result *result)
 static void put_summary(struct page *page, const struct analysis_result *result, bool brief)
 {
 	page_title(page, result->command ? result->command : "");
-	page_say(page, STRONG, "Verdict   ", "%s", result->verdict);
+	if (!put_hangs_lead(page, result))
+		page_say(page, STRONG, "Verdict   ", "%s", result->verdict);
 	put_wall_time(page, result);
 	put_account(page, result);
 	put_activity(page, result, ACTIVITY_FILE, "File I/O  ", "");
@@ -145,6 +147,7 @@ static bool try_report(struct page *page, const struct analysis_result *result,
 	size_t rows = style->limit ? style->limit : style->overview ? DEFAULT_ROWS : SIZE_MAX;
 
 	put_summary(page, result, brief);
+	put_hangs(page, result, brief);
 	if (style->overview && !style->processes && !brief)
 		put_longest_steps(page, result);
 	buffer_putc(page->out, '\n');

@@ -19,7 +19,7 @@ static void code_words(struct coder *coder, struct bytes *words)
 	require(coder, words->data && !words->data[size - 1]);
 }
 
-static void code_string(struct coder *coder, const char **string)
+void code_account_string(struct coder *coder, const char **string)
 {
 	struct bytes bytes = {0};
 
@@ -29,7 +29,7 @@ static void code_string(struct coder *coder, const char **string)
 	*string = bytes.size && !coder->failed ? (const char *)bytes.data : "";
 }
 
-static void code_facts(struct coder *coder, struct account_event *account)
+static void code_amounts(struct coder *coder, struct account_event *account)
 {
 	int64_t *const amounts[] = {
 		&account->dur,	&account->running, &account->queued,	   &account->system,
@@ -42,8 +42,8 @@ static void code_facts(struct coder *coder, struct account_event *account)
 	CODE_NUMBER(coder, COLUMN_ACCOUNT, account->file_kind);
 	if (account->file_kind >= KIND_COUNT)
 		account->file_kind = KIND_OTHER;
-	code_string(coder, &account->path);
-	code_string(coder, &account->endpoint);
+	code_account_string(coder, &account->path);
+	code_account_string(coder, &account->endpoint);
 	code_words(coder, &account->words);
 }
 
@@ -58,7 +58,9 @@ bool code_account(struct coder *coder, struct event *event)
 		(pid_t)code_delta(coder, COLUMN_ACCOUNT, event->pid, last->account_pid);
 	event->tid = last->account_tid =
 		(pid_t)code_delta(coder, COLUMN_ACCOUNT, event->tid, last->account_tid);
-	code_facts(coder, &event->account);
+	code_amounts(coder, &event->account);
+	if (event->account.kind == ACCOUNT_FACT)
+		code_fact(coder, event);
 	if (!require(coder, event->ts > -LIMIT_TIME && event->ts < LIMIT_TIME) || coder->writing)
 		return false;
 	/* The run is unknown if the blocks that declared it were lost. */

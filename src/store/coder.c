@@ -73,6 +73,7 @@ static void forget_block(struct coder *coder)
 
 void coder_deinit(struct coder *coder)
 {
+	stack_unref(TAKE(coder->fact_stack));
 	forget_block(coder);
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		buffer_deinit(&coder->out[i]);

@@ -26,6 +26,8 @@ enum extension_id {
 	EXTENSION_ASYNC,
 	EXTENSION_RECORDER,
 	EXTENSION_ACCOUNT,
+	EXTENSION_FAILURE,
+	EXTENSION_HANGS,
 	EXTENSION_COUNT,
 };
 
@@ -88,6 +90,8 @@ int inject_init(struct tracer *tracer);
 int async_init(struct tracer *tracer);
 int recorder_init(struct tracer *tracer);
 int account_init(struct tracer *tracer);
+int failure_init(struct tracer *tracer);
+int hangs_init(struct tracer *tracer);
 
 #define EACH_EXTENSION(tracer, hook, ...)                                                          \
 	for (size_t id_ = 0; id_ < EXTENSION_COUNT; id_++)                                         \

@@ -16,7 +16,8 @@
 #include "tracee/proc.h"
 
 static int (*const extension_inits[])(struct tracer *tracer) = {
-	stacks_init, probes_init, inject_init, async_init, recorder_init, account_init,
+	stacks_init,   probes_init,  inject_init,  async_init,
+	recorder_init, account_init, failure_init, hangs_init,
 };
 
 int run_init(struct tracing_run *run, const struct capture_options *options,
