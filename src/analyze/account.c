@@ -26,6 +26,7 @@ struct thread_account {
 	int64_t system_left;		    /* see fault_cpu_time() */
 	struct unexplained gaps[GAPS_KEPT]; /* the newest first */
 	int64_t timeouts_since; /* its first idle poll since one that a peer ended; or 0 */
+	struct channel *asked;	/* the latest open one that it sent a request on; or NULL */
 	struct {
 		int64_t since;
 		enum load load; /* LOAD_COUNT if there is no such call, or it is idle */
@@ -122,6 +123,15 @@ static void note_client(struct account *account, const struct access *access)
 	client->accepted = true;
 }
 
+static void note_request(struct thread_account *thread, const struct access *access,
+			 struct channel *channel)
+{
+	if (access->call->op == OP_CLOSE && channel == thread->asked)
+		thread->asked = NULL;
+	else if (access->call->op != OP_CLOSE && channel_awaits_reply(channel))
+		thread->asked = channel;
+}
+
 void account_add_call(struct account *account, const struct access *access)
 {
 	const struct event *event = access->event;
@@ -144,6 +154,8 @@ void account_add_call(struct account *account, const struct access *access)
 	}
 	if (call->row->action == DOES_ACCEPT && call->result && call->result->path)
 		note_client(account, access);
+	if (channel)
+		note_request(thread, access, channel);
 	if (load == LOAD_FILE || load == LOAD_LOCK)
 		blame_call(load == LOAD_FILE ? &account->files : &account->locks, access);
 	if (load != LOAD_COUNT)
@@ -175,6 +187,8 @@ static void add_wait(struct account *account, const struct event *event)
 		channel->reader = process;
 	if (!channel || channel_is_idle(&account->channels, channel, process)) {
 		thread->timeouts_since = thread->timeouts_since ?: stretch.start;
+		if (thread->asked && thread->asked->asked_at)
+			add_saturating(&thread->asked->unanswered, end - stretch.start);
 		return;
 	}
 	/* Polls that timed out while this reply was due were waiting for it too. */

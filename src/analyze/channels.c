@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include "base/match.h"
 
@@ -75,6 +76,15 @@ static void note_transfer(struct channel *channel, const struct access *access, 
 		channel->asked_at = 0;
 	}
 	channel->awaited_since = channel->accepted ? 0 : channel->asked_at;
+	channel->unanswered = 0;
+}
+
+static void note_redirection(struct channel *channel, int64_t fd, struct tree_entry *process)
+{
+	if (fd == STDIN_FILENO)
+		channel->input_of = process;
+	if (fd == STDOUT_FILENO || fd == STDERR_FILENO)
+		channel->output_of = process;
 }
 
 void channel_add_call(struct channel *channel, const struct access *access,
@@ -90,6 +100,8 @@ void channel_add_call(struct channel *channel, const struct access *access,
 		channel->awaited_since = access->end;
 		channel->site = access->site;
 	}
+	if (call->row->action == DOES_DUP && access->succeeded)
+		note_redirection(channel, call->ret, process);
 	sample.activity = ACTIVITY_WAIT;
 	sample.reads &= !writes;
 	sample.writes &= writes;
@@ -153,6 +165,15 @@ bool channel_is_idle(const struct channels *channels, const struct channel *chan
 	return end && end->writer == process && channel->reader == process;
 }
 
+bool channel_awaits_reply(const struct channel *channel)
+{
+	const char *endpoint = channel->row->endpoint ? channel->row->endpoint->data : "";
+
+	return channel->asked_at && !channel->accepted &&
+	       (has_prefix(endpoint, "TCP") ||
+		(channel->address && has_prefix(endpoint, "UNIX-STREAM")));
+}
+
 static char *name_ends(const char *kind, const struct tree_entry *writer,
 		       const struct tree_entry *reader)
 {
@@ -191,7 +212,7 @@ static char *name_peer(const struct channels *channels, const struct channel *ch
 	if (channel->row->kind == KIND_SOCKET)
 		return name_socket(channels, channel);
 	if (channel->row->kind == KIND_PIPE && channel->row->key->data[0] != '/')
-		return name_ends("pipe", channel->writer, channel->reader);
+		return name_ends("pipe", pipe_writer(channel), pipe_reader(channel));
 	return xstrdup(channel->row->key->data);
 }
 

@@ -12,7 +12,10 @@ struct channel {
 	int64_t awaited_since;	/* the same, or a connect; only for what the program asks */
 	struct call_site *site; /* of the latest request; or else of the first transfer */
 	struct tree_entry *reader, *writer; /* the latest; may be NULL */
+	/* The latest to make it their standard input, and their output; may be NULL. */
+	struct tree_entry *input_of, *output_of;
 	int64_t read_wait, write_wait;
+	int64_t unanswered; /* the time of polls that timed out since the latest request */
 
 	/* For one result. */
 	int64_t share;	  /* of the wall time */
@@ -36,9 +39,23 @@ void channel_add_wait(struct channel *channel, int64_t time);
 bool channel_is_idle(const struct channels *channels, const struct channel *channel,
 		     const struct tree_entry *process);
 
+/* Whether a reply is due on a connection to a server. Datagrams and socket pairs often get none. */
+bool channel_awaits_reply(const struct channel *channel);
+
 static inline struct channel *channel_at(const struct channels *channels, size_t index)
 {
 	return *row_attachment(channels->table.rows[index]);
+}
+
+/* The process at each end of a pipe, which may never have used it. NULL if it is unknown. */
+static inline struct tree_entry *pipe_reader(const struct channel *pipe)
+{
+	return pipe->reader ?: pipe->input_of;
+}
+
+static inline struct tree_entry *pipe_writer(const struct channel *pipe)
+{
+	return pipe->writer ?: pipe->output_of;
 }
 
 /* Fills `peers` afresh, and sets each channel's `peer`. */

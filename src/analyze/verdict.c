@@ -120,6 +120,20 @@ static enum account_part largest(const int64_t *parts, enum account_part first,
 	return most;
 }
 
+/* The peer that has left a request unanswered for longest, if for over `least`; or NULL. */
+static const struct channel *silent_peer(const struct channels *channels, int64_t least)
+{
+	const struct channel *silent = NULL;
+
+	for (size_t i = 0; i < channels->table.count; i++) {
+		const struct channel *channel = channel_at(channels, i);
+
+		if (channel->peer && channel->unanswered > (silent ? silent->unanswered : least))
+			silent = channel;
+	}
+	return silent;
+}
+
 static char *word_verdict(const struct account *account, const struct analysis_result *result)
 {
 	const int64_t *parts = result->account;
@@ -127,12 +141,16 @@ static char *word_verdict(const struct account *account, const struct analysis_r
 	enum account_part io = largest(parts, PART_FILE, PART_LOCK);
 	int64_t notable = result->wall / NOTABLE_PART;
 	int64_t all_io = parts[PART_FILE] + parts[PART_PEER] + parts[PART_LOCK];
+	const struct channel *silent = silent_peer(&account->channels, notable);
 	AUTO_BUFFER struct buffer out = {0};
 
 	if (!result->wall)
 		return xstrdup("nothing was recorded");
 	put_part(&out, account, result, most);
-	if (most != io && all_io >= notable) {
+	if (silent && parts[PART_IDLE] >= notable) {
+		buffer_printf(&out, "; no reply in %s from %s", show_time(silent->unanswered).text,
+			      silent->peer->key->data);
+	} else if (most != io && all_io >= notable) {
 		buffer_puts(&out, "; ");
 		put_part(&out, account, result, io);
 	} else if ((most == PART_CPU || most == PART_IDLE) &&
@@ -158,10 +176,10 @@ static char *word_bottleneck(const struct channels *channels, const struct analy
 	for (size_t i = 0; i < channels->table.count; i++) {
 		const struct channel *pipe = channel_at(channels, i);
 
-		if (pipe->row->kind != KIND_PIPE || pipe->reader == pipe->writer)
+		if (pipe->row->kind != KIND_PIPE || pipe_reader(pipe) == pipe_writer(pipe))
 			continue;
-		charge_wait(pipe->reader, pipe->writer, pipe->read_wait);
-		charge_wait(pipe->writer, pipe->reader, pipe->write_wait);
+		charge_wait(pipe_reader(pipe), pipe_writer(pipe), pipe->read_wait);
+		charge_wait(pipe_writer(pipe), pipe_reader(pipe), pipe->write_wait);
 	}
 	for (size_t i = 0; i < result->tree_size; i++) {
 		const struct tree_entry *stage =

@@ -1,5 +1,6 @@
 #include "report/text_account.h"
 
+#include <ctype.h>
 #include <errno.h>
 
 #include "analyze/wording.h"
@@ -93,7 +94,23 @@ int64_t row_failures(const struct row *row)
 	return failures;
 }
 
-/* With `brief`, a long command is cut down to the names of the program and of its files. */
+/* Appends what tells one step from another: a subcommand or a file's name, each once. */
+static void put_telling_word(struct buffer *out, const char *word)
+{
+	const char *name = last_component(word);
+	bool is_subcommand = name == word && islower((unsigned char)*word);
+
+	if (*word == '-' || !*name || *name == '.' || !(is_subcommand || strchr(name, '.')))
+		return;
+
+	AUTO_FREE char *spaced = xasprintf(" %s ", name);
+	AUTO_FREE char *said = xasprintf("%s ", buffer_string(out));
+
+	if (!strstr(said, spaced))
+		buffer_printf(out, " %s", name);
+}
+
+/* With `brief`, a long command is cut down to the program's name and its telling words. */
 static void put_command(struct buffer *out, const struct process_node *node, bool brief)
 {
 	const struct text *argv = node->argv;
@@ -109,8 +126,8 @@ static void put_command(struct buffer *out, const struct process_node *node, boo
 	     word += strlen(word) + 1)
 		if (!brief || argv->size <= STEP_WIDTH)
 			buffer_printf(out, " %s", word);
-		else if (*word != '-' && strchr(last_component(word), '.'))
-			buffer_printf(out, " %s", last_component(word));
+		else if (out->size <= STEP_WIDTH)
+			put_telling_word(out, word);
 }
 
 void put_longest_steps(struct page *page, const struct analysis_result *result)

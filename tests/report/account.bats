@@ -109,6 +109,36 @@ need_storage() {
 	contains "$(field .bottleneck)" "cat (pid"
 }
 
+@test "a pipe's end is named though it never uses the pipe" {
+	report --by peer -- sh -c 'phases sleep sleep sleep 3>&1 >/dev/null | cat'
+	same "$(field 'any(.rows[]; .key == "pipe from phases to cat")')" true
+	report --by peer -- sh -c 'head -c 1000000 /dev/zero | phases sleep sleep sleep'
+	same "$(field 'any(.rows[]; .key == "pipe from head to phases")')" true
+}
+
+@test "a request that times out is not called no I/O problem" {
+	need perl
+	# The kernel takes the connection and the request, and nobody reads them.
+	# shellcheck disable=SC2016
+	report -- perl -MSocket -e 'socket $_, PF_INET, SOCK_STREAM, 0 or die for *L, *C;
+		bind L, pack_sockaddr_in 0, INADDR_LOOPBACK and listen L, 1 or die;
+		connect C, getsockname L and syswrite C, "?" or die;
+		vec($set, fileno C, 1) = 1;
+		select $set, undef, undef, 1 + 2 * (time - $^T)'
+	[[ $(field .verdict) =~ \;\ no\ reply\ in\ .*\ from\ 127\.0\.0\.1: ]]
+	# shellcheck disable=SC2016
+	report -- perl -MSocket -e 'socketpair A, B, AF_UNIX, SOCK_STREAM, 0 and syswrite A, "!" or die;
+		select undef, undef, undef, 1'
+	same "$(field '.verdict | contains("no reply")')" false
+}
+
+@test "a long step keeps its subcommand, and names each file once" {
+	need perl
+	run -0 iotrace report -- sh -c 'for i in 1 2 3 4; do /bin/true; done
+		perl "-esleep 1" pack-objects --a-rather-long-option src/a.c -base a.c -ext .c; :'
+	grep -E ' perl pack-objects a\.c$' <<<"$output"
+}
+
 @test "the tree has arguments, lifetimes, CPU times, statuses and titles" {
 	need perl
 	# shellcheck disable=SC2016
