@@ -8,8 +8,9 @@
 #define FAULT_WAIT (10 * MILLISECOND)
 #define FAULT_CPU_TIME (2 * MILLISECOND)
 #define SYSTEM_TIME_KEPT (20 * MILLISECOND)
+#define DELAY_KEPT (50 * MILLISECOND)
 
-enum { GAPS_KEPT = 4 };
+enum { GAPS_KEPT = 4, FEWEST_INSTANT_CALLS = 20 };
 
 /* Time in a stretch that nothing explained. */
 struct unexplained {
@@ -23,6 +24,7 @@ struct thread_account {
 	/* Since then: its time in calls, and how much of that was on a CPU. */
 	int64_t in_calls, cpu_in_calls;
 	int64_t stop_cost;
+	int64_t delay_left;		    /* see stop_delay() */
 	int64_t system_left;		    /* see fault_cpu_time() */
 	struct unexplained gaps[GAPS_KEPT]; /* the newest first */
 	int64_t timeouts_since; /* its first idle poll since one that a peer ended; or 0 */
@@ -132,6 +134,32 @@ static void note_request(struct thread_account *thread, const struct access *acc
 		thread->asked = channel;
 }
 
+/*
+ * The part of a file call's time that went into waiting for a CPU at its stops. Calls that cannot
+ * block show the mean, as far as the scheduler's figures bear it out: on FUSE a close does block.
+ * It comes in few long waits, so what one call does not use is kept.
+ */
+static int64_t stop_delay(struct account *account, struct thread_account *thread,
+			  const struct access *access, int64_t blocked)
+{
+	if (!call_stopped(access->call))
+		return 0;
+	if (access_is_instant(access)) {
+		account->instant.calls++;
+		add_saturating(&account->instant.time, blocked);
+	}
+	account->stalled.calls++;
+
+	int64_t mean =
+		MIN(account->instant.time / MAX(account->instant.calls, FEWEST_INSTANT_CALLS),
+		    account->stalled.time / account->stalled.calls);
+	int64_t allowed = thread->delay_left + MIN(mean, DELAY_KEPT - thread->delay_left);
+	int64_t taken = MIN(allowed, blocked);
+
+	thread->delay_left = allowed - taken;
+	return taken;
+}
+
 void account_add_call(struct account *account, const struct access *access)
 {
 	const struct event *event = access->event;
@@ -158,12 +186,15 @@ void account_add_call(struct account *account, const struct access *access)
 		note_request(thread, access, channel);
 	if (load == LOAD_FILE || load == LOAD_LOCK)
 		blame_call(load == LOAD_FILE ? &account->files : &account->locks, access);
+
+	int64_t delay = load == LOAD_FILE ? stop_delay(account, thread, access, time - cpu) : 0;
+
 	if (load != LOAD_COUNT)
-		timeline_add(&account->timeline, stretch, load, time, channel);
+		timeline_add(&account->timeline, stretch, load, time - delay, channel);
 	if (call->async)
 		return;
 	thread->pending.load = LOAD_COUNT;
-	timeline_add(&account->timeline, stretch, LOAD_TRACING, cost, NULL);
+	timeline_add(&account->timeline, stretch, LOAD_TRACING, cost + delay, NULL);
 	thread->stop_cost = bounded(thread->stop_cost + cost);
 	/* What an idle call does on a CPU is computing. */
 	if (load != LOAD_COUNT)
@@ -266,6 +297,7 @@ static void add_usage(struct account *account, const struct event *event)
 		{MAX(thread->sampled_at, now - bounded(used->dur)), now}, rest - held - fault_wait};
 	thread->sampled_at = now;
 	thread->in_calls = thread->cpu_in_calls = thread->stop_cost = 0;
+	add_saturating(&account->stalled.time, ready - cpu + bounded(used->held));
 	add_saturating(&account->fault_time, fault_wait + fault_cpu);
 	add_saturating(&account->disk_read, bounded(used->disk_read));
 	add_saturating(&account->major_faults, bounded(used->major_faults));

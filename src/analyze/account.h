@@ -20,6 +20,12 @@ struct account {
 	struct blame files, locks;
 	int64_t fault_time; /* of all threads */
 	int64_t disk_read, major_faults;
+	struct {
+		int64_t calls, time;
+	} instant; /* the stopped calls that cannot block */
+	struct {
+		int64_t calls, time;
+	} stalled; /* all stopped file calls; the waits for a CPU or the tracer in any call */
 };
 
 /* Takes pending calls too. */

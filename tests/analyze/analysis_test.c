@@ -154,6 +154,41 @@ static void hosts_that_each_read_a_file_once_do_not_reread_it(void **state UNUSE
 	analysis_free(analysis);
 }
 
+/* The percentage of files in a run of seeks and reads of 1 ms, of which `queued` is for a CPU. */
+static int64_t file_share(int64_t queued)
+{
+	struct run run = {0};
+	struct analysis *analysis = start(&run);
+	const struct analysis_result *result = analysis_result(analysis);
+	struct file *file = regular_file("/data");
+
+	for (int64_t i = 0; i < 1000; i++) {
+		struct event call = transfer(&run, i % 2 ? "read" : "lseek", file, i, 1);
+		struct event usage = {.type = EVENT_ACCOUNT, .run = &run, .pid = 1, .tid = 1};
+
+		call.ts = i * MILLISECOND;
+		call.call.dur = MILLISECOND;
+		usage.ts = call.ts + MILLISECOND;
+		usage.account = (struct account_event){
+			.kind = ACCOUNT_USAGE, .dur = MILLISECOND, .queued = queued};
+		analysis_add(analysis, &call);
+		analysis_add(analysis, &usage);
+	}
+	analysis_finish(analysis);
+
+	int64_t share = 100 * result->account[PART_FILE] / result->wall;
+
+	analysis_free(analysis);
+	file_unref(file);
+	return share;
+}
+
+static void waits_for_a_cpu_at_stops_are_not_file_time(void **state UNUSED)
+{
+	assert_in_range(file_share(MILLISECOND), 0, 15);
+	assert_in_range(file_share(0), 95, 100);
+}
+
 static void requests_keep_their_time_and_show_the_queue(void **state UNUSED)
 {
 	struct run run = {.stop_cost = 2 * MICROSECOND};
@@ -421,6 +456,7 @@ int main(void)
 		cmocka_unit_test(a_full_bucket_keeps_the_shape),
 		cmocka_unit_test(code_compiled_twice_is_one_site_once_named),
 		cmocka_unit_test(hosts_that_each_read_a_file_once_do_not_reread_it),
+		cmocka_unit_test(waits_for_a_cpu_at_stops_are_not_file_time),
 		cmocka_unit_test(requests_keep_their_time_and_show_the_queue),
 		cmocka_unit_test(a_pending_call_hangs_only_if_its_thread_is_not_seen_again),
 		cmocka_unit_test(a_hot_spot_is_found_after_more_pairs_than_are_kept),
