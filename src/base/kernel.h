@@ -5,8 +5,10 @@
 #include <stdint.h>
 
 enum {
-	MAX_ERRNO = 4095,	   /* a call's result from -MAX_ERRNO to -1 is an error */
-	MAX_TRANSFER = 0x7ffff000, /* the most bytes that one call moves */
+	MAX_ERRNO = 4095,	     /* a call's result from -MAX_ERRNO to -1 is an error */
+	MAX_TRANSFER = 0x7ffff000,   /* the most bytes that one call moves */
+	X32_FIRST_CALL = 0x40000000, /* x32 programs count as x86_64, with numbers of their own */
+	X32_LAST_CALL = 0x400003ff,
 };
 
 /* Whether a raw system call result, sign-extended, is a negated errno. */
@@ -14,6 +16,9 @@ static inline bool result_is_errno(int64_t result)
 {
 	return result < 0 && result >= -MAX_ERRNO;
 }
+
+/* What getcwd puts before a path that does not start at the caller's root. */
+#define UNREACHABLE "(unreachable)"
 
 /* What /proc appends to the name of a file that was unlinked. */
 #define DELETED " (deleted)"

@@ -215,6 +215,21 @@ int output_commit(struct output *output)
 	return output->failed ? -1 : 0;
 }
 
+/* Its failure is only said: the exit status stays that of the traced command. */
+static void await_command(const struct output *output)
+{
+	int status;
+
+	if (TEMP_FAILURE_RETRY(waitpid(output->command, &status, 0)) < 0 || status == 0)
+		return;
+	if (WIFEXITED(status))
+		notice("the command of -o '%s' failed with status %d; its output may be incomplete",
+		       output->name, WEXITSTATUS(status));
+	else
+		notice("the command of -o '%s' was killed by signal %d; its output may be incomplete",
+		       output->name, WTERMSIG(status));
+}
+
 int output_close(struct output *output)
 {
 	output_flush(output);
@@ -222,9 +237,8 @@ int output_close(struct output *output)
 		output_fail(output);
 	if (output->created && !output->started)
 		unlink(output->name);
-	/* ECHILD is no error: the tracer's own waiting may have reaped the command. */
 	if (output->command > 0)
-		TEMP_FAILURE_RETRY(waitpid(output->command, NULL, 0));
+		await_command(output);
 
 	int result = output->failed ? -1 : 0;
 

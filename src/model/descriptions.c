@@ -266,6 +266,8 @@ struct description *model_add(struct model_context *context, int fd, const struc
 		return NULL;
 	}
 	facts.file->open_flags = is_open ? call_open_flags(event) : O_RDWR;
+	if (!is_open && facts.file->kind == KIND_PIPE) /* the reading end comes first */
+		facts.file->open_flags = event->inner_fd_count ? O_WRONLY : O_RDONLY;
 	if (is_open)
 		facts.file->flags |= origin_of(context, &facts, facts.file->open_flags);
 	else if (event->op == OP_OPEN) /* a memfd */

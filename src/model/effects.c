@@ -104,6 +104,17 @@ static void leave_close_range(struct model_context *context, struct model_call *
 		close_fds(context, call, (uint32_t)args[0].value, (uint32_t)args[1].value);
 }
 
+/* A connect that was let begin acts on the connection that it makes. */
+static void leave_endpoint(struct model_context *context, struct model_call *call)
+{
+	struct call_event *event = &call->event;
+
+	model_update_endpoint(context, event->source.fd);
+	if (event->row->action == DOES_CONNECT && call->held[SOURCE] &&
+	    (!event->error || event->error == EINPROGRESS))
+		file_replace(&event->source.file, file_ref(call->held[SOURCE]->file));
+}
+
 static void leave_unshare(struct model_context *context, uint64_t flags)
 {
 	if (flags & (CLONE_NEWNS | CLONE_NEWUSER))
@@ -190,7 +201,7 @@ void effects_leave(struct model_context *context, struct model_call *call)
 	if (effect == EFFECT_CLOSE)
 		leave_close(context, call);
 	else if (effect == EFFECT_ENDPOINT) /* also after EINPROGRESS */
-		model_update_endpoint(context, call->event.source.fd);
+		leave_endpoint(context, call);
 	else if (call_succeeded(&call->event))
 		apply(context, call, effect);
 }

@@ -4,17 +4,21 @@
  */
 #pragma once
 
+#include "base/kernel.h"
+#include "base/match.h"
 #include "event/file.h"
 
 struct description {
 	unsigned references;
 	struct file *file;
-	int64_t offset;	    /* or NONE */
-	unsigned movers;    /* calls in flight that move the offset */
-	uint64_t moves;	    /* such calls ever begun */
-	uint64_t named_at;  /* the model's `name_clock` when the path was last known right */
-	int64_t seen_at;    /* when that was */
-	uint8_t peer_looks; /* further uses at which to look for a socket's missing peer */
+	int64_t offset;	      /* or NONE */
+	unsigned movers;      /* calls in flight that move the offset */
+	uint64_t moves;	      /* such calls ever begun */
+	uint64_t named_at;    /* the model's `name_clock` when the path was last known right */
+	int64_t seen_at;      /* when that was */
+	uint64_t wait_region; /* an io_uring's registered wait arguments in the task's memory, or 0
+			       */
+	uint8_t peer_looks;   /* further uses at which to look for a socket's missing peer */
 	bool seekable;
 	bool appends;
 	bool unseen_moves; /* someone whom we do not see may move the offset */
@@ -34,7 +38,9 @@ static inline struct description *description_ref(struct description *descriptio
 /* Whether it has a path that a rename can change, unlike a pipe or a socket. */
 static inline bool description_has_name(const struct description *description)
 {
-	return description->file->path && description->file->path->data[0] == '/';
+	const struct text *path = description->file->path;
+
+	return path && (path->data[0] == '/' || has_prefix(path->data, UNREACHABLE));
 }
 
 /* An fd that is missing here may still be open: the model asks when it is used. */

@@ -2,9 +2,13 @@
 #include "model/model.h"
 
 #include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "event/arguments.h"
+#include "event/encoding.h"
+#include "event/layout.h"
 #include "model/effects.h"
 
 static void set_subject(struct model_call *call, enum arg_role role, int fd,
@@ -43,6 +47,20 @@ static bool takes_empty_path(const struct call_event *event, int dirfd)
 	return flags >= 0 && event->args[flags].value & AT_EMPTY_PATH;
 }
 
+static bool resolves_in_root(const struct call_event *event)
+{
+	enum { HOW = 2, RESOLVE_FIELD = 2 };
+
+	if (event->row->id != CALL_openat2)
+		return false;
+
+	struct cursor cursor = bytes_cursor(event->args[HOW].in);
+	struct record how;
+
+	return record_take(&cursor, layout_by_id(LAYOUT_open_how), &how) &&
+	       how.values[RESOLVE_FIELD] & RESOLVE_IN_ROOT;
+}
+
 static void resolve_path(struct model_context *context, struct model_call *call, size_t index)
 {
 	const struct call_arg *kinds = call->event.row->args;
@@ -59,7 +77,9 @@ static void resolve_path(struct model_context *context, struct model_call *call,
 		bool follows = arg->in.data[0] == '/' &&
 			       call_follows_link(&call->event, kinds[index].role);
 
-		arg->file = model_named_file(context, dirfd, arg->in, follows);
+		arg->file = resolves_in_root(&call->event)
+				    ? model_file_in_root(context, dirfd, arg->in)
+				    : model_named_file(context, dirfd, arg->in, follows);
 	}
 	set_subject(call, kinds[index].role, NONE, NULL, arg->file);
 }
@@ -99,6 +119,15 @@ static void resolve_inner_fds(struct model_context *context, struct model_call *
 	call_visit_inner_fds(&call->event, at_exit, add_inner_fd, &visit);
 }
 
+/* vmsplice fills a pipe through an fd that may write, and empties it through any other. */
+static bool empties_pipe(const struct call_event *event)
+{
+	const struct file *file = event->source.file;
+
+	return event->row->id == CALL_vmsplice && file && file->kind == KIND_PIPE &&
+	       (file->open_flags & O_ACCMODE) == O_RDONLY;
+}
+
 void model_resolve(struct model_context *context, struct model_call *call)
 {
 	const struct call *row = call->event.row;
@@ -110,6 +139,8 @@ void model_resolve(struct model_context *context, struct model_call *call)
 		else if (row->args[i].kind == ARG_PATH)
 			resolve_path(context, call, i);
 	}
+	if (empties_pipe(&call->event))
+		call->event.op = OP_READ;
 	if (row->classes & CLASS_WAIT || effect_of(row) == EFFECT_SEND)
 		resolve_inner_fds(context, call, false);
 }
@@ -148,13 +179,24 @@ static void leave_with_new_fds(struct model_context *context, struct model_call 
 	}
 }
 
+/* The bytes stay in the socket, and count when they are received. */
+static bool only_peeks(const struct call_event *event)
+{
+	if (event->row->action != DOES_RECEIVE && event->row->action != DOES_RECEIVE_MESSAGE)
+		return false;
+
+	int flags = call_arg_index(event->row, "flags");
+
+	return flags >= 0 && event->args[flags].value & MSG_PEEK;
+}
+
 void model_leave(struct model_context *context, struct model_call *call)
 {
 	struct call_event *event = &call->event;
 	enum effect effect = effect_of(event->row);
 
 	if (call_succeeded(event) && !call->skipped) {
-		event->bytes = call_bytes_moved(event);
+		event->bytes = only_peeks(event) ? 0 : call_bytes_moved(event);
 		if (event->row->classes & (CLASS_STAT | CLASS_META))
 			learn_from_stat(context, event);
 		if (effect == EFFECT_PAIR || effect == EFFECT_RECEIVE)

@@ -10,18 +10,20 @@ static bool is_component(const char *name, size_t size, const char *word)
 	return size == strlen(word) && memcmp(name, word, size) == 0;
 }
 
-static void drop_last_component(struct buffer *path)
+/* The first `root` bytes stay. */
+static void drop_last_component(struct buffer *path, size_t root)
 {
-	const char *slash = path->size ? memrchr(path->data, '/', path->size) : NULL;
+	const char *slash =
+		path->size > root ? memrchr(path->data + root, '/', path->size - root) : NULL;
 
-	path->size = slash ? (size_t)(slash - path->data) : 0;
+	path->size = slash ? (size_t)(slash - path->data) : root;
 }
 
 /*
  * `path` starts free of links, so a leading ".." can be taken at its word. After
  * a component that might be a link it cannot, and stays.
  */
-static void append_components(struct buffer *path, const char *name, size_t size)
+static void append_components(struct buffer *path, size_t root, const char *name, size_t size)
 {
 	bool resolved = true;
 
@@ -30,7 +32,7 @@ static void append_components(struct buffer *path, const char *name, size_t size
 		size_t length = (size_t)((slash ? slash : end) - name);
 
 		if (resolved && is_component(name, length, "..")) {
-			drop_last_component(path);
+			drop_last_component(path, root);
 		} else if (length && !is_component(name, length, ".")) {
 			buffer_putc(path, '/');
 			buffer_put(path, name, length);
@@ -96,20 +98,41 @@ static struct file *resolve_magic(struct model_context *context, const char *pat
 	return file_at(own);
 }
 
+/* Puts the directory's path, without a last slash. False if it has none. */
+static bool put_directory(struct buffer *path, struct model_context *context, int dirfd)
+{
+	const struct description *directory = model_find(context, dirfd);
+
+	if (!directory || !description_has_name(directory))
+		return false;
+
+	const struct text *start = directory->file->path;
+
+	buffer_put(path, start->data, start->size - (start->data[start->size - 1] == '/'));
+	return true;
+}
+
+struct file *model_file_in_root(struct model_context *context, int dirfd, struct bytes name)
+{
+	AUTO_BUFFER struct buffer path = {0};
+
+	if (!put_directory(&path, context, dirfd))
+		return NULL;
+	append_components(&path, path.size, (const char *)name.data, name.size);
+	return file_at(buffer_string(&path));
+}
+
 struct file *model_named_file(struct model_context *context, int dirfd, struct bytes name,
 			      bool follows)
 {
 	AUTO_BUFFER struct buffer path = {0};
 
-	if (!name.size || name.data[0] != '/') {
-		const struct description *directory = model_find(context, dirfd);
-		const struct text *start = directory ? directory->file->path : NULL;
+	if ((!name.size || name.data[0] != '/') && !put_directory(&path, context, dirfd))
+		return NULL;
 
-		if (!start || start->data[0] != '/')
-			return NULL;
-		buffer_put(&path, start->data, start->size > 1 ? start->size : 0);
-	}
-	append_components(&path, (const char *)name.data, name.size);
+	size_t root = has_prefix(buffer_string(&path), UNREACHABLE) ? strlen(UNREACHABLE) : 0;
+
+	append_components(&path, root, (const char *)name.data, name.size);
 
 	const char *whole = buffer_string(&path);
 

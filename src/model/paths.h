@@ -9,3 +9,5 @@
  */
 struct file *model_named_file(struct model_context *context, int dirfd, struct bytes name,
 			      bool follows);
+/* The same where `dirfd` stands in for the root directory, as with RESOLVE_IN_ROOT. */
+struct file *model_file_in_root(struct model_context *context, int dirfd, struct bytes name);

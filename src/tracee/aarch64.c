@@ -21,8 +21,7 @@ const struct machine aarch64_machine = {
 #include <sys/uio.h>
 #include <ucontext.h>
 
-static bool transfer(enum __ptrace_request request, pid_t tid, long set, const void *data,
-		     size_t size)
+static bool transfer(int request, pid_t tid, long set, const void *data, size_t size)
 {
 	struct iovec vector = {(void *)data, size};
 
@@ -115,6 +114,28 @@ static bool get_dwarf(struct dwarf_registers *registers, pid_t tid)
 	return true;
 }
 
+/* For the length of the stop, the kernel sets x7 to 0 at an entry and to 1 at an exit. */
+static bool get_call(struct call_stop *stop, pid_t tid, bool in_call)
+{
+	struct registers registers = {0};
+	const struct user_regs_struct *user = &registers.user;
+	struct dwarf_registers frame;
+
+	if (!get_registers(&registers, tid))
+		return false;
+
+	bool is_foreign = !get_dwarf(&frame, tid);
+
+	*stop = (struct call_stop){
+		.kind = (is_foreign ? in_call : user->regs[7]) ? CALL_STOP_EXIT : CALL_STOP_ENTRY,
+		.is_foreign = is_foreign,
+		.call = {ARCH_AARCH64, (uint64_t)registers.number, {0}, user->pc, user->sp},
+		.result = get_result(&registers),
+	};
+	memcpy(stop->call.args, user->regs, sizeof(stop->call.args));
+	return true;
+}
+
 static uint64_t signature_mask(pid_t tid)
 {
 	struct {
@@ -129,6 +150,7 @@ const struct architecture aarch64_architecture = {
 	.get = get_registers,
 	.set = set_registers,
 	.get_dwarf = get_dwarf,
+	.get_call = get_call,
 	.ip = get_ip,
 	.sp = get_sp,
 	.result = get_result,

@@ -36,11 +36,22 @@ struct dwarf_registers {
 	uint64_t value[MAX_REGISTERS];
 };
 
+enum call_stop_kind { CALL_STOP_NONE, CALL_STOP_ENTRY, CALL_STOP_SECCOMP, CALL_STOP_EXIT };
+
+struct call_stop {
+	enum call_stop_kind kind;
+	bool is_foreign;      /* of an architecture that iotrace does not decode */
+	struct raw_call call; /* at an exit or outside a call, only its `arch`, `ip` and `sp` */
+	int64_t result;	      /* at an exit */
+	uint32_t filter_data; /* at a seccomp stop: the filter's SECCOMP_RET_DATA */
+};
+
 /* The operations of the processor that iotrace is built for. registers.h describes them. */
 struct architecture {
 	bool (*get)(struct registers *registers, pid_t tid);
 	bool (*set)(const struct registers *registers, pid_t tid);
 	bool (*get_dwarf)(struct dwarf_registers *registers, pid_t tid);
+	bool (*get_call)(struct call_stop *stop, pid_t tid, bool in_call);
 	uint64_t (*signature_mask)(pid_t tid); /* NULL without pointer authentication */
 
 	uint64_t (*ip)(const struct registers *registers);

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/kernel.h"
+#include "tracee/long_path.h"
 
 static bool starts_with(const char *data, size_t size, const char *prefix)
 {
@@ -51,6 +52,38 @@ static bool is_deleted(const struct file *file, pid_t tid, const struct statx *s
 	       named.st_ino != file->inode;
 }
 
+/* Without DONT_SYNC, FUSE and NFS would ask their server, which may be the tracee. */
+static bool peek(const char *path, struct statx *status)
+{
+	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, FD_FACTS_MASK, status) == 0)
+		return true;
+	/* gVisor has no automounts, and refuses the flag. */
+	return errno == EINVAL &&
+	       statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, FD_FACTS_MASK, status) == 0;
+}
+
+static bool leads_to(const char *path, const struct file *file)
+{
+	struct statx status;
+
+	return peek(path, &status) && status.stx_ino == file->inode &&
+	       makedev(status.stx_dev_major, status.stx_dev_minor) == file->device;
+}
+
+/*
+ * For a file on a mount that neither we nor the task list. If that is detached, or of another
+ * namespace, then the link starts at some other root, and here names another file or none.
+ */
+static bool is_unreachable(const struct file *file, pid_t tid, uint64_t mount_id)
+{
+	AUTO_FREE char *root = xasprintf("/proc/%d/root", tid);
+	AUTO_FREE char *inside = xasprintf("%s%s", root, file->path->data);
+	struct statx status;
+
+	return peek(root, &status) && status.stx_mnt_id != mount_id && !leads_to(inside, file) &&
+	       !leads_to(file->path->data, file);
+}
+
 void fd_facts_from(struct fd_facts *facts, struct mounts *mounts, pid_t tid,
 		   const struct statx *status, const char *link, size_t link_size)
 {
@@ -74,6 +107,12 @@ void fd_facts_from(struct fd_facts *facts, struct mounts *mounts, pid_t tid,
 		link_size -= strlen(DELETED);
 	}
 	file->path = link_size ? text_new(link, link_size) : NULL;
+	if (!file->fstype && mount_id && link_size && link[0] == '/' &&
+	    is_unreachable(file, tid, mount_id)) {
+		AUTO_FREE char *marked = xasprintf(UNREACHABLE "%s", file->path->data);
+
+		text_replace(&file->path, text_from(marked));
+	}
 
 	facts->file = file;
 	facts->birth = NONE;
@@ -93,15 +132,15 @@ bool fd_facts_read(struct fd_facts *facts, struct mounts *mounts, pid_t tid, int
 		snprintf(path, sizeof(path), "/proc/%d/fd/%d", tid, fd);
 	else
 		snprintf(path, sizeof(path), "/proc/%d/%s", tid, fd == ROOT_FD ? "root" : "cwd");
-	/* Without DONT_SYNC, FUSE and NFS would ask their server, which may be the tracee. */
-	bool has_status = statx(AT_FDCWD, path, AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, FD_FACTS_MASK,
-				&status) == 0;
+
+	bool has_status = peek(path, &status);
 
 	if (!has_status && errno == ENOENT)
 		return false;
 
 	/* Another user's FUSE mount or a stale NFS file tells nothing, but still has its name. */
 	ssize_t size = readlink(path, link, sizeof(link));
+	bool is_too_long = size < 0 && errno == ENAMETOOLONG;
 
 	if (!has_status && size < 0)
 		return false;
@@ -109,5 +148,8 @@ bool fd_facts_read(struct fd_facts *facts, struct mounts *mounts, pid_t tid, int
 		status = (struct statx){0};
 	fd_facts_from(facts, mounts, tid, &status, link,
 		      size > 0 && (size_t)size < sizeof(link) ? (size_t)size : 0);
+	if (is_too_long && fd == AT_FDCWD && facts->file->fstype &&
+	    !fstype_is_fuse(facts->file->fstype))
+		facts->file->path = long_path_of(path);
 	return true;
 }

@@ -124,7 +124,8 @@ bool proc_fd_info(pid_t tid, int fd, int64_t *position, uint32_t *flags)
 	if (size <= 0)
 		return false;
 	contents[size] = '\0';
-	*position = (int64_t)number_field(contents, "pos", 10);
+	/* gVisor gives only the flags. */
+	*position = proc_field(contents, "pos") ? (int64_t)number_field(contents, "pos", 10) : -1;
 	*flags = (uint32_t)number_field(contents, "flags", 8);
 	return true;
 }

@@ -2,6 +2,12 @@
 
 #include <errno.h>
 #include <sys/ptrace.h>
+/* After libc's header, whose names it would otherwise spoil. Not every libc has its structs. */
+#include <linux/ptrace.h>
+
+#include "base/kernel.h"
+
+static bool lacks_syscall_info;
 
 bool ptrace_seize(pid_t tid, bool has_filter)
 {
@@ -36,7 +42,8 @@ bool ptrace_detach(pid_t tid, int signal)
 
 void ptrace_listen(pid_t tid)
 {
-	ptrace(PTRACE_LISTEN, tid, NULL, NULL);
+	if (ptrace(PTRACE_LISTEN, tid, NULL, NULL) < 0 && !ptrace_task_was_killed())
+		ptrace_continue_to_call(tid, 0);
 }
 
 void ptrace_interrupt(pid_t tid)
@@ -46,8 +53,12 @@ void ptrace_interrupt(pid_t tid)
 
 bool ptrace_get_siginfo(pid_t tid, siginfo_t *info)
 {
-	return ptrace(PTRACE_GETSIGINFO, tid, NULL, info) == 0 &&
-	       (info->si_signo != SIGTRAP || info->si_code != (SIGTRAP | PTRACE_EVENT_EXIT << 8));
+	if (ptrace(PTRACE_GETSIGINFO, tid, NULL, info) < 0)
+		return false;
+	if (info->si_signo != SIGTRAP || info->si_code != (SIGTRAP | PTRACE_EVENT_EXIT << 8))
+		return true;
+	errno = ESRCH;
+	return false;
 }
 
 bool ptrace_event_message(pid_t tid, unsigned long *message)
@@ -65,7 +76,7 @@ bool ptrace_set_siginfo(pid_t tid, const siginfo_t *info)
 
 size_t ptrace_pending_signals(pid_t tid, siginfo_t pending[MAX_PENDING_SIGNALS])
 {
-	struct __ptrace_peeksiginfo_args range = {.nr = MAX_PENDING_SIGNALS};
+	struct ptrace_peeksiginfo_args range = {.nr = MAX_PENDING_SIGNALS};
 	long count = ptrace(PTRACE_PEEKSIGINFO, tid, &range, pending);
 
 	return count < 0 ? 0 : (size_t)count;
@@ -81,9 +92,9 @@ bool ptrace_set_sigmask(pid_t tid, uint64_t mask)
 	return ptrace(PTRACE_SETSIGMASK, tid, sizeof(mask), &mask) == 0;
 }
 
-bool ptrace_call_stop(pid_t tid, struct call_stop *stop)
+static bool read_syscall_info(pid_t tid, struct call_stop *stop)
 {
-	struct __ptrace_syscall_info info = {0};
+	struct ptrace_syscall_info info = {0};
 	struct raw_call *call = &stop->call;
 
 	if (ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof(info), &info) <= 0)
@@ -106,11 +117,56 @@ bool ptrace_call_stop(pid_t tid, struct call_stop *stop)
 	return true;
 }
 
+/* Like the kernel, this knows the kind of a stop by its siginfo. */
+static bool read_call_registers(pid_t tid, bool in_call, struct call_stop *stop)
+{
+	siginfo_t info;
+	unsigned long data;
+
+	if (ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) < 0 ||
+	    !registers_get_call(stop, tid, in_call))
+		return false;
+	if (info.si_signo == SIGTRAP && info.si_code == (SIGTRAP | PTRACE_EVENT_SECCOMP << 8)) {
+		if (ptrace(PTRACE_GETEVENTMSG, tid, NULL, &data) < 0)
+			return false;
+		stop->kind = CALL_STOP_SECCOMP;
+		stop->filter_data = (uint32_t)data;
+	} else if (info.si_signo != SIGTRAP || info.si_code != SYSCALL_STOP_SIGNAL) {
+		stop->kind = CALL_STOP_NONE;
+	}
+	return true;
+}
+
+static bool is_x32_entry(const struct call_stop *stop)
+{
+	return (stop->kind == CALL_STOP_ENTRY || stop->kind == CALL_STOP_SECCOMP) &&
+	       stop->call.arch == ARCH_X86_64 && stop->call.number >= X32_FIRST_CALL &&
+	       stop->call.number <= X32_LAST_CALL;
+}
+
+bool ptrace_call_stop(pid_t tid, bool in_call, struct call_stop *stop)
+{
+	if (!lacks_syscall_info && !read_syscall_info(tid, stop)) {
+		if (ptrace_task_was_killed())
+			return false;
+		lacks_syscall_info = true;
+	}
+	if (lacks_syscall_info && !read_call_registers(tid, in_call, stop))
+		return false;
+	stop->is_foreign = stop->is_foreign || is_x32_entry(stop);
+	return true;
+}
+
+bool ptrace_has_syscall_info(void)
+{
+	return !lacks_syscall_info;
+}
+
 bool ptrace_registers(pid_t tid, struct registers *registers)
 {
 	struct call_stop stop;
 
-	return ptrace_call_stop(tid, &stop) && !stop.is_foreign &&
+	return ptrace_call_stop(tid, false, &stop) && !stop.is_foreign &&
 	       registers_get(registers, tid, stop.call.arch);
 }
 

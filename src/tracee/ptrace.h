@@ -4,12 +4,19 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <signal.h>
 
 #include "tracee/registers.h"
 
 /* The wait status of a call's entry or exit stop has this in place of a signal. */
 enum { SYSCALL_STOP_SIGNAL = SIGTRAP | 0x80 };
+
+/* After a request has failed: whether that was why. Otherwise the task is still at its stop. */
+static inline bool ptrace_task_was_killed(void)
+{
+	return errno == ESRCH;
+}
 
 /* Follows the task's children and execs too. With `has_filter`, it dies with the tracer. */
 bool ptrace_seize(pid_t tid, bool has_filter);
@@ -39,17 +46,13 @@ size_t ptrace_pending_signals(pid_t tid, siginfo_t pending[MAX_PENDING_SIGNALS])
 bool ptrace_get_sigmask(pid_t tid, uint64_t *mask);
 bool ptrace_set_sigmask(pid_t tid, uint64_t mask);
 
-enum call_stop_kind { CALL_STOP_NONE, CALL_STOP_ENTRY, CALL_STOP_SECCOMP, CALL_STOP_EXIT };
-
-struct call_stop {
-	enum call_stop_kind kind;
-	bool is_foreign;      /* of an architecture that iotrace does not decode */
-	struct raw_call call; /* at an exit or outside a call, only its `arch`, `ip` and `sp` */
-	int64_t result;	      /* at an exit */
-	uint32_t filter_data; /* at a seccomp stop: the filter's SECCOMP_RET_DATA */
-};
-
-bool ptrace_call_stop(pid_t tid, struct call_stop *stop);
+/*
+ * `in_call` says that the task has entered a call and not left it. It is needed only without
+ * PTRACE_GET_SYSCALL_INFO, to tell the exit of a call that fails with ENOSYS from an entry.
+ */
+bool ptrace_call_stop(pid_t tid, bool in_call, struct call_stop *stop);
+/* False once ptrace_call_stop() has had to read the registers: on gVisor, or before Linux 5.3. */
+bool ptrace_has_syscall_info(void);
 /* The registers, with the architecture that the task runs now. False for a foreign one. */
 bool ptrace_registers(pid_t tid, struct registers *registers);
 

@@ -25,6 +25,11 @@ bool registers_get_dwarf(struct dwarf_registers *registers, pid_t tid)
 	return native->get_dwarf(registers, tid);
 }
 
+bool registers_get_call(struct call_stop *stop, pid_t tid, bool in_call)
+{
+	return native->get_call(stop, tid, in_call);
+}
+
 uint64_t registers_signature_mask(pid_t tid)
 {
 	return native->signature_mask ? native->signature_mask(tid) : 0;

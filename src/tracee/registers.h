@@ -24,6 +24,9 @@ bool registers_set(const struct registers *registers, pid_t tid);
 
 /* In the instruction set that the task is running at present. False if it is gone. */
 bool registers_get_dwarf(struct dwarf_registers *registers, pid_t tid);
+/* What the registers say of a call, taking the stop for an entry or exit: see ptrace_call_stop().
+ */
+bool registers_get_call(struct call_stop *stop, pid_t tid, bool in_call);
 /* The bits of a code address that pointer authentication fills with a signature. */
 uint64_t registers_signature_mask(pid_t tid);
 

@@ -76,14 +76,16 @@ static void set_out(struct remote *remote, struct registers *registers)
 static int64_t run(struct remote *remote, struct registers *registers, bool to_exit)
 {
 	struct call_stop stop;
+	bool in_call = remote->at_entry;
 
 	set_out(remote, registers);
 	for (int i = 0; !remote->gone && i < MAX_STOPS; i++) {
 		int status = next_stop(remote, to_exit ? ptrace_continue_to_call : ptrace_continue);
 
 		if (status != (to_exit ? SYSCALL_STOP_SIGNAL : SECCOMP_STOP) ||
-		    !ptrace_call_stop(remote->tid, &stop))
+		    !ptrace_call_stop(remote->tid, in_call, &stop))
 			continue;
+		in_call = true;
 		remote->at_entry = !to_exit;
 		if (to_exit && stop.kind == CALL_STOP_EXIT)
 			return stop.result;

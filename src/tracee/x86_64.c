@@ -27,6 +27,7 @@ const struct machine i386_machine = {
 
 #ifdef __x86_64__
 #include <elf.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -34,6 +35,7 @@ const struct machine i386_machine = {
 
 enum {
 	CODE_SEGMENT_32 = 0x23,
+	INT_0X80 = 0x80cd,
 	/* In i386's signal frames. */
 	I386_CONTEXT_IN_FRAME = 8,
 	I386_CONTEXT_IN_UCONTEXT = 20,
@@ -132,6 +134,44 @@ static bool leaving_call(const struct registers *registers, struct raw_call *cal
 	return true;
 }
 
+/* A 64-bit program can make i386's calls too. */
+static bool is_i386_call(const struct user_regs_struct *user, pid_t tid)
+{
+	if (user->cs == CODE_SEGMENT_32)
+		return true;
+	if ((int32_t)user->orig_rax < 0)
+		return false;
+
+	/* The word that ends with the instruction, unless that would begin on another page. */
+	unsigned before = user->rip % PAGE_SIZE - 1 < sizeof(long) - 1 ? 0 : sizeof(long) - 2;
+	unsigned long code =
+		(unsigned long)ptrace(PTRACE_PEEKTEXT, tid, user->rip - 2 - before, NULL);
+
+	return (uint16_t)(code >> before * 8) == INT_0X80;
+}
+
+/* The kernel presets the result to ENOSYS before the entry stop. */
+static bool get_call(struct call_stop *stop, pid_t tid, bool in_call)
+{
+	struct registers registers;
+	const struct user_regs_struct *user = &registers.user;
+
+	if (!get_registers(&registers, tid))
+		return false;
+	registers.arch = is_i386_call(user, tid) ? ARCH_I386 : ARCH_X86_64;
+	*stop = (struct call_stop){
+		.kind = in_call || get_result(&registers) != -ENOSYS ? CALL_STOP_EXIT
+								     : CALL_STOP_ENTRY,
+		.call = {.arch = registers.arch,
+			 .number = UINT64_MAX,
+			 .ip = user->rip,
+			 .sp = user->rsp},
+		.result = get_result(&registers),
+	};
+	leaving_call(&registers, &stop->call);
+	return true;
+}
+
 static uint64_t saved_ip_address(const struct registers *registers, size_t *size)
 {
 	const struct user_regs_struct *user = &registers->user;
@@ -187,6 +227,7 @@ const struct architecture x86_64_architecture = {
 	.get = get_registers,
 	.set = set_registers,
 	.get_dwarf = get_dwarf,
+	.get_call = get_call,
 	.ip = get_ip,
 	.sp = get_sp,
 	.result = get_result,

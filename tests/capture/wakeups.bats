@@ -103,3 +103,24 @@ except OSError as error:
 		same "$(calls t.json 'map(select(.op == "write" and .fd > 2).bytes)')" '[1048576]'
 	done
 }
+
+@test "ignored signals do not put off a timeout that starts over with its call" {
+	for call in io_pgetevents terminal; do
+		alike nothing timeouts "$call"
+		same "$(iotrace -q -e trace=fsync -o /dev/null timeouts "$call")" nothing
+		alike "Interrupted system call" timeouts "$call" caught
+	done
+	same "$(calls trace.json 'map(select(.name == "read" and .kind == "tty").errno)')" '["EINTR"]'
+}
+
+@test "ignored signals do not end any kind of transfer on a socket with a timeout" {
+	for call in splice preadv2; do
+		alike "Resource temporarily unavailable" timeouts "$call"
+	done
+}
+
+@test "ignored signals do not put off a timeout in an io_uring's registered memory" {
+	[ "$(timeouts own-region)" != unsupported ] || cannot_run "it needs Linux 6.13"
+	alike "Timer expired" timeouts own-region
+	alike "Timer expired" timeouts mapped-region
+}

@@ -22,6 +22,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/kernel.h"
 #include "capture/stops/leaving.h"
 
 #define TRAP (SECCOMP_RET_TRACE | FILTER_TAG)
@@ -135,6 +136,9 @@ static int add_calls(struct seccomp_program *filter, scmp_filter_ctx rules,
 	size_t start = filter->size;
 	int result = append(filter, guard, ARRAY_SIZE(guard));
 
+	/* They are not decoded, and stop only to leave a gap. */
+	if (!result && arch == ARCH_X86_64)
+		result = add_range(filter, X32_FIRST_CALL, X32_LAST_CALL);
 	for (uint32_t number = 0; !result && number < NUMBER_LIMIT;)
 		result = add_group(filter, rules, traps, arch, &number);
 	for (size_t i = start; i < filter->size; i++)

@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 
+#include "base/kernel.h"
 #include "capture/stops/clone_flags.h"
 #include "capture/stops/lost_rights.h"
 #include "capture/stops/own_filter.h"
@@ -35,6 +36,29 @@ static void leave_mount(struct task *task)
 		task->tracer->serves_fuse = true;
 }
 
+/*
+ * The shield needs the timeouts that an io_uring keeps in registered memory. That is the program's
+ * own, named by the first words of two structs, or the kernel's, which the program then maps.
+ */
+static void note_wait_region(struct task *task, int64_t result)
+{
+	enum { REGISTER_MEM_REGION = 34, REGION_OFFSET = 0x20000000 };
+	const uint64_t *args = task->raw.args;
+	bool maps = task->row->action == DOES_MAP;
+
+	if (result_is_errno(result) ||
+	    (maps ? args[5] != REGION_OFFSET : (uint32_t)args[1] != REGISTER_MEM_REGION))
+		return;
+
+	struct description *ring = files_get(&task->files, (int)args[maps ? 4 : 0]);
+
+	if (ring)
+		ring->wait_region =
+			maps ? (uint64_t)result
+			     : memory_read_word(task->tid, memory_read_word(task->tid, args[2], 8),
+						8);
+}
+
 void guard_exit(struct task *task, int64_t result)
 {
 	enum call_id id = task->row->id;
@@ -50,6 +74,8 @@ void guard_exit(struct task *task, int64_t result)
 		explain_refused_ptrace(task, result);
 	else if (id == CALL_mount && result == 0)
 		leave_mount(task);
+	else if (id == CALL_io_uring_register || id == CALL_mmap)
+		note_wait_region(task, result);
 	if (effect == EFFECT_MOUNT || effect == EFFECT_ROOT)
 		mounts_clear(&task->tracer->mounts);
 	if (!task_is_modelled(task) && (effect == EFFECT_NAME || effect == EFFECT_MOUNT))

@@ -31,9 +31,10 @@ static bool read_first_argument(pid_t tid, struct raw_call *call)
 	struct call_stop stop = {0};
 	siginfo_t real;
 
-	if (!ptrace_get_siginfo(tid, &real) || !ptrace_set_siginfo(tid, &seccomp))
+	if (!ptrace_has_syscall_info() || !ptrace_get_siginfo(tid, &real) ||
+	    !ptrace_set_siginfo(tid, &seccomp))
 		return false;
-	ptrace_call_stop(tid, &stop);
+	ptrace_call_stop(tid, false, &stop);
 	if (!ptrace_set_siginfo(tid, &real) || stop.kind != CALL_STOP_SECCOMP ||
 	    stop.call.args[1] != call->args[1])
 		return false;

@@ -10,6 +10,7 @@
 #include "capture/stops/lost_rights.h"
 #include "capture/stops/shield.h"
 #include "capture/stops/syscall_stops.h"
+#include "capture/stops/unread.h"
 #include "tracee/proc.h"
 
 /* A parent that was killed inside clone never reports its child, which waits this long at most. */
@@ -160,7 +161,7 @@ void on_spawn_stop(struct task *parent)
 	unsigned long message;
 
 	if (!ptrace_event_message(parent->tid, &message))
-		return;
+		return resume_unread(parent, 0);
 
 	pid_t tid = (pid_t)message;
 
@@ -242,8 +243,9 @@ void on_exec_stop(struct task *leader)
 	unsigned long former;
 
 	/* If it was killed meanwhile, the exec has happened all the same. */
-	bool alive = ptrace_event_message(pid, &former);
-	struct task *task = alive ? task_find(tracer, (pid_t)former) : any_other_thread(leader);
+	bool is_known = ptrace_event_message(pid, &former);
+	bool alive = is_known || !ptrace_task_was_killed();
+	struct task *task = is_known ? task_find(tracer, (pid_t)former) : any_other_thread(leader);
 
 	if (!task || task->process != leader->process)
 		task = leader;

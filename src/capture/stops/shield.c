@@ -15,6 +15,7 @@ struct shield {
 	struct raw_call original;
 	uint64_t done; /* bytes, if it is a transfer; 0 for a wait */
 	bool running;  /* between the rerun's entry and exit */
+	bool restarts; /* the kernel runs it again, and only the deadline is ours */
 	unsigned unexplained;
 	struct timer deadline;
 	bool timed_out;
@@ -82,14 +83,17 @@ static bool try_shield(struct task *task, const struct raw_call *call, int64_t r
 	struct wait_terms terms;
 	struct raw_call rest;
 
-	if (result == -EINTR && wait_terms_of(task, call, &terms)) {
+	if (is_restart(result) ? restart_terms_of(task, call, &terms)
+			       : result == -EINTR && wait_terms_of(task, call, &terms)) {
 		struct shield *shield = raise_shield(task, call);
 
 		shield->timeout_result = terms.timeout_result;
 		if (terms.timeout != NONE)
 			timer_set(&task->tracer->timers, &shield->deadline, began + terms.timeout,
 				  on_deadline);
-		rerun(task, call);
+		shield->restarts = is_restart(result);
+		if (!shield->restarts)
+			rerun(task, call);
 		return true;
 	}
 	if (result > 0 && transfer_was_cut(task, call, (uint64_t)result, &rest)) {
@@ -132,7 +136,13 @@ static bool leave_wait(struct task *task, int64_t *result)
 {
 	struct shield *shield = task->shield;
 
-	if (*result != -EINTR) {
+	if (shield->restarts && is_restart(*result)) {
+		if (!shield->timed_out)
+			return true;
+		*result = settle(task, shield->timeout_result);
+		return false;
+	}
+	if (shield->restarts || *result != -EINTR) {
 		shield_drop(task);
 		return false;
 	}
@@ -159,8 +169,12 @@ bool shield_exit(struct task *task, int64_t *result)
 /* The call that the task is leaving with a result that a wake-up may have spoilt. */
 static bool leaves_woken_call(struct task *task, struct raw_call *call, int64_t *result)
 {
+	struct wait_terms terms;
+
 	if (!leaving_call(task, call, result))
 		return false;
+	if (is_restart(*result))
+		return restart_terms_of(task, call, &terms);
 	/* The kernel may have set up a restart already, with the call's number in that register. */
 	if (call->arch != ARCH_AARCH64 && *result == (int64_t)call->number)
 		return false;
@@ -201,10 +215,16 @@ bool shield_yield(struct task *task, int64_t *result)
 
 	/* Settling a spoilt call as it stands keeps a later SIGCONT from reviving it. */
 	if (!task->shield) {
-		if (!leaves_woken_call(task, &call, result))
+		if (!leaves_woken_call(task, &call, result) || is_restart(*result))
 			return false;
 		raise_shield(task, &call);
 		settle(task, *result);
+		return false;
+	}
+	if (task->shield->restarts) {
+		shield_drop(task);
+		if (task->call)
+			task->call->interrupted = true;
 		return false;
 	}
 	*result = settle(task, task->shield->done ? (int64_t)task->shield->done : -EINTR);

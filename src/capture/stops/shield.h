@@ -2,8 +2,9 @@
  * Hides the wake-ups that only a traced task gets: a signal that it ignores, and
  * our own PTRACE_INTERRUPT. Most calls restart after one by themselves. The rest
  * fail with EINTR or return short, and the shield runs them again, for the
- * remaining time or bytes. If a real signal comes first, it gives the result
- * that the program would have seen.
+ * remaining time or bytes. It also ends in time the few that restart with their
+ * whole timeout. If a real signal comes first, it gives the result that the
+ * program would have seen.
  */
 #pragma once
 

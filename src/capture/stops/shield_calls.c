@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
+#include <termios.h>
 
 #include "base/clock.h"
 #include "base/cursor.h"
@@ -22,8 +23,12 @@ enum {
 	IPC_SEMOP = 1, /* operations of i386's ipc(2), whose upper half is a version */
 	IPC_SEMTIMEDOP = 4,
 	URING_EXT_ARG = 1 << 3,
-	URING_ABS_TIMER = 1 << 5
+	URING_ABS_TIMER = 1 << 5,
+	URING_REGISTERED_RING = 1 << 4,
+	URING_EXT_ARG_REG = 1 << 6,
 };
+
+#define PTY_MASTER makedev(5, 2)
 
 static int64_t to_timeout(int64_t seconds, int64_t nanoseconds)
 {
@@ -38,18 +43,21 @@ static int64_t timespec_at(const struct task *task, uint64_t address, size_t wid
 			  (uint32_t)memory_read_word(task->tid, address + width, width));
 }
 
-/* -1 for any other file, since closing our copy could call a file system that a tracee serves. */
-static int borrow_socket(struct task *task, int fd)
+/*
+ * A copy of a socket or terminal. -1 for any other kind, since closing our copy could call a
+ * file system that a tracee serves. A pty's master would answer with its slave's settings.
+ */
+static int borrow(struct task *task, int fd, enum file_kind kind)
 {
 	struct fd_facts facts;
 
 	if (!fd_facts_read(&facts, &task->tracer->mounts, task->tid, fd))
 		return -1;
 
-	bool is_socket = facts.file->kind == KIND_SOCKET;
+	bool fits = facts.file->kind == kind && facts.file->rdev != PTY_MASTER;
 
 	file_unref(facts.file);
-	return is_socket ? proc_borrow_fd(task->process->pid, fd) : -1;
+	return fits ? proc_borrow_fd(task->process->pid, fd) : -1;
 }
 
 /* NONE if it has none. */
@@ -66,9 +74,22 @@ static int64_t socket_timeout(int socket_fd, int option)
 
 static int64_t timeout_behind(struct task *task, int fd, int option)
 {
-	AUTO_CLOSE int socket_fd = borrow_socket(task, fd);
+	AUTO_CLOSE int socket_fd = borrow(task, fd, KIND_SOCKET);
 
 	return socket_fd < 0 ? NONE : socket_timeout(socket_fd, option);
+}
+
+/* struct io_uring_reg_wait: a timespec, and at byte 20 flags, whose first says that it counts. */
+static int64_t registered_timeout(const struct task *task, const struct raw_call *call)
+{
+	const struct description *ring = call->args[3] & URING_REGISTERED_RING
+						 ? NULL
+						 : files_get(&task->files, (int)call->args[0]);
+	uint64_t wait = ring && ring->wait_region ? ring->wait_region + call->args[4] : 0;
+
+	return wait && memory_read_word(task->tid, wait + 20, 4) & 1
+		       ? timespec_at(task, wait, sizeof(int64_t))
+		       : NONE;
 }
 
 /* struct io_uring_getevents_arg has the pointer to the timeout at byte 16. */
@@ -76,6 +97,8 @@ static int64_t ring_timeout(const struct task *task, const struct raw_call *call
 {
 	if ((call->args[3] & (URING_EXT_ARG | URING_ABS_TIMER)) != URING_EXT_ARG)
 		return NONE;
+	if (call->args[3] & URING_EXT_ARG_REG)
+		return registered_timeout(task, call);
 	return timespec_at(task, memory_read_word(task->tid, call->args[4] + 16, 8),
 			   sizeof(int64_t));
 }
@@ -139,6 +162,48 @@ static bool ipc_terms(struct task *task, const struct raw_call *call, struct wai
 	return operation == IPC_SEMOP || operation == IPC_SEMTIMEDOP;
 }
 
+/* A copy waits for whichever of its two ends is a socket. */
+static int64_t copy_timeout(struct task *task, const struct call *row, const struct raw_call *call)
+{
+	int64_t timeout = NONE;
+
+	for (size_t i = 0; i < row->arg_count && timeout == NONE; i++)
+		if (row->args[i].kind == ARG_FD)
+			timeout = timeout_behind(task, (int)call->args[i],
+						 row->args[i].role == ROLE_SOURCE ? SO_RCVTIMEO
+										  : SO_SNDTIMEO);
+	return timeout;
+}
+
+static int64_t terminal_timeout(struct task *task, int fd)
+{
+	const struct description *known = task->call ? task->call->model.held[0] : NULL;
+
+	if (known && known->file->kind != KIND_TTY)
+		return NONE;
+
+	AUTO_CLOSE int terminal = borrow(task, fd, KIND_TTY);
+	struct termios settings;
+
+	if (terminal < 0 || tcgetattr(terminal, &settings) < 0 || settings.c_lflag & ICANON ||
+	    settings.c_cc[VMIN] || !settings.c_cc[VTIME])
+		return NONE;
+	return settings.c_cc[VTIME] * (SECOND / 10);
+}
+
+/* The other waits that restart, such as poll and select, keep the remaining time themselves. */
+bool restart_terms_of(struct task *task, const struct raw_call *call, struct wait_terms *terms)
+{
+	const struct call *row = call_by_number(call->arch, call->number);
+
+	*terms = (struct wait_terms){NONE, 0};
+	if (row && row->action == DOES_WAIT_FOR_EVENTS && row->classes & CLASS_ASYNC)
+		terms->timeout = timeout_argument(task, row, call);
+	else if (row && row->action == DOES_READ)
+		terms->timeout = terminal_timeout(task, (int)call->args[0]);
+	return terms->timeout != NONE;
+}
+
 bool wait_terms_of(struct task *task, const struct raw_call *call, struct wait_terms *terms)
 {
 	struct raw_call direct = *call;
@@ -154,6 +219,10 @@ bool wait_terms_of(struct task *task, const struct raw_call *call, struct wait_t
 					 ? ring_timeout(task, &direct)
 					 : timeout_argument(task, row, &direct);
 		return true;
+	}
+	if (row->action == DOES_COPY) {
+		terms->timeout = copy_timeout(task, row, &direct);
+		return terms->timeout != NONE;
 	}
 	if (!(row->properties & (PROPERTY_RECEIVE_TIMEOUT | PROPERTY_SEND_TIMEOUT)))
 		return false;

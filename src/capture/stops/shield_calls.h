@@ -13,6 +13,8 @@ struct wait_terms {
 
 /* For a call that failed with EINTR: true if it can simply run again. */
 bool wait_terms_of(struct task *task, const struct raw_call *call, struct wait_terms *terms);
+/* For a call that the kernel is about to restart: true if its timeout would start over. */
+bool restart_terms_of(struct task *task, const struct raw_call *call, struct wait_terms *terms);
 
 /*
  * For a call that moved `done` bytes: true if only a signal can have kept it from

@@ -3,6 +3,7 @@
 #include "capture/core/calls.h"
 #include "capture/stops/shield.h"
 #include "capture/stops/syscall_stops.h"
+#include "capture/stops/unread.h"
 
 static struct signal_event describe_signal(const siginfo_t *info)
 {
@@ -51,7 +52,7 @@ void on_signal_stop(struct task *task, int signal)
 	int64_t result;
 
 	if (!ptrace_get_siginfo(task->tid, &info))
-		return;
+		return resume_unread(task, signal);
 	if (taken_by_extension(task, &info)) {
 		task_resume(task, 0);
 		return;

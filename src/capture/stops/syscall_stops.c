@@ -9,6 +9,7 @@
 #include "capture/stops/guard.h"
 #include "capture/stops/leaving.h"
 #include "capture/stops/shield.h"
+#include "capture/stops/unread.h"
 #include "tracee/proc.h"
 
 static void begin(struct task *task, const struct raw_call *raw)
@@ -94,7 +95,7 @@ void syscall_check_arch(struct task *task)
 {
 	struct call_stop stop;
 
-	if (ptrace_call_stop(task->tid, &stop) && stop.is_foreign)
+	if (ptrace_call_stop(task->tid, task->in_syscall, &stop) && stop.is_foreign)
 		explain_foreign_arch(task);
 }
 
@@ -199,8 +200,10 @@ void on_syscall_stop(struct task *task)
 	struct open_call *ended = NULL;
 
 	task->tracer->statistics.call_stops++;
-	if (!ptrace_call_stop(task->tid, &stop))
-		return;
+	if (!ptrace_call_stop(task->tid, task->in_syscall, &stop)) {
+		task->in_syscall = false;
+		return resume_unread(task, 0);
+	}
 	if (stop.kind == CALL_STOP_NONE)
 		return; /* killed since: it is at its exit stop, which is still to be reported */
 	if (stop.kind == CALL_STOP_EXIT)
@@ -220,7 +223,8 @@ bool syscall_put_off(struct task *task)
 	struct proc_status status;
 	struct registers registers;
 
-	if (!ptrace_call_stop(task->tid, &stop) || stop.kind != CALL_STOP_ENTRY || stop.is_foreign)
+	if (!ptrace_call_stop(task->tid, task->in_syscall, &stop) || stop.kind != CALL_STOP_ENTRY ||
+	    stop.is_foreign)
 		return false;
 	/* A filter would judge the skipped call, as number -1, and might kill the task for it. */
 	if (shield_holds_registers(task) || !proc_status(task->tid, &status) ||
