@@ -18,15 +18,30 @@ const char *language_name(enum language lang)
 	return names[lang];
 }
 
-struct stack *stack_new(size_t depth)
+struct stack *stack_new_unnamed(void)
 {
 	static uint64_t last_serial;
-	struct stack *stack = xcalloc(1, sizeof(*stack) + depth * sizeof(struct frame));
+	struct stack *stack = NEW(struct stack);
 
 	stack->references = 1;
 	stack->serial = ++last_serial;
-	stack->depth = (uint32_t)depth;
 	stack->site = -1;
+	stack->unnamed = true;
+	return stack;
+}
+
+void stack_make_frames(struct stack *stack, size_t depth)
+{
+	stack->frames = xcalloc(MAX(depth, (size_t)1), sizeof(struct frame));
+	stack->depth = (uint32_t)depth;
+	stack->unnamed = false;
+}
+
+struct stack *stack_new(size_t depth)
+{
+	struct stack *stack = stack_new_unnamed();
+
+	stack_make_frames(stack, depth);
 	return stack;
 }
 
@@ -37,6 +52,7 @@ void stack_unref(struct stack *stack)
 	for (size_t i = 0; i < stack->depth; i++)
 		frame_deinit(&stack->frames[i]);
 	text_unref(stack->via);
+	free(stack->frames);
 	free(stack);
 }
 

@@ -46,15 +46,19 @@ struct frame {
 struct stack {
 	uint32_t references;
 	uint32_t depth;
-	uint64_t serial;       /* unique to this object in this process: a key for caches */
-	struct text *via;      /* the libc entry point that the program called, or NULL */
-	int32_t site;	       /* index of the program's own innermost frame, or -1 */
-	bool truncated;	       /* there were more frames than these */
-	struct frame frames[]; /* innermost first */
+	uint64_t serial;  /* unique to this object in this process: a key for caches */
+	struct text *via; /* the libc entry point that the program called, or NULL */
+	int32_t site;	  /* index of the program's own innermost frame, or -1 */
+	bool truncated;	  /* there were more frames than these */
+	bool unnamed; /* it has no frames yet. No sink sees it so: the emitter holds its events */
+	struct frame *frames; /* innermost first */
 };
 
 /* Blank frames, no site, one reference. It owns the texts stored in it. */
 struct stack *stack_new(size_t depth) NEVER_NULL;
+/* For a stack that is known before its names are. stack_make_frames() gives it blank frames. */
+struct stack *stack_new_unnamed(void) NEVER_NULL;
+void stack_make_frames(struct stack *stack, size_t depth);
 void stack_unref(struct stack *stack);
 
 static inline struct stack *stack_ref(struct stack *stack)

@@ -1,5 +1,12 @@
 #include "model/emitter.h"
 
+enum {
+	/* Past this, the source waits for names, as it waits for an output that is not read. */
+	MAX_BACKLOG_COST = 64 << 20,
+	/* More than one, so that a backlog shrinks however fast new events come. */
+	RELEASED_PER_EVENT = 4,
+};
+
 struct event emitter_event(const struct emitter *emitter, const struct actor *actor,
 			   enum event_type type, int64_t time)
 {
@@ -11,7 +18,9 @@ struct event emitter_event(const struct emitter *emitter, const struct actor *ac
 		.tid = actor ? actor->tid : 0,
 		.cpu = NONE,
 		.comm = actor ? actor->comm : NULL,
-		.tag = !actor ? NULL : actor->tag ? actor->tag : emitter->tag,
+		.tag = !actor	    ? NULL
+		       : actor->tag ? actor->tag
+				    : emitter->tag,
 	};
 }
 
@@ -22,6 +31,36 @@ static void check_sink(struct emitter *emitter, int result)
 	emitter->sink_failed = true;
 	emitter->sink->finish(emitter->sink);
 	emitter->sink = NULL;
+}
+
+static bool is_named(const struct event *event)
+{
+	return !event->stack || !event->stack->unnamed;
+}
+
+bool emitter_release(struct emitter *emitter, size_t limit)
+{
+	for (const struct held_event *held; (held = emitter->backlog.first);) {
+		if (emitter->sink && !is_named(&held->event))
+			return false;
+		if (!limit--)
+			return true;
+		if (emitter->sink)
+			check_sink(emitter, emitter->sink->write(emitter->sink, &held->event));
+		if (emitter->sink && held->then_rotate)
+			check_sink(emitter, sink_flush(emitter->sink, FLUSH_ROTATE));
+		backlog_drop_first(&emitter->backlog);
+	}
+	return false;
+}
+
+static void shrink_backlog(struct emitter *emitter, size_t cost)
+{
+	while (emitter->backlog.cost > cost) {
+		if (emitter->sink && !is_named(&emitter->backlog.first->event))
+			emitter->await_names(emitter);
+		emitter_release(emitter, 1);
+	}
 }
 
 void emitter_send(struct emitter *emitter, const struct event *event)
@@ -36,12 +75,20 @@ void emitter_send(struct emitter *emitter, const struct event *event)
 	counts->calls += event->type == EVENT_CALL;
 	counts->calls_without_stop += event->type == EVENT_CALL && event->call.flags & CALL_NO_STOP;
 	counts->gaps += event->type == EVENT_GAP;
-	check_sink(emitter, emitter->sink->write(emitter->sink, event));
+	if (!emitter->backlog.first && is_named(event)) {
+		check_sink(emitter, emitter->sink->write(emitter->sink, event));
+		return;
+	}
+	backlog_add(&emitter->backlog, event);
+	emitter_release(emitter, RELEASED_PER_EVENT);
+	shrink_backlog(emitter, MAX_BACKLOG_COST);
 }
 
 void emitter_flush(struct emitter *emitter, enum flush_reason reason)
 {
-	if (emitter->sink && emitter->started)
+	if (reason == FLUSH_ROTATE && emitter->backlog.first)
+		emitter->backlog.last->then_rotate = true;
+	else if (emitter->sink && emitter->started)
 		check_sink(emitter, sink_flush(emitter->sink, reason));
 }
 
@@ -76,6 +123,7 @@ void emitter_finish(struct emitter *emitter, const struct end_event *end, int64_
 		event.end = *end;
 		emitter_send(emitter, &event);
 	}
+	shrink_backlog(emitter, 0);
 	if (emitter->sink && emitter->sink->finish(emitter->sink) < 0)
 		emitter->sink_failed = true;
 	emitter->sink = NULL;

@@ -1,7 +1,11 @@
-/* The last step of every source but a stored trace: stamps events and hands them to the sink. */
+/*
+ * The last step of every source but a stored trace: stamps events and hands them to the sink.
+ * An event whose stack has no names yet is held back, and so are all that follow it.
+ */
 #pragma once
 
 #include "event/sink.h"
+#include "model/backlog.h"
 
 /* Whom an event is of. Whether the texts are owned is up to the holder. */
 struct actor {
@@ -25,6 +29,9 @@ struct emitter {
 	struct run run;
 	struct text *tag; /* owned */
 	struct event_counts counts;
+	struct backlog backlog;
+	/* A source of unnamed stacks sets this. It returns when one more of them has its names. */
+	void (*await_names)(struct emitter *emitter);
 };
 
 /* `actor` is NULL for an event that belongs to no task. */
@@ -33,6 +40,8 @@ struct event emitter_event(const struct emitter *emitter, const struct actor *ac
 /* Sends it, unless there is no sink, or it tells of activity during a pause. */
 void emitter_send(struct emitter *emitter, const struct event *event);
 void emitter_flush(struct emitter *emitter, enum flush_reason reason);
+/* Sends at most `limit` of the held events that are ready. True if more are ready. */
+bool emitter_release(struct emitter *emitter, size_t limit);
 
 /* Sends the header, from `run`. */
 void emitter_start(struct emitter *emitter);

@@ -27,6 +27,8 @@ void pipeline_deinit(struct pipeline *pipeline)
 		fetch_deinit(&call->fetch);
 		free(call);
 	}
+	while (pipeline->emitter.backlog.first)
+		backlog_drop_first(&pipeline->emitter.backlog);
 	model_deinit(&pipeline->model);
 	text_release(&pipeline->emitter.tag);
 }
@@ -40,8 +42,10 @@ struct open_call *call_new(struct pipeline *pipeline, const struct call_event *e
 	call->model.wants_offsets = selected;
 	call->fetch.string_limit = selected ? pipeline->string_limit : 0;
 	call->pipeline = pipeline;
-	call->actor = (struct actor){actor->pid, actor->tid, text_ref(actor->comm), text_ref(actor->tag)};
+	call->actor =
+		(struct actor){actor->pid, actor->tid, text_ref(actor->comm), text_ref(actor->tag)};
 	call->selected = selected;
+	call->overlooked = 0;
 	call->owner = NULL;
 	call->interrupted = false;
 	return call;
@@ -49,7 +53,8 @@ struct open_call *call_new(struct pipeline *pipeline, const struct call_event *e
 
 struct open_call *call_repeat(const struct open_call *call)
 {
-	struct open_call *copy = call_new(call->pipeline, &call->model.event, &call->actor, call->selected);
+	struct open_call *copy =
+		call_new(call->pipeline, &call->model.event, &call->actor, call->selected);
 	struct call_event *event = &copy->model.event;
 
 	for (size_t i = 0; i < CALL_MAX_ARGS; i++)
@@ -112,7 +117,7 @@ void call_end(struct open_call *call, struct model_context *context, struct memo
 	event->flags |= CALL_RETURNED;
 	event->ret = failed ? -1 : result;
 	event->error = failed ? (int)-result : 0;
-	event->dur = MAX(time - call->began, (int64_t)0);
+	event->dur = MAX(time - call->began - call->overlooked, (int64_t)0);
 	if (memory)
 		fetch_exit(&call->fetch, event, memory);
 	leave(call, context);

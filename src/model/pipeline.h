@@ -19,7 +19,8 @@ struct pipeline {
 	struct model model;
 	struct emitter emitter;
 	uint32_t string_limit; /* -s */
-	/* Told of each call that has returned, whatever its source, before it is sent. May be NULL. */
+	/* Told of each call that has returned, whatever its source, before it is sent. May be NULL.
+	 */
 	void (*ended)(struct pipeline *pipeline, struct open_call *call);
 
 	struct open_call *unannounced; /* calls in flight without a pending event, oldest first */
@@ -33,7 +34,8 @@ struct open_call {
 	struct actor actor;  /* owned; the tag is that at the entry */
 	struct stack *stack; /* owned */
 	int64_t began;
-	bool selected; /* it becomes an event */
+	int64_t overlooked; /* how long it lay at a stop while the source was busy with others */
+	bool selected;	    /* it becomes an event */
 
 	/* For the source's own use. */
 	void *owner;
@@ -48,7 +50,8 @@ void pipeline_deinit(struct pipeline *pipeline);
 /* Sends a pending event for each call that has by now blocked for a noticeable time. */
 void pipeline_announce(struct pipeline *pipeline, int64_t now);
 
-/* `event` has the row and the arguments' values. A call that is not selected only feeds the model. */
+/* `event` has the row and the arguments' values. A call that is not selected only feeds the model.
+ */
 struct open_call *call_new(struct pipeline *pipeline, const struct call_event *event,
 			   const struct actor *actor, bool selected) NEVER_NULL;
 /* Fetches the arguments from `memory`, and finds their files. */

@@ -91,13 +91,13 @@ static struct image *accept_file(int fd, const struct file_identity *wanted)
 static struct image *try_path(const struct debug_search *search, const char *path,
 			      const struct file_identity *wanted)
 {
-	AUTO_FREE char *inside = xasprintf("/proc/%d/root%s", search->tid, path);
-	const char *const paths[] = {inside, path};
+	const char *const paths[] = {path + strspn(path, "/"), path};
+	const int directories[] = {search->root, AT_FDCWD};
 	struct image *image = NULL;
 	struct stat status;
 
 	for (size_t i = 0; !image && i < ARRAY_SIZE(paths); i++) {
-		AUTO_CLOSE int fd = open_regular(AT_FDCWD, paths[i], 0, &status);
+		AUTO_CLOSE int fd = open_regular(directories[i], paths[i], 0, &status);
 
 		image = accept_file(fd, wanted);
 	}

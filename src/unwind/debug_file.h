@@ -11,8 +11,8 @@ struct debuginfod *debuginfod_open(void);
 void debuginfod_close(struct debuginfod *debuginfod);
 
 struct debug_search {
-	pid_t tid;		       /* its root is searched first, then iotrace's */
-	const char *path;	       /* of the file that refers to the one sought */
+	int root;	  /* the tracee's, or -1. It is searched first, then iotrace's */
+	const char *path; /* of the file that refers to the one sought */
 	struct debuginfod *debuginfod; /* or NULL */
 };
 

@@ -85,8 +85,10 @@ struct image *image_from_file(int fd, size_t size)
 	struct image *image = image_new(mapped_file_new(fd, size));
 	GElf_Shdr text;
 
-	if (image && image_section(image, ".text", &text))
+	if (image && image_section(image, ".text", &text)) {
+		image->spare = mapped_file_new(fd, size);
 		return image;
+	}
 	image_free(image);
 	return image_without_sections(mapped_file_new(fd, size));
 }
@@ -156,12 +158,30 @@ struct image *image_blank(void)
 	return image_new(mapping);
 }
 
+struct image *image_twin(struct image *image)
+{
+	if (elf_nextscn(image->elf, NULL))
+		return image_new(TAKE(image->spare));
+
+	struct image *twin = NEW(struct image);
+
+	*twin = (struct image){.mapping = image->mapping,
+			       .borrows_mapping = true,
+			       .applied_bias = image->applied_bias};
+	if (read_headers(twin))
+		return twin;
+	image_free(twin);
+	return NULL;
+}
+
 void image_free(struct image *image)
 {
 	if (!image)
 		return;
 	elf_end(image->elf);
-	mapped_file_free(image->mapping);
+	if (!image->borrows_mapping)
+		mapped_file_free(image->mapping);
+	mapped_file_free(image->spare);
 	free(image->segments);
 	free(image);
 }
@@ -270,6 +290,13 @@ bool image_section(const struct image *image, const char *name, GElf_Shdr *heade
 			return true;
 	}
 	return false;
+}
+
+bool image_is_go(const struct image *image)
+{
+	GElf_Shdr section;
+
+	return image_section(image, ".go.buildinfo", &section);
 }
 
 bool image_bias(const struct image *image, uint64_t start, uint64_t size, uint64_t offset,

@@ -12,6 +12,8 @@
 
 struct image {
 	struct mapped_file *mapping;
+	struct mapped_file *spare; /* of the same file, for image_twin(); or NULL */
+	bool borrows_mapping;
 	Elf *elf;
 	enum arch arch;
 	uint64_t entry;
@@ -27,6 +29,11 @@ struct image *image_from_debug_file(int fd, size_t size);
 struct image *image_from_memory(pid_t tid, uint64_t header);
 /* Stands in for a file that cannot be read: all code, of which nothing is known. */
 struct image *image_blank(void);
+/*
+ * The same image for another thread, or NULL: libelf has no locks, and writes to the headers of
+ * the sections that it inflates. An image has one twin, which must be freed first.
+ */
+struct image *image_twin(struct image *image);
 void image_free(struct image *image);
 
 /* Whether the process has this image's headers, and so its build id, at `header`. */
@@ -41,6 +48,7 @@ struct cursor image_at(const struct image *image, uint64_t address);
 struct cursor image_build_id(const struct image *image);
 
 const GElf_Phdr *image_segment(const struct image *image, uint32_t type);
+bool image_is_go(const struct image *image);
 bool image_section(const struct image *image, const char *name, GElf_Shdr *header);
 /* What was added to the addresses of code that is mapped from `offset` at `start`. */
 bool image_bias(const struct image *image, uint64_t start, uint64_t size, uint64_t offset,

@@ -19,7 +19,7 @@
 	F(dwfl_thread_state_register_pc) F(dwfl_thread_state_registers) F(elf_begin) F(elf_end) \
 	F(elf_getdata) F(elf_getscn) F(elf_getshdrstrndx) F(elf_gnu_hash) F(elf_memory) \
 	F(elf_nextscn) F(elf_strptr) F(elf_version) F(gelf_getehdr) F(gelf_getphdr) \
-	F(gelf_getshdr) F(gelf_getsym)
+	F(gelf_getshdr) F(gelf_getsym) F(gelf_update_shdr)
 /* clang-format on */
 
 #ifdef __x86_64__

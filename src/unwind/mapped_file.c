@@ -1,13 +1,15 @@
 #include "unwind/mapped_file.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/hash.h"
 
-/* For the signal handler. */
+/* For the signal handler. It may take the lock, since no thread reads a mapping while it has it. */
+static pthread_mutex_t mappings_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct mapped_file *mappings;
 static struct sigaction former_action;
 static size_t page_size;
@@ -31,18 +33,29 @@ static void *map_pages(void *address, size_t size, int flags, int fd)
 		    MAP_PRIVATE | MAP_NORESERVE | (fd < 0 ? MAP_ANONYMOUS : 0) | flags, fd, 0);
 }
 
+static void die_of(int number)
+{
+	sigaction(number, &former_action, NULL);
+	raise(number);
+}
+
 /* `cp new.so old.so` truncates a file under its readers, who then get SIGBUS. */
 static void replace_lost_page(int number, siginfo_t *info, UNUSED void *context)
 {
-	uintptr_t page = (uintptr_t)info->si_addr & ~(page_size - 1);
+	if (info->si_code != BUS_ADRERR) {
+		die_of(number);
+		return;
+	}
 
+	uintptr_t page = (uintptr_t)info->si_addr & ~(page_size - 1);
+	bool is_ours = false;
+
+	pthread_mutex_lock(&mappings_lock);
 	for (const struct mapped_file *mapping = mappings; mapping; mapping = mapping->next)
-		if (info->si_code == BUS_ADRERR &&
-		    page - (uintptr_t)mapping->bytes < mapping->size &&
-		    map_pages((void *)page, page_size, MAP_FIXED, -1) != MAP_FAILED)
-			return;
-	sigaction(number, &former_action, NULL);
-	raise(number);
+		is_ours |= page - (uintptr_t)mapping->bytes < mapping->size;
+	pthread_mutex_unlock(&mappings_lock);
+	if (!is_ours || map_pages((void *)page, page_size, MAP_FIXED, -1) == MAP_FAILED)
+		die_of(number);
 }
 
 static void guard_mappings(void)
@@ -70,7 +83,9 @@ struct mapped_file *mapped_file_new(int fd, size_t size)
 
 	mapping->bytes = bytes;
 	mapping->size = size;
+	pthread_mutex_lock(&mappings_lock);
 	DL_PREPEND(mappings, mapping);
+	pthread_mutex_unlock(&mappings_lock);
 	return mapping;
 }
 
@@ -78,7 +93,9 @@ void mapped_file_free(struct mapped_file *mapping)
 {
 	if (!mapping)
 		return;
+	pthread_mutex_lock(&mappings_lock);
 	DL_DELETE(mappings, mapping);
+	pthread_mutex_unlock(&mappings_lock);
 	munmap(mapping->bytes, mapping->size);
 	free(mapping);
 }

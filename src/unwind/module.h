@@ -5,10 +5,9 @@
 #pragma once
 
 #include "base/hash.h"
+#include "unwind/debug_info.h"
+#include "unwind/names.h"
 #include "unwind/rule.h"
-#include "unwind/runtime.h"
-#include "unwind/source.h"
-#include "unwind/symbols.h"
 
 /* An address at which a frame was seen. */
 struct location {
@@ -17,24 +16,23 @@ struct location {
 	struct unwind_rule rule;
 	UT_hash_handle hh;
 	uint64_t address;
-	bool exact;   /* it is the instruction's own address, not a return address */
-	bool in_libc; /* this and the frames are set by module_name() */
-	uint32_t frame_count;
-	struct frame *frames;
+	bool exact;    /* it is the instruction's own address, not a return address */
+	bool is_entry; /* in the code that a program begins with */
+	/* The naming thread fills these in. The tracer sets `is_named` once it may read them. */
+	struct address_names names;
+	bool is_named;
 	bool via_known;
 	struct text *via;
 };
 
 /* What was read from the image, and points into it. */
 struct module_contents {
-	struct image *debug_image;
-	struct source *source;
+	struct debug_info debug; /* only where unwinding needs it */
 	Dwarf_CFI *cfi;
+	bool has_cfi; /* it was looked for, and `is_go` is set */
+	bool is_go;
 	struct libdw *libdw;
-	struct symbols symbols;
-	uint64_t libc_start; /* in a static program, where libc's code begins */
-	bool is_static, is_go;
-	bool has_debug_image, has_source, has_cfi, has_symbols; /* each was looked for */
+	struct name_reader *names;
 };
 
 struct module_key {
@@ -70,10 +68,13 @@ struct modules {
 
 /* `tid` is a stopped thread that maps the module; debug files are looked for in its root. */
 struct location *module_locate(struct module *module, pid_t tid, uint64_t address, bool exact);
-void module_name(struct module *module, pid_t tid, struct location *location);
 const struct symbols *module_symbols(struct module *module, pid_t tid);
-/* The function of `libc` that was called from a location, or NULL. Borrowed. */
-struct text *module_called(struct module *module, pid_t tid, struct location *location,
+/* Quick. It comes before module_name(), which needs no thread of the tracee any more. */
+void module_prepare_names(struct module *module, pid_t tid);
+/* May be slow. Of all these functions, only this one is for the naming thread. */
+void module_name(const struct module *module, struct location *location);
+/* The function of `libc` that was called from a named location, or NULL. Borrowed. */
+struct text *module_called(const struct module *module, struct location *location,
 			   const struct module *libc);
 
 void module_forget_locations(struct module *module);

@@ -39,7 +39,7 @@ void modules_deinit(struct modules *modules)
 	debuginfod_close(modules->debuginfod);
 }
 
-static struct module *use(struct module *module)
+struct module *modules_use(struct module *module)
 {
 	if (module->users++ == 0) {
 		DL_DELETE(module->owner->idle, module);
@@ -82,7 +82,7 @@ static struct module *adopt(struct modules *modules, const struct module_key *ke
 
 	if (module) {
 		module->image = image;
-		return use(module);
+		return modules_use(module);
 	}
 	module = NEW(struct module);
 	*module = (struct module){
@@ -121,7 +121,7 @@ static struct module *open_file(struct modules *modules, const char *place, cons
 	struct module *module = lookup(modules, &key);
 
 	if (module && module->image)
-		return use(module);
+		return modules_use(module);
 
 	AUTO_CLOSE int fd = open_regular(AT_FDCWD, place, 0, &status);
 	struct module_key opened = key_of(&status, path);
@@ -172,7 +172,7 @@ static struct module *find_deleted(struct modules *modules, pid_t tid,
 	for (struct module *module = modules->table; module; module = module->hh.next)
 		if (module->image && module->key.changed && module->key.inode == mapping->inode &&
 		    image_is_at(module->image, tid, mapping->header))
-			return use(module);
+			return modules_use(module);
 	return NULL;
 }
 
@@ -195,7 +195,7 @@ static struct module *copy_from_memory(struct modules *modules, pid_t tid,
 	struct module *module = lookup(modules, &key);
 
 	if (module)
-		return use(module);
+		return modules_use(module);
 	return adopt(modules, &key, path, image_from_memory(tid, mapping->header));
 }
 
@@ -206,7 +206,7 @@ static struct module *placeholder_module(struct modules *modules, const struct m
 				 .hash = hash_bytes(mapping->path, strlen(mapping->path))};
 	struct module *module = lookup(modules, &key);
 
-	return module ? use(module) : adopt(modules, &key, mapping->path, image_blank());
+	return module ? modules_use(module) : adopt(modules, &key, mapping->path, image_blank());
 }
 
 struct module *modules_find(struct modules *modules, pid_t tid, const struct mapping *mapping)
@@ -242,10 +242,13 @@ bool modules_path_is_current(const struct module *module, pid_t tid, const char 
 	return true;
 }
 
+bool modules_need_trim(const struct modules *modules)
+{
+	return modules->location_count > MAX_LOCATIONS;
+}
+
 void modules_trim(struct modules *modules)
 {
-	if (modules->location_count <= MAX_LOCATIONS)
-		return;
 	for (struct module *module = modules->table; module; module = module->hh.next)
 		module_forget_locations(module);
 }

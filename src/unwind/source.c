@@ -70,11 +70,6 @@ void source_close(struct source *source)
 	free(source);
 }
 
-Dwarf_CFI *source_cfi(struct source *source)
-{
-	return dwarf_getcfi(source->dwarf);
-}
-
 /* Returns whether the entry has any code. */
 static bool add_code(struct ranges *code, Dwarf_Die *die, size_t index)
 {

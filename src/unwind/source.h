@@ -21,9 +21,6 @@ struct source_frame {
 struct source *source_open(const struct image *image, const struct debug_search *search);
 void source_close(struct source *source);
 
-/* The unwind rules in .debug_frame, or NULL. */
-Dwarf_CFI *source_cfi(struct source *source);
-
 /* Returns how many frames the address stands for, innermost first; 0 if it is not described. */
 size_t source_find(struct source *source, uint64_t address,
 		   struct source_frame frames[MAX_INLINED]);

@@ -16,6 +16,7 @@ struct lost_proofs {
 struct unwinder {
 	struct modules modules;
 	struct stack_table stacks;
+	struct namer *namer;
 	bool has_signature_mask;
 	/* How much stack the last walk from each place needed, by a hash of the place. */
 	uint16_t stack_used[PLACE_SLOTS];
@@ -41,6 +42,7 @@ struct unwinder *unwinder_new(const struct unwind_options *options)
 	struct unwinder *unwinder = NEW(struct unwinder);
 
 	modules_init(&unwinder->modules, options->debuginfod);
+	unwinder->namer = namer_new();
 	unwinder->interpreters.native.limit =
 		options->depth ? MIN(options->depth, STACK_MAX_DEPTH) : DEFAULT_DEPTH;
 	unwinder->interpreters.native.memory = &unwinder->memory;
@@ -51,6 +53,7 @@ void unwinder_free(struct unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
+	namer_free(unwinder->namer);
 	stacks_deinit(&unwinder->stacks);
 	services_deinit(&unwinder->interpreters);
 	modules_deinit(&unwinder->modules);
@@ -62,6 +65,16 @@ void unwinder_set_guard(struct unwinder *unwinder,
 {
 	unwinder->modules.may_hang = may_hang;
 	unwinder->modules.guard_context = context;
+}
+
+bool unwinder_collect_names(struct unwinder *unwinder)
+{
+	return namer_collect(unwinder->namer);
+}
+
+bool unwinder_await_names(struct unwinder *unwinder)
+{
+	return namer_await(unwinder->namer);
 }
 
 struct unwind_space *unwind_space_new(struct unwinder *unwinder, pid_t pid)
@@ -121,7 +134,8 @@ static struct stack *name_frames(struct unwind_space *space, pid_t tid,
 			ips[count++] = walk->frames[i].ip;
 	if (count)
 		jit_find_sites(jit_of(space, tid), tid, ips, count, sites);
-	return stacks_intern(&space->unwinder->stacks, walk, count ? sites : NULL);
+	return stacks_intern(&space->unwinder->stacks, space->unwinder->namer, walk,
+			     count ? sites : NULL);
 }
 
 /*
@@ -158,7 +172,12 @@ struct stack *unwind_stack(struct unwind_space *space, pid_t tid, struct unwind_
 	if (!unwinder->has_signature_mask)
 		walk->signature_mask = registers_signature_mask(tid);
 	unwinder->has_signature_mask = true;
-	modules_trim(&unwinder->modules);
+	namer_collect(unwinder->namer);
+	if (modules_need_trim(&unwinder->modules)) {
+		while (namer_await(unwinder->namer))
+			continue;
+		modules_trim(&unwinder->modules);
+	}
 
 	uint64_t place[] = {registers->value[registers->machine->sp], registers->ip};
 	size_t slot = hash_bytes(place, sizeof(place)) % PLACE_SLOTS;

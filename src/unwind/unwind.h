@@ -42,9 +42,15 @@ void unwind_space_mapped(struct unwind_space *space, pid_t tid, uint64_t start, 
 
 /*
  * The stack of a thread in a ptrace stop, with a reference for the caller; NULL
- * if the thread is gone. `proof` may be NULL.
+ * if the thread is gone. `proof` may be NULL. A stack with new addresses is
+ * `unnamed` at first, while another thread reads their symbols.
  */
 struct stack *unwind_stack(struct unwind_space *space, pid_t tid, struct unwind_proof *proof);
+
+/* Fills in the unnamed stacks whose names have been found. True if others remain. */
+bool unwinder_collect_names(struct unwinder *unwinder);
+/* The same, after waiting for the oldest. */
+bool unwinder_await_names(struct unwinder *unwinder);
 
 /*
  * Reports the names that JIT files have since given to frames with a `late_id`.

@@ -87,10 +87,19 @@ static int end_child(void **state)
 	return 0;
 }
 
+static struct stack *named_stack(const struct fixture *fixture, struct unwind_proof *proof)
+{
+	struct stack *stack = unwind_stack(fixture->space, fixture->child, proof);
+
+	while (unwinder_await_names(fixture->unwinder))
+		continue;
+	return stack;
+}
+
 /* The serial of the child's stack. */
 static uint64_t unwind(const struct fixture *fixture, struct unwind_proof *proof)
 {
-	struct stack *stack = unwind_stack(fixture->space, fixture->child, proof);
+	struct stack *stack = named_stack(fixture, proof);
 
 	assert_non_null(stack);
 	assert_false(stack->truncated);
@@ -169,7 +178,7 @@ static void a_file_that_may_hang_is_named_but_not_read(void **state)
 
 	unwinder_set_guard(fixture->unwinder, always, NULL);
 
-	struct stack *stack = unwind_stack(fixture->space, fixture->child, NULL);
+	struct stack *stack = named_stack(fixture, NULL);
 
 	assert_non_null(strstr(stack->frames[0].module->data, "libc"));
 	assert_null(stack->frames[0].func);
@@ -190,7 +199,7 @@ static bool lost_stack_has_proof(struct fixture *fixture, const void *sp, uint64
 	registers.user.rbp = fp;
 	assert_true(registers_set(&registers, fixture->child));
 
-	struct stack *stack = unwind_stack(fixture->space, fixture->child, &proof);
+	struct stack *stack = named_stack(fixture, &proof);
 
 	assert_true(stack->truncated);
 	stack_unref(stack);
