@@ -21,7 +21,9 @@ static const char *const explanations[STOP_REASON_COUNT] = {
 		      "-e trace= with fewer calls costs less",
 	[STOP_SITE] = "their code has no room for a jump to the recorder; "
 		      "-e trace= with fewer calls costs less",
-	[STOP_JIT] = "their stacks run through JIT code; use --no-stacks, or record without -k",
+	[STOP_JIT] =
+		"their stacks must be unwound each time, as in JIT code, signal handlers or deep recursion; "
+		"use --no-stacks, or record without -k",
 	[STOP_PROCESS] = "the recorder stays out of their process; man iotrace-fast says when",
 	[STOP_THREADS] = "the program's threads kept the recorder from taking them; "
 			 "man iotrace-fast says when",

@@ -14,6 +14,7 @@ enum { UNWIND_PROOF_WORDS = 4096 };
 struct unwind_proof {
 	bool valid; /* false if the result depended on more than this, or a frame's name may change
 		     */
+	bool is_withheld; /* it would be valid, but the stack has not come up often enough yet */
 	bool uses_fp;
 	uint64_t ip, sp, fp;
 	size_t count;

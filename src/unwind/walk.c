@@ -342,7 +342,7 @@ void walk_stack(struct stack_walk *walk)
 	walk->by_frame_pointer = false;
 	if (proof) {
 		proof->valid = machine->arch == ARCH_X86_64;
-		proof->uses_fp = false;
+		proof->is_withheld = proof->uses_fp = false;
 		proof->ip = registers->ip;
 		proof->sp = registers->value[machine->sp];
 		proof->fp = registers->value[machine->fp];

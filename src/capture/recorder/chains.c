@@ -1,55 +1,145 @@
 /* Each stack is unwound once, at a stop. The recorder then recognises it by its chain. */
 #include "capture/recorder/chains.h"
 
+#include "capture/recorder/resident/find_stack.h"
 #include "capture/stacks/stacks.h"
+#include "tracee/memory.h"
 
-static void publish(struct share *share, struct stack *stack, const struct unwind_proof *proof)
+/* The recorder's search for a stopped thread's stack, as the tracer repeats it. */
+struct chain_search {
+	const struct shared_memory *region;
+	const struct unwind_proof *proof;
+	pid_t tid;
+	size_t proven;	      /* how many of the proof's first words the search has compared */
+	struct chain_key key; /* that it looks for next */
+	bool fork_matters;    /* the value in `key` is a part of the proof */
+	bool fork_is_next;    /* ... and is its next word */
+};
+
+enum chain_match { CHAIN_MATCHES, CHAIN_DIFFERS, CHAIN_DAMAGED };
+
+/* The tracee can write to the chains, so each field is read once, and checked. */
+static enum chain_match compare_chain(struct chain_search *search, uint32_t at)
 {
-	size_t at = MAX(share->chain_words, (size_t)1);
-	size_t words = sizeof(struct chain) / sizeof(uint64_t) + 2 * proof->count;
-	uint32_t *bucket = &share->region->buckets[chain_bucket(proof->ip, proof->sp)];
+	const volatile struct chain *chain = chain_at(search->region, at);
+	const struct unwind_proof *proof = search->proof;
+	size_t count = chain->count;
 
-	if (at + words > CHAIN_WORDS)
+	if (count > UNWIND_PROOF_WORDS || at + CHAIN_HEAD_WORDS + 2 * count > CHAIN_WORDS)
+		return CHAIN_DAMAGED;
+	if (chain->uses_fp && chain->fp != proof->fp) {
+		search->key = (struct chain_key){chain_fork(at, FORK_AT_FP), proof->fp};
+		search->fork_matters = proof->uses_fp;
+		search->fork_is_next = false;
+		return CHAIN_DIFFERS;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		uint64_t address = chain->words[i].address;
+		bool is_next = search->proven < proof->count &&
+			       proof->words[search->proven].address == address;
+		uint64_t value;
+
+		if (is_next)
+			value = proof->words[search->proven].value;
+		else if (memory_read(search->tid, address, &value, sizeof(value)) < sizeof(value))
+			return CHAIN_DAMAGED;
+		if (value != chain->words[i].value) {
+			search->key = (struct chain_key){chain_fork(at, i), value};
+			search->fork_matters = search->fork_is_next = is_next;
+			return CHAIN_DIFFERS;
+		}
+		search->proven += is_next;
+	}
+	return CHAIN_MATCHES;
+}
+
+/*
+ * Whether the stack needs a new chain, whose key and first word are then in `search`. It may not:
+ * a call also stops for other reasons than an unknown stack, such as a full ring.
+ */
+static bool find_free_branch(struct chain_search *search)
+{
+	uint32_t at = chain_find(search->region, search->key);
+
+	for (uint32_t parent = 0; at;) {
+		if (at <= parent || compare_chain(search, at) != CHAIN_DIFFERS)
+			return false;
+		parent = at;
+		at = chain_find(search->region, search->key);
+		if (at || search->fork_matters) {
+			search->proven += search->fork_is_next;
+		} else {
+			search->key = (struct chain_key){search->key.from | CHAIN_ANY_VALUE, 0};
+			at = chain_find(search->region, search->key);
+		}
+	}
+	return true;
+}
+
+/* Whether a thread may be reading a chain, or has a record that names one and is not yet drained.
+ */
+static bool are_chains_in_use(const struct share *share)
+{
+	for (const struct lane_reader *reader = share->readers; reader;
+	     reader = reader->next_sibling) {
+		const struct lane *lane = reader->lane;
+
+		if (__atomic_load_n(&lane->phase, __ATOMIC_ACQUIRE) == PHASE_BEFORE ||
+		    __atomic_load_n(&lane->head, __ATOMIC_ACQUIRE) != reader->tail)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A full table is emptied in two steps. First its chains are forgotten, so that every call stops.
+ * At a later stop, when no thread has to do with them any more, their room is used again.
+ */
+static bool try_to_recycle(struct share *share)
+{
+	if (are_chains_in_use(share))
+		return false;
+	while (share->stack_count)
+		stack_unref(share->stacks[--share->stack_count]);
+	share->chain_words = 0;
+	return true;
+}
+
+static void publish(struct share *share, struct stack *stack, const struct unwind_proof *proof,
+		    pid_t tid)
+{
+	struct chain_search search = {share->region, proof, tid, .key = {proof->ip, proof->sp}};
+
+	if ((share->chain_words == CHAIN_WORDS && !try_to_recycle(share)) ||
+	    !find_free_branch(&search))
 		return;
+
+	size_t at = MAX(share->chain_words, (size_t)1);
+	size_t count = proof->count - search.proven;
+	size_t end = at + CHAIN_HEAD_WORDS + 2 * count;
+	uint32_t *bucket = &share->region->buckets[chain_bucket(search.key)];
+
+	if (end >= CHAIN_WORDS) {
+		chains_forget(share);
+		share->chain_words = CHAIN_WORDS;
+		return;
+	}
 	GROW(share->stacks, share->stack_capacity, share->stack_count + 1);
 	share->stacks[share->stack_count++] = stack_ref(stack);
 
 	struct chain *chain = (struct chain *)&share->region->chains[at];
 
 	*chain = (struct chain){
-		.ip = proof->ip,
-		.sp = proof->sp,
+		.key = search.key,
 		.fp = proof->fp,
 		.next = *bucket,
 		.stack = (uint32_t)share->stack_count,
 		.uses_fp = proof->uses_fp,
-		.count = (uint32_t)proof->count,
+		.count = (uint32_t)count,
 	};
-	memcpy(chain->words, proof->words, proof->count * sizeof(proof->words[0]));
-	share->chain_words = at + words;
+	memcpy(chain->words, &proof->words[search.proven], count * sizeof(proof->words[0]));
+	share->chain_words = end;
 	__atomic_store_n(bucket, (uint32_t)at, __ATOMIC_RELEASE);
-}
-
-/* A call also stops for other reasons than an unknown stack, such as a full ring. */
-static bool is_published(const struct share *share, const struct stack *stack,
-			 const struct unwind_proof *proof)
-{
-	uint32_t at = share->region->buckets[chain_bucket(proof->ip, proof->sp)];
-
-	for (size_t limit = share->chain_words; at && at < limit;) {
-		struct chain chain = *(const struct chain *)&share->region->chains[at];
-
-		if (chain.stack - 1 < share->stack_count &&
-		    share->stacks[chain.stack - 1] == stack && chain.sp == proof->sp &&
-		    (!chain.uses_fp || chain.fp == proof->fp) && chain.count == proof->count &&
-		    at + 2 * (size_t)chain.count < CHAIN_WORDS &&
-		    memcmp(((const struct chain *)&share->region->chains[at])->words, proof->words,
-			   proof->count * sizeof(proof->words[0])) == 0)
-			return true;
-		limit = at;
-		at = chain.next;
-	}
-	return false;
 }
 
 struct stack *chains_unwind(struct share *share, struct task *task, bool *recognisable)
@@ -60,9 +150,9 @@ struct stack *chains_unwind(struct share *share, struct task *task, bool *recogn
 
 	struct stack *stack = stacks_unwind(task, &proof);
 
-	*recognisable = !stack || proof.valid;
-	if (stack && proof.valid && !is_published(share, stack, &proof))
-		publish(share, stack, &proof);
+	*recognisable = !stack || proof.valid || proof.is_withheld;
+	if (stack && proof.valid)
+		publish(share, stack, &proof, task->tid);
 	return stack;
 }
 

@@ -143,6 +143,7 @@ static void hold_back_rare_proof(struct runtimes *runtimes, struct unwind_proof 
 	uint8_t *count = &runtimes->sightings[hash % SIGHTING_SLOTS];
 
 	proof->valid = *count >= needed;
+	proof->is_withheld = !proof->valid;
 	*count = proof->valid ? 0 : *count + 1;
 }
 

@@ -14,6 +14,7 @@
 
 #include "base/kernel.h"
 #include "capture/recorder/resident/arguments.h"
+#include "capture/recorder/resident/find_stack.h"
 #include "capture/recorder/resident/new_fds.h"
 
 enum { CACHE_LINE = 64, PREFETCH_AHEAD = 16 * CACHE_LINE };
@@ -26,34 +27,6 @@ bool record_exit(struct lane *lane);
 static uint64_t return_ip(const struct lane *lane)
 {
 	return *(const uint64_t *)(lane->fallback - STUB_FALLBACK + STUB_RETURN_IP);
-}
-
-static bool is_in_chain(const struct lane *lane, const struct chain *chain)
-{
-	if (chain->ip != return_ip(lane) || chain->sp != lane->sp ||
-	    (chain->uses_fp && chain->fp != lane->callee_saved[0]))
-		return false;
-	for (uint32_t i = 0; i < chain->count; i++)
-		if (*(const loose_word *)chain->words[i].address != chain->words[i].value)
-			return false;
-	return true;
-}
-
-static uint32_t find_stack(const struct lane *lane)
-{
-	uint32_t at = __atomic_load_n(&REGION->buckets[chain_bucket(return_ip(lane), lane->sp)],
-				      __ATOMIC_ACQUIRE);
-
-	/* Each chain lies before the one that names it, so even a damaged list ends. */
-	for (uint32_t limit = CHAIN_WORDS; at && at < limit;) {
-		const struct chain *chain = (const struct chain *)&REGION->chains[at];
-
-		if (is_in_chain(lane, chain))
-			return chain->stack;
-		limit = at;
-		at = chain->next;
-	}
-	return 0;
 }
 
 static int64_t position_of(const struct lane *lane)
@@ -201,7 +174,7 @@ bool record_entry(struct lane *lane)
 	    lane->head - __atomic_load_n(&lane->tail, __ATOMIC_ACQUIRE) > RING_SIZE - 2 * CALL_ROOM)
 		return false;
 	writer.cycles = read_cycles_unfenced();
-	record->stack = plan->flags & PLAN_STACK ? find_stack(lane) : 0;
+	record->stack = plan->flags & PLAN_STACK ? find_stack(REGION, lane, return_ip(lane)) : 0;
 	if ((plan->flags & PLAN_STACK && !record->stack) || !suits_fds(lane, plan) ||
 	    !put_inputs(&writer, plan))
 		return false;

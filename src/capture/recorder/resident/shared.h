@@ -94,23 +94,6 @@ struct chunk {
 /* In place of an address: facts about the fd that a call made, and the second of a pair. */
 enum { CHUNK_STATX = 1, CHUNK_LINK, CHUNK_SECOND_STATX, LAST_FACT = CHUNK_SECOND_STATX };
 
-/* A stack that the tracer has unwound, and the words that prove a thread to be in it again. */
-struct chain {
-	uint64_t ip, sp, fp;
-	uint32_t next; /* an index in `chains`, or 0 */
-	uint32_t stack;
-	uint32_t uses_fp;
-	uint32_t count;
-	struct {
-		uint64_t address, value;
-	} words[];
-};
-
-static inline uint32_t chain_bucket(uint64_t ip, uint64_t sp)
-{
-	return (uint32_t)(((ip ^ sp << 16) * 0x9e3779b97f4a7c15U) >> 40) % CHAIN_BUCKETS;
-}
-
 /* The directory part of an absolute name that turned out to be its file's real path. */
 struct direct_way {
 	uint64_t name_epoch, cycles; /* when that was seen */
