@@ -65,6 +65,20 @@ static void pass_call(struct event_pass *pass, struct call_event *call)
 		pass_bytes(pass, call->inner_fds, call->inner_fd_count * sizeof(*call->inner_fds));
 }
 
+static const struct fact *pass_fact(struct event_pass *pass, const struct fact *original)
+{
+	struct fact fact = *original;
+	const char **strings[] = {&fact.label,	  &fact.detail, &fact.path,	  &fact.other_path,
+				  &fact.endpoint, &fact.comm,	&fact.other_comm, &fact.output};
+
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
+		*strings[i] = pass_string(pass, *strings[i]);
+
+	const struct fact *copy = pass_bytes(pass, &fact, sizeof(fact));
+
+	return pass->action == KEEP ? copy : original;
+}
+
 static void pass_event(struct event_pass *pass, struct event *event)
 {
 	pass_text(pass, event->comm);
@@ -92,6 +106,8 @@ static void pass_event(struct event_pass *pass, struct event *event)
 		pass_text(pass, event->name.module);
 		break;
 	case EVENT_ACCOUNT:
+		if (event->account.fact)
+			event->account.fact = pass_fact(pass, event->account.fact);
 		event->account.path = pass_string(pass, event->account.path);
 		event->account.endpoint = pass_string(pass, event->account.endpoint);
 		event->account.words.data =

@@ -158,8 +158,22 @@ struct image *image_blank(void)
 	return image_new(mapping);
 }
 
-struct image *image_twin(struct image *image)
+/* Takes over the mapping. Even private pages of a file are lost when it is cut short. */
+static struct mapped_file *detach_from_file(struct mapped_file *mapping)
 {
+	struct mapped_file *copy = mapped_file_new(-1, mapping->size);
+
+	if (!copy)
+		return mapping;
+	memcpy(copy->bytes, mapping->bytes, copy->size);
+	mapped_file_free(mapping);
+	return copy;
+}
+
+struct image *image_twin(struct image *image, size_t copy_limit)
+{
+	if (image->spare && image->spare->size <= copy_limit)
+		image->spare = detach_from_file(image->spare);
 	if (elf_nextscn(image->elf, NULL))
 		return image_new(TAKE(image->spare));
 

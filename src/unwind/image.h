@@ -31,9 +31,10 @@ struct image *image_from_memory(pid_t tid, uint64_t header);
 struct image *image_blank(void);
 /*
  * The same image for another thread, or NULL: libelf has no locks, and writes to the headers of
- * the sections that it inflates. An image has one twin, which must be freed first.
+ * the sections that it inflates. An image has one twin, which must be freed first. If the file
+ * has at most `copy_limit` bytes, the twin has a copy, which outlasts changes to the file.
  */
-struct image *image_twin(struct image *image);
+struct image *image_twin(struct image *image, size_t copy_limit);
 void image_free(struct image *image);
 
 /* Whether the process has this image's headers, and so its build id, at `header`. */

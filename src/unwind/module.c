@@ -10,6 +10,12 @@
 /* The code at an entry point, which calls libc or the loader, is no longer than this. */
 enum { ENTRY_CODE_SIZE = 80 };
 
+/*
+ * A file outside /usr may be overwritten before its names are read, as by `cp new.so old.so`.
+ * Up to this size, which takes about a millisecond, it is copied at the stop.
+ */
+enum { COPIED_FILE_SIZE = 2 << 20 };
+
 static int open_in_proc(pid_t tid, const char *name)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/%s", tid, name);
@@ -127,9 +133,11 @@ void module_prepare_names(struct module *module, pid_t tid)
 
 	struct debug_search search = {open_in_proc(tid, "root"), module->path->data,
 				      module->owner->debuginfod};
+	size_t copy_limit = has_prefix(module->path->data, "/usr/") ? 0 : COPIED_FILE_SIZE;
 
-	module->contents.names = name_reader_new(image_twin(module->image), module->role, &search,
-						 open_in_proc(tid, "ns/mnt"));
+	module->contents.names =
+		name_reader_new(image_twin(module->image, copy_limit), module->role, &search,
+				open_in_proc(tid, "ns/mnt"));
 }
 
 void module_name(const struct module *module, struct location *location)

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "unwind/code.h"
 #include "unwind/debug_info.h"
 #include "unwind/demangle.h"
@@ -12,6 +13,8 @@ struct name_reader {
 	enum role role;
 	struct debug_search search;
 	int mounts;
+	struct cursor build_id; /* in the image */
+	uint32_t fingerprint;
 
 	bool is_loaded; /* the rest is set */
 	struct debug_info debug;
@@ -20,12 +23,25 @@ struct name_reader {
 	bool is_static, is_go;
 };
 
+/* Changes if another file is written over the mapped one. */
+static uint32_t fingerprint_of(const struct name_reader *reader)
+{
+	const struct cursor *id = &reader->build_id;
+
+	return hash_bytes(reader->image->mapping->bytes, sizeof(Elf32_Ehdr)) ^
+	       (id->left ? hash_bytes(id->next, id->left) : 0);
+}
+
 struct name_reader *name_reader_new(struct image *image, enum role role,
 				    const struct debug_search *search, int mounts)
 {
 	struct name_reader *reader = NEW(struct name_reader);
 
 	*reader = (struct name_reader){image, role, *search, mounts, .debug.image = image};
+	if (image) {
+		reader->build_id = image_build_id(image);
+		reader->fingerprint = fingerprint_of(reader);
+	}
 	return reader;
 }
 
@@ -122,8 +138,8 @@ static struct text *find_linked_callee(const struct name_reader *reader, uint64_
 	return NULL;
 }
 
-void name_reader_find(struct name_reader *reader, uint64_t address, bool exact, bool is_entry,
-		      struct address_names *names)
+static void find_names(struct name_reader *reader, uint64_t address, bool exact, bool is_entry,
+		       struct address_names *names)
 {
 	if (!reader->is_loaded && reader->image)
 		load(reader);
@@ -154,6 +170,21 @@ void name_reader_find(struct name_reader *reader, uint64_t address, bool exact, 
 			       (names->in_libc || is_entry ? FRAME_RUNTIME : 0);
 		name_frame(frame, reader, &sources[i], inlined ? NULL : symbol.name);
 	}
+}
+
+void name_reader_find(struct name_reader *reader, uint64_t address, bool exact, bool is_entry,
+		      struct address_names *names)
+{
+	find_names(reader, address, exact, is_entry, names);
+	if (!reader->image || fingerprint_of(reader) == reader->fingerprint)
+		return;
+
+	/* No name is better than another file's. */
+	struct name_reader blank = {.role = reader->role, .search.root = -1, .mounts = -1};
+
+	address_names_deinit(names);
+	*names = (struct address_names){0};
+	find_names(&blank, address, exact, is_entry, names);
 }
 
 void address_names_deinit(struct address_names *names)

@@ -226,8 +226,14 @@ const char *symbols_imported_at(const struct image *image, uint64_t slot)
 
 	for (size_t i = 0; i < ARRAY_SIZE(tags); i++) {
 		uint64_t size = image_dynamic(image, tags[i][1]);
-		uint64_t index = relocated_symbol(dynamic_table(image, tags[i][0], size),
-						  table.narrow, slot);
+		struct cursor relocations = dynamic_table(image, tags[i][0], size);
+
+		/* The relative ones come first, and name no symbol. A large library has 100,000. */
+		if (tags[i][0] == DT_RELA && !table.narrow)
+			cursor_bytes(&relocations,
+				     image_dynamic(image, DT_RELACOUNT) * sizeof(Elf64_Rela));
+
+		uint64_t index = relocated_symbol(relocations, table.narrow, slot);
 
 		if (index)
 			return name_at(&table, index);
