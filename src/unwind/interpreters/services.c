@@ -8,7 +8,6 @@
 
 /* When more frames than this are known, all are forgotten. */
 enum { MAX_KNOWN_FRAMES = 1 << 16 };
-enum { PAGE_PROBES = 6 };
 
 static void free_frame(struct language_frame *known)
 {
@@ -108,24 +107,6 @@ bool interpreter_module_holds(const struct loaded_module *module, uint64_t addre
 	return image_at(module->module->image, address - module->bias).left > 0;
 }
 
-static const struct heap_page *page_at(struct interpreter_walk *walk, uint64_t start)
-{
-	size_t slot = start / HEAP_PAGE_SIZE % HEAP_PAGES;
-	struct heap_page *page = &walk->pages[slot];
-
-	/* The first of a few slots that has this page or is free, or else the last of them. */
-	for (size_t i = 1;
-	     i < PAGE_PROBES && page->walk_number == walk->number && page->start != start; i++)
-		page = &walk->pages[(slot + i * i) % HEAP_PAGES];
-	if (page->walk_number != walk->number || page->start != start) {
-		page->walk_number = walk->number;
-		page->start = start;
-		page->readable = memory_read(interpreter_tid(walk), start, page->bytes,
-					     HEAP_PAGE_SIZE) == HEAP_PAGE_SIZE;
-	}
-	return page->readable ? page : NULL;
-}
-
 bool interpreter_read(struct interpreter_walk *walk, uint64_t address, void *buffer, size_t size)
 {
 	if (size > 2 * (size_t)HEAP_PAGE_SIZE)
@@ -133,11 +114,12 @@ bool interpreter_read(struct interpreter_walk *walk, uint64_t address, void *buf
 	for (size_t done = 0; done < size;) {
 		size_t offset = (address + done) % HEAP_PAGE_SIZE;
 		size_t part = MIN(size - done, HEAP_PAGE_SIZE - offset);
-		const struct heap_page *page = page_at(walk, address + done - offset);
+		const uint8_t *page = heap_pages_get(&walk->heap, interpreter_tid(walk),
+						     walk->number, address + done - offset);
 
 		if (!page)
 			return false;
-		memcpy((char *)buffer + done, page->bytes + offset, part);
+		memcpy((char *)buffer + done, page + offset, part);
 		done += part;
 	}
 	return true;

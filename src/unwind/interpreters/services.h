@@ -1,17 +1,11 @@
 /* The state behind the interpreter_*() functions, and what only the unwinder does with it. */
 #pragma once
 
+#include "unwind/interpreters/heap_pages.h"
 #include "unwind/interpreters/interpreter.h"
 #include "unwind/walk.h"
 
-enum { HEAP_PAGES = 251, HEAP_PAGE_SIZE = 4096, PROVEN_SLOTS = 2 * UNWIND_PROOF_WORDS };
-
-struct heap_page {
-	uint64_t walk_number; /* of the walk that read it */
-	uint64_t start;
-	bool readable;
-	uint8_t bytes[HEAP_PAGE_SIZE];
-};
+enum { PROVEN_SLOTS = 2 * UNWIND_PROOF_WORDS };
 
 /* Zero-initialise. */
 struct interpreter_walk {
@@ -36,7 +30,7 @@ struct interpreter_walk {
 	size_t unmerged_count, next_unmerged;
 	struct raw_frame unmerged[STACK_MAX_DEPTH];
 
-	struct heap_page pages[HEAP_PAGES];
+	struct heap_pages heap;
 };
 
 void services_begin_walk(struct interpreter_walk *walk);
