@@ -101,7 +101,9 @@ int64_t call_requested(const struct call_event *call)
 	switch (call->row->args[index].kind) {
 	case ARG_IOVEC:
 		message.vector = vector_take(&cursor);
-		return cursor.failed ? NONE : (int64_t)message.vector.total;
+		if (cursor.failed || message.vector.count < arg[call->row->args[index].link].value)
+			return NONE;
+		return (int64_t)message.vector.total;
 	case ARG_MSGHDR:
 		if (!message_take(&cursor, &message) || message.vector.count != message.iov_length)
 			return NONE;
@@ -167,6 +169,9 @@ static uint64_t at_flags(const struct call_event *call)
 		return 0;
 	switch (call->row->args[index].detail) {
 	case SET_at:
+	case SET_unlinkat:
+	case SET_execveat:
+	case SET_handle_at:
 	case SET_faccessat:
 	case SET_statx_flags:
 	case SET_open_tree:

@@ -55,6 +55,10 @@ struct message {
 	uint64_t control_count;
 	struct cursor controls;
 	uint32_t flags;
+	bool iov_is_null;
 };
+
+/* Added to the 32 bits of a message's msg_flags. */
+#define MESSAGE_IOV_IS_NULL (UINT64_C(1) << 32)
 
 bool message_take(struct cursor *cursor, struct message *message);

@@ -13,6 +13,7 @@
 #define STYLE(name) .kind = ARG_HEX, .style = STYLE_##name
 #define SECONDS .kind = ARG_INT, .style = STYLE_SECONDS
 #define SHOWN(when) .shown = SHOWN_##when
+#define FILLED(bits) .filled_if = (bits)
 
 #define LAYOUT(name, type, shape, sizes, ...)                                                      \
 	static const struct field name##_fields[] = {__VA_ARGS__};                                 \

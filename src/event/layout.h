@@ -40,7 +40,9 @@ struct field {
 	enum set_id names;
 	enum field_style style;
 	enum field_shown shown;
-	bool is_new; /* an fd that the call made */
+	uint32_t
+		filled_if; /* not 0: it has a value only if the first field has one of these bits */
+	bool is_new;	   /* an fd that the call made */
 	struct {
 		uint16_t offset, size;
 	} places[ARCH_COUNT];

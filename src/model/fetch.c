@@ -3,7 +3,9 @@
 #include <limits.h>
 
 #include "event/arguments.h"
+#include "event/target.h"
 #include "model/fetch_socket.h"
+#include "model/fetch_struct.h"
 
 enum {
 	/* Enough for nearly every path: a longer first read costs more than it saves. */
@@ -12,7 +14,6 @@ enum {
 	/* Limits on what a tracee can make the tracer copy. */
 	LIST_STRINGS = 256,
 	LIST_POINTERS = 1 << 20,
-	ARRAY_ELEMENTS = 1 << 16,
 	FD_SET_BITS = 1 << 20,
 	SOCKOPT_BYTES = 16,
 	ENCODED_BYTES = 22 << 20, /* entry and exit together must fit a trace's block */
@@ -51,8 +52,12 @@ static bool fetch_string(struct fetcher *fetcher, struct buffer *to, uint64_t ad
 	return true;
 }
 
-/* Counts a NULL-terminated array, and copies its first LIST_STRINGS pointers. -1 if unreadable. */
-static ssize_t fetch_pointers(struct fetcher *fetcher, uint64_t address, uint64_t *first)
+/*
+ * Counts a NULL-terminated array, and copies its first LIST_STRINGS pointers.
+ * Sets *is_cut if it runs into unreadable memory.
+ */
+static size_t fetch_pointers(struct fetcher *fetcher, uint64_t address, uint64_t *first,
+			     bool *is_cut)
 {
 	size_t word = arch_word_size(fetcher->call->arch);
 	uint64_t batch[POINTER_BATCH];
@@ -63,18 +68,20 @@ static ssize_t fetch_pointers(struct fetcher *fetcher, uint64_t address, uint64_
 						   POINTER_BATCH * word);
 		struct cursor cursor = cursor_over(batch, got);
 
-		if (got < word)
-			return -1;
+		if (got < word) {
+			*is_cut = true;
+			break;
+		}
 		for (; cursor.left >= word; count++) {
 			uint64_t pointer = cursor_le(&cursor, word);
 
 			if (!pointer)
-				return (ssize_t)count;
+				return count;
 			if (count < LIST_STRINGS)
 				first[count] = pointer;
 		}
 	}
-	return (ssize_t)count;
+	return count;
 }
 
 static void fetch_listed_string(struct fetcher *fetcher, uint64_t address)
@@ -99,54 +106,17 @@ static void fetch_listed_string(struct fetcher *fetcher, uint64_t address)
 static bool fetch_list(struct fetcher *fetcher, uint64_t address, bool with_strings)
 {
 	uint64_t pointers[LIST_STRINGS];
-	ssize_t count = fetch_pointers(fetcher, address, pointers);
+	bool is_cut = false;
+	size_t count = fetch_pointers(fetcher, address, pointers, &is_cut);
 
-	if (count < 0)
+	if (is_cut && (!count || !with_strings))
 		return false;
 	if (!with_strings)
 		number_put(fetcher->out, address);
-	number_put(fetcher->out, (uint64_t)count);
-	for (ssize_t i = 0; with_strings && i < MIN(count, LIST_STRINGS); i++)
+	number_put(fetcher->out, count + is_cut);
+	for (size_t i = 0; with_strings && i < MIN(count, (size_t)LIST_STRINGS); i++)
 		fetch_listed_string(fetcher, pointers[i]);
 	return true;
-}
-
-/* Copies memory to the scratch buffer, where it stays until the next such copy. */
-static const char *fetch_scratch(struct fetcher *fetcher, uint64_t address, size_t size)
-{
-	struct buffer *scratch = &fetcher->fetch->scratch;
-
-	scratch->size = 0;
-	buffer_reserve(scratch, 1);
-	return fetch_bytes(fetcher, scratch, address, size) ? scratch->data : NULL;
-}
-
-static bool fetch_records(struct fetcher *fetcher, uint64_t address, const struct call_arg *arg,
-			  uint64_t count)
-{
-	const struct layout *layout = layout_by_id(arg->detail);
-	enum arch arch = fetcher->call->arch;
-	size_t stride = layout->sizes[arch];
-	size_t extent = 0;
-	struct record record;
-
-	/* Programs pass older, shorter versions of a struct: stop at the last field in use. */
-	for (size_t i = 0; i < layout->count; i++)
-		extent = MAX(extent, (size_t)layout->fields[i].places[arch].offset +
-					     layout->fields[i].places[arch].size);
-	count = MIN(count, (uint64_t)ARRAY_ELEMENTS);
-
-	const char *memory =
-		fetch_scratch(fetcher, address, count ? (count - 1) * stride + extent : 0);
-
-	for (size_t i = 0; memory && i < count; i++) {
-		record_from_memory(&record, layout, arch, memory + i * stride);
-		/* At entry a field that only the kernel fills holds garbage. */
-		if (!fetcher->at_exit && layout->fields[layout->count - 1].shown == SHOWN_AT_EXIT)
-			record.values[layout->count - 1] = 0;
-		record_put(fetcher->out, layout, &record);
-	}
-	return memory;
 }
 
 static bool fetch_dirents(struct fetcher *fetcher, uint64_t address, const struct call_arg *arg,
@@ -252,12 +222,14 @@ static bool fetch_argument(struct fetcher *fetcher, const struct call_arg *arg, 
 		/* wait4 writes no status when it returns 0. */
 		if (arg->detail == LAYOUT_wait_status && !result)
 			return false;
-		return fetch_records(fetcher, address, arg, 1);
+		return fetch_struct(fetcher, address, arg->detail);
+	case ARG_ADDRESS:
+		return fetch_target(fetcher, arg, address, length);
 	case ARG_ARRAY:
 		if (!arg->link)
-			return fetch_records(fetcher, address, arg, arg->count);
-		return fetch_records(fetcher, address, arg,
-				     arg->traits & TRAIT_IN && filled ? length : filled);
+			return fetch_array(fetcher, address, arg->detail, arg->count);
+		return fetch_array(fetcher, address, arg->detail,
+				   arg->traits & TRAIT_IN && filled ? length : filled);
 	case ARG_DIRENTS:
 		return fetch_dirents(fetcher, address, arg, filled);
 	case ARG_SOCKADDR:
@@ -282,6 +254,8 @@ static bool is_wanted(const struct call_arg *arg, bool at_exit)
 	/* Iovecs give their lengths at entry, and each message that was sent its own at exit. */
 	if (at_exit)
 		return arg->traits & TRAIT_OUT || arg->kind == ARG_MMSGHDR;
+	if (arg_has_target(arg))
+		return !(arg->traits & TRAIT_OUT);
 	return arg->traits & TRAIT_IN || (arg->traits & TRAIT_OUT && arg->traits & TRAIT_REQUEST);
 }
 
@@ -308,6 +282,11 @@ static void fetch_arguments(struct fetcher *fetcher, struct call_event *call)
 			spans[i] = (struct byte_range){start, out->size - start, true};
 		else
 			out->size = start;
+	}
+	if (call->row->id == CALL_clone && !fetcher->at_exit) {
+		for (size_t i = CLONE_ARG_PARENT_TID; i <= CLONE_ARG_TLS; i++)
+			number_put(out, call->args[i].value);
+		spans[CLONE_ARG_PARENT_TID] = (struct byte_range){0, out->size, true};
 	}
 	for (size_t i = 0; i < count; i++)
 		if (spans[i].present)

@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "event/arguments.h"
+#include "event/target.h"
 
 enum { REGISTER_COUNT = 6, MMAP2_UNIT = 4096 };
 
@@ -104,6 +105,11 @@ bool fetch_identify(struct call_event *call, enum arch arch, uint64_t number,
 	*call = call_event_blank(row, arch);
 	for (size_t i = 0; i < row->arg_count; i++)
 		call->args[i].value = take_value(row->args[i].width, arch, &next);
+
+	if (row->id == CALL_clone) {
+		call->args[CLONE_ARG_CHILD_TID].value = words[arch == ARCH_X86_64 ? 3 : 4];
+		call->args[CLONE_ARG_TLS].value = words[arch == ARCH_X86_64 ? 4 : 3];
+	}
 
 	/* A variant's width is known only once its selector is. */
 	for (size_t i = 0; i < row->arg_count; i++) {

@@ -31,20 +31,18 @@ static const void *recall(struct fetcher *fetcher, uint64_t address, size_t size
 }
 
 /* The kernel copies iovecs at entry, so the program may have reused them by an async exit. */
-static const char *load_iovecs(struct fetcher *fetcher, uint64_t address, size_t size)
+static struct cursor load_iovecs(struct fetcher *fetcher, uint64_t address, size_t size)
 {
-	struct buffer *scratch = &fetcher->fetch->scratch;
 	const char *kept = fetcher->at_exit ? recall(fetcher, address, size) : NULL;
 
 	if (kept)
-		return kept;
-	scratch->size = 0;
-	buffer_reserve(scratch, 1);
-	if (!fetch_bytes(fetcher, scratch, address, size))
-		return NULL;
+		return cursor_over(kept, size);
+
+	struct cursor iovecs = fetch_readable(fetcher, address, size);
+
 	if (!fetcher->at_exit)
-		keep(fetcher, address, scratch->data, size);
-	return scratch->data;
+		keep(fetcher, address, iovecs.next, iovecs.left);
+	return iovecs;
 }
 
 bool fetch_vector(struct fetcher *fetcher, uint64_t address, uint64_t count, uint64_t filled)
@@ -53,15 +51,19 @@ bool fetch_vector(struct fetcher *fetcher, uint64_t address, uint64_t count, uin
 	enum arch arch = fetcher->call->arch;
 	uint32_t limit = fetcher->fetch->string_limit;
 	size_t stride = layout->sizes[arch];
-	const char *iovecs =
-		count > VECTOR_MAX ? NULL : load_iovecs(fetcher, address, count * stride);
 	struct record iovec = {0};
 
-	if (!iovecs)
+	if (count > VECTOR_MAX)
 		return false;
+
+	struct cursor iovecs = load_iovecs(fetcher, address, count * stride);
+
+	if (count && iovecs.left < stride)
+		return false;
+	count = iovecs.left / stride;
 	number_put(fetcher->out, count);
 	for (size_t i = 0; i < count; i++) {
-		record_from_memory(&iovec, layout, arch, iovecs + i * stride);
+		record_from_memory(&iovec, layout, arch, iovecs.next + i * stride);
 
 		uint64_t used = MIN(iovec.values[IOV_LENGTH], filled);
 
@@ -129,8 +131,9 @@ static size_t put_controls(struct buffer *out, struct cursor memory, enum arch a
 					  .level = (uint32_t)header.values[CMSG_LEVEL],
 					  .type = (uint32_t)header.values[CMSG_TYPE]};
 
+		/* The kernel refuses it, and nothing says where the next one would start. */
 		if (control.length < header_size)
-			break;
+			memory.left = 0;
 
 		size_t size = MIN(control.length - header_size, memory.left);
 		const uint8_t *data = cursor_bytes(
@@ -177,7 +180,8 @@ static void put_message(struct fetcher *fetcher, const uint64_t *header, bool ha
 		number_put(out, 0);
 	number_put(out, header[CONTROL_LENGTH]);
 	fetch_controls(fetcher, header[CONTROL], has_contents ? header[CONTROL_LENGTH] : 0);
-	number_put(out, has_contents ? header[FLAGS] : 0);
+	number_put(out,
+		   (has_contents ? header[FLAGS] : 0) | (header[IOV] ? 0 : MESSAGE_IOV_IS_NULL));
 }
 
 /* Copies `size` bytes of mmsghdrs, and encodes them. A lone msghdr is an mmsghdr cut short. */

@@ -50,3 +50,23 @@ void fetch_blob(struct fetcher *fetcher, uint64_t address, size_t size)
 		fetch_put_unreadable(fetcher->out, address);
 	}
 }
+
+const char *fetch_scratch(struct fetcher *fetcher, uint64_t address, size_t size)
+{
+	struct buffer *scratch = &fetcher->fetch->scratch;
+
+	scratch->size = 0;
+	buffer_reserve(scratch, 1);
+	return fetch_bytes(fetcher, scratch, address, size) ? scratch->data : NULL;
+}
+
+struct cursor fetch_readable(struct fetcher *fetcher, uint64_t address, size_t size)
+{
+	struct buffer *scratch = &fetcher->fetch->scratch;
+
+	scratch->size = 0;
+	buffer_reserve(scratch, 1);
+	if (size)
+		fetch_some(fetcher, scratch, address, size);
+	return cursor_over(scratch->data, scratch->size);
+}

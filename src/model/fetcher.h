@@ -39,3 +39,7 @@ void fetch_put_unreadable(struct buffer *out, uint64_t address);
 /* Appends `size` bytes of the tracee's to `to`: all of them, or none. */
 bool fetch_bytes(struct fetcher *fetcher, struct buffer *to, uint64_t address, size_t size);
 void fetch_blob(struct fetcher *fetcher, uint64_t address, size_t size);
+/* Copies memory to the scratch buffer, where it stays until the next such copy. */
+const char *fetch_scratch(struct fetcher *fetcher, uint64_t address, size_t size);
+/* The same for as much of it as is readable. */
+struct cursor fetch_readable(struct fetcher *fetcher, uint64_t address, size_t size);

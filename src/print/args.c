@@ -157,16 +157,19 @@ static void put_struct(struct printer *printer, const struct layout *layout, con
 		put_record(printer, layout, has_after ? &after : &before, has_after);
 }
 
-static void put_array(struct printer *printer, const struct layout *layout, const struct arg *arg)
+static void put_array(struct printer *printer, const struct call_arg *spec, const struct arg *arg)
 {
+	const struct layout *layout = layout_by_id(spec->detail);
 	/* In text, poll's revents go with the result. */
 	bool at_exit = !arg->in.data || (printer->json && arg->out.size);
 	struct cursor cursor = bytes_cursor(at_exit ? arg->out : arg->in);
 	struct record record;
+	size_t count = 0;
 
 	put(printer, "[");
-	for (size_t i = 0; record_take(&cursor, layout, &record) && put_item(printer, i); i++)
+	while (record_take(&cursor, layout, &record) && put_item(printer, count++))
 		put_record(printer, layout, &record, at_exit);
+	put_unreadable_rest(printer, count, spec->link ? arg[spec->link].value : spec->count);
 	put(printer, "]");
 }
 
@@ -230,14 +233,14 @@ static void put_contents(struct printer *printer, size_t index, const struct cal
 			   bytes.size < filled && bytes.size < linked_length(call, index));
 		break;
 	case ARG_IOVEC:
-		put_vector(printer, vector_take(&cursor), filled,
+		put_vector(printer, vector_take(&cursor), linked_length(call, index), filled,
 			   arg->out.data || spec->traits & TRAIT_IN);
 		break;
 	case ARG_STRUCT:
 		put_struct(printer, layout_by_id(spec->detail), arg);
 		break;
 	case ARG_ARRAY:
-		put_array(printer, layout_by_id(spec->detail), arg);
+		put_array(printer, spec, arg);
 		break;
 	case ARG_DIRENTS:
 		put_dirents(printer, cursor);
@@ -276,6 +279,8 @@ void put_arg(struct printer *printer, size_t index)
 		put_fd(printer, arg, spec->kind == ARG_DIRFD);
 	else if (spec->kind == ARG_HEX && printer->json && spec->traits & TRAIT_SOURCE_OFFSET)
 		buffer_put_uint(printer->out, arg->value);
+	else if (spec->kind == ARG_ADDRESS && (arg->in.data || arg->out.data))
+		put_target(printer, spec, arg);
 	else if (spec->kind < ARG_PATH)
 		put_scalar(printer, spec->kind, spec->detail, arg->value);
 	else if (arg->in.data || arg->out.data)

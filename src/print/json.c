@@ -210,7 +210,7 @@ static void put_exit(struct printer *printer, const struct exit_event *exit)
 	put_true(printer, "core_dumped", exit->core_dumped);
 }
 
-static void put_siginfo(struct printer *printer, const struct signal_event *signal)
+static void put_signal_members(struct printer *printer, const struct signal_event *signal)
 {
 	put_key(printer, "signal");
 	put_signal(printer, signal->number);
@@ -285,7 +285,7 @@ static void put_body(struct printer *printer, const struct event *event)
 		put_exit(printer, &event->exit);
 		break;
 	case EVENT_SIGNAL:
-		put_siginfo(printer, &event->signal);
+		put_signal_members(printer, &event->signal);
 		break;
 	case EVENT_PROBE:
 		put_probe(printer, &event->probe);

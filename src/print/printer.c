@@ -1,5 +1,6 @@
 #include "print/printer.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <time.h>
@@ -30,6 +31,15 @@ bool put_item(struct printer *printer, size_t index)
 		return true;
 	put(printer, "...");
 	return false;
+}
+
+void put_unreadable_rest(struct printer *printer, size_t count, uint64_t wanted)
+{
+	bool is_shortened = !printer->verbose && count > element_limit(printer->limit);
+
+	if (count < wanted && printer->event->call.error == EFAULT && !is_shortened &&
+	    put_item(printer, count))
+		put(printer, printer->json ? "null" : "... /* unreadable */");
 }
 
 void put_color(struct printer *printer, enum color color)

@@ -109,6 +109,9 @@ void put_plain(struct printer *printer, const struct text *text);
 /* "2024-05-06T07:08:09"; false, with nothing written, if the year is out of range. */
 bool put_date(struct printer *printer, int64_t seconds);
 
+/* Ends a list with a mark if it is shorter than `wanted` because the rest was unreadable. */
+void put_unreadable_rest(struct printer *printer, size_t count, uint64_t wanted);
+
 /* value.c */
 void put_named(struct printer *printer, enum set_id id, uint64_t value);
 void put_signal(struct printer *printer, int signal);
@@ -118,8 +121,19 @@ void put_scalar(struct printer *printer, enum arg_kind kind, enum set_id set, ui
 void put_record(struct printer *printer, const struct layout *layout, const struct record *record,
 		bool at_exit);
 
-/* socket.c. `filled` is how many of the bytes that the iovecs describe are meaningful. */
-void put_vector(struct printer *printer, struct vector vector, uint64_t filled, bool has_data);
+/* target.c: an ARG_ADDRESS that has bytes. */
+void put_target(struct printer *printer, const struct call_arg *spec, const struct arg *arg);
+
+/* control.c */
+void put_controls(struct printer *printer, const struct message *message);
+
+/* socket.c. Of the bytes that the `count` iovecs describe, `filled` are meaningful. */
+void put_vector(struct printer *printer, struct vector vector, uint64_t count, uint64_t filled,
+		bool has_data);
+void put_inet_address(struct printer *printer, const char *key, const void *address);
+void put_ip(struct printer *printer, int family, const void *address);
+/* From the bytes that the tracee had. False, with nothing written, if they are too few. */
+bool put_raw_struct(struct printer *printer, enum layout_id id, const uint8_t *data, size_t size);
 void put_sockaddr(struct printer *printer, const uint8_t *data, size_t size);
 void put_sockopt(struct printer *printer, struct bytes value, uint64_t length);
 void put_messages(struct printer *printer, const struct call_arg *spec, const struct arg *arg);
@@ -136,9 +150,15 @@ void put_seconds(struct printer *printer, int64_t time, size_t width);
 /* dump.c: the lines of -e read= and -e write=. */
 void put_dump(struct printer *printer);
 
-/* value.c: parts of events that are not calls. */
-void put_signal_code(struct printer *printer);
+/* value.c */
 void put_probe_args(struct printer *printer);
+
+/* siginfo.c */
+void put_signal_code(struct printer *printer);
+/* `whole` is the LAYOUT_siginfo that the signal came from, or NULL. */
+void put_siginfo(struct printer *printer, const struct signal_event *signal,
+		 const struct record *whole);
+void put_siginfo_record(struct printer *printer, const struct record *whole);
 /* Which members of a siginfo its signal and code give a meaning. */
 bool signal_has_sender(const struct signal_event *signal);
 bool signal_has_status(const struct signal_event *signal);

@@ -1,11 +1,13 @@
 /* Iovecs, socket addresses, socket options and messages. */
 #include <arpa/inet.h>
+#include <errno.h>
 #include <linux/netlink.h>
 #include <sys/un.h>
 
 #include "print/printer.h"
 
-void put_vector(struct printer *printer, struct vector vector, uint64_t filled, bool has_data)
+void put_vector(struct printer *printer, struct vector vector, uint64_t count, uint64_t filled,
+		bool has_data)
 {
 	put(printer, "[");
 	for (size_t i = 0; i < vector.count && put_item(printer, i); i++) {
@@ -24,6 +26,7 @@ void put_vector(struct printer *printer, struct vector vector, uint64_t filled, 
 		put(printer, "}");
 		filled -= used;
 	}
+	put_unreadable_rest(printer, vector.count, count);
 	put(printer, "]");
 }
 
@@ -37,7 +40,7 @@ static void put_converted(struct printer *printer, const char *key, const char *
 	put_if_text(printer, ")");
 }
 
-static void put_ip(struct printer *printer, int family, const void *address)
+void put_ip(struct printer *printer, int family, const void *address)
 {
 	char text[INET6_ADDRSTRLEN] = "";
 
@@ -45,13 +48,18 @@ static void put_ip(struct printer *printer, int family, const void *address)
 	put_string(printer, text, strlen(text), SIZE_MAX, false);
 }
 
+void put_inet_address(struct printer *printer, const char *key, const void *address)
+{
+	put_key(printer, key);
+	put_if_text(printer, "inet_addr(");
+	put_ip(printer, AF_INET, address);
+	put_if_text(printer, ")");
+}
+
 static void put_inet(struct printer *printer, const struct sockaddr_in *address)
 {
 	put_converted(printer, "sin_port", "htons(", ntohs(address->sin_port));
-	put_key(printer, "sin_addr");
-	put_if_text(printer, "inet_addr(");
-	put_ip(printer, AF_INET, &address->sin_addr);
-	put_if_text(printer, ")");
+	put_inet_address(printer, "sin_addr", &address->sin_addr);
 }
 
 static void put_inet6(struct printer *printer, const struct sockaddr_in6 *address, size_t size)
@@ -110,7 +118,7 @@ void put_sockaddr(struct printer *printer, const uint8_t *data, size_t size)
 	} else if (address.family == AF_NETLINK && size >= sizeof(address.netlink)) {
 		put_netlink(printer, &address.netlink);
 	} else if (address.family == AF_UNIX && size > header) {
-		put_unix(printer, data + header, size - header);
+		put_unix(printer, data + header, MIN(size, sizeof(struct sockaddr_un)) - header);
 	} else if (size > header) {
 		put_key(printer, "sa_data");
 		put_string(printer, data + header, size - header, SIZE_MAX, false);
@@ -118,16 +126,15 @@ void put_sockaddr(struct printer *printer, const uint8_t *data, size_t size)
 	put(printer, "}");
 }
 
-/* For structs that are laid out alike everywhere. False if the bytes are too few. */
-static bool put_raw_struct(struct printer *printer, enum layout_id id, const uint8_t *data,
-			   size_t size)
+bool put_raw_struct(struct printer *printer, enum layout_id id, const uint8_t *data, size_t size)
 {
 	const struct layout *layout = layout_by_id(id);
+	enum arch arch = printer->event->call.arch;
 	struct record record;
 
-	if (size < layout->sizes[ARCH_NATIVE])
+	if (size < layout->sizes[arch])
 		return false;
-	record_from_memory(&record, layout, ARCH_NATIVE, data);
+	record_from_memory(&record, layout, arch, data);
 	put_record(printer, layout, &record, true);
 	return true;
 }
@@ -160,53 +167,12 @@ void put_sockopt(struct printer *printer, struct bytes value, uint64_t length)
 		put_string(printer, value.data, value.size, printer->limit, value.size < length);
 }
 
-static void put_control_data(struct printer *printer, const struct control *control)
-{
-	struct cursor fds = cursor_over(control->data.data, control->data.size);
-
-	if (control->level == SOL_SOCKET && control->type == SCM_CREDENTIALS &&
-	    put_raw_struct(printer, LAYOUT_ucred, control->data.data, control->data.size))
-		return;
-	if (!control_has_fds(control)) {
-		put_string(printer, control->data.data, control->data.size, SIZE_MAX, false);
-		return;
-	}
-	put(printer, "[");
-	for (size_t i = 0; fds.left >= sizeof(int) && put_item(printer, i); i++)
-		put_inner_fd(printer, (int)cursor_le(&fds, sizeof(int)));
-	put(printer, "]");
-}
-
-static void put_controls(struct printer *printer, struct cursor cursor, uint64_t count)
-{
-	struct control control;
-
-	put(printer, "[");
-	for (size_t i = 0; i < count && control_take(&cursor, &control) && put_item(printer, i);
-	     i++) {
-		const struct call_arg *option =
-			&constant_variant(SET_socket_level, ARCH_NATIVE, control.level)->arg;
-
-		put(printer, "{");
-		put_uint_member(printer, "cmsg_len", control.length);
-		put_key(printer, "cmsg_level");
-		put_named(printer, SET_socket_level, control.level);
-		put_key(printer, "cmsg_type");
-		put_named(printer, control.level == SOL_SOCKET ? SET_scm : option->detail,
-			  control.type);
-		if (control.data.size) {
-			put_key(printer, "cmsg_data");
-			put_control_data(printer, &control);
-		}
-		put(printer, "}");
-	}
-	put(printer, "]");
-}
-
 /* `name_room` is the msg_namelen that the call was given. */
 static void put_message(struct printer *printer, const struct message *message, uint64_t name_room,
 			uint64_t filled)
 {
+	bool faulted = printer->event->call.error == EFAULT;
+
 	put(printer, "{");
 	put_key(printer, "msg_name");
 	if (message->name.data)
@@ -219,14 +185,17 @@ static void put_message(struct printer *printer, const struct message *message, 
 		put(printer, " => ");
 	}
 	buffer_put_uint(printer->out, message->name_length);
-	if (message->vector.count == message->iov_length) {
+	if (message->iov_is_null) {
 		put_key(printer, "msg_iov");
-		put_vector(printer, message->vector, filled, true);
+		put_pointer(printer, 0);
+	} else if (message->vector.count == message->iov_length || faulted) {
+		put_key(printer, "msg_iov");
+		put_vector(printer, message->vector, message->iov_length, filled, true);
 	}
 	put_uint_member(printer, "msg_iovlen", message->iov_length);
-	if (message->control_count) {
+	if (message->control_count || (message->control_length && faulted)) {
 		put_key(printer, "msg_control");
-		put_controls(printer, message->controls, message->control_count);
+		put_controls(printer, message);
 	}
 	put_uint_member(printer, "msg_controllen", message->control_length);
 	put_key(printer, "msg_flags");

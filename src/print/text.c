@@ -214,29 +214,6 @@ static void put_stack(struct printer *printer, const struct late_names *names)
 		put(printer, " > ... (truncated)\n");
 }
 
-static void put_siginfo(struct printer *printer, const struct signal_event *signal)
-{
-	put(printer, " {");
-	put_key(printer, "si_signo");
-	put_signal(printer, signal->number);
-	put_key(printer, "si_code");
-	put_signal_code(printer);
-	if (signal_has_sender(signal)) {
-		put_int_member(printer, "si_pid", signal->sender);
-		put_uint_member(printer, "si_uid", signal->uid);
-	}
-	if (signal_has_status(signal)) {
-		put_key(printer, "si_status");
-		put_scalar(printer, signal->code == CLD_EXITED ? ARG_INT : ARG_SIGNAL, SET_NONE,
-			   (uint64_t)signal->status);
-	}
-	if (signal_has_address(signal)) {
-		put_key(printer, "si_addr");
-		put_address(printer, signal->addr);
-	}
-	put(printer, "}");
-}
-
 static void put_exit(struct printer *printer, const struct exit_event *exit)
 {
 	if (exit->signal) {
@@ -280,8 +257,10 @@ static void put_note(struct printer *printer, const struct event *event)
 	} else if (event->type == EVENT_SIGNAL) {
 		put(printer, event->signal.stopped ? "stopped by " : "");
 		put_signal(printer, event->signal.number);
-		if (!event->signal.stopped)
-			put_siginfo(printer, &event->signal);
+		if (!event->signal.stopped) {
+			put(printer, " ");
+			put_siginfo(printer, &event->signal, NULL);
+		}
 	} else if (event->type == EVENT_PROBE) {
 		put(printer, "probe ");
 		put_plain(printer, event->probe.provider);

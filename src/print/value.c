@@ -37,6 +37,21 @@ static bool put_names(struct printer *printer, const struct constant_set *set, u
 	return used;
 }
 
+/* An ioctl request without a name, by the parts of its number. */
+static void put_request_parts(struct printer *printer, uint64_t request)
+{
+	const uint64_t parts[] = {request >> 8 & 0xff, request & 0xff, request >> 16 & 0x3fff};
+	uint64_t direction = request >> 30;
+
+	put(printer, "_IOC(");
+	put_names(printer, constant_set(SET_ioctl_direction), &direction);
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		put(printer, ", ");
+		buffer_put_hex(printer->out, parts[i]);
+	}
+	put(printer, ")");
+}
+
 void put_named(struct printer *printer, enum set_id id, uint64_t value)
 {
 	const struct constant_set *set = constant_set(id);
@@ -47,7 +62,9 @@ void put_named(struct printer *printer, enum set_id id, uint64_t value)
 
 	if (named && value)
 		buffer_putc(printer->out, '|');
-	if (!named || value)
+	if (!named && id == SET_ioctl)
+		put_request_parts(printer, value);
+	else if (!named || value)
 		buffer_put_hex(printer->out, value);
 	if (!named && value && set->unknown && !printer->json) {
 		put(printer, " /* ");
@@ -134,7 +151,10 @@ void put_scalar(struct printer *printer, enum arg_kind kind, enum set_id set, ui
 		put_device(printer, value);
 		break;
 	case ARG_SIGNAL:
-		put_signal(printer, (int)value);
+		if ((int64_t)value == (int)value)
+			put_signal(printer, (int)value);
+		else
+			buffer_put_uint(printer->out, value);
 		break;
 	default:
 		put_hex(printer, value);
@@ -279,6 +299,8 @@ static void put_fields(struct printer *printer, const struct layout *layout,
 			abridged |= field->shown == SHOWN_VERBOSE;
 			continue;
 		}
+		if (field->filled_if && !(record->values[0] & field->filled_if))
+			continue;
 
 		size_t group = group_length(field->name);
 
@@ -315,20 +337,6 @@ void put_record(struct printer *printer, const struct layout *layout, const stru
 	}
 }
 
-void put_signal_code(struct printer *printer)
-{
-	static const enum set_id sets[] = {
-		[SIGCHLD] = SET_si_child, [SIGSEGV] = SET_si_segv, [SIGBUS] = SET_si_bus,
-		[SIGILL] = SET_si_ill,	  [SIGFPE] = SET_si_fpe,   [SIGTRAP] = SET_si_trap,
-		[SIGIO] = SET_si_poll,	  [SIGSYS] = SET_si_sys,
-	};
-	const struct signal_event *signal = &printer->event->signal;
-	bool general = signal->code <= 0 || signal->code == SI_KERNEL ||
-		       (size_t)signal->number >= ARRAY_SIZE(sets);
-
-	put_named(printer, general ? SET_si_code : sets[signal->number], (uint32_t)signal->code);
-}
-
 void put_probe_args(struct printer *printer)
 {
 	const struct probe_event *probe = &printer->event->probe;
@@ -347,23 +355,4 @@ void put_probe_args(struct printer *printer)
 			put_scalar(printer, arg->is_unsigned ? ARG_UINT : ARG_INT, SET_NONE,
 				   (uint64_t)arg->value);
 	}
-}
-
-bool signal_has_status(const struct signal_event *signal)
-{
-	return signal->number == SIGCHLD && signal->code > 0 && signal->code != SI_KERNEL;
-}
-
-bool signal_has_sender(const struct signal_event *signal)
-{
-	return signal->code == SI_USER || signal->code == SI_TKILL || signal->code == SI_QUEUE ||
-	       signal->code == SI_MESGQ || signal_has_status(signal);
-}
-
-bool signal_has_address(const struct signal_event *signal)
-{
-	int number = signal->number;
-
-	return signal->code > 0 && (number == SIGSEGV || number == SIGBUS || number == SIGILL ||
-				    number == SIGFPE || number == SIGTRAP);
 }

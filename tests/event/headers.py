@@ -1,4 +1,5 @@
 """Asks each architecture's compiler what expressions are worth in its own headers."""
+import os
 import re
 import subprocess
 
@@ -16,11 +17,24 @@ linux/magic.h linux/time.h linux/time_types.h linux/utime.h linux/poll.h linux/e
 linux/inotify.h linux/fanotify.h linux/signalfd.h linux/timerfd.h linux/aio_abi.h linux/io_uring.h
 linux/mount.h linux/sched.h linux/wait.h linux/seccomp.h linux/prctl.h linux/ptrace.h linux/bpf.h
 linux/perf_event.h linux/landlock.h linux/pidfd.h linux/userfaultfd.h linux/fiemap.h linux/net.h
-linux/netlink.h""".split()
+linux/netlink.h asm/socket.h linux/in.h linux/in6.h linux/tcp.h linux/resource.h""".split()
 
 # The kernel exports no header for these parts of its interface.
 LIBC = """sys/socket.h netinet/in.h netinet/tcp.h fcntl.h unistd.h dirent.h sys/eventfd.h
 sys/mount.h sys/statvfs.h sys/un.h linux/sockios.h""".split()
+
+
+def _compiler(arch):
+    """$KERNEL_HEADERS names a directory of x86_64 headers to use instead of the system's."""
+    root = os.environ.get("KERNEL_HEADERS")
+    return COMPILERS[arch] + ([f"-I{root}", f"-I{root}/x86_64-linux-gnu"] if root else [])
+
+
+def identifiers(arch, header):
+    """The upper-case names of a header, its macros and enumerators among them."""
+    text = subprocess.run(_compiler(arch) + ["-E", "-dD", "-P", "-xc", "-"], text=True, check=True,
+                          input=f"#include <{header}>", capture_output=True).stdout
+    return set(re.findall(r"\b[A-Z]\w+\b(?!\()", text))
 
 
 def _compile(arch, headers, expressions):
@@ -28,7 +42,7 @@ def _compile(arch, headers, expressions):
     lines += [f"const unsigned long long v{i} = {text};" for i, text in enumerate(expressions)]
     flags = ["-D_GNU_SOURCE", "-w", "-ftrack-macro-expansion=0", "-fno-zero-initialized-in-bss",
              "-fno-diagnostics-show-caret", "-S", "-o-", "-xc", "-"]
-    return subprocess.run(COMPILERS[arch] + flags, input="\n".join(lines), text=True,
+    return subprocess.run(_compiler(arch) + flags, input="\n".join(lines), text=True,
                           capture_output=True, check=False)
 
 
