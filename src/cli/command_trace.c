@@ -1,6 +1,7 @@
 /* iotrace COMMAND, and iotrace -p. */
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/endings.h"
 #include "cli/outputs.h"
 #include "cli/usage_hints.h"
 #include "cli/wiring.h"
@@ -16,7 +17,10 @@ static struct sink *open_outputs(struct capture_client *client)
 	struct trace_client *trace = container_of(client, struct trace_client, client);
 	struct sink *sink = output_plan_open(trace->plan, trace->options);
 
-	return sink ? wire_filter(trace->options, sink) : NULL;
+	if (!sink)
+		return NULL;
+	sink = wire_filter(trace->options, with_call_limit(trace->options, sink));
+	return with_kill_on_exit(trace->options, sink);
 }
 
 static int check_target(const struct options *options)
@@ -31,6 +35,10 @@ static int check_target(const struct options *options)
 	if (!program && (capture->user || capture->environment.count))
 		return fail(
 			"-u and -E set up a command that iotrace starts; leave them out with -p");
+	if (options->kill_on_exit && (!program || capture->no_seccomp))
+		return fail("--kill-on-exit is for a command that iotrace starts with its filter; "
+			    "leave out %s",
+			    program ? "--no-seccomp" : "-p");
 	if (program && !options->after_dashes && command_by_word(program) != COMMAND_TRACE)
 		return fail("'%s' must come before the options; to trace a program of that name, "
 			    "write -- %s",

@@ -75,7 +75,7 @@ static void offer_formats(const struct shell_completion *completion)
 	else if (completion->command == COMMAND_COMPARE)
 		offer_words(completion, "text json");
 	else
-		for (enum format format = 0; format < FORMAT_COUNT; format++)
+		for (enum format format = 0; format_name(format); format++)
 			offer(completion, format_name(format), NULL);
 }
 

@@ -5,9 +5,11 @@
 #include "redact/redact.h"
 
 static const struct choice names[] = {
-	{"text", FORMAT_TEXT},	       {"binary", FORMAT_BINARY}, {"json", FORMAT_JSON},
-	{"csv", FORMAT_CSV},	       {"sqlite", FORMAT_SQLITE}, {"folded", FORMAT_FOLDED},
-	{"perfetto", FORMAT_PERFETTO}, {"fio", FORMAT_FIO},	  {0},
+	{"text", FORMAT_TEXT},	       {"binary", FORMAT_BINARY},
+	{"json", FORMAT_JSON},	       {"csv", FORMAT_CSV},
+	{"sqlite", FORMAT_SQLITE},     {"folded", FORMAT_FOLDED},
+	{"perfetto", FORMAT_PERFETTO}, {"fio", FORMAT_FIO},
+	{"strace", FORMAT_TEXT},       {0},
 };
 
 /* The first that fits wins. */

@@ -15,6 +15,7 @@ enum format {
 	FORMAT_COUNT,
 };
 
+/* Past the formats come their variants, and then NULL. */
 const char *format_name(enum format format);
 /* -1 after printing why. */
 int format_by_name(const char *name, enum format *format);

@@ -46,6 +46,8 @@ struct options {
 	struct string_list outputs; /* -o */
 	const char *format;	    /* --format; "json" after --json */
 	bool append;
+	unsigned call_limit; /* --syscall-limit, or 0 */
+	bool kill_on_exit;
 	bool info;	       /* replay --info */
 	unsigned follow_level; /* how many -f */
 	bool separate;	       /* -ff: a file per thread */

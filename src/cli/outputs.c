@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/output.h"
+#include "cli/endings.h"
 #include "cli/split.h"
 #include "cli/wiring.h"
 #include "event/tee.h"
@@ -316,5 +317,5 @@ struct sink *output_plan_open(const struct output_plan *plan, const struct optio
 			sinks[i]->finish(sinks[i]);
 		return NULL;
 	}
-	return tee_sink_new(sinks, plan->count);
+	return with_path_notices(options, tee_sink_new(sinks, plan->count));
 }

@@ -141,6 +141,19 @@ static int complete_filter(struct options *options)
 	return filter->paths ? 0 : -1;
 }
 
+static void complete_print(struct options *options)
+{
+	struct print_options *print = &options->print;
+
+	print->as_strace = options->format && strcasecmp(options->format, "strace") == 0;
+	if (!print->as_strace)
+		return;
+	print->no_paths = !print->path_level;
+	print->follows = options->follow_level;
+	print->to_file = options->outputs.count;
+	print->color = COLOR_NEVER;
+}
+
 static void complete_capture(struct options *options)
 {
 	struct capture_options *capture = &options->capture;
@@ -197,6 +210,7 @@ int options_parse(struct options *options, int argc, char **argv)
 			    "pick its format");
 	options->separate |= options->follow_level > 1;
 	options->read.account = copies_a_trace(options);
+	complete_print(options);
 	complete_capture(options);
 	return 0;
 }

@@ -1,11 +1,13 @@
 /* -e QUALIFIER=VALUE, and the long options by which strace offers the same. */
 #include "base/error.h"
+#include "base/match.h"
 #include "base/suggest.h"
 #include "base/units.h"
 #include "cli/setters.h"
 
-const char *const qualifier_names[] = {"trace", "signal", "status", "read",	  "write", "inject",
-				       "fault", "quiet",  "abbrev", "decode-fds", NULL};
+const char *const qualifier_names[] = {"trace",	      "signal",	   "status", "read",   "write",
+				       "inject",      "fault",	   "quiet",  "abbrev", "decode-fds",
+				       "decode-pids", "trace-fds", NULL};
 
 const struct choice status_choices[] = {
 	{"successful", OUTCOME_SUCCESSFUL}, {"failed", OUTCOME_FAILED},
@@ -16,13 +18,24 @@ const struct choice status_choices[] = {
 const char *full_qualifier(const char *name)
 {
 	static const char *const short_forms[][2] = {
-		{"t", "trace"},	       {"s", "signal"},
-		{"signals", "signal"}, {"r", "read"},
-		{"reads", "read"},     {"w", "write"},
-		{"writes", "write"},   {"q", "quiet"},
-		{"silent", "quiet"},   {"silence", "quiet"},
-		{"a", "abbrev"},       {"v", "verbose"},
-		{"x", "raw"},	       {"decode-fd", "decode-fds"},
+		{"t", "trace"},
+		{"s", "signal"},
+		{"signals", "signal"},
+		{"r", "read"},
+		{"reads", "read"},
+		{"w", "write"},
+		{"writes", "write"},
+		{"q", "quiet"},
+		{"silent", "quiet"},
+		{"silence", "quiet"},
+		{"a", "abbrev"},
+		{"v", "verbose"},
+		{"x", "raw"},
+		{"decode-fd", "decode-fds"},
+		{"decode-pid", "decode-pids"},
+		{"trace-fd", "trace-fds"},
+		{"fd", "trace-fds"},
+		{"fds", "trace-fds"},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(short_forms); i++)
@@ -33,7 +46,7 @@ const char *full_qualifier(const char *name)
 
 int refuse_qualifier(const char *name)
 {
-	static const char *const strace_only[] = {"verbose", "raw", "kvm", "decode-pids"};
+	static const char *const strace_only[] = {"verbose", "raw", "kvm", "secontext"};
 	struct suggestion nearest = {.typed = name};
 
 	for (size_t i = 0; i < ARRAY_SIZE(strace_only); i++)
@@ -235,8 +248,7 @@ int set_decode_fds(const struct option_setting *setting)
 {
 	if (set_level(setting, read_fd_detail) < 0)
 		return -1;
-	if (!*(unsigned *)setting->field)
-		return refuse_value(setting, "path, socket or all: paths are always shown");
+	setting->options->print.no_paths = !*(unsigned *)setting->field;
 	return 0;
 }
 
@@ -256,37 +268,81 @@ int set_hex(const struct option_setting *setting)
 	return set_level(setting, read_hex);
 }
 
-int set_timestamps(const struct option_setting *setting)
-{
-	static const struct choice choices[] = {
-		{"none", 0},
-		{"time", 1},
-		{"s", 1},
-		{"time,s", 1},
-		{"format:time", 1},
-		{"us", 2},
-		{"time,us", 2},
-		{"precision:us", 2},
-		{"format:time,precision:us", 2},
-		{"unix,us", 3},
-		{"format:unix,precision:us", 3},
-		{0},
-	};
+static const struct choice precisions[] = {
+	{"s", PRECISION_S}, {"ms", PRECISION_MS}, {"us", PRECISION_US}, {"ns", PRECISION_NS}, {0}};
 
-	if (!setting->value)
-		return set_count(setting);
-	for (const struct choice *choice = choices; choice->word; choice++) {
-		if (strcmp(choice->word, setting->value) == 0) {
-			*(unsigned *)setting->field = (unsigned)choice->value;
-			return 0;
-		}
-	}
-	return refuse_value(setting, "'time', 'time,us' or 'unix,us'; --json has nanoseconds");
+static int set_precision(const struct option_setting *setting, const char *word,
+			 enum precision *precision)
+{
+	int chosen = word ? choose(setting, word, precisions) : PRECISION_USUAL;
+
+	if (chosen < 0)
+		return -1;
+	*precision = (enum precision)chosen;
+	return 0;
 }
 
-int set_in_microseconds(const struct option_setting *setting)
+/* Reads [format:]FORMAT and [precision:]UNIT, in any order. */
+int set_timestamps(const struct option_setting *setting)
 {
-	if (setting->value && strcmp(setting->value, "us") != 0)
-		return refuse_value(setting, "us, the only precision; --json has nanoseconds");
+	enum { NO_TIME, TIME_OF_DAY, SINCE_EPOCH = 3 };
+	static const struct choice formats[] = {
+		{"none", NO_TIME}, {"time", TIME_OF_DAY}, {"unix", SINCE_EPOCH}, {0}};
+	struct print_options *print = &setting->options->print;
+
+	if (!setting->value) {
+		print->time_precision = PRECISION_USUAL;
+		return set_count(setting);
+	}
+
+	AUTO_FREE char *list = xstrdup(setting->value);
+	int level = TIME_OF_DAY;
+
+	print->time_precision = PRECISION_S;
+	for (char *rest = list; rest;) {
+		const char *word = strsep(&rest, ",");
+		const char *value = strchr(word, ':') ? strchr(word, ':') + 1 : word;
+		bool is_unit = value == word ? strlen(word) <= strlen("ms")
+					     : has_prefix(word, "precision:");
+
+		if (is_unit && set_precision(setting, value, &print->time_precision) < 0)
+			return -1;
+		if (!is_unit)
+			level = choose(setting, has_prefix(word, "format:") ? value : word,
+				       formats);
+		if (level < 0)
+			return -1;
+	}
+	print->time_level = (unsigned)level;
+	return 0;
+}
+
+int set_relative_times(const struct option_setting *setting)
+{
+	setting->options->print.relative_time = true;
+	return set_precision(setting, setting->value, setting->field);
+}
+
+int set_call_times(const struct option_setting *setting)
+{
+	setting->options->print.durations = true;
+	return set_precision(setting, setting->value, setting->field);
+}
+
+int set_decode_pids(const struct option_setting *setting)
+{
+	static const struct choice choices[] = {{"comm", true}, {"none", false}, {0}};
+	int comms = setting->value ? choose(setting, setting->value, choices) : true;
+
+	*(bool *)setting->field = comms > 0;
+	return comms < 0 ? -1 : 0;
+}
+
+int set_stack_trace(const struct option_setting *setting)
+{
+	static const struct choice choices[] = {{"symbol", 0}, {"source", 0}, {0}};
+
+	if (setting->value && choose(setting, setting->value, choices) < 0)
+		return -1;
 	return set_flag(setting);
 }

@@ -15,11 +15,25 @@ const struct choice weight_choices[] = {
 	{"calls", WEIGHT_CALLS}, {"bytes", WEIGHT_BYTES}, {"time", WEIGHT_TIME}, {0}};
 
 const struct choice order_choices[] = {
-	{"time", ORDER_TIME},	      {"total-time", ORDER_TIME},   {"min-time", ORDER_MIN_TIME},
-	{"max-time", ORDER_MAX_TIME}, {"avg-time", ORDER_AVG_TIME}, {"calls", ORDER_CALLS},
-	{"count", ORDER_CALLS},	      {"errors", ORDER_ERRORS},	    {"error", ORDER_ERRORS},
-	{"bytes", ORDER_BYTES},	      {"name", ORDER_NAME},	    {"syscall", ORDER_NAME},
-	{"nothing", ORDER_NOTHING},   {"none", ORDER_NOTHING},	    {0},
+	{"time", ORDER_TIME},
+	{"total-time", ORDER_TIME},
+	{"min-time", ORDER_MIN_TIME},
+	{"max-time", ORDER_MAX_TIME},
+	{"avg-time", ORDER_AVG_TIME},
+	{"calls", ORDER_CALLS},
+	{"count", ORDER_CALLS},
+	{"errors", ORDER_ERRORS},
+	{"error", ORDER_ERRORS},
+	{"bytes", ORDER_BYTES},
+	{"name", ORDER_NAME},
+	{"syscall", ORDER_NAME},
+	{"nothing", ORDER_NOTHING},
+	{"none", ORDER_NOTHING},
+	{"time-total", ORDER_TIME},
+	{"time-min", ORDER_MIN_TIME},
+	{"time-max", ORDER_MAX_TIME},
+	{"time-avg", ORDER_AVG_TIME},
+	{0},
 };
 
 int choose(const struct option_setting *setting, const char *word, const struct choice *choices)

@@ -41,7 +41,7 @@ setter set_duration, set_threshold, set_moment, set_rotate;
 /* set_qualifier.c: -e, and the long options that strace has for its qualifiers. */
 setter set_calls, set_signals, set_status, set_successful, set_failed, set_fds;
 setter set_inject, set_fault, set_abbrev, set_quiet, set_decode_fds, set_hex;
-setter set_timestamps, set_in_microseconds;
+setter set_timestamps, set_relative_times, set_call_times, set_decode_pids, set_stack_trace;
 
 /* What may stand before the = of -e; NULL-terminated. */
 extern const char *const qualifier_names[];

@@ -60,10 +60,6 @@ bool message_take(struct cursor *cursor, struct message *message)
 	message->controls = *cursor;
 	for (uint64_t i = 0; i < message->control_count && !cursor->failed; i++)
 		control_take(cursor, &control);
-
-	uint64_t flags = cursor_varint(cursor);
-
-	message->flags = (uint32_t)flags;
-	message->iov_is_null = flags & MESSAGE_IOV_IS_NULL;
+	message->flags = cursor_varint(cursor);
 	return !cursor->failed;
 }

@@ -54,8 +54,7 @@ struct message {
 	uint64_t control_length;
 	uint64_t control_count;
 	struct cursor controls;
-	uint32_t flags;
-	bool iov_is_null;
+	uint64_t flags;
 };
 
 /* Added to the 32 bits of a message's msg_flags. */

@@ -14,12 +14,15 @@
 struct path_pattern {
 	char *prefix; /* without a final slash, so the root is ""; NULL for any directory */
 	size_t prefix_size;
-	char *glob; /* or NULL */
+	char *glob;    /* or NULL */
+	size_t origin; /* the index of the pattern that it was made from */
 };
 
 struct path_filter {
 	const char *const *patterns;
 	size_t pattern_count;
+	bool *matched; /* for each pattern */
+	size_t adding; /* the pattern whose rules are being made */
 	struct path_pattern *rules;
 	size_t count;
 	size_t capacity;
@@ -35,7 +38,8 @@ static void add_rule(struct path_filter *filter, const char *prefix, const char 
 	if (prefix && strcmp(prefix, "/") == 0)
 		prefix = "";
 	for (size_t i = 0; i < filter->count; i++)
-		if (same_string(filter->rules[i].prefix, prefix) &&
+		if (filter->rules[i].origin == filter->adding &&
+		    same_string(filter->rules[i].prefix, prefix) &&
 		    same_string(filter->rules[i].glob, glob))
 			return;
 	GROW(filter->rules, filter->capacity, filter->count + 1);
@@ -43,6 +47,7 @@ static void add_rule(struct path_filter *filter, const char *prefix, const char 
 		.prefix = prefix ? xstrdup(prefix) : NULL,
 		.prefix_size = prefix ? strlen(prefix) : 0,
 		.glob = glob ? xstrdup(glob) : NULL,
+		.origin = filter->adding,
 	};
 }
 
@@ -169,7 +174,9 @@ struct path_filter *path_filter_new(const char *const *patterns, size_t count)
 
 	filter->patterns = patterns;
 	filter->pattern_count = count;
+	filter->matched = xcalloc(count, sizeof(*filter->matched));
 	for (size_t i = 0; i < count; i++) {
+		filter->adding = i;
 		add_pattern(filter, directory ? directory : "", patterns[i], true);
 		add_any_process(filter, patterns[i]);
 		if (strchr(patterns[i], '/'))
@@ -184,8 +191,8 @@ struct path_filter *path_filter_new(const char *const *patterns, size_t count)
 
 void path_filter_add_start(struct path_filter *filter, const char *directory)
 {
-	for (size_t i = 0; i < filter->pattern_count; i++)
-		add_pattern(filter, directory, filter->patterns[i], false);
+	for (filter->adding = 0; filter->adding < filter->pattern_count; filter->adding++)
+		add_pattern(filter, directory, filter->patterns[filter->adding], false);
 }
 
 void path_filter_free(struct path_filter *filter)
@@ -197,6 +204,7 @@ void path_filter_free(struct path_filter *filter)
 		free(filter->rules[i].glob);
 	}
 	free(filter->rules);
+	free(filter->matched);
 	free(filter);
 }
 
@@ -224,27 +232,66 @@ static bool rule_matches(const struct path_pattern *rule, const char *path)
 	       (has_prefix(rule->glob, "**/") && fnmatch(rule->glob, rest, flags) == 0);
 }
 
-static bool file_matches(const struct path_filter *filter, const struct file *file)
+static bool file_matches(const struct path_pattern *rule, const struct file *file)
 {
-	for (size_t i = 0; file && file->path && i < filter->count; i++)
-		if (rule_matches(&filter->rules[i], file->path->data))
-			return true;
-	return false;
+	return file && file->path && rule_matches(rule, file->path->data);
 }
 
-bool path_filter_matches(const struct path_filter *filter, const struct call_event *call)
+static bool call_matches(const struct path_pattern *rule, const struct call_event *call)
 {
-	if (file_matches(filter, call->source.file) || file_matches(filter, call->target.file) ||
-	    file_matches(filter, call->result))
+	if (file_matches(rule, call->source.file) || file_matches(rule, call->target.file) ||
+	    file_matches(rule, call->result))
 		return true;
 	/* A lookup only starts at a directory fd: with AT_FDCWD, "-P ." would select every open. */
 	for (size_t i = 0; i < call->row->arg_count; i++)
 		if (call->row->args[i].kind != ARG_DIRFD &&
 		    call->args[i].file != call->source.file &&
-		    file_matches(filter, call->args[i].file))
+		    file_matches(rule, call->args[i].file))
 			return true;
 	for (size_t i = 0; i < call->inner_fd_count; i++)
-		if (file_matches(filter, call->inner_fds[i].file))
+		if (file_matches(rule, call->inner_fds[i].file))
 			return true;
 	return false;
+}
+
+/* Whether the program wrote this very name, whichever directory it was in. */
+static bool has_argument(const struct call_event *call, const char *name)
+{
+	for (size_t i = 0; i < call->row->arg_count; i++) {
+		struct bytes path = call->args[i].in;
+
+		if (call->row->args[i].kind == ARG_PATH && path.data && path.size == strlen(name) &&
+		    memcmp(path.data, name, path.size) == 0)
+			return true;
+	}
+	return false;
+}
+
+bool path_filter_matches(const struct path_filter *filter, const struct call_event *call)
+{
+	bool *matched = filter->matched;
+	bool found = false;
+
+	/* After the first match, only patterns that have never matched are still tried. */
+	for (size_t i = 0; i < filter->count; i++) {
+		const struct path_pattern *rule = &filter->rules[i];
+
+		if (!(found && matched[rule->origin]) && call_matches(rule, call))
+			found = matched[rule->origin] = true;
+	}
+	for (size_t i = 0; i < filter->pattern_count; i++)
+		if (!(found && matched[i]) && has_argument(call, filter->patterns[i]))
+			found = matched[i] = true;
+	return found;
+}
+
+void path_filter_tell_unmatched(struct path_filter *filter)
+{
+	for (size_t i = 0; i < filter->pattern_count; i++) {
+		if (!filter->matched[i])
+			notice("-P %s matched none of the selected calls; check the name, or give a "
+			       "directory or a glob",
+			       filter->patterns[i]);
+		filter->matched[i] = true;
+	}
 }

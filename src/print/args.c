@@ -268,14 +268,47 @@ static void put_contents(struct printer *printer, size_t index, const struct cal
 	}
 }
 
+static bool names_a_task(const struct call_arg *spec)
+{
+	return spec->kind == ARG_INT &&
+	       (strcmp(spec->name, "pid") == 0 || strcmp(spec->name, "tid") == 0 ||
+		strcmp(spec->name, "tgid") == 0);
+}
+
+/* Where strace has another form than iotrace's own lines. False if it has not. */
+static bool put_ioctl_arg_as_strace(struct printer *printer, const struct call_arg *spec,
+				    const struct arg *arg)
+{
+	const struct call_event *call = &printer->event->call;
+
+	if (call->row->id != CALL_ioctl || arg != &call->args[2])
+		return false;
+
+	const char *request = constant_name(SET_ioctl, call->arch, call->args[1].value) ?: "";
+
+	if (strcmp(request, "TCXONC") == 0)
+		put_named(printer, SET_tty_flow, arg->value);
+	else if (strcmp(request, "TCFLSH") == 0)
+		put_named(printer, SET_tty_queue, arg->value);
+	else if (spec->kind == ARG_ADDRESS && !*request)
+		put_hex(printer, arg->value);
+	else
+		return false;
+	return true;
+}
+
 void put_arg(struct printer *printer, size_t index)
 {
 	const struct call_event *call = &printer->event->call;
 	const struct call_arg *spec = call_arg_at(call, index);
 	const struct arg *arg = &call->args[index];
 
-	if (spec->kind == ARG_DIRFD ||
-	    (spec->kind == ARG_FD && (arg->file || !call->inner_fd_count)))
+	if (printer->options->as_strace && put_ioctl_arg_as_strace(printer, spec, arg))
+		return;
+	if (printer->tasks && names_a_task(spec))
+		put_pid(printer, (int64_t)arg->value);
+	else if (spec->kind == ARG_DIRFD ||
+		 (spec->kind == ARG_FD && (arg->file || !call->inner_fd_count)))
 		put_fd(printer, arg, spec->kind == ARG_DIRFD);
 	else if (spec->kind == ARG_HEX && printer->json && spec->traits & TRAIT_SOURCE_OFFSET)
 		buffer_put_uint(printer->out, arg->value);

@@ -6,6 +6,9 @@
 
 enum color_when { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 
+/* Of a time. The usual one is seconds for -t, and otherwise microseconds. */
+enum precision { PRECISION_USUAL, PRECISION_S, PRECISION_MS, PRECISION_US, PRECISION_NS };
+
 struct print_options {
 	unsigned time_level;   /* how many -t */
 	bool relative_time;    /* -r */
@@ -17,7 +20,15 @@ struct print_options {
 	unsigned column;       /* -a: where the result starts */
 	unsigned quiet_level;  /* how many -q */
 	enum color_when color;
-	bool no_pids; /* -ff: the file's name gives the thread */
+	enum precision time_precision, relative_precision, duration_precision;
+	bool no_paths;	/* --decode-fds=none */
+	bool numbers;	/* -n */
+	bool comms;	/* -Y */
+	bool all_pids;	/* --always-show-pid */
+	bool as_strace; /* --format strace, for which the next two matter */
+	bool follows;	/* -f */
+	bool to_file;	/* -o */
+	bool no_pids;	/* -ff: the file's name gives the thread */
 	uint64_t dump_reads,
 		dump_writes; /* -e read=, -e write=: a bit per fd; bit 63 for 63 and up */
 };

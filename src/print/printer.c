@@ -22,12 +22,18 @@ struct printer printer_for(struct buffer *out, const struct event *event,
 	};
 }
 
+/* How many elements of a list are shown without -v. */
+static size_t list_limit(const struct printer *printer)
+{
+	return printer->options->as_strace ? printer->limit : element_limit(printer->limit);
+}
+
 bool put_item(struct printer *printer, size_t index)
 {
 	if (index)
 		put(printer, printer->json ? "," : ", ");
 	printer->key = NULL;
-	if (printer->verbose || index < element_limit(printer->limit))
+	if (printer->verbose || index < list_limit(printer))
 		return true;
 	put(printer, "...");
 	return false;
@@ -35,7 +41,7 @@ bool put_item(struct printer *printer, size_t index)
 
 void put_unreadable_rest(struct printer *printer, size_t count, uint64_t wanted)
 {
-	bool is_shortened = !printer->verbose && count > element_limit(printer->limit);
+	bool is_shortened = !printer->verbose && count > list_limit(printer);
 
 	if (count < wanted && printer->event->call.error == EFAULT && !is_shortened &&
 	    put_item(printer, count))
@@ -258,7 +264,7 @@ void put_file(struct printer *printer, const struct file *file)
 {
 	bool detailed = printer->options->path_level > 1;
 
-	if (printer->json || !file || !file->path)
+	if (printer->json || !file || !file->path || printer->options->no_paths)
 		return;
 	buffer_putc(printer->out, '<');
 	put_color(printer, COLOR_PATH);
@@ -272,6 +278,25 @@ void put_file(struct printer *printer, const struct file *file)
 	buffer_putc(printer->out, '>');
 	if (file->flags & FILE_DELETED)
 		put(printer, "(deleted)");
+}
+
+void put_comm(struct printer *printer, const struct text *comm)
+{
+	if (!comm || !printer->tasks)
+		return;
+	buffer_putc(printer->out, '<');
+	put_escaped(printer, (const uint8_t *)comm->data, comm->size, true);
+	buffer_putc(printer->out, '>');
+}
+
+void put_pid(struct printer *printer, int64_t pid)
+{
+	const struct seen_task *task =
+		printer->tasks ? seen_task(printer->tasks, printer->event->run, (pid_t)pid) : NULL;
+
+	buffer_put_int(printer->out, pid);
+	if (task)
+		put_comm(printer, task->comm);
 }
 
 void put_plain(struct printer *printer, const struct text *text)

@@ -8,6 +8,7 @@
 #include "event/encoding.h"
 #include "event/layout.h"
 #include "print/print.h"
+#include "print/tasks.h"
 
 /* For functions that take a key: when it is a constant, copying it is a store or two. */
 #define ALWAYS_INLINE inline __attribute__((always_inline))
@@ -18,6 +19,7 @@ struct printer {
 	struct buffer *out;
 	const struct print_options *options;
 	const struct event *event;
+	const struct seen_tasks *tasks; /* NULL unless pids are shown with names */
 	bool json;
 	bool colored;
 	bool verbose;	 /* every field and element */
@@ -104,6 +106,9 @@ void put_string(struct printer *printer, const void *data, size_t size, size_t l
 bool put_json_text(struct printer *printer, const char *data, size_t size);
 /* Text only: the "<path>" after an fd, if it is known. */
 void put_file(struct printer *printer, const struct file *file);
+/* Text only: the "<comm>" after a pid, under -Y. */
+void put_comm(struct printer *printer, const struct text *comm);
+void put_pid(struct printer *printer, int64_t pid);
 /* Text only: untrusted words outside quotes. Takes NULL. */
 void put_plain(struct printer *printer, const struct text *text);
 /* "2024-05-06T07:08:09"; false, with nothing written, if the year is out of range. */
@@ -127,25 +132,39 @@ void put_target(struct printer *printer, const struct call_arg *spec, const stru
 /* control.c */
 void put_controls(struct printer *printer, const struct message *message);
 
-/* socket.c. Of the bytes that the `count` iovecs describe, `filled` are meaningful. */
+/* message.c. Of the bytes that the `count` iovecs describe, `filled` are meaningful. */
 void put_vector(struct printer *printer, struct vector vector, uint64_t count, uint64_t filled,
 		bool has_data);
+void put_messages(struct printer *printer, const struct call_arg *spec, const struct arg *arg);
+
+/* socket.c */
 void put_inet_address(struct printer *printer, const char *key, const void *address);
 void put_ip(struct printer *printer, int family, const void *address);
 /* From the bytes that the tracee had. False, with nothing written, if they are too few. */
 bool put_raw_struct(struct printer *printer, enum layout_id id, const uint8_t *data, size_t size);
 void put_sockaddr(struct printer *printer, const uint8_t *data, size_t size);
 void put_sockopt(struct printer *printer, struct bytes value, uint64_t length);
-void put_messages(struct printer *printer, const struct call_arg *spec, const struct arg *arg);
 
 /* args.c */
 bool arg_is_shown(const struct call_event *call, size_t index);
 void put_arg(struct printer *printer, size_t index);
 void put_json_args(struct printer *printer);
 
-/* text_call.c. `resumed` says that the call's start is on an earlier line. */
-void put_call_line(struct printer *printer, size_t line_start, bool resumed);
-void put_seconds(struct printer *printer, int64_t time, size_t width);
+/* Where the start of a call has been written. */
+enum call_start { START_NOT_WRITTEN, START_ON_EARLIER_LINE, START_ON_THIS_LINE };
+
+/* text_call.c. In strace's format, a pending call's line is left open. */
+void put_call_line(struct printer *printer, size_t line_start, enum call_start start);
+void put_fraction(struct printer *printer, uint64_t time, enum precision precision);
+void put_seconds(struct printer *printer, int64_t time, size_t width, enum precision precision);
+
+/* clone.c: the arguments of clone and clone3 in strace's format, around the call's return. */
+bool is_shown_as_clone(const struct printer *printer);
+void put_clone_start(struct printer *printer);
+void put_clone_end(struct printer *printer);
+
+/* text_stack.c */
+void put_text_stack(struct printer *printer, const struct late_names *names);
 
 /* dump.c: the lines of -e read= and -e write=. */
 void put_dump(struct printer *printer);

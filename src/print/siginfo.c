@@ -68,7 +68,8 @@ void put_siginfo(struct printer *printer, const struct signal_event *signal,
 	if (whole && whole->values[ERROR])
 		put_int_member(printer, "si_errno", (int64_t)whole->values[ERROR]);
 	if (signal_has_sender(signal)) {
-		put_int_member(printer, "si_pid", signal->sender);
+		put_key(printer, "si_pid");
+		put_pid(printer, signal->sender);
 		put_uint_member(printer, "si_uid", signal->uid);
 	}
 	if (signal_has_status(signal)) {
@@ -108,6 +109,10 @@ void put_siginfo_record(struct printer *printer, const struct record *whole)
 		put(printer, "{}");
 		return;
 	}
-	/* waitid fills the fields up to si_status only. */
-	put_siginfo(printer, &signal, printer->event->call.row->id == CALL_waitid ? NULL : whole);
+
+	/* waitid fills the fields up to si_status only, though strace shows the others too. */
+	bool is_partial =
+		printer->event->call.row->id == CALL_waitid && !printer->options->as_strace;
+
+	put_siginfo(printer, &signal, is_partial ? NULL : whole);
 }

@@ -1,12 +1,11 @@
-/* The text sink: each event's prefix, and the lines that are not calls. */
+/* The text sink: which events get a line, and the lines that are not calls. */
 #include <signal.h>
 
-#include "base/clock.h"
 #include "base/color.h"
 #include "base/escape.h"
 #include "base/hash.h"
-#include "event/site.h"
 #include "print/lines.h"
+#include "print/prefix.h"
 
 /* A signal handler may block in a call of its own while the first one waits to be restarted. */
 enum { MAX_NESTED_CALLS = 4 };
@@ -23,14 +22,18 @@ struct text_sink {
 	struct lines lines; /* first, so that it frees the whole */
 	struct unfinished *unfinished;
 	bool colored;
-	bool several_tasks;
-	bool has_last_time;
-	int64_t last_time;
+	struct line_prefix prefix;
+	/* In strace's format: the blocked call whose line has not been ended. */
+	struct {
+		size_t width; /* 0 if there is none */
+		uint64_t key;
+		int64_t entry;
+	} open;
 };
 
 static uint64_t thread_key(const struct event *event)
 {
-	return (uint64_t)event->run->index << 32 | (uint32_t)event->tid;
+	return task_key(event->run, event->tid);
 }
 
 static struct unfinished *find_thread(struct text_sink *text, const struct event *event)
@@ -88,132 +91,6 @@ static bool add_unfinished(struct text_sink *text, const struct event *event)
 	return true;
 }
 
-static void put_clock(struct printer *printer, int64_t time)
-{
-	const uint64_t day = 24 * 60 * 60;
-	const struct run *run = printer->event->run;
-	uint64_t wall = (uint64_t)run->start + (uint64_t)time - (uint64_t)run->shift;
-	uint64_t second = (wall / SECOND + day + (uint64_t)run->utc_offset) % day;
-
-	if (printer->options->time_level > 2) {
-		put_seconds(printer, (int64_t)wall, 0);
-		return;
-	}
-	put_padded(printer, second / 3600, 10, 2, '0');
-	put(printer, ":");
-	put_padded(printer, second / 60 % 60, 10, 2, '0');
-	put(printer, ":");
-	put_padded(printer, second % 60, 10, 2, '0');
-	if (printer->options->time_level == 2) {
-		put(printer, ".");
-		put_padded(printer, wall % SECOND / MICROSECOND, 10, 6, '0');
-	}
-}
-
-static void put_times(struct text_sink *text, struct printer *printer, int64_t time)
-{
-	const struct print_options *options = printer->options;
-
-	if (options->time_level) {
-		put_clock(printer, time);
-		put(printer, options->relative_time ? " (+" : " ");
-	}
-	if (options->relative_time) {
-		uint64_t passed = (uint64_t)time - (uint64_t)text->last_time;
-
-		put_seconds(printer, text->has_last_time ? (int64_t)passed : 0, 6);
-		put(printer, options->time_level ? ") " : " ");
-		text->has_last_time = true;
-		text->last_time = time;
-	}
-}
-
-static void put_host(struct printer *printer, const struct run *run)
-{
-	const char *host = run->host ? run->host : "?";
-
-	put(printer, "[");
-	escape_terminal(printer->out, host, strlen(host));
-	if (run->rank != NONE) {
-		put(printer, " rank ");
-		buffer_put_int(printer->out, run->rank);
-	}
-	put(printer, "] ");
-}
-
-static void put_prefix(struct text_sink *text, struct printer *printer, int64_t time)
-{
-	const struct event *event = printer->event;
-
-	if (event->run->merged)
-		put_host(printer, event->run);
-	if ((text->several_tasks || event->run->merged) && event->tid &&
-	    !printer->options->no_pids) {
-		put(printer, "[pid ");
-		put_padded(printer, (uint32_t)event->tid, 10, 5, ' ');
-		put(printer, "] ");
-	}
-	put_times(text, printer, time);
-}
-
-static void put_native_place(struct printer *printer, const struct frame *frame)
-{
-	if (frame->module)
-		put_plain(printer, frame->module);
-	else
-		put(printer, frame->flags & FRAME_JIT ? "[jit]" : "[unknown]");
-	put(printer, "(");
-	put_plain(printer, frame->func);
-	if (frame->func && !(frame->flags & FRAME_INLINED)) {
-		put(printer, "+0x");
-		put_padded(printer, frame->func_offset, 16, 0, '0');
-	}
-	put(printer, ") [0x");
-	put_padded(printer, frame->addr, 16, 0, '0');
-	put(printer, "]");
-}
-
-static void put_frame(struct printer *printer, const struct frame *frame)
-{
-	put(printer, " > ");
-	if (frame->lang) {
-		put(printer, "[");
-		put(printer, language_name(frame->lang));
-		put(printer, "](");
-		put_plain(printer, frame->func);
-		put(printer, ")");
-	} else {
-		put_native_place(printer, frame);
-	}
-	if (frame->file)
-		put(printer, " ");
-	put_plain(printer, frame->file);
-	if (frame->file && frame->line) {
-		put(printer, ":");
-		buffer_put_uint(printer->out, frame->line);
-	}
-	if (frame->flags & FRAME_INLINED)
-		put(printer, " (inlined)");
-}
-
-static void put_stack(struct printer *printer, const struct late_names *names)
-{
-	const struct stack *stack = printer->event->stack;
-	const struct frame *site = late_names_site(names, stack);
-
-	for (size_t i = 0; i < stack->depth; i++) {
-		const struct frame *frame = late_names_resolve(names, &stack->frames[i]);
-
-		/* The program's own frame stands out. */
-		put_color(printer, site && frame == site ? COLOR_CALL : COLOR_FAINT);
-		put_frame(printer, frame);
-		put_color(printer, COLOR_OFF);
-		put(printer, "\n");
-	}
-	if (stack->truncated)
-		put(printer, " > ... (truncated)\n");
-}
-
 static void put_exit(struct printer *printer, const struct exit_event *exit)
 {
 	if (exit->signal) {
@@ -238,7 +115,7 @@ static void put_gap(struct printer *printer, const struct gap_event *gap)
 	}
 	if (gap->dur != NONE) {
 		put(printer, " <");
-		put_seconds(printer, gap->dur, 0);
+		put_seconds(printer, gap->dur, 0, PRECISION_USUAL);
 		put(printer, ">");
 	}
 }
@@ -280,7 +157,7 @@ static void put_note(struct printer *printer, const struct event *event)
 static bool follow(struct text_sink *text, const struct event *event)
 {
 	if (event->type == EVENT_SPAWN || (event->tid && event->tid != event->run->pid))
-		text->several_tasks = true;
+		text->prefix.several_tasks = true;
 	switch (event->type) {
 	case EVENT_CALL:
 	case EVENT_SIGNAL:
@@ -300,27 +177,61 @@ static bool follow(struct text_sink *text, const struct event *event)
 	}
 }
 
-static int text_write(struct sink *sink, const struct event *event)
+/* strace sees no asynchronous requests, and without -f only the thread that it was given. */
+static bool strace_would_see(const struct print_options *options, const struct event *event)
 {
-	struct text_sink *text = container_of(sink, struct text_sink, lines.sink);
+	if (event_is_call(event) ? event->call.async != ASYNC_NONE
+				 : event->type == EVENT_GAP && event->gap.kind == GAP_ASYNC)
+		return false;
+	return strace_follows(options, event) ||
+	       (event->tid == event->pid && event->type != EVENT_SPAWN);
+}
+
+static void break_open_line(struct text_sink *text)
+{
+	if (text->open.width)
+		buffer_puts(&text->lines.output.buffer, " <unfinished ...>\n");
+	text->open.width = 0;
+}
+
+static enum call_start find_start(struct text_sink *text, const struct event *event)
+{
+	if (event->type != EVENT_CALL || !text->unfinished || !take_unfinished(text, event))
+		return START_NOT_WRITTEN;
+	return text->open.width && text->open.key == thread_key(event) &&
+			       text->open.entry == event->ts
+		       ? START_ON_THIS_LINE
+		       : START_ON_EARLIER_LINE;
+}
+
+static void put_line(struct text_sink *text, const struct event *event)
+{
 	struct lines *lines = &text->lines;
-
-	if (lines_begin(lines, event) < 0)
-		return -1;
-	if (!follow(text, event))
-		return 0;
-
 	struct printer printer = printer_for(&lines->output.buffer, event, &lines->options, false);
-	size_t line_start = printer.out->size;
-	bool resumed =
-		event->type == EVENT_CALL && text->unfinished && take_unfinished(text, event);
+	enum call_start start = find_start(text, event);
 
+	if (start != START_ON_THIS_LINE)
+		break_open_line(text);
+
+	/* The start of an open line may have left the buffer: only the difference matters. */
+	size_t line_start = printer.out->size - text->open.width;
+
+	text->open.width = 0;
 	printer.colored = text->colored;
-	put_prefix(text, &printer, resumed ? event_time(event) : event->ts);
+	printer.tasks = lines->options.comms ? &text->prefix.tasks : NULL;
+	if (start != START_ON_THIS_LINE)
+		put_prefix(&text->prefix, &printer,
+			   start == START_ON_EARLIER_LINE ? event_time(event) : event->ts);
 	if (event_is_call(event))
-		put_call_line(&printer, line_start, resumed);
+		put_call_line(&printer, line_start, start);
 	else
 		put_note(&printer, event);
+	if (event->type == EVENT_PENDING && lines->options.as_strace) {
+		text->open.width = printer.out->size - line_start;
+		text->open.key = thread_key(event);
+		text->open.entry = event->ts;
+		return;
+	}
 	if (event->tag && (event_is_call(event) || event->type == EVENT_PROBE)) {
 		put(&printer, " [tag ");
 		put_plain(&printer, event->tag);
@@ -329,13 +240,32 @@ static int text_write(struct sink *sink, const struct event *event)
 	put(&printer, "\n");
 	if (event->type == EVENT_CALL)
 		put_dump(&printer);
-	lines_put_stack(lines, &printer, put_stack);
-	return output_commit(&lines->output);
+	lines_put_stack(lines, &printer, put_text_stack);
+}
+
+static int text_write(struct sink *sink, const struct event *event)
+{
+	struct text_sink *text = container_of(sink, struct text_sink, lines.sink);
+	const struct print_options *options = &text->lines.options;
+
+	if (lines_begin(&text->lines, event) < 0)
+		return -1;
+	if (options->as_strace && !strace_would_see(options, event))
+		return 0;
+	if (follow(text, event))
+		put_line(text, event);
+	if (options->as_strace || options->comms || options->numbers)
+		seen_tasks_update(&text->prefix.tasks, event);
+	return output_commit(&text->lines.output);
 }
 
 static int text_finish(struct sink *sink)
 {
-	HASH_RELEASE(container_of(sink, struct text_sink, lines.sink)->unfinished, free);
+	struct text_sink *text = container_of(sink, struct text_sink, lines.sink);
+
+	break_open_line(text);
+	seen_tasks_deinit(&text->prefix.tasks);
+	HASH_RELEASE(text->unfinished, free);
 	return lines_finish(sink);
 }
 

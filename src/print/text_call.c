@@ -6,7 +6,20 @@
 
 enum { FIRST_RESTART_ERROR = 512, NO_IOCTL_ERROR = 515, LAST_RESTART_ERROR = 516 };
 
-void put_seconds(struct printer *printer, int64_t time, size_t width)
+void put_fraction(struct printer *printer, uint64_t time, enum precision precision)
+{
+	if (precision == PRECISION_S)
+		return;
+	put(printer, ".");
+	if (precision == PRECISION_MS)
+		put_padded(printer, time % SECOND / MILLISECOND, 10, 3, '0');
+	else if (precision == PRECISION_NS)
+		put_padded(printer, time % SECOND, 10, 9, '0');
+	else
+		put_padded(printer, time % SECOND / MICROSECOND, 10, 6, '0');
+}
+
+void put_seconds(struct printer *printer, int64_t time, size_t width, enum precision precision)
 {
 	uint64_t size = time < 0 ? -(uint64_t)time : (uint64_t)time;
 
@@ -15,8 +28,7 @@ void put_seconds(struct printer *printer, int64_t time, size_t width)
 		width = 0;
 	}
 	put_padded(printer, size / SECOND, 10, width, ' ');
-	put(printer, ".");
-	put_padded(printer, size % SECOND / MICROSECOND, 10, 6, '0');
+	put_fraction(printer, size, precision);
 }
 
 static void put_name(struct printer *printer)
@@ -164,6 +176,8 @@ static void put_result(struct printer *printer, const struct call_event *call)
 						    : " (flags ");
 		put_named(printer, names, (uint64_t)call->ret);
 		put(printer, ")");
+	} else if (call->row->action == DOES_FORK) {
+		put_pid(printer, call->ret);
 	} else {
 		buffer_put_int(printer->out, call->ret);
 		put_file(printer, call->result);
@@ -191,7 +205,7 @@ static void put_duration(struct printer *printer, const struct call_event *call)
 	if (!printer->options->durations || call->dur < 0 || !(call->flags & CALL_RETURNED))
 		return;
 	put(printer, call->flags & CALL_DUR_IS_BOUND ? " <at most " : " <");
-	put_seconds(printer, call->dur, 0);
+	put_seconds(printer, call->dur, 0, printer->options->duration_precision);
 	put(printer, ">");
 }
 
@@ -204,26 +218,34 @@ static void pad_to_column(struct printer *printer, size_t line_start)
 	printer->out->size += missing;
 }
 
-void put_call_line(struct printer *printer, size_t line_start, bool resumed)
+void put_call_line(struct printer *printer, size_t line_start, enum call_start start)
 {
 	const struct call_event *call = &printer->event->call;
 	size_t count = call->row->arg_count;
 	bool pending = printer->event->type == EVENT_PENDING;
 	bool returned = !pending && call->flags & CALL_RETURNED;
-	size_t split = resumed || !returned ? first_late_arg(call) : count;
+	bool is_clone = is_shown_as_clone(printer);
+	size_t split = start != START_NOT_WRITTEN || !returned ? first_late_arg(call) : count;
 
-	if (resumed) {
+	if (start == START_ON_EARLIER_LINE) {
 		put(printer, "<... ");
 		put_name(printer);
 		put(printer, " resumed>");
-	} else {
+	} else if (start == START_NOT_WRITTEN) {
 		put_name(printer);
 		put(printer, "(");
-		put_args(printer, 0, split);
+		if (is_clone)
+			put_clone_start(printer);
+		else
+			put_args(printer, 0, split);
 		if (split && split < count)
 			put(printer, ", ");
 	}
-	if (returned)
+	if (pending && printer->options->as_strace)
+		return;
+	if (returned && is_clone)
+		put_clone_end(printer);
+	else if (returned)
 		put_args(printer, split, count);
 	else if (pending || split < count)
 		put(printer, " <unfinished ...>");

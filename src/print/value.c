@@ -209,6 +209,8 @@ static void put_field(struct printer *printer, const struct field *field, uint64
 		put(printer, ", ");
 		put_hex(printer, value >> 32);
 		put(printer, "]}");
+	} else if (printer->options->as_strace) {
+		put_hex(printer, value);
 	} else {
 		put(printer, "{");
 		put_uint_member(printer, "u32", (uint32_t)value);

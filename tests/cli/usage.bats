@@ -29,13 +29,13 @@ refused() {
 }
 
 @test "what strace has and iotrace lacks is refused by name" {
-	for flag in -b -d -D -F -i -I -n -O -U -X -Y --daemonize --instruction-pointer --tips; do
+	for flag in -b -d -D -F -i -I -N -O -U -X --daemonize --instruction-pointer --tips; do
 		refused "strace's $flag is not supported; " "$flag" touch ran
 	done
 	refused "strace's -e raw= is not supported" -e raw=read touch ran
 	refused "strace's class '%memory'" -e trace=%memory touch ran
 	refused "'futex' is not an I/O call" -e trace=futex touch ran
-	refused "--json has nanoseconds" --syscall-times=ns touch ran
+	refused "choose from s, ms, us, ns" --syscall-times=minutes touch ran
 }
 
 @test "a bad value says what to give" {
@@ -106,8 +106,7 @@ refused() {
 	means -xx --strings-in-hex=all
 	means -yy --decode-fds=socket
 	means -tt --timestamps=format:time,precision:us
-	refused "paths are always shown" --decode-fds=none touch ran
-	refused "'unix,us'" --timestamps=ns touch ran
+	refused "choose from none, time, unix" --timestamps=calendar touch ran
 	refused "a list with commas" -e signal= touch ran
 	refused "use trace, signal" -e nonsense=1 touch ran
 }

@@ -33,7 +33,7 @@ shows() {
 @test "statx shows only the fields that were filled" {
 	shows statx stx_mtime=
 	lacks "$(grep 'statx(' lines)" stx_btime
-	same "$(calls lines.json 'map(select(.call == "statx").args.statxbuf | has("stx_btime"))')" '[false]'
+	same "$(calls lines.json 'map(select(.name == "statx").args.statxbuf | has("stx_btime"))')" '[false]'
 }
 
 @test "a malformed argument is shown as it is" {
@@ -58,7 +58,7 @@ shows() {
 	shows rt_sigtimedwait '{si_signo=SIGUSR1, si_code=SI_QUEUE,'
 	shows recvmsg "$(grep cmsg_type told)" \
 		'cmsg_data={ipi_ifindex=if_nametoindex("lo"), ipi_spec_dst=inet_addr("127.0.0.1"), ipi_addr=inet_addr("127.0.0.1")}'
-	same "$(calls lines.json 'map(select(.call == "waitid").args.infop.si_status)')" '[4]'
+	same "$(calls lines.json 'map(select(.name == "waitid").args.infop.si_status)')" '[4]'
 }
 
 @test "a saved trace shows them all alike" {
