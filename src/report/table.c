@@ -59,9 +59,9 @@ static char *name_of(const struct listing *listing, const struct row *row)
 				 counted(row->details->files, "file").text);
 	if (key[0] != '/' && row->comm)
 		return xasprintf("%s of %s", key, row->comm->data);
-	return xasprintf("%s%s%s", path_from(listing->page->cwd, key),
+	return xasprintf("%s%s%s%s", path_from(listing->page->cwd, key),
 			 row->kind == KIND_DIR && row->key->size > 1 ? "/" : "",
-			 row->counters.maps ? " (mapped)" : "");
+			 row->counters.maps ? " (mapped)" : "", row->deleted ? " (deleted)" : "");
 }
 
 static void add_row(struct listing *listing, const struct row *row)

@@ -21,6 +21,7 @@ struct capture_options {
 	struct string_list attach;	/* -p: each a pid, a name, or a comma list of them */
 	struct string_list environment; /* -E */
 	const char *user;		/* -u */
+	bool tree;			/* --tree: -p also takes the descendants that exist */
 	bool follow;			/* report child processes */
 	bool wait_for_children;		/* the user typed -f: do not end with the command */
 	int64_t duration;		/* 0 for no limit */

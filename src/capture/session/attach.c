@@ -4,12 +4,12 @@
 #include <linux/kcmp.h>
 #include <sched.h>
 #include <seccomp.h>
-#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "capture/session/deadline.h"
 #include "capture/session/run.h"
 #include "capture/session/seize.h"
 #include "capture/session/targets.h"
@@ -29,7 +29,8 @@ enum { MAX_ATTEMPTS = 50 };
 struct attach_session {
 	struct session session;
 	struct tracer *tracer;
-	struct targets targets;
+	struct pid_list targets; /* those that -p names */
+	int64_t refused;	 /* descendants that --tree could not take */
 	struct buffer command_line;
 	const char **command;
 	struct timer greeting;
@@ -97,13 +98,11 @@ static bool seize_thread(const struct tracer *tracer, pid_t tid)
 static pid_t seize_process(struct tracer *tracer, pid_t pid)
 {
 	struct task *first = NULL;
-	char directory[32];
 	int error = ESRCH;
 
-	snprintf(directory, sizeof(directory), "/proc/%d/task", pid);
 	for (bool found_new = true; found_new;) {
 		AUTO_FREE int *tids = NULL;
-		size_t count = proc_list(directory, &tids);
+		size_t count = family_threads(pid, &tids);
 
 		found_new = false;
 		for (size_t i = 0; i < count; i++) {
@@ -169,9 +168,31 @@ static void describe_waits(struct buffer *out, const struct process *process)
 	}
 }
 
+static void copy_targets(const struct attach_session *session, struct pid_list *copy)
+{
+	for (size_t i = 0; i < session->targets.count; i++)
+		pid_list_add(copy, session->targets.items[i]);
+}
+
+static void note_children_left_out(const struct attach_session *session)
+{
+	CLEANUP(pid_list_deinit) struct pid_list tree = {0};
+	size_t count = 0;
+
+	copy_targets(session, &tree);
+	targets_add_descendants(&tree);
+	for (size_t i = session->targets.count; i < tree.count; i++)
+		count += !task_find(session->tracer, tree.items[i]);
+	if (count)
+		notice("%zu child process%s running already and left out; --tree adds %s", count,
+		       count == 1 ? " is" : "es are", count == 1 ? "it" : "them");
+}
+
 static void greet(struct timer *timer)
 {
-	struct tracer *tracer = container_of(timer, struct attach_session, greeting)->tracer;
+	const struct attach_session *session = container_of(timer, struct attach_session, greeting);
+	struct tracer *tracer = session->tracer;
+	size_t descendants = 0;
 
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
 		if (task->is_attached && task->phase == TASK_NEW &&
@@ -185,34 +206,112 @@ static void greet(struct timer *timer)
 
 		if (!task->is_attached || task != task->process->threads)
 			continue;
+		if (!pid_list_has(&session->targets, task->process->pid)) {
+			descendants++;
+			continue;
+		}
 		DL_COUNT(task, thread, threads);
 		describe_waits(&waits, task->process);
 		notice("attached to %d (%s), %zu thread%s%s", task->process->pid,
 		       task->comm ? task->comm->data : "?", threads, threads == 1 ? "" : "s",
 		       buffer_string(&waits));
 	}
+	if (descendants)
+		notice("attached to %zu descendant%s too", descendants,
+		       descendants == 1 ? "" : "s");
+	if (!tracer->options->tree)
+		note_children_left_out(session);
+}
+
+static bool has_exited(pid_t pid)
+{
+	struct proc_status status;
+
+	return !proc_status(pid, &status) || (status.state == 'Z' && family_thread_count(pid) <= 1);
+}
+
+/* A list from pgrep is out of date at once. The last one left is refused as a single one is. */
+static void drop_exited_targets(struct pid_list *targets)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < targets->count; i++) {
+		pid_t pid = targets->items[i];
+
+		if ((kept || i + 1 < targets->count) && has_exited(pid))
+			notice("cannot attach to %d: no such process; going on without it", pid);
+		else
+			targets->items[kept++] = pid;
+	}
+	targets->count = kept;
+}
+
+/* The attempt has failed on task `tid`, with errno set. */
+static bool give_up_attempt(struct attach_session *session, pid_t tid)
+{
+	if (++session->attempts == MAX_ATTEMPTS)
+		run_of(session->tracer)->failed = seize_explain(session->tracer, tid) < 0;
+	return false;
+}
+
+/* A process may fork until it is seized, so the tree is read until it has no new member. */
+static bool seize_descendants(struct attach_session *session)
+{
+	CLEANUP(pid_list_deinit) struct pid_list tree = {0};
+	struct tracer *tracer = session->tracer;
+
+	session->refused = 0;
+	copy_targets(session, &tree);
+	for (bool seized_new = true; seized_new;) {
+		size_t next = tree.count;
+
+		seized_new = false;
+		for (targets_add_descendants(&tree); next < tree.count; next++) {
+			pid_t refused = seize_process(tracer, tree.items[next]);
+
+			seized_new |= !refused;
+			if (!refused)
+				continue;
+			if (errno == EDEADLK || task_find(tracer, tree.items[next]))
+				return give_up_attempt(session, refused);
+			if (is_no_loss(refused))
+				continue;
+			seize_explain(tracer, refused);
+			session->refused++;
+		}
+	}
+	return true;
 }
 
 /* It disturbs no task, so after a failure the end of the thread leaves all as it was. */
 static bool seize_all(struct attach_session *session)
 {
+	drop_exited_targets(&session->targets);
 	for (size_t i = 0; i < session->targets.count; i++) {
-		pid_t refused = seize_process(session->tracer, session->targets.pids[i]);
+		pid_t refused = seize_process(session->tracer, session->targets.items[i]);
 
-		if (refused && ++session->attempts == MAX_ATTEMPTS)
-			run_of(session->tracer)->failed =
-				seize_explain(session->tracer, refused) < 0;
 		if (refused)
-			return false;
+			return give_up_attempt(session, refused);
 	}
-	return true;
+	return !session->tracer->options->tree || seize_descendants(session);
+}
+
+/* One that has been in state D since the attach will not stop, so the detach is not to wait. */
+static void leave_uninterruptible_tasks(struct tracer *tracer)
+{
+	struct proc_status status;
+
+	for (struct task *task = tracer->tasks; task; task = task->hh.next)
+		if (task->is_attached && task->phase == TASK_NEW &&
+		    proc_status(task->tid, &status) && status.state == 'D')
+			task->in_syscall = true;
 }
 
 static void trace(void *context)
 {
 	struct attach_session *session = context;
 	struct tracer *tracer = session->tracer;
-	pid_t first = session->targets.pids[0];
+	struct extension *hangs = tracer->extensions[EXTENSION_HANGS];
 
 	if (!seize_all(session)) {
 		lifecycle_forget_all(tracer);
@@ -222,19 +321,38 @@ static void trace(void *context)
 		leaving_attach(task);
 		task_interrupt(task);
 	}
+	if (tracer->options->duration)
+		deadline_arm(tracer->options->duration);
+
+	pid_t first = session->targets.items[0];
+
 	run_start(tracer, first, read_command(session, first));
+	if (session->refused)
+		tracer_emit_gap(tracer, NULL,
+				(struct gap_event){GAP_UNTRACED,
+						   "descendants could not be attached to",
+						   session->refused, NONE});
 	if (!tracer->options->quiet)
 		timer_set(&tracer->timers, &session->greeting, clock_now() + GREETING_DELAY, greet);
 	loop_run(tracer);
 	timer_cancel(&tracer->timers, &session->greeting);
+	/* It looks at the blocked threads, some of which the detach will wake. */
+	if (hangs)
+		hangs->finish(hangs);
+	leave_uninterruptible_tasks(tracer);
 	loop_detach(tracer);
 }
 
 int attach_run(struct tracer *tracer)
 {
 	struct attach_session session = {.session.signalled = on_signalled, .tracer = tracer};
-	int status = targets_find(&session.targets, &tracer->options->attach);
+	const struct capture_options *given = tracer->options;
+	struct capture_options options = *given;
+	int status = targets_find(&session.targets, &options.attach);
 
+	/* A tree without the children that are still to come would be of little use. */
+	options.follow |= options.tree;
+	tracer->options = &options;
 	tracer->session = &session.session;
 	if (!status && run_open(tracer) < 0)
 		status = STATUS_TRACER_FAILED;
@@ -242,11 +360,13 @@ int attach_run(struct tracer *tracer)
 		while (!tracer->pipeline.emitter.started && !run_of(tracer)->failed)
 			if (loop_in_thread(trace, &session) < 0)
 				run_of(tracer)->failed = true;
+		run_of(tracer)->failed |= deadline_catch_up() < 0;
 		run_finish(tracer);
 		status = run_of(tracer)->failed ? STATUS_TRACER_FAILED : run_of(tracer)->verdict;
 	}
+	tracer->options = given;
 	tracer->session = NULL;
-	free(session.targets.pids);
+	pid_list_deinit(&session.targets);
 	free(session.command);
 	buffer_deinit(&session.command_line);
 	return status;

@@ -1,21 +1,14 @@
 #include "capture/session/targets.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/units.h"
+#include "tracee/peers.h"
 #include "tracee/proc.h"
 
 enum { COMM_SIZE = 15 };
-
-static void add(struct targets *targets, pid_t pid)
-{
-	for (size_t i = 0; i < targets->count; i++)
-		if (targets->pids[i] == pid)
-			return;
-	GROW(targets->pids, targets->capacity, targets->count + 1);
-	targets->pids[targets->count++] = pid;
-}
 
 /* The kernel cuts a name at 15 bytes, so a longer one must be in the first two arguments. */
 static bool has_name(pid_t pid, const char *name)
@@ -40,7 +33,7 @@ static bool has_name(pid_t pid, const char *name)
 
 /* Takes the user's own processes, or where there are none, others': the attach then says why not.
  */
-static int add_by_name(struct targets *targets, const char *name)
+static int add_by_name(struct pid_list *targets, const char *name)
 {
 	AUTO_FREE int *pids = NULL;
 	size_t count = proc_list("/proc", &pids);
@@ -54,14 +47,14 @@ static int add_by_name(struct targets *targets, const char *name)
 		    !proc_status(pids[i], &status) || status.state == 'Z')
 			continue;
 		if (geteuid() == 0 || status.uid == geteuid()) {
-			add(targets, pids[i]);
+			pid_list_add(targets, pids[i]);
 			found = true;
 		} else {
 			foreign = pids[i];
 		}
 	}
 	if (!found && foreign)
-		add(targets, foreign);
+		pid_list_add(targets, foreign);
 	if (found || foreign)
 		return STATUS_OK;
 	notice("cannot attach to %s: no process has exactly that name; see ps for its name or id",
@@ -69,7 +62,7 @@ static int add_by_name(struct targets *targets, const char *name)
 	return STATUS_TRACER_FAILED;
 }
 
-static int add_word(struct targets *targets, const char *word)
+static int add_word(struct pid_list *targets, const char *word)
 {
 	struct proc_status status;
 	uint64_t id;
@@ -81,11 +74,11 @@ static int add_word(struct targets *targets, const char *word)
 		return STATUS_USAGE;
 	}
 	/* A thread's id stands for its process. */
-	add(targets, proc_status((pid_t)id, &status) ? status.pid : (pid_t)id);
+	pid_list_add(targets, proc_status((pid_t)id, &status) ? status.pid : (pid_t)id);
 	return STATUS_OK;
 }
 
-int targets_find(struct targets *targets, const struct string_list *specifications)
+int targets_find(struct pid_list *targets, const struct string_list *specifications)
 {
 	int status = STATUS_OK;
 
@@ -103,4 +96,32 @@ int targets_find(struct targets *targets, const struct string_list *specificatio
 		return status;
 	notice("-p names no process; give a process id or a program's name");
 	return STATUS_USAGE;
+}
+
+static void add_readers(struct fd_index *index, int fd, struct pid_list *readers)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode))
+		peers_of_pipe(index,
+			      &(struct file){.device = status.st_dev, .inode = status.st_ino},
+			      false, readers);
+}
+
+void targets_add_descendants(struct pid_list *targets)
+{
+	CLEANUP(family_deinit) struct family family = {0};
+	CLEANUP(fd_index_deinit) struct fd_index index = {0};
+	CLEANUP(pid_list_deinit) struct pid_list readers = {0};
+	size_t kept = targets->count;
+
+	family_add_descendants(&family, targets);
+	if (kept == targets->count)
+		return;
+	add_readers(&index, STDOUT_FILENO, &readers);
+	add_readers(&index, STDERR_FILENO, &readers);
+	for (size_t i = kept; i < targets->count; i++)
+		if (!pid_list_has(&readers, targets->items[i]))
+			targets->items[kept++] = targets->items[i];
+	targets->count = kept;
 }

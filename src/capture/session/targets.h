@@ -2,11 +2,13 @@
 #pragma once
 
 #include "capture/core/options.h"
-
-struct targets {
-	pid_t *pids; /* of processes, each once; the caller frees them */
-	size_t count, capacity;
-};
+#include "tracee/family.h"
 
 /* Returns STATUS_OK, or the status to end with after printing why. */
-int targets_find(struct targets *targets, const struct string_list *specifications);
+int targets_find(struct pid_list *targets, const struct string_list *specifications);
+
+/*
+ * Adds the descendants of the targets, but for iotrace, its own children and those that read its
+ * output: a reader that waits at a stop for a tracer that waits to write would hang them both.
+ */
+void targets_add_descendants(struct pid_list *targets);
