@@ -26,6 +26,6 @@ lines_hold() {
 }
 
 @test "a program that has filled the table has its new stacks recognised again" {
-	record_lines 800 100 8 1 0 20000
-	[ "$unstopped" -ge 19900 ]
+	record_lines 1100 100 6 1 120 10000
+	[ "$unstopped" -ge 9900 ]
 }

@@ -29,10 +29,12 @@ static void claim(const struct heap_pages *heap, struct heap_page *page, uint64_
 static void read_ahead(struct heap_pages *heap)
 {
 	struct heap_page *pages[HEAP_PAGES_AHEAD];
-	struct iovec from[HEAP_PAGES_AHEAD];
-	struct iovec into[HEAP_PAGES_AHEAD];
+	struct iovec from[HEAP_PAGES_AHEAD] = {0};
+	struct iovec into[HEAP_PAGES_AHEAD] = {0};
 	size_t count = heap->used_count;
 
+	if (!count)
+		return;
 	for (size_t i = 0; i < count; i++) {
 		pages[i] = slot_for(heap, heap->used[i]);
 		claim(heap, pages[i], heap->used[i]);
@@ -49,7 +51,7 @@ const uint8_t *heap_pages_get(struct heap_pages *heap, pid_t tid, uint64_t walk_
 {
 	if (heap->walk_number != walk_number) {
 		heap->walk_number = walk_number;
-		if (heap->tid == tid && heap->used_count)
+		if (heap->tid == tid)
 			read_ahead(heap);
 		heap->tid = tid;
 		heap->used_count = 0;
