@@ -19,24 +19,24 @@ struct names_sink {
 };
 
 /* A member of a set of borrowed strings: a trace may have millions. */
-struct name {
+struct known_name {
 	UT_hash_handle hh;
 };
 
-static bool has_name(const struct name *set, const char *text, size_t size)
+static bool has_name(const struct known_name *set, const char *text, size_t size)
 {
-	const struct name *name;
+	const struct known_name *name;
 
 	HASH_FIND(hh, set, text, size, name);
 	return name;
 }
 
-static void add_name(struct names *names, struct name **set, const char *text, size_t size)
+static void add_name(struct names *names, struct known_name **set, const char *text, size_t size)
 {
 	if (has_name(*set, text, size))
 		return;
 
-	struct name *name = arena_alloc(&names->arena, sizeof(*name));
+	struct known_name *name = arena_alloc(&names->arena, sizeof(*name));
 
 	HASH_ADD_KEYPTR(hh, *set, text, size, name);
 }

@@ -8,7 +8,7 @@
 struct names {
 	struct row_table pids;	    /* as text */
 	struct row_table temporary; /* paths made in the way of mkstemp and mkdtemp */
-	struct name *paths, *words; /* they point into the result's keys */
+	struct known_name *paths, *words; /* they point into the result's keys */
 	struct arena arena;
 	const char *cwd;
 };
