@@ -18,7 +18,8 @@ may_use() {
 	report | redact) echo "$events filetree analyze" ;;
 	capture/core) echo "$core" ;;
 	capture/stops | capture/stacks | capture/inject) echo "$core" ;;
-	capture/async | capture/probe | capture/account | capture/diagnosis) echo "$core capture/stacks" ;;
+	capture/async | capture/probe | capture/account) echo "$core capture/stacks" ;;
+	capture/diagnosis) echo "$core capture/stacks capture/account" ;;
 	capture/recorder/resident) echo base tracee ;;
 	capture/recorder/x86_64) echo "$events model tracee capture/recorder/resident" ;;
 	capture/recorder)

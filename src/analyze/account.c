@@ -277,6 +277,8 @@ static void add_usage(struct account *account, const struct event *event)
 	int64_t ready =
 		MAX(bounded(used->running) + bounded(used->queued) - thread->cpu_in_calls, 0);
 
+	add_saturating(&account->running, bounded(used->running));
+	add_saturating(&account->queued, bounded(used->queued));
 	/* The kernel's time may be that of the calls which were left out. */
 	if (event->run->flags & RUN_FILTERED)
 		ready = MAX(ready - bounded(used->system), 0);
@@ -352,6 +354,10 @@ void account_conclude(struct account *account, struct analysis_result *result, i
 	for (size_t i = 0; i < account->channels.table.count; i++)
 		channel_at(&account->channels, i)->share = 0;
 	timeline_share(&timeline, window, complete, result->account, credit_channel);
+	result->interference =
+		result->account[PART_TRACING] +
+		(int64_t)((double)result->account[PART_CPU] * (double)account->queued /
+			  MAX((double)account->running + (double)account->queued, 1.0));
 	result->has_usage = timeline.has_rounds;
 	result->totals.counters.disk_read =
 		MAX(result->totals.counters.disk_read, account->disk_read);

@@ -18,7 +18,8 @@ struct account {
 	struct channels channels;
 	struct thread_account *threads, *latest;
 	struct blame files, locks;
-	int64_t fault_time; /* of all threads */
+	int64_t fault_time; /* of all threads, as are the next two */
+	int64_t running, queued;
 	int64_t disk_read, major_faults;
 	struct {
 		int64_t calls, time;

@@ -171,6 +171,7 @@ struct analysis_result {
 
 	bool has_usage;		     /* the trace has CPU times, faults and bytes from storage */
 	int64_t account[PART_COUNT]; /* these add up to `wall` */
+	int64_t interference;	     /* of that, what tracing and a busy machine have added */
 	/* Sentences that quote names as they are: escape them for the output. */
 	char *verdict;
 	char *bottleneck; /* of a pipeline; or NULL */

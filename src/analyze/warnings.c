@@ -60,7 +60,7 @@ void warnings_conclude(struct warnings *warnings, struct analysis_result *result
 	if (warnings->filtered)
 		add_line(warnings, xstrdup("a filter left calls out: the figures and findings "
 					   "cover only the rest"));
-	if (stops_cost_much(&warnings->stops, result->run_time))
+	if (stops_cost_much(&warnings->stops, result->run_time - result->interference))
 		add_line(warnings, stops_explain(&warnings->stops));
 	result->warnings = warnings->lines;
 	result->warning_count = warnings->count;

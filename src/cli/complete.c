@@ -29,7 +29,7 @@ static const struct {
 	{"abbrev", "all none"},
 	{"fail-above", "calls= errors= reads= writes= opens= syncs= bytes= time="},
 	{"speed", "original max"},
-	{"by", "file dir process thread call site fstype tag"},
+	{"by", "file dir process program thread peer call site fstype tag"},
 	{"fail-on",
 	 "small-reads small-writes reread reopen repeated-stat failed-lookups sync-storm "
 	 "fd-leak random-access busy-poll lock-wait slow-call"},

@@ -40,7 +40,7 @@ static int64_t minor_limit(const struct analysis_result *result)
 
 	if (run < TELLING_RUN_MIN)
 		return 0;
-	run = MAX(run - result->removed, 0);
+	run = MAX(run - MAX(result->removed, result->interference), 0);
 	for (size_t i = 0; i < result->finding_count; i++)
 		if (result->findings[i].is_wait)
 			run = MAX(run - result->findings[i].saving, 0);

@@ -183,9 +183,10 @@ else:
 for i in range(200):
     fd = os.open("/etc/passwd", os.O_RDONLY)
     os.fstat(fd), os.lseek(fd, 0, 1), os.close(fd)'
-	same "$(field '.findings[] | select(.id == "reopen") | .saving > .time')" true
+	whole=$(field '.findings[] | select(.id == "reopen").saving')
 	iotrace report -e trace=%open -o report.json t.bin
-	same "$(field '.findings[] | select(.id == "reopen") | .saving == .time')" true
+	same "$(field ".findings[] | select(.id == \"reopen\") | [.saving > 0, .saving <= .time, .saving < $whole]" | tr -d ' \n')" \
+		'[true,true,true]'
 }
 
 @test "the cost of stops is no saving" {

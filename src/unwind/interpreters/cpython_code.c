@@ -187,7 +187,7 @@ enum cpython_naming cpython_name_frame(struct cpython *python, struct interprete
 		.proves = interpreter_is_proving(walk) &&
 			  !interpreter_module_holds(&python->module, running->code),
 	};
-	int64_t offset;
+	int64_t offset = 0;
 
 	if (!is_code(python, walk, running->code))
 		return NAMING_FAILED;
