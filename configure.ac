@@ -53,6 +53,17 @@ NEED([ZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
 NEED([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
 AS_IF([test "$host_cpu" = x86_64], [NEED([CAPSTONE], [capstone], [libcapstone-dev], [capstone-devel])])
 
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_MSG_CHECKING([whether the C library and the kernel's headers need src/base/compat.h])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[
+#include <features.h>
+#include <linux/close_range.h>
+#if !__GLIBC_PREREQ(2, 30) || !defined(CLOSE_RANGE_CLOEXEC)
+#error
+#endif
+]])], [AC_MSG_RESULT([no])],
+	[AC_MSG_RESULT([yes]); AC_SUBST([COMPAT_CPPFLAGS], ['-include $(srcdir)/src/base/compat.h'])])
+
 AC_CHECK_HEADER([uthash.h], [],
 	[AC_MSG_ERROR([uthash is missing: install uthash-dev (Debian) or uthash-devel (Fedora)])])
 AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([IBERTY_LIBS], [-liberty])],

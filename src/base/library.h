@@ -20,6 +20,7 @@ struct library {
 	const char *packages;
 	const struct late_function *functions; /* up to one without a name */
 	bool loaded;
+	bool missing; /* it is not looked for again */
 };
 
 /* Comes before any call of its functions, and before threads. -1 after printing why. */

@@ -210,9 +210,9 @@ static bool infer_flags(struct io_uring_params *params, struct ring_view *view, 
 	if ((info && strstr(info, ", e0:")) ||
 	    mappings.sqes_size > roundup(params->sq_entries * sizeof(struct io_uring_sqe),
 					 (size_t)getpagesize()))
-		params->flags |= IORING_SETUP_SQE128;
+		params->flags |= SETUP_SQE128;
 	if ((info && strstr(info, ", extra1:")) || has_large_cqes(params, &memory, posted)) {
-		params->flags |= IORING_SETUP_CQE32;
+		params->flags |= SETUP_CQE32;
 		cqe_size *= 2;
 	}
 	return infer_array(params, &memory, cqe_size, view->ring->sq_seen, next_index(info));

@@ -66,31 +66,31 @@ static const struct opcode_layout forms[] = {
 	[IORING_OP_STATX] = {CALL_statx, {NUMBER, ADDR, FLAGS, LEN, OFF}, 0},
 	[IORING_OP_RENAMEAT] = {CALL_renameat2, {NUMBER, ADDR, LEN_INT, OFF, FLAGS}, 0},
 	[IORING_OP_UNLINKAT] = {CALL_unlinkat, {NUMBER, ADDR, FLAGS}, 0},
-	[IORING_OP_MKDIRAT] = {CALL_mkdirat, {NUMBER, ADDR, LEN}, 0},
-	[IORING_OP_SYMLINKAT] = {CALL_symlinkat, {ADDR, NUMBER, OFF}, 0},
-	[IORING_OP_LINKAT] = {CALL_linkat, {NUMBER, ADDR, LEN_INT, OFF, FLAGS}, 0},
-	[IORING_OP_FSETXATTR] = {CALL_fsetxattr, {FD, ADDR, OFF, LEN, FLAGS}, 0},
-	[IORING_OP_SETXATTR] = {CALL_setxattr, {ADDR3, ADDR, OFF, LEN, FLAGS}, 0},
-	[IORING_OP_FGETXATTR] = {CALL_fgetxattr, {FD, ADDR, OFF, LEN}, 0},
-	[IORING_OP_GETXATTR] = {CALL_getxattr, {ADDR3, ADDR, OFF, LEN}, 0},
+	[OPCODE_MKDIRAT] = {CALL_mkdirat, {NUMBER, ADDR, LEN}, 0},
+	[OPCODE_SYMLINKAT] = {CALL_symlinkat, {ADDR, NUMBER, OFF}, 0},
+	[OPCODE_LINKAT] = {CALL_linkat, {NUMBER, ADDR, LEN_INT, OFF, FLAGS}, 0},
+	[OPCODE_FSETXATTR] = {CALL_fsetxattr, {FD, ADDR, OFF, LEN, FLAGS}, 0},
+	[OPCODE_SETXATTR] = {CALL_setxattr, {ADDR3, ADDR, OFF, LEN, FLAGS}, 0},
+	[OPCODE_FGETXATTR] = {CALL_fgetxattr, {FD, ADDR, OFF, LEN}, 0},
+	[OPCODE_GETXATTR] = {CALL_getxattr, {ADDR3, ADDR, OFF, LEN}, 0},
 
-	[IORING_OP_SOCKET] = {CALL_socket, {NUMBER, OFF_INT, LEN}, DIRECT},
+	[OPCODE_SOCKET] = {CALL_socket, {NUMBER, OFF_INT, LEN}, DIRECT},
 	[OPCODE_BIND] = {CALL_bind, {FD, ADDR, OFF_INT}, 0},
 	[OPCODE_LISTEN] = {CALL_listen, {FD, LEN_INT}, 0},
 	[IORING_OP_ACCEPT] = {CALL_accept4, {FD, ADDR, OFF, FLAGS}, DIRECT},
 	[IORING_OP_CONNECT] = {CALL_connect, {FD, ADDR, OFF_INT}, 0},
 	[IORING_OP_SHUTDOWN] = {CALL_shutdown, {FD, LEN}, 0},
 	[IORING_OP_SEND] = {CALL_sendto, {FD, ADDR, LEN, FLAGS, OFF, ADDR_LEN}, 0},
-	[IORING_OP_SEND_ZC] = {CALL_sendto, {FD, ADDR, LEN, FLAGS, OFF, ADDR_LEN}, ZERO_COPY},
+	[OPCODE_SEND_ZC] = {CALL_sendto, {FD, ADDR, LEN, FLAGS, OFF, ADDR_LEN}, ZERO_COPY},
 	[IORING_OP_SENDMSG] = {CALL_sendmsg, {FD, ADDR, FLAGS}, 0},
-	[IORING_OP_SENDMSG_ZC] = {CALL_sendmsg, {FD, ADDR, FLAGS}, ZERO_COPY},
+	[OPCODE_SENDMSG_ZC] = {CALL_sendmsg, {FD, ADDR, FLAGS}, ZERO_COPY},
 	[IORING_OP_RECV] = {CALL_recvfrom, {FD, ADDR, LEN, FLAGS}, 0},
 	[IORING_OP_RECVMSG] = {CALL_recvmsg, {FD, ADDR, FLAGS}, 0},
 	[IORING_OP_EPOLL_CTL] = {CALL_epoll_ctl, {NUMBER, LEN, OFF_INT, ADDR}, 0},
 
 	[IORING_OP_POLL_ADD] = ON_FD,
-	[IORING_OP_MSG_RING] = ON_FD,
-	[IORING_OP_URING_CMD] = ON_FD,
+	[OPCODE_MSG_RING] = ON_FD,
+	[OPCODE_URING_CMD] = ON_FD,
 	[OPCODE_URING_CMD128] = ON_FD,
 	[OPCODE_FIXED_FD_INSTALL] = ON_FD,
 	[OPCODE_RECV_ZC] = ON_FD,
@@ -121,13 +121,13 @@ static uint64_t value_of(const struct io_uring_sqe *sqe, enum field field)
 		[NUMBER] = (uint64_t)sqe->fd,
 		[FD_IN] = (uint64_t)sqe->splice_fd_in,
 		[ADDR] = sqe->addr,
-		[ADDR3] = sqe->addr3,
+		[ADDR3] = sqe_addr3(sqe),
 		[OFF] = sqe->off,
 		[OFF_INT] = (uint64_t)(int32_t)sqe->off,
 		[LEN] = sqe->len,
 		[LEN_INT] = (uint64_t)(int32_t)sqe->len,
 		[ADDR_OR_LEN] = sqe->addr ? sqe->addr : sqe->len,
-		[ADDR_LEN] = sqe->addr_len,
+		[ADDR_LEN] = (uint16_t)sqe->file_index /* the same bytes */,
 		[FLAGS] = sqe->open_flags,
 		[SPLICE_FLAGS] = sqe->splice_flags & ~SPLICE_F_FD_IN_FIXED,
 		[OPCODE] = sqe->opcode,
@@ -206,11 +206,11 @@ static uint32_t message_overhead(struct task *task, const struct io_uring_sqe *s
 	uint32_t name = 0;
 	uint32_t control = 0;
 
-	if (sqe->opcode != IORING_OP_RECVMSG || !(sqe->ioprio & IORING_RECV_MULTISHOT) ||
+	if (sqe->opcode != IORING_OP_RECVMSG || !(sqe->ioprio & RECV_MULTISHOT) ||
 	    !read_whole(task, sqe->addr + NAMELEN_WORD * word, &name, sizeof(name)) ||
 	    !read_whole(task, sqe->addr + CONTROLLEN_WORD * word, &control, sizeof(control)))
 		return 0;
-	return (uint32_t)sizeof(struct io_uring_recvmsg_out) + name + control;
+	return RECVMSG_OUT_SIZE + name + control;
 }
 
 static bool is_multishot(const struct io_uring_sqe *sqe)
@@ -219,10 +219,10 @@ static bool is_multishot(const struct io_uring_sqe *sqe)
 	case IORING_OP_POLL_ADD:
 		return sqe->len & IORING_POLL_ADD_MULTI;
 	case IORING_OP_ACCEPT:
-		return sqe->ioprio & IORING_ACCEPT_MULTISHOT;
+		return sqe->ioprio & ACCEPT_MULTISHOT;
 	case IORING_OP_RECV:
 	case IORING_OP_RECVMSG:
-		return sqe->ioprio & IORING_RECV_MULTISHOT;
+		return sqe->ioprio & RECV_MULTISHOT;
 	default:
 		return sqe->opcode == OPCODE_READ_MULTISHOT || sqe->opcode == OPCODE_RECV_ZC;
 	}
@@ -254,7 +254,7 @@ struct request *request_from_sqe(struct ring *ring, struct task *task,
 	struct request *request = transfers ? new_transfer(ring, task, sqe, form.traits)
 					    : new_other(task, sqe, &form);
 
-	request->silent = sqe->flags & IOSQE_CQE_SKIP_SUCCESS;
+	request->silent = sqe->flags & SQE_SKIP_SUCCESS;
 	request->repeats = is_multishot(sqe);
 	request->zero_copy = form.traits & ZERO_COPY;
 	request->picks_buffer = sqe->flags & IOSQE_BUFFER_SELECT &&
@@ -265,7 +265,7 @@ struct request *request_from_sqe(struct ring *ring, struct task *task,
 		request->call->fetch.string_limit = 0;
 	if (form.traits & DIRECT && sqe->file_index) {
 		request->slots = &ring->slots;
-		if (sqe->file_index != IORING_FILE_INDEX_ALLOC)
+		if (sqe->file_index != FILE_INDEX_ALLOC)
 			request->slot = (int)((sqe->file_index - 1) & INT32_MAX);
 	}
 	resolve(request, ring, task, sqe, &form);

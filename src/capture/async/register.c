@@ -101,9 +101,9 @@ void ring_registered(struct ring *ring, struct task *task, const struct call_eve
 		return;
 	case IORING_UNREGISTER_FILES:
 		return slots_clear(&ring->slots);
-	case IORING_REGISTER_RING_FDS:
-	case IORING_UNREGISTER_RING_FDS:
-		return update_indexes(task, address, result, opcode == IORING_REGISTER_RING_FDS);
+	case REGISTER_RING_FDS:
+	case UNREGISTER_RING_FDS:
+		return update_indexes(task, address, result, opcode == REGISTER_RING_FDS);
 	case REGISTER_RESIZE_RINGS:
 		return resize(ring, task, address);
 	default:
@@ -116,15 +116,15 @@ static void send_message(const struct fd_table *slots, struct task *task,
 			 const struct io_uring_sqe *sqe)
 {
 	struct ring *target = ring_discover(async_of(task), task, sqe->fd);
-	bool sends_file = sqe->addr == IORING_MSG_SEND_FD;
+	bool sends_file = sqe->addr == RING_MESSAGE_SEND_FD;
 
 	if (!target)
 		return;
 	queue_mark_ambiguous(&target->queue, (struct request_key){.data = sqe->off},
 			     sends_file ? INT64_MAX : (int64_t)(int32_t)sqe->len + 1);
-	if (sends_file && sqe->file_index != IORING_FILE_INDEX_ALLOC)
+	if (sends_file && sqe->file_index != FILE_INDEX_ALLOC)
 		slots_set(&target->slots, (int64_t)sqe->file_index - 1,
-			  description_ref(slots_get(slots, (int64_t)sqe->addr3)));
+			  description_ref(slots_get(slots, (int64_t)sqe_addr3(sqe))));
 }
 
 /* A thread with no ring can send one too, and its completion may be read before this returns. */
@@ -133,7 +133,8 @@ void ring_registering(struct task *task, const struct call_event *call)
 	struct io_uring_sqe sqe;
 
 	if (call->args[1].value == REGISTER_SEND_MSG_RING &&
-	    read_whole(task, call->args[2].value, &sqe, sizeof(sqe)) && sqe.addr == IORING_MSG_DATA)
+	    read_whole(task, call->args[2].value, &sqe, sizeof(sqe)) &&
+	    sqe.addr == RING_MESSAGE_DATA)
 		send_message(NULL, task, &sqe);
 }
 
@@ -149,7 +150,7 @@ void ring_entry_effects(struct ring *ring, struct task *task, const struct io_ur
 		slots_set(&ring->slots, slot, NULL);
 		return slots_set(&ring->slots, sqe->file_index ? slot + 1 : NONE, NULL);
 	case IORING_OP_FILES_UPDATE:
-		if ((uint32_t)sqe->off == IORING_FILE_INDEX_ALLOC)
+		if ((uint32_t)sqe->off == FILE_INDEX_ALLOC)
 			return;
 		request->refill = (struct refill){&ring->slots, (uint32_t)sqe->off, sqe->len};
 		return update_slots(ring, task, request->refill.first, sqe->addr, sqe->len);
@@ -159,7 +160,7 @@ void ring_entry_effects(struct ring *ring, struct task *task, const struct io_ur
 		if (slots_get(&ring->slots, sqe->fd))
 			slots_get(&ring->slots, sqe->fd)->unseen_moves = true;
 		return;
-	case IORING_OP_MSG_RING:
+	case OPCODE_MSG_RING:
 		return send_message(&ring->slots, task, sqe);
 	default:
 		return;

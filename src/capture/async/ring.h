@@ -36,12 +36,12 @@ struct ring_state {
 
 static inline size_t ring_sqe_size(const struct ring *ring)
 {
-	return sizeof(struct io_uring_sqe) << !!(ring->params.flags & IORING_SETUP_SQE128);
+	return sizeof(struct io_uring_sqe) << !!(ring->params.flags & SETUP_SQE128);
 }
 
 static inline size_t ring_cqe_size(const struct ring *ring)
 {
-	return sizeof(struct io_uring_cqe) << !!(ring->params.flags & IORING_SETUP_CQE32);
+	return sizeof(struct io_uring_cqe) << !!(ring->params.flags & SETUP_CQE32);
 }
 
 bool is_ring(const struct description *description);

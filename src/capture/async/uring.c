@@ -60,7 +60,7 @@ bool uring_collect(struct ring_view *view, struct task *task, bool prompt, struc
 		struct io_uring_cqe cqe;
 
 		memcpy(&cqe, copy + (count - left) * size, sizeof(cqe));
-		if (!(cqe.flags & (IORING_CQE_F_NOTIF | CQE_SKIP)))
+		if (!(cqe.flags & (CQE_NOTIF | CQE_SKIP)))
 			queue_complete(&ring->queue,
 				       &(struct completion){
 					       .key.data = cqe.user_data,
@@ -232,7 +232,7 @@ void uring_entered(struct task *task, struct open_call *call)
 {
 	const struct arg *args = call->model.event.args;
 	bool enters = call->model.event.row->id == CALL_io_uring_enter;
-	bool indexed = enters ? args[3].value & IORING_ENTER_REGISTERED_RING
+	bool indexed = enters ? args[3].value & ENTER_REGISTERED_RING
 			      : args[1].value & REGISTER_USE_REGISTERED_RING;
 	struct async_task *own = async_task_of(task);
 
