@@ -51,6 +51,7 @@ NEED([UNWIND], [libunwind-ptrace libunwind-generic], [libunwind-dev], [libunwind
 NEED([DW], [libdw libelf], [libdw-dev], [elfutils-devel])
 NEED([ZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
 NEED([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
+NEED([NCURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
 AS_IF([test "$host_cpu" = x86_64], [NEED([CAPSTONE], [capstone], [libcapstone-dev], [capstone-devel])])
 
 AC_SEARCH_LIBS([dlopen], [dl])

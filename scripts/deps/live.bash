@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+build+=(libncurses-dev)
+test+=(tmux)
