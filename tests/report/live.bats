@@ -97,7 +97,8 @@ viewer() {
 	sees 'CALLS/s.*PEER'
 	sees "clients of 127.0.0.1:$(cat port)\$"
 	press Enter
-	sees '^Replies +40,'
+	# The program is at both ends, so each reply counts twice.
+	sees '^Replies +80,'
 	sees ' sendto +1 '
 	press / C-u Enter 3
 	sees '^>.* [0-9]+ watched$'
