@@ -2,6 +2,8 @@
 
 #include "analyze/rows.h"
 #include "analyze/wording.h"
+#include "base/match.h"
+#include "event/filter.h"
 
 void warnings_add_gap(struct warnings *warnings, const struct gap_event *gap)
 {
@@ -35,6 +37,19 @@ static char *word_gap(const struct gap_sum *sum)
 	return xasprintf("%s)", buffer_string(&line));
 }
 
+/* Where the window of time that was asked for is gone, nothing else is worth a verdict. */
+static void add_gap_line(struct warnings *warnings, const struct gap_sum *sum,
+			 struct analysis_result *result)
+{
+	bool is_window = has_prefix(sum->reason, WINDOW_NOT_HELD);
+
+	add_line(warnings, is_window ? xstrdup(sum->reason) : word_gap(sum));
+	if (!is_window || result->totals.counters.calls)
+		return;
+	free(result->verdict);
+	result->verdict = xstrdup(sum->reason);
+}
+
 static void add_count(struct warnings *warnings, int64_t count, const char *noun, const char *fact)
 {
 	if (count > 0)
@@ -46,7 +61,7 @@ void warnings_conclude(struct warnings *warnings, struct analysis_result *result
 	while (warnings->count)
 		free(warnings->lines[--warnings->count]);
 	for (size_t i = 0; i < ARRAY_SIZE(warnings->gaps) && warnings->gaps[i].reason; i++)
-		add_line(warnings, word_gap(&warnings->gaps[i]));
+		add_gap_line(warnings, &warnings->gaps[i], result);
 	if (ended)
 		add_count(warnings, (int64_t)result->runs - (int64_t)warnings->whole_runs, "trace",
 			  "without an end: the last calls may be missing");

@@ -1,8 +1,11 @@
 /* The options whose value is a length of time or a point in it. */
+#include <sys/stat.h>
+
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/setters.h"
+#include "store/trace_end.h"
 
 /* A smaller number without a unit is more likely meant as seconds. */
 enum { LEAST_BARE_ROTATE_SIZE = 4096 };
@@ -107,8 +110,46 @@ static bool parse_moment(const char *text, struct moment *moment)
 	return (rest && !*rest) || parse_date(text, moment);
 }
 
+static int find_end(const void *context, int64_t *end)
+{
+	const struct options *options = context;
+	bool has_end = !options->after_dashes || options->command != COMMAND_REPORT;
+	struct read_options read = {.force = options->read.force};
+	struct stat status;
+
+	/* A stream can be read only once. */
+	for (size_t i = 0; i < options->operand_count; i++)
+		has_end &= strcmp(options->operands[i], "-") != 0 &&
+			   stat(options->operands[i], &status) == 0 &&
+			   (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+	if (!has_end || !options->operand_count)
+		return fail(
+			"a time before the end needs a saved trace; save one with -o trace.bin");
+	return traces_find_end((const char *const *)options->operands, options->operand_count,
+			       &read, end);
+}
+
+static int set_moment_from_end(const struct option_setting *setting, int64_t before)
+{
+	struct options *options = setting->options;
+
+	if (options->command == COMMAND_TRACE || options->command == COMMAND_COMPARE)
+		return fail(
+			"%s %s counts from the end of a saved trace, in replay and report; give "
+			"a time since the start",
+			setting->spelled, setting->value);
+	*(struct moment *)setting->field = (struct moment){MOMENT_FROM_END, -before};
+	options->filter.find_end = find_end;
+	options->filter.end_context = options;
+	return 0;
+}
+
 int set_moment(const struct option_setting *setting)
 {
+	int64_t before;
+
+	if (setting->value[0] == '-' && parse_time(setting->value + 1, SECOND, &before))
+		return set_moment_from_end(setting, before);
 	if (!parse_moment(setting->value, setting->field))
 		return refuse_value(setting,
 				    "a time since the start, such as 1.5s, or a clock time, "

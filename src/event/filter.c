@@ -1,6 +1,7 @@
 #include "event/filter.h"
 
 #include "base/clock.h"
+#include "base/error.h"
 
 #define DAY (86400 * SECOND)
 
@@ -11,7 +12,13 @@ struct filter {
 	bool drops_io;
 	bool has_window;
 	int64_t since, until; /* as `ts` */
-	struct run **runs;    /* by index: copies that carry RUN_FILTERED */
+	int64_t end;	      /* on the wall clock, if a moment counts from it */
+	struct held_range {
+		const struct run *run; /* of the latest event */
+		int64_t first, last;
+		bool has_events, starts_late, has_ended, is_judged;
+	} held;
+	struct run **runs; /* by index: copies that carry RUN_FILTERED */
 	size_t run_capacity;
 };
 
@@ -24,17 +31,21 @@ bool filter_drops_io(const struct filter_options *options)
 		if (usual.has[id] && !options->calls->has[id])
 			return true;
 	return options->paths || options->hidden_outcomes || options->slower_than ||
-	       options->since.kind || options->until.kind;
+	       options->since.kind || options->until.kind || options->pids.given ||
+	       options->fds.given;
 }
 
 /* Wide arithmetic, since a stored trace may give any start. */
-static int64_t moment_to_ts(const struct moment *moment, const struct run *run, int64_t unset)
+static int64_t moment_to_ts(const struct moment *moment, const struct run *run, int64_t end,
+			    int64_t unset)
 {
 	__int128 origin = (__int128)run->start - run->shift;
 	__int128 ts = moment->time;
 
 	if (moment->kind == MOMENT_UNSET)
 		return unset;
+	if (moment->kind == MOMENT_FROM_END)
+		ts += end;
 	if (moment->kind != MOMENT_ELAPSED)
 		ts -= origin;
 	if (moment->kind == MOMENT_LOCAL || moment->kind == MOMENT_TIME_OF_DAY)
@@ -53,8 +64,8 @@ static void place_window(struct filter *filter, const struct run *run)
 	const struct filter_options *options = &filter->options;
 
 	filter->has_window = true;
-	filter->since = moment_to_ts(&options->since, run, INT64_MIN);
-	filter->until = moment_to_ts(&options->until, run, INT64_MAX);
+	filter->since = moment_to_ts(&options->since, run, filter->end, INT64_MIN);
+	filter->until = moment_to_ts(&options->until, run, filter->end, INT64_MAX);
 	if (options->since.kind != MOMENT_TIME_OF_DAY || options->until.kind != MOMENT_TIME_OF_DAY)
 		return;
 	/* Two times of day mean the first such span that is not over at the start. */
@@ -98,12 +109,45 @@ static bool is_slow(const struct call_event *call, int64_t limit)
 	return call->dur >= limit;
 }
 
+static bool fd_passes(const struct id_set *fds, int fd)
+{
+	return fd >= 0 && id_set_names(fds, fd) != fds->inverted;
+}
+
+/* As in strace, an fd that the call returns does not count. */
+static bool uses_fd(const struct id_set *fds, const struct call_event *call)
+{
+	for (size_t i = 0; i < call->row->arg_count; i++) {
+		enum arg_kind kind = call->row->args[i].kind;
+
+		if ((kind == ARG_FD || kind == ARG_DIRFD) &&
+		    fd_passes(fds, (int)call->args[i].value))
+			return true;
+	}
+	for (uint32_t i = 0; i < call->inner_fd_count; i++)
+		if (fd_passes(fds, call->inner_fds[i].fd))
+			return true;
+	return false;
+}
+
+/* A process's id takes all its threads. The event that starts a task belongs to that one too. */
+static bool task_passes(const struct id_set *pids, const struct event *event)
+{
+	if (!pids->given || !event->tid)
+		return true;
+	if (event->type == EVENT_SPAWN && (id_set_names(pids, event->spawn.pid) ||
+					   id_set_names(pids, event->spawn.tid)) != pids->inverted)
+		return true;
+	return (id_set_names(pids, event->pid) || id_set_names(pids, event->tid)) != pids->inverted;
+}
+
 static bool call_passes(const struct filter_options *options, const struct event *event)
 {
 	const struct call_event *call = &event->call;
 
 	return (!options->calls || call_set_selects(options->calls, call)) &&
 	       outcome_passes(options, event) &&
+	       (!options->fds.given || uses_fd(&options->fds, call)) &&
 	       (!options->slower_than || is_slow(call, options->slower_than)) &&
 	       (!options->paths || path_filter_matches(options->paths, call));
 }
@@ -113,7 +157,8 @@ static bool passes(const struct filter *filter, const struct event *event)
 	if (event->type == EVENT_HEADER || event->type == EVENT_GAP || event->type == EVENT_NAME ||
 	    event->type == EVENT_END)
 		return true;
-	if (event->ts < filter->since || event->ts > filter->until)
+	if (event->ts < filter->since || event->ts > filter->until ||
+	    !task_passes(&filter->options.pids, event))
 		return false;
 	if (event->type == EVENT_SIGNAL) {
 		unsigned bit = (unsigned)event->signal.number - 1;
@@ -123,15 +168,10 @@ static bool passes(const struct filter *filter, const struct event *event)
 	return !event_is_call(event) || call_passes(&filter->options, event);
 }
 
-static int filter_write(struct sink *sink, const struct event *event)
+static int pass_on(struct filter *filter, const struct event *event)
 {
-	struct filter *filter = container_of(sink, struct filter, sink);
 	uint32_t index = event->run->index;
 
-	if (event->type == EVENT_HEADER)
-		begin_run(filter, event->run);
-	if (!passes(filter, event))
-		return 0;
 	if (index >= filter->run_capacity || !filter->runs[index])
 		return filter->next->write(filter->next, event);
 
@@ -139,6 +179,78 @@ static int filter_write(struct sink *sink, const struct event *event)
 
 	marked.run = filter->runs[index];
 	return filter->next->write(filter->next, &marked);
+}
+
+/* Each part of a rotated trace repeats some events of other types, with their old times. */
+static void note_held(struct held_range *held, const struct event *event)
+{
+	held->run = event->run;
+	held->has_ended = event->type == EVENT_END;
+	held->starts_late |= event->type == EVENT_GAP && !held->has_events;
+	if (event->type != EVENT_CALL && event->type != EVENT_EXIT && event->type != EVENT_END)
+		return;
+	if (!held->has_events)
+		held->first = held->last = event_time(event);
+	held->last = MAX(held->last, event_time(event));
+	held->has_events = true;
+}
+
+/* At the end: says so if the window reaches into parts that are gone, or lies past the end. */
+static int judge_window(struct filter *filter, bool takes_gap)
+{
+	struct held_range *held = &filter->held;
+	bool too_early = held->starts_late && filter->since < held->first &&
+			 (filter->options.since.kind || filter->until < held->first);
+	bool is_outside = filter->until < held->first || filter->since > held->last;
+
+	if (held->is_judged || !held->has_events || (!too_early && !is_outside))
+		return 0;
+	held->is_judged = true;
+
+	AUTO_FREE char *reason =
+		xasprintf(WINDOW_NOT_HELD "%sthat window: it has the calls from %.3f s to %.3f s "
+					  "after the start",
+			  is_outside ? "" : "all of ", (double)held->first / SECOND,
+			  (double)held->last / SECOND);
+	const struct event gap = {.type = EVENT_GAP,
+				  .run = held->run,
+				  .ts = held->last,
+				  .cpu = NONE,
+				  .gap = {GAP_OTHER, reason, NONE, NONE}};
+
+	notice("%s", reason);
+	return held->starts_late && takes_gap ? pass_on(filter, &gap) : 0;
+}
+
+static int find_end(struct filter *filter)
+{
+	const struct filter_options *options = &filter->options;
+
+	return options->find_end && !filter->has_window
+		       ? options->find_end(options->end_context, &filter->end)
+		       : 0;
+}
+
+static int filter_write(struct sink *sink, const struct event *event)
+{
+	struct filter *filter = container_of(sink, struct filter, sink);
+
+	if (event->type == EVENT_HEADER) {
+		if (find_end(filter) < 0)
+			return -1;
+		begin_run(filter, event->run);
+	}
+	if (filter->options.since.kind || filter->options.until.kind) {
+		note_held(&filter->held, event);
+		if (event->type == EVENT_END && !event->run->merged &&
+		    judge_window(filter, true) < 0)
+			return -1;
+	}
+	if (passes(filter, event) && pass_on(filter, event) < 0) {
+		filter->held.is_judged = true;
+		return -1;
+	}
+	return 0;
 }
 
 static int filter_flush(struct sink *sink, enum flush_reason reason)
@@ -149,8 +261,10 @@ static int filter_flush(struct sink *sink, enum flush_reason reason)
 static int filter_finish(struct sink *sink)
 {
 	struct filter *filter = container_of(sink, struct filter, sink);
-	int result = filter->next->finish(filter->next);
+	/* No event may follow the end of its run. */
+	int result = judge_window(filter, !filter->held.has_ended);
 
+	result |= filter->next->finish(filter->next);
 	for (size_t i = 0; i < filter->run_capacity; i++)
 		free(filter->runs[i]);
 	free(filter->runs);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "event/call_set.h"
+#include "event/id_set.h"
 #include "event/path_filter.h"
 #include "event/sink.h"
 
@@ -18,6 +19,7 @@ enum moment_kind {
 	MOMENT_UTC,	    /* since the epoch */
 	MOMENT_LOCAL,	    /* the same, read off the recording machine's clock */
 	MOMENT_TIME_OF_DAY, /* since midnight on that clock */
+	MOMENT_FROM_END,    /* of the stored traces; not positive */
 };
 
 struct moment {
@@ -33,7 +35,14 @@ struct filter_options {
 	uint64_t hidden_signals;  /* bit N - 1 for signal N */
 	int64_t slower_than;
 	struct moment since, until;
+	/* For MOMENT_FROM_END: gives the last event's wall-clock time. -1 after printing why. */
+	int (*find_end)(const void *context, int64_t *end);
+	const void *end_context;
+	struct id_set pids, fds;
 };
+
+/* How the reason of a gap starts that stands for a window of time which the trace lacks. */
+#define WINDOW_NOT_HELD "the trace does not hold "
 
 /* Whether the options can leave out a call of the default set. */
 bool filter_drops_io(const struct filter_options *options);

@@ -124,3 +124,46 @@ load alike
 	wait "$PROGRAM"
 	same "$(cat said)" survived
 }
+
+@test "--tree takes the descendants that exist, and plain -p says first that it leaves them out" {
+	converse sh -c 'sh -c "(echo up; while :; do echo x >>log; sleep 0.02; done); :"; :'
+	await_line up
+	middle=$(pgrep -P "$PROGRAM")
+	writer=$(pgrep -P "$middle")
+	STARTED+=("$middle" "$writer")
+	iotrace report --duration 0.1s -p "$PROGRAM" >plain 2>notes
+	[[ $(sed -n 2p plain) =~ ^Left\ out\ +[23]\ child\ processes.*--tree ]]
+	lacks "$(cat plain)" Verdict
+	attach --tree -o t.json -p "$PROGRAM"
+	wait_until grep -q '"type":"exec"' t.json
+	wait_until grep -q '"name":"write"' t.json
+	detach
+	same "$(calls t.json 'map(select(.name == "write").pid) | unique')" "[$writer]"
+}
+
+@test "--tree from a shell leaves out iotrace and the reader of its output" {
+	# shellcheck disable=SC2016
+	bash -c 'iotrace report --json --tree --duration 0.1s -p $$ 2>notes | cat >r.json; echo $$ >pid'
+	same "$(jq -c '.attached | map(.pid)' r.json)" "[$(cat pid)]"
+}
+
+@test "one id of a list that has exited is a warning" {
+	converse signalled listen
+	await_line listening
+	gone=$(sh -c 'echo $$')
+	run -0 iotrace --duration 50ms -o t.json -p "$gone,$PROGRAM"
+	contains "$output" "cannot attach to $gone: no such process; going on"
+	same "$(events t.json end length)" 1
+	run -125 iotrace --duration 50ms -p "$gone"
+}
+
+@test "--duration frees the process while the reader stalls, and the reader still gets all" {
+	converse sh -c 'echo up; while :; do echo x >/dev/null; done'
+	await_line up
+	mkfifo go
+	attach --duration 1s --json -o '|cat go; cat >t.json' -p "$PROGRAM"
+	wait_until has_field "$PROGRAM" TracerPid 0
+	: >go
+	wait "$TRACER"
+	same "$(events t.json end length)" 1
+}

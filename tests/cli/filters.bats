@@ -173,3 +173,42 @@ names() {
 	iotrace -f -e write -P /dev/stdout -o t.json sh -c 'echo inner | wc -c' | cat
 	same "$(calls t.json 'map([.kind, .bytes])')" '[["pipe",2]]'
 }
+
+@test "--pid and -e trace-fds= choose by task and by fd, live and on replay" {
+	iotrace -f -o t.bin -o all.json "${WORK[@]}" 2>/dev/null
+	pid=$(calls all.json 'map(select(.comm == "dd").pid)[0]')
+	iotrace replay --pid "$pid" -o some.json t.bin
+	same "$(calls some.json .)" "$(calls all.json "map(select(.pid == $pid))")"
+	iotrace replay --pid "!$pid" -o some.json t.bin
+	same "$(calls some.json .)" "$(calls all.json "map(select(.pid != $pid))")"
+	iotrace replay -e trace=read,write -e trace-fds=0,1 -o some.json t.bin
+	same "$(calls some.json .)" \
+		"$(calls all.json 'map(select((.name == "read" or .name == "write") and .fd <= 1))')"
+	iotrace -o live.json -e trace-fds=7 sh -c 'exec 7>seven; cat <&7; exec 7>&-' 2>/dev/null
+	contains "$(calls live.json 'map(.name)')" close
+	lacks "$(calls live.json 'map(.name)')" openat
+	run -2 iotrace replay --pid x t.bin
+	run -2 iotrace replay -e trace-fds= t.bin
+}
+
+@test "a time with a minus counts from the end of a saved trace" {
+	iotrace -f -o t.bin -o all.json "${WORK[@]}" 2>/dev/null
+	end=$(jq 'select(.type == "end").ts' all.json)
+	ts=$(calls all.json '.[length / 2 | floor].ts')
+	iotrace replay --since "-$((end - ts))ns" -o some.json t.bin
+	same "$(calls some.json .)" "$(calls all.json "map(select(.ts >= $ts))")"
+	run -1 iotrace replay --since -1s - <t.bin
+	contains "$output" "needs a saved trace"
+	run -2 iotrace --since -1s true
+}
+
+@test "a window that --keep has dropped says so, with the range that is left" {
+	mkdir ring
+	iotrace -o ring/t.bin --rotate 50ms --keep 2 sh -c 'for i in 1 2 3 4 5; do sleep 0.1; echo >x; done'
+	iotrace replay -o all.json ring 2>/dev/null
+	first=$(jq -s 'map(select(.type == "call") | .ts + .dur)[0]' all.json)
+	iotrace report --until 10ms ring 2>/dev/null | tr -s ' \n' '  ' >said
+	contains "$(cat said)" "Verdict the trace does not hold that window: it has the calls from"
+	from=$(sed -E 's/.*calls from ([0-9.]+) s.*/\1/' said)
+	same "$(jq -n "($from - $first / 1e9 | fabs) < 0.001")" true
+}
