@@ -2,13 +2,16 @@
 
 #include "analyze/account.h"
 #include "analyze/depth.h"
+#include "analyze/diagnosis.h"
 #include "analyze/findings.h"
 #include "analyze/folding.h"
 #include "analyze/hangs.h"
+#include "analyze/imported.h"
 #include "analyze/verdict.h"
 #include "analyze/warnings.h"
 #include "base/clock.h"
 #include "base/match.h"
+#include "filetree/events.h"
 
 /* Calls that do no I/O and still take this long were waiting for a CPU. */
 #define NOISE_MIN (25 * MICROSECOND)
@@ -33,9 +36,13 @@ struct analysis {
 	struct findings findings;
 	struct account account;
 	struct hangs *hangs;
+	struct suspects suspects;
+	struct filetree *filetree; /* or NULL */
+	struct net_effect touched;
 	struct row_table folded_files;
 	struct row **folded_list;
 	struct warnings warnings;
+	struct imported_logs logs;
 	struct counters instant; /* the calls that cannot block */
 	struct run_state *runs;
 	size_t run_capacity;
@@ -60,6 +67,7 @@ struct analysis *analysis_new(const struct analysis_options *options)
 	row_init(&analysis->result.totals, NULL);
 	findings_init(&analysis->findings);
 	analysis->hangs = hangs_new();
+	analysis->filetree = options->files ? filetree_new() : NULL;
 	return analysis;
 }
 
@@ -238,6 +246,7 @@ static void add_run(struct analysis *analysis, const struct run *run, struct run
 	state->first = bounded(run->shift);
 	state->lost_calls = run->flags & RUN_FILTERED;
 	analysis->warnings.filtered |= state->lost_calls;
+	imported_add_run(&analysis->logs, run);
 	if (result->runs++)
 		return;
 	result->command = join_words(run->command);
@@ -318,6 +327,10 @@ void analysis_add(struct analysis *analysis, const struct event *event)
 
 	note_time(analysis, run, event);
 	hangs_add(analysis->hangs, event);
+	if (!analysis->options.no_findings)
+		suspects_add(&analysis->suspects, event);
+	if (analysis->filetree)
+		filetree_add(analysis->filetree, event);
 	if (!event_is_call(event) && !event_fact(event))
 		account_add_event(&analysis->account, event);
 	switch (event->type) {
@@ -412,6 +425,13 @@ static void conclude_findings(struct analysis *analysis)
 	findings_conclude(&analysis->findings, &analysis->result);
 }
 
+static void conclude_files(struct analysis *analysis)
+{
+	net_effect_deinit(&analysis->touched);
+	filetree_net_effect(analysis->filetree, &analysis->touched);
+	analysis->result.files = &analysis->touched;
+}
+
 /* Works out the result afresh. It changes nothing that later events depend on. */
 static void conclude(struct analysis *analysis, bool ended)
 {
@@ -442,8 +462,14 @@ static void conclude(struct analysis *analysis, bool ended)
 	verdict_conclude(&analysis->account, result);
 	if (!analysis->options.no_findings)
 		conclude_findings(analysis);
+	diagnose(&analysis->suspects, &analysis->sites.names, result);
+	if (analysis->filetree)
+		conclude_files(analysis);
 	analysis->warnings.unjudged_calls = analysis->findings.ended.dropped_calls;
 	warnings_conclude(&analysis->warnings, result, ended);
+	imported_conclude(&analysis->logs, &analysis->warnings, result);
+	result->lacks_calls =
+		!saw_everything(analysis) || result->runs > (size_t)analysis->warnings.whole_runs;
 	hangs_conclude(analysis->hangs, &analysis->sites.names, result);
 }
 
@@ -495,6 +521,11 @@ void analysis_free(struct analysis *analysis)
 	warnings_deinit(&analysis->warnings);
 	account_deinit(&analysis->account);
 	hangs_free(analysis->hangs);
+	diagnosis_deinit(&analysis->result.diagnosis);
+	suspects_deinit(&analysis->suspects);
+	net_effect_deinit(&analysis->touched);
+	if (analysis->filetree)
+		filetree_free(analysis->filetree);
 	row_table_deinit(&analysis->folded_files);
 	free(analysis->folded_list);
 	free(analysis->result.verdict);

@@ -11,8 +11,9 @@
 
 struct analysis_options {
 	unsigned dimensions; /* a bit for each enum dimension; BY_FILE is always kept */
-	bool no_findings;
-	bool windowed; /* only a stretch of time comes: the wall time is that of its events */
+	bool no_findings;    /* nor a diagnosis */
+	bool files;	     /* work out what the run touched */
+	bool windowed;	     /* only a stretch of time comes: the wall time is that of its events */
 };
 
 struct analysis;

@@ -17,7 +17,8 @@ struct sink *comparison_sink(struct comparison *comparison, enum compared_side s
 	struct analysis *analysis =
 		analysis_new(&(struct analysis_options){.dimensions = 1U << BY_SITE});
 	struct sink *sinks[] = {analysis_sink_new(analysis),
-				names_sink_new(&comparison->names[side])};
+				names_sink_new(&comparison->names[side]),
+				outcomes_sink_new(&comparison->outcomes[side])};
 
 	comparison->analyses[side] = analysis;
 	comparison->results[side] = analysis_result(analysis);
@@ -186,6 +187,20 @@ static void pair_findings(struct comparison *comparison)
 	comparison->finding_count = count;
 }
 
+static void part_runs(struct comparison *comparison)
+{
+	enum compared_side bad =
+		ending_is_failure(&comparison->results[AFTER]->ending) ? AFTER : BEFORE;
+
+	comparison->failing_side = bad;
+	comparison->one_side_fails = ending_is_failure(&comparison->results[bad]->ending) &&
+				     !ending_is_failure(&comparison->results[!bad]->ending);
+	if (comparison->one_side_fails)
+		comparison->parting =
+			find_parting(&comparison->outcomes[!bad], &comparison->names[!bad],
+				     &comparison->outcomes[bad], &comparison->names[bad]);
+}
+
 void comparison_finish(struct comparison *comparison)
 {
 	for (enum compared_side side = 0; side < SIDE_COUNT; side++)
@@ -194,6 +209,7 @@ void comparison_finish(struct comparison *comparison)
 	if (comparison->results[BEFORE]->has_stacks && comparison->results[AFTER]->has_stacks)
 		find_changes(&comparison->sites, comparison, BY_SITE);
 	pair_findings(comparison);
+	part_runs(comparison);
 }
 
 static void free_changes(struct change_list *list)
@@ -209,6 +225,7 @@ void comparison_deinit(struct comparison *comparison)
 	free_changes(&comparison->sites);
 	free(comparison->findings);
 	for (enum compared_side side = 0; side < SIDE_COUNT; side++) {
+		outcomes_deinit(&comparison->outcomes[side]);
 		names_deinit(&comparison->names[side]);
 		analysis_free(comparison->analyses[side]);
 	}

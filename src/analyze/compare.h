@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/analysis.h"
-#include "analyze/names.h"
+#include "analyze/parting.h"
 
 enum compared_side { BEFORE, AFTER, SIDE_COUNT };
 
@@ -30,6 +30,11 @@ struct comparison {
 	struct change_list files, sites;
 	struct finding_pair *findings;
 	size_t finding_count;
+
+	struct outcomes outcomes[SIDE_COUNT];
+	bool one_side_fails;
+	enum compared_side failing_side;
+	struct parting parting; /* if one side fails */
 };
 
 struct sink *comparison_sink(struct comparison *comparison, enum compared_side side) NEVER_NULL;

@@ -140,6 +140,31 @@ struct process_node {
 	struct ending ending;
 };
 
+/* A likely cause of the command's failure. */
+struct likely_cause {
+	const struct text
+		*path; /* an address too, or a name that was in none of `places`; or NULL */
+	int error;
+	const char *call;
+	/* These quote paths and symbols as they are: escape them for the output. */
+	char *why;
+	char *where;		  /* as a finding's; NULL without stacks */
+	const struct frame *site; /* or NULL */
+	pid_t pid;
+	const struct text *comm; /* or NULL */
+	struct text *const *places;
+	size_t place_count;
+};
+
+enum { CAUSES_MAX = 3 };
+
+struct diagnosis {
+	bool applies; /* the command has failed, and not by being told to end */
+	struct likely_cause causes[CAUSES_MAX]; /* the likeliest first */
+	size_t count;
+	char *last_line; /* of standard error, not escaped; or NULL */
+};
+
 enum { LONGEST_STEPS = 3 };
 
 /* It belongs to the analysis, and needs no source to stay open. */
@@ -151,6 +176,7 @@ struct analysis_result {
 	struct ending ending; /* of the command; of the first that failed, if there are several */
 	size_t runs, processes, threads;
 	bool has_stacks;
+	bool untimed;	 /* no call has a duration, as in some strace logs: all times are unknown */
 	int64_t wall;	 /* from the start to the last event */
 	int64_t removed; /* the stop cost that was taken out of the times */
 	int64_t noise; /* the mean time of calls that do no I/O, if it shows a busy machine; or 0 */
@@ -167,6 +193,7 @@ struct analysis_result {
 	size_t finding_count;
 	char **warnings; /* gaps, and whatever else makes the figures incomplete; not escaped */
 	size_t warning_count;
+	bool lacks_calls; /* through a gap, a filter, a missing end, or children left out */
 	struct queue_depth queue;
 
 	bool has_usage;		     /* the trace has CPU times, faults and bytes from storage */
@@ -182,7 +209,9 @@ struct analysis_result {
 	/* Of the processes that started none themselves; NULL where there are fewer. */
 	const struct process_node *longest_steps[LONGEST_STEPS];
 
-	const struct hangs *hangs; /* see analyze/hangs.h */
+	struct diagnosis diagnosis;
+	const struct net_effect *files; /* NULL unless it was asked for */
+	const struct hangs *hangs;	/* see analyze/hangs.h */
 };
 
 /* "file", "dir" ... */

@@ -59,6 +59,7 @@ static int read_both(struct compare_command *command)
 	struct progress progress = {0};
 	int status = STATUS_OK;
 
+	options->read.account = true;
 	wire_progress(options, &progress);
 	for (enum compared_side side = 0; side < SIDE_COUNT; side++)
 		if (!(command->readers[side] =

@@ -1,4 +1,6 @@
 /* iotrace report, of saved traces or of a live run. */
+#include <unistd.h>
+
 #include "analyze/gates.h"
 #include "base/error.h"
 #include "base/output.h"
@@ -121,9 +123,9 @@ static struct sink *open_output(struct report_command *command, const struct pla
 	case FORM_JSON:
 		style.form = REPORT_JSON;
 		style.interval = 0;
-		return report_sink_open(&to, &style, result);
+		return report_sink_open_with(&to, &style, &options->report, result);
 	default:
-		return report_sink_open(&to, &style, result);
+		return report_sink_open_with(&to, &style, &options->report, result);
 	}
 }
 
@@ -148,6 +150,7 @@ static struct sink *open_sinks(struct report_command *command)
 		.dimensions = has_form(command, FORM_HTML) || command->options->report.live
 				      ? ALL_DIMENSIONS
 				      : 1U << command->style.by,
+		.files = command->options->report.files,
 		.windowed =
 			command->options->filter.since.kind || command->options->filter.until.kind,
 	});
@@ -185,13 +188,17 @@ static int verdict(struct capture_client *client)
 	return failed ? STATUS_FAILED : STATUS_OK;
 }
 
-/* The command's own output would corrupt JSON or HTML. */
+/* The command's own output would corrupt JSON, HTML or a list of names. */
 static bool stdout_is_for_a_program(const struct report_command *command)
 {
+	bool lists_names = command->options->report.files &&
+			   (command->options->report.with_nul || !isatty(STDOUT_FILENO));
+
 	for (size_t i = 0; i < command->plan.count; i++) {
 		const struct planned_output *output = &command->plan.outputs[i];
 
-		if (is_stdout_name(output->name) && form_of(command, output) != FORM_TEXT)
+		if (is_stdout_name(output->name) &&
+		    (form_of(command, output) != FORM_TEXT || lists_names))
 			return true;
 	}
 	return false;
@@ -207,7 +214,10 @@ static int report_live(struct report_command *command)
 		return status;
 	capture->command = options->operand_count ? options->operands : NULL;
 	capture->follow = capture->calibrate = capture->endpoints = capture->account = true;
-	capture->stacks = !options->report.no_stacks;
+	/* A list of files shows no site. */
+	capture->stacks = !options->report.no_stacks &&
+			  !(command->options->report.files && command->plan.count == 1 &&
+			    has_form(command, FORM_TEXT));
 	capture->stdout_to_stderr = stdout_is_for_a_program(command);
 	return capture_run(capture, &command->client);
 }
@@ -271,6 +281,8 @@ static int check_source(const struct options *options, bool live)
 		return fail("cannot report on both -p and '%s'; give one of them", first);
 	if (!first && (capture->user || capture->environment.count))
 		return fail("-u and -E are for a command that iotrace starts, not for -p");
+	if (options->report.with_nul && !options->report.files)
+		return fail("-0 is for a list of files; add --files");
 	if (options->separate)
 		return fail(
 			"a report is not split by -ff; write -f, and --by thread for a row each");

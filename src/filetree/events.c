@@ -5,6 +5,7 @@
 #include <linux/fs.h>
 #include <sys/mman.h>
 
+#include "event/failure_facts.h"
 #include "filetree/changes.h"
 #include "filetree/links.h"
 #include "filetree/lookup.h"
@@ -24,20 +25,24 @@ struct filetree {
 	struct opened_name *opened;
 };
 
-static unsigned *uses_of(struct name *name)
-{
-	return name->extra;
-}
-
 static void mark(struct name *name, unsigned uses)
 {
 	if (name)
-		*uses_of(name) |= uses;
+		*uses_of(name->extra) |= uses;
+}
+
+/* A change also goes with the file, to whatever name it gets later. */
+static void mark_file(struct name *name, unsigned uses)
+{
+	mark(name, uses);
+	if (name && node_exists(name_node(name)))
+		*uses_of(name_node(name)->extra) |= uses;
 }
 
 struct filetree *filetree_new(void)
 {
-	static const struct tree_observer observer = {.name_extra = sizeof(unsigned)};
+	static const struct tree_observer observer = {.name_extra = sizeof(unsigned),
+						      .node_extra = sizeof(unsigned)};
 	struct filetree *files = NEW(struct filetree);
 
 	tree_init(&files->tree, &observer);
@@ -161,7 +166,7 @@ static void add_open(struct filetree *files, const struct event *event)
 
 	if ((flags & O_TMPFILE) == O_TMPFILE)
 		name = NULL;
-	mark(name, created ? PATH_WAS_CREATED : flags & O_TRUNC ? PATH_WAS_CHANGED : 0);
+	mark_file(name, created ? PATH_WAS_CREATED : flags & O_TRUNC ? PATH_WAS_CHANGED : 0);
 	remember(files, event, call->result, name, node);
 }
 
@@ -261,7 +266,7 @@ static void add_file_use(struct filetree *files, const struct event *event, stru
 	int index = role_index(call->row, ROLE_SOURCE);
 
 	if (call->row->action == DOES_COPY && call->bytes)
-		mark(name_of(files, event, ROLE_TARGET), PATH_WAS_CHANGED);
+		mark_file(name_of(files, event, ROLE_TARGET), PATH_WAS_CHANGED);
 	if (clones(call))
 		mark(name_of_fd(files, event, arg_named(call, "arg")->file), PATH_WAS_READ);
 	if (!name)
@@ -273,7 +278,7 @@ static void add_file_use(struct filetree *files, const struct event *event, stru
 	else if (call->row->args[index].kind == ARG_PATH && !is_empty_path(&call->args[index]))
 		name = tree_learn_file(&files->tree, event, name,
 				       call_follows_link(call, ROLE_SOURCE));
-	mark(name, source_uses(call));
+	mark_file(name, source_uses(call));
 }
 
 static void add_missing(struct filetree *files, const struct event *event)
@@ -285,10 +290,29 @@ static void add_missing(struct filetree *files, const struct event *event)
 		mark(name, PATH_WAS_MISSING);
 }
 
+/* What the kernel has mapped or replaced without any call's saying so. */
+static void add_unseen(struct tree *tree, const char *path, unsigned uses)
+{
+	struct name *name = path && *path == '/' ? tree_walk(tree, tree->root->node, path, uses,
+							     &(struct path_lookup){0})
+						 : NULL;
+
+	if (name)
+		tree_confirm(name, 0);
+	mark(name, uses);
+}
+
 void filetree_add(struct filetree *files, const struct event *event)
 {
 	const struct call_event *call = &event->call;
+	const struct fact *fact = event_fact(event);
 
+	if (fact && (fact->kind == FACT_WAS_THERE || fact->kind == FACT_LOADER_MAPPED))
+		add_unseen(&files->tree, fact->path,
+			   fact->kind == FACT_LOADER_MAPPED ? PATH_WAS_READ : 0);
+	/* For a script, this is the interpreter. */
+	if (event->type == EVENT_EXEC && event->exec.path)
+		add_unseen(&files->tree, event->exec.path->data, PATH_WAS_READ);
 	if (event->type != EVENT_CALL || !(call->flags & CALL_RETURNED))
 		return;
 	if (call->error) {
@@ -310,6 +334,11 @@ void filetree_add(struct filetree *files, const struct event *event)
 	}
 }
 
+void filetree_net_effect(struct filetree *files, struct net_effect *effect)
+{
+	net_effect_of(effect, &files->tree);
+}
+
 static struct name *latest_name(struct node *dir)
 {
 	return dir->at;
@@ -323,9 +352,9 @@ void filetree_visit(struct filetree *files,
 	struct name *name;
 
 	LL_FOREACH (tree->names, name)
-		mark(name_resolve(name), *uses_of(name));
+		mark(name_resolve(name), *uses_of(name->extra));
 	LL_FOREACH (tree->names, name) {
-		struct path_history history = {.uses = *uses_of(name),
+		struct path_history history = {.uses = *uses_of(name->extra),
 					       .exists = node_exists(name_node(name))};
 
 		if (name->alias || !history.uses)

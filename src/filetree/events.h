@@ -2,14 +2,7 @@
 #pragma once
 
 #include "event/event.h"
-
-enum path_use {
-	PATH_WAS_READ = 1 << 0,	   /* read, listed, mapped or executed */
-	PATH_WAS_CREATED = 1 << 1, /* a file was made with this name, or linked or renamed to it */
-	PATH_WAS_CHANGED = 1 << 2, /* in its contents or attributes */
-	PATH_WAS_REMOVED = 1 << 3, /* unlinked, or renamed to something else */
-	PATH_WAS_MISSING = 1 << 4, /* a call on it failed with ENOENT */
-};
+#include "filetree/net_effect.h"
 
 struct path_history {
 	/*
@@ -28,6 +21,9 @@ void filetree_free(struct filetree *files);
 
 /* Takes every type of event, in the trace's order. Only calls that returned count. */
 void filetree_add(struct filetree *files, const struct event *event);
+
+/* Fills a blank `effect`. More events may be added afterwards. */
+void filetree_net_effect(struct filetree *files, struct net_effect *effect);
 
 /* Visits the paths in no particular order. More events may be added afterwards. */
 void filetree_visit(struct filetree *files,

@@ -95,3 +95,13 @@ struct name *tree_check_open(struct tree *tree, const struct call_event *call, u
 		return given;
 	return tree_reconcile(tree, given, result->path->data, follow);
 }
+
+const struct file *file_named(const struct call_event *call, enum arg_role role)
+{
+	int index = call->row->classes & CLASS_FILE ? role_index(call->row, role) : -1;
+
+	if (index < 0 || call->row->args[index].kind != ARG_PATH ||
+	    is_empty_path(&call->args[index]))
+		return NULL;
+	return call->args[index].file;
+}

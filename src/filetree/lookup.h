@@ -23,6 +23,9 @@ const struct file *directory_before(const struct call_event *call, int index);
 /* With AT_EMPTY_PATH, and in futimens(), the directory fd is the file. */
 bool is_empty_path(const struct arg *arg);
 
+/* The file that the call's source or target path names, as it was spelled; NULL for an fd. */
+const struct file *file_named(const struct call_event *call, enum arg_role role);
+
 /*
  * Looks up path argument `index`. `open_dir` is the node that its directory fd was opened
  * on, or NULL if that is unknown. Returns NULL if the path leads out of the tree.

@@ -7,6 +7,7 @@
 #include "analyze/wording.h"
 #include "base/json.h"
 #include "report/json.h"
+#include "report/parting.h"
 #include "report/text_findings.h"
 
 enum { DEFAULT_CHANGES = 10 };
@@ -108,6 +109,7 @@ void comparison_put_text(struct page *page, const struct comparison *comparison,
 		for (size_t i = 0; i < result->warning_count; i++)
 			page_say(page, ALERT, "Warning ", "%s", result->warnings[i]);
 	}
+	put_parting(page, comparison);
 	buffer_putc(page->out, '\n');
 	put_totals(page, comparison);
 	buffer_putc(page->out, '\n');
@@ -189,6 +191,7 @@ void comparison_put_json(struct buffer *out, const struct comparison *comparison
 {
 	buffer_puts(out, "{\"version\":1");
 	put_json_sides(out, "status", comparison, put_json_status);
+	json_put_parting(out, comparison);
 	put_json_sides(out, "totals", comparison, json_put_totals);
 	put_json_sides(out, "warnings", comparison, json_put_warnings);
 	buffer_puts(out, ",\n\"findings\":{\"fixed\":");

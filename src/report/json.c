@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/json.h"
+#include "report/diagnosis.h"
 #include "report/errnos.h"
 #include "report/hangs.h"
 #include "report/json_account.h"
@@ -192,6 +193,8 @@ void report_put_json(struct buffer *out, const struct analysis_result *result, e
 	json_int(out, "processes", (int64_t)result->processes);
 	json_int(out, "threads", (int64_t)result->threads);
 	json_int(out, "stop_cost", result->stop_cost);
+	if (result->untimed)
+		buffer_puts(out, ",\"timed\":false");
 	if (result->noise)
 		json_int(out, "noise", result->noise);
 	json_string(out, "by", dimension_name(by));
@@ -199,6 +202,7 @@ void report_put_json(struct buffer *out, const struct analysis_result *result, e
 	buffer_puts(out, ",\n\"totals\":");
 	json_put_totals(out, result);
 	json_put_account(out, result);
+	json_put_diagnosis(out, result);
 	json_put_tree(out, result);
 	json_put_hangs(out, result);
 	buffer_puts(out, ",\n\"warnings\":");

@@ -2,6 +2,7 @@
 
 #include "analyze/access.h"
 #include "base/clock.h"
+#include "report/files.h"
 #include "report/json.h"
 #include "report/text.h"
 
@@ -9,6 +10,8 @@ struct report {
 	struct sink sink;
 	struct output output;
 	struct report_style style;
+	unsigned files; /* enum path_use: these, in place of the rest of a text report */
+	bool with_nul;
 	const struct analysis_result *result;
 	struct analysis *slice; /* of the current interval */
 	int64_t slice_start;
@@ -82,6 +85,16 @@ static int report_flush(struct sink *sink, enum flush_reason reason UNUSED)
 						   : 0;
 }
 
+static void put_text(struct page *page, const struct report *report)
+{
+	if (!report->files)
+		put_report(page, report->result, &report->style);
+	else if (page->height && !report->with_nul)
+		put_file_trees(page, report->result, report->files, report->style.limit);
+	else
+		put_file_list(page->out, report->result, report->files, report->with_nul);
+}
+
 static int report_finish(struct sink *sink)
 {
 	AUTO_FREE struct report *report = container_of(sink, struct report, sink);
@@ -90,9 +103,14 @@ static int report_finish(struct sink *sink)
 
 	analysis_free(report->slice);
 	if (report->output.started && style->form == REPORT_TEXT)
-		put_report(&page, report->result, style);
+		put_text(&page, report);
 	if (report->output.started && style->form == REPORT_JSON) {
 		report_put_json(page.out, report->result, style->by, style->limit);
+		if (report->files) {
+			page.out->size--; /* the object's closing brace */
+			json_put_files(page.out, report->result, report->files);
+			buffer_putc(page.out, '}');
+		}
 		buffer_putc(page.out, '\n');
 	}
 	return output_close(&report->output);
@@ -109,4 +127,17 @@ struct sink *report_sink_open(const struct destination *to, const struct report_
 	report->style = *style;
 	report->result = result;
 	return &TAKE(report)->sink;
+}
+
+struct sink *report_sink_open_with(const struct destination *to, const struct report_style *style,
+				   const struct report_options *options,
+				   const struct analysis_result *result)
+{
+	struct sink *sink = report_sink_open(to, style, result);
+
+	if (sink) {
+		container_of(sink, struct report, sink)->files = options->files;
+		container_of(sink, struct report, sink)->with_nul = options->with_nul;
+	}
+	return sink;
 }

@@ -10,8 +10,14 @@ struct report_options {
 	int64_t interval;
 	bool no_stacks;
 	bool processes;
+	unsigned files; /* enum path_use */
+	bool with_nul;
 	bool live; /* the full-screen view */
 };
+
+/* Reads the value of --files. */
+struct option_setting;
+int set_file_uses(const struct option_setting *setting);
 
 /*
  * Writes `result` when it is finished, so finish the analysis first and free
@@ -19,3 +25,7 @@ struct report_options {
  */
 struct sink *report_sink_open(const struct destination *to, const struct report_style *style,
 			      const struct analysis_result *result);
+/* The same, obeying --files and -0. */
+struct sink *report_sink_open_with(const struct destination *to, const struct report_style *style,
+				   const struct report_options *options,
+				   const struct analysis_result *result);

@@ -3,11 +3,13 @@
 #include "analyze/rows.h"
 #include "analyze/wording.h"
 #include "base/clock.h"
+#include "report/diagnosis.h"
 #include "report/errnos.h"
 #include "report/hangs.h"
 #include "report/table.h"
 #include "report/text_account.h"
 #include "report/text_findings.h"
+#include "report/untimed.h"
 
 enum {
 	DEFAULT_ROWS = 15,
@@ -39,7 +41,10 @@ static void put_activity(struct page *page, const struct analysis_result *result
 	else
 		buffer_puts(&traffic, counted(counters->calls, "call").text);
 	page_say(page, PLAIN, lead, "%6s  %s%s%s",
-		 (counters->calls ? show_latency((uint64_t)counters->time) : show_time(0)).text,
+		 result->untimed
+			 ? "-"
+			 : (counters->calls ? show_latency((uint64_t)counters->time) : show_time(0))
+				   .text,
 		 buffer_string(&traffic), what,
 		 counters->time > result->run_time ? "; calls overlap" : "");
 }
@@ -58,7 +63,8 @@ static void put_wall_time(struct page *page, const struct analysis_result *resul
 	if (ending_is_failure(&result->ending))
 		buffer_printf(&line, "; %s %s", result->ending.signal ? "killed by" : "exit status",
 			      show_ending(&result->ending).text);
-	page_say(page, PLAIN, "Wall time ", "%6s  %s", show_time(result->wall).text,
+	page_say(page, PLAIN, "Wall time ", "%6s  %s",
+		 result->untimed && !result->wall ? "-" : show_time(result->wall).text,
 		 buffer_string(&line));
 }
 
@@ -103,10 +109,12 @@ static void put_details(struct page *page, const struct analysis_result *result)
 static void put_summary(struct page *page, const struct analysis_result *result, bool brief)
 {
 	page_title(page, result->command ? result->command : "");
+	put_diagnosis(page, result);
 	if (!put_hangs_lead(page, result))
 		page_say(page, STRONG, "Verdict   ", "%s", result->verdict);
 	put_wall_time(page, result);
-	put_account(page, result);
+	if (!result->untimed)
+		put_account(page, result);
 	put_activity(page, result, ACTIVITY_FILE, "File I/O  ", "");
 	if (!brief)
 		put_details(page, result);
@@ -148,11 +156,15 @@ static bool try_report(struct page *page, const struct analysis_result *result,
 
 	put_summary(page, result, brief);
 	put_hangs(page, result, brief);
-	if (style->overview && !style->processes && !brief)
+	if (style->overview && !style->processes && !brief && result->wall)
 		put_longest_steps(page, result);
 	buffer_putc(page->out, '\n');
 	if (style->processes) {
 		put_tree(page, result, style->limit);
+		return true;
+	}
+	if (result->untimed) {
+		put_untimed(page, result, style, rows);
 		return true;
 	}
 	if (style->overview) {
