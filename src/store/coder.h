@@ -292,9 +292,6 @@ void code_run(struct coder *coder, const struct run *from);
 
 /* Uses COLUMN_ACCOUNT alone. False, when reading, for a record that must be passed over. */
 bool code_account(struct coder *coder, struct event *event);
-/* Never NULL. When reading, the string stays in the block. */
-void code_account_string(struct coder *coder, const char **string);
-void code_fact(struct coder *coder, struct event *event);
 
 void code_call(struct fields *fields, struct coded_row *row, struct call_event *call);
 

@@ -195,16 +195,16 @@ signal.pause()' "$1"
 
 @test "-s 0 and --redact keep no standard error, and names are replaced in facts" {
 	ln -s hidden-target link
-	printf 'echo "a long line that goes on and on until it tells the SECRET" >&2; exit 1' >talk
-	fails -- sh talk
+	printf 'echo "a long line that goes on and on until it tells the SECRET" >&2; exit 1' >talk.sh
+	fails -- sh talk.sh
 	contains "$(iotrace report t.bin)" SECRET
 	iotrace replay --redact -o copy.bin t.bin
 	lacks "$(iotrace report copy.bin)" "last words"
 	iotrace replay -s 0 -o copy.bin t.bin
 	lacks "$(iotrace report copy.bin)" "last words"
-	run iotrace -s 0 -o t.bin sh talk
+	run iotrace -s 0 -o t.bin sh talk.sh
 	lacks "$(iotrace report t.bin)" "last words"
-	fails --redact -- sh talk
+	fails --redact -- sh talk.sh
 	lacks "$(iotrace report t.bin)" "last words"
 	fails --redact=names -- cat link
 	contains "$(field '.diagnosis[0].why')" dangling

@@ -88,7 +88,7 @@ os.rename("scratch", "target")'
 
 @test "a terminal gets a folded tree" {
 	need script
-	iotrace -f -o t.bin sh -c 'mkdir -p out/many out/few; cd out; touch few/one $(seq -f many/%g 200)'
+	iotrace -f -o t.bin sh -c 'mkdir -p out/many out/few; cd out; seq -f many/%g 200 | xargs touch few/one'
 	run script -qec 'iotrace report --color never --files=created t.bin' /dev/null
 	contains "$output" "created: 204"
 	contains "$output" "    many/ (200 paths)"
