@@ -86,18 +86,17 @@ static size_t put_range(struct page *page, struct path_range range, size_t room,
 		}
 
 		struct path_range entry = take_entry(&range), contents = contents_of(entry);
-		size_t start = range.prefix + (depth > 1);
+		size_t start = range.prefix + (range.prefix > 0);
 		AUTO_FREE char *name = xstrndup(entry.items[0]->path + start, entry.prefix - start);
-		const char *shown_name = depth > 1 ? name : path_from(page->cwd, name);
 		size_t share = contents.count ? spare / directories-- : 0;
 
 		if (contents.count &&
 		    (depth == TREE_DEPTH_MAX || count_entries(contents) > share)) {
-			page_say(page, PLAIN, lead, "%s/ (%s)", shown_name,
+			page_say(page, PLAIN, lead, "%s/ (%s)", name,
 				 counted((int64_t)contents.count, "path").text);
 			continue;
 		}
-		page_say(page, PLAIN, lead, "%s%s", shown_name,
+		page_say(page, PLAIN, lead, "%s%s", name,
 			 contents.count || entry.items[0]->is_directory ? "/" : "");
 
 		size_t taken = contents.count ? put_range(page, contents, share, depth + 1) : 0;
