@@ -60,7 +60,8 @@ bool fetch_vector(struct fetcher *fetcher, uint64_t address, uint64_t count, uin
 
 	if (count && iovecs.left < stride)
 		return false;
-	count = iovecs.left / stride;
+	if (iovecs.left < count * stride)
+		count = iovecs.left / MAX(stride, (size_t)1);
 	number_put(fetcher->out, count);
 	for (size_t i = 0; i < count; i++) {
 		record_from_memory(&iovec, layout, arch, iovecs.next + i * stride);

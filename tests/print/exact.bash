@@ -19,7 +19,7 @@ normalise() {
 	join_halves "$1" | sed -E -e '/MAP_ANONYMOUS/d; s/\) += /) = /; s/0x[0-9a-f]{6,}/ADDRESS/g' \
 		-e 's/(si_pid=|parent_tid=\[|pipe:\[|\/proc\/)[0-9]+/\1/g; s/, si_utime=.*\}/}/' \
 		-e '/^PID (v?fork|clone3?)\(/s/= [0-9]+$/= PID/' \
-		-e 's/(tmp_obj_|\.git\/t)[[:alnum:]]{6}"/\1"/g' | sort
+		-e 's/(tmp_obj_|\.git\/t)[[:alnum:]]{6}([">])/\1\2/g' | sort
 }
 
 # in_copy COMMAND...: runs it in a new copy of the directory `project`.

@@ -110,6 +110,7 @@ static void control_messages(void)
 {
 	struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
 	struct cmsghdr control[8];
+	struct msghdr message = {.msg_control = control, .msg_controllen = sizeof(control)};
 	struct timeval time;
 	int fd = socket(AF_INET, SOCK_DGRAM, 0);
 
@@ -118,8 +119,9 @@ static void control_messages(void)
 	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
 	    getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof(address)}) < 0)
 		_exit(1);
-	sendto(fd, "", 0, 0, (struct sockaddr *)&address, sizeof(address));
-	recvmsg(fd, &(struct msghdr){.msg_control = control, .msg_controllen = sizeof(control)}, 0);
+	if (sendto(fd, "", 0, 0, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    recvmsg(fd, &message, 0) < 0)
+		_exit(1);
 	memcpy(&time, CMSG_DATA(control), sizeof(time));
 	printf("cmsg_type=SO_TIMESTAMP_OLD, cmsg_data={tv_sec=%ld, tv_usec=%ld}\n", time.tv_sec,
 	       time.tv_usec);
