@@ -49,7 +49,9 @@ static void put_other_side(struct buffer *out, const struct stuck_thread *thread
 		[AWAITS_READER] = {"it waits for a read by", "no reader can be seen"},
 		[AWAITS_PEER] = {"the other end is"},
 	};
-	const char *phrase = phrases[thread->awaits][!thread->holder_count];
+	/* Any of a poll's fds may end the wait, and so may its timeout. */
+	enum awaited awaits = thread->polled > 1 && thread->awaits ? AWAITS_PEER : thread->awaits;
+	const char *phrase = phrases[awaits][!thread->holder_count];
 
 	if (!phrase)
 		return;
