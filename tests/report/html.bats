@@ -8,25 +8,52 @@ data() {
 
 make_hostile_page() {
 	local names=('</script><script>alert(1)' '<img src=x onerror=alert(1)>' '<!--<script>' "\"'&amp;"
-		$'new\nline' $'bad\xff' @data)
+		$'new\nline' $'bad\xff' 'new\nline' @data 'two  spaces' 'two spaces' $'\xe2\x80\xaetxt')
 	mkdir '<'
 	for name in "${names[@]}"; do echo text >"$name"; done
 	ln -s "$(command -v md5sum)" '<img src=x>'
 	iotrace report -o hostile.html -- './<img src=x>' "${names[@]}" >sums
 }
 
-# One browser serves all of html_page.mjs, since starting it costs more than the checks.
+# A page with its JSON reports: of the whole run, of one file, and the event of the long wait.
+make_stall_page() {
+	run -3 iotrace -f -k -o stall.iot -- /usr/bin/python3 -IS "$TESTS/report/html_stall.py"
+	iotrace report -o stall.html stall.iot
+	for by in file dir fstype site call process thread program peer; do
+		iotrace report --json --by $by stall.iot >stall-$by.json
+	done
+	for by in call site; do
+		iotrace report --json --by $by -P "$PWD/app.conf" stall.iot >conf-$by.json
+	done
+	iotrace replay --json -e trace=flock stall.iot | jq -s 'max_by(.dur // 0)' >stall-wait.json
+}
+
+# One browser serves many checks, since starting it costs more than the checks.
 @test "the page works in a browser, by keyboard, with any names, and without a network" {
 	need chromium node
 	iotrace report -P "$PWD" -o journal.html -- journal
 	make_hostile_page
 	made_up_trace features.iot alpha features
 	made_up_trace absurd.iot '' absurd
-	made_up_trace many.iot alpha many 80000 20000 70000
-	for name in features absurd many; do iotrace report -o $name.html $name.iot; done
+	for name in features absurd; do iotrace report -o $name.html $name.iot; done
 	iotrace report -e trace=mkdir -o empty.html features.iot
-	[ "$(stat -c %s many.html)" -lt 5000000 ]
 	node "$TESTS/report/html_page.mjs"
+}
+
+@test "a selection drives the page, with the figures of the JSON report" {
+	need chromium node
+	make_stall_page
+	made_up_trace many.iot alpha many 80000 20000 70000
+	iotrace report -o many.html many.iot
+	iotrace report --json many.iot >many.json
+	[ "$(stat -c %s many.html)" -lt 5000000 ]
+	node "$TESTS/report/html_selection.mjs"
+}
+
+@test "the main path works in Firefox" {
+	need firefox-esr node
+	make_stall_page
+	node "$TESTS/report/html_firefox.mjs"
 }
 
 @test "the page forbids itself the network" {

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { pathToFileURL } from "node:url";
+import { Driver } from "./html_driver.mjs";
 
 const FLAGS = [
   "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
@@ -13,7 +14,7 @@ const FLAGS = [
 ];
 const KEY_CODES = { Tab: 9, Enter: 13, Escape: 27, End: 35, Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 };
 
-export class Browser {
+export class Browser extends Driver {
   #waiting = new Map();
   #lastId = 0;
   #session;
@@ -64,12 +65,14 @@ export class Browser {
     return this.#wait(id);
   }
 
-  async open(file, { scheme = "light", width = 1280, height = 900 } = {}) {
+  async open(file, { scheme = "light", width = 1280, height = 900, hash = "" } = {}) {
     await this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: false });
     await this.send("Emulation.setEmulatedMedia", { features: [{ name: "prefers-color-scheme", value: scheme }] });
     this.problems = [];
     this.requests = [];
-    await Promise.all([this.#wait("Page.loadEventFired"), this.send("Page.navigate", { url: pathToFileURL(file).href })]);
+    // An address that differs only after the # would not load the page again.
+    const url = `${pathToFileURL(file).href}?${this.#lastId}${hash}`;
+    await Promise.all([this.#wait("Page.loadEventFired"), this.send("Page.navigate", { url })]);
     // On a busy machine that event may have been the blank page's.
     await this.run(() => document.readyState === "complete" || new Promise((loaded) => addEventListener("load", () => loaded())));
   }
@@ -82,12 +85,19 @@ export class Browser {
     return result.value;
   }
 
-  texts(selector) {
-    return this.run((all) => [...document.querySelectorAll(all)].map((element) => element.textContent), selector);
+  complaints() {
+    return [...this.problems, ...this.requests.filter((url) => !url.startsWith("file:"))];
   }
 
-  async text(selector) {
-    return (await this.texts(selector)).join("\n");
+  async sweep(from, to, y) {
+    for (const [type, x] of [["mouseMoved", from], ["mousePressed", from], ["mouseMoved", to], ["mouseReleased", to]]) {
+      await this.send("Input.dispatchMouseEvent", { type, x, y, button: "left", clickCount: 1 });
+    }
+  }
+
+  async tap(x, y) {
+    await this.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x, y }] });
+    await this.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
   }
 
   focused() {

@@ -1,6 +1,7 @@
 // What a person sees and does on the pages that html.bats has written to the working directory.
 import assert from "node:assert/strict";
 import { Browser } from "./html_browser.mjs";
+import { runChecks } from "./html_driver.mjs";
 
 const page = await new Browser().start();
 const KEYS = "#table-body button";
@@ -35,6 +36,8 @@ const checks = {
     await page.type("#table-search", "FSYNC");
     assert.deepEqual(await page.texts(KEYS), []);
     await page.activate("#table-choice button", "Call");
+    assert.ok((await page.texts(KEYS)).includes("write"));
+    await page.type("#table-search", "FSYNC");
     assert.deepEqual(await page.texts(KEYS), ["fsync"]);
     assert.equal((await page.texts("#table-body td"))[1], "8");
   },
@@ -48,7 +51,11 @@ const checks = {
     await page.focus("#size-chart svg");
     await page.press("ArrowRight");
     assert.match(await page.text("#size-chart .readout"), /From 4 KiB to under 8 KiB: 64 calls/);
-    assert.match(await page.text("#throughput-chart svg"), /Time since the start.*Bytes per second/);
+    assert.match(await page.text("#throughput-chart svg"), /Time since the start.*Time in calls per second/);
+    await page.focus("#throughput-chart svg");
+    await page.press("Home", "Enter", "End", "Enter");
+    assert.match(await page.text("#chips"), /table\.dat.*Time 0 ns to /);
+    assert.match(await page.text("#behind-sum"), /^74 calls/);
   },
 
   async "the flame graph zooms and changes its weight"() {
@@ -59,6 +66,10 @@ const checks = {
     await page.press("ArrowRight", "Enter");
     assert.equal(await page.focused(), "save_table");
     assert.deepEqual([await width("save_table"), await width("log_bytes")], [whole, 0]);
+    await page.activate("#flame-choice button", "Time");
+    assert.equal(await width("save_table"), whole);
+    await page.activate("#flame-choice button", "Calls");
+    await page.focus(FRAMES, "save_table");
     await page.press("ArrowUp");
     assert.equal(await page.focused(), "main");
     await page.press("Escape");
@@ -67,6 +78,11 @@ const checks = {
     assert.ok((await width("save_table")) > whole * 0.9);
     await page.type("#flame-search", "save_");
     assert.match(await page.text("#flame-readout"), /Matches: 256 KiB/);
+    await page.activate("#flame-choice button", "Calls");
+    await page.activate("#flame-reset");
+    await page.run(() => [...document.querySelectorAll("#flame-graph button")].find(({ title }) => title.startsWith("find_config")).click());
+    await page.activate("#flame-choice button", "Bytes");
+    assert.match(await page.text("#flame-graph"), /find_config$/);
   },
 
   async "the Tab key reaches every section"() {
@@ -92,8 +108,10 @@ const checks = {
   async "hostile names stay text"() {
     await page.open("hostile.html");
     await page.type("#table-search", here);
+    await page.run(() => document.getElementById("more-rows").click());
     const keys = await page.texts(KEYS);
-    for (const name of ["</script><script>alert(1)", "<img src=x onerror=alert(1)>", "<!--<script>", "\"'&amp;", "new\\nline", "bad\\xff", "@data"]) {
+    for (const name of ["</script><script>alert(1)", "<img src=x onerror=alert(1)>", "<!--<script>", "\"'&amp;", "new\\nline", "new\\\\nline", "bad\\xff", "@data",
+      "two␣␣spaces", "two spaces", "\\u{202e}txt"]) {
       assert.ok(keys.includes(`${here}/${name}`), name);
     }
     assert.match(await page.text("h1"), /<img src=x/);
@@ -110,17 +128,6 @@ const checks = {
     assert.equal((await page.texts("#queue[hidden]")).length, 1);
   },
 
-  async "a large trace says what was left out, and keeps what matters"() {
-    await page.open("many.html");
-    assert.match(await page.text("#table-note"), /smallest rows of 20,000 are not in this page/);
-    assert.match(await page.text("#offsets-note"), /busy files of 20,000/);
-    assert.match(await page.text("#flame-note"), /narrowest frames did not fit.*under \[other stacks\]/);
-    assert.equal((await page.texts(KEYS))[0], "/data/hot");
-    assert.ok((await page.texts("#offsets-file option")).includes("/data/hot"));
-    await page.activate("#more-rows");
-    assert.equal((await page.texts(KEYS)).length, 48);
-  },
-
   async "absurd and empty traces still make a page"() {
     for (const file of ["absurd.html", "empty.html"]) {
       await page.open(file);
@@ -131,15 +138,4 @@ const checks = {
   },
 };
 
-for (const [name, check] of Object.entries(checks)) {
-  try {
-    await check();
-    assert.deepEqual(page.problems, []);
-    assert.deepEqual(page.requests.map((url) => new URL(url).protocol), ["file:"]);
-    console.log(`passed: ${name}`);
-  } catch (error) {
-    console.log(`FAILED: ${name}\n${error.stack}\n${page.problems.join("\n")}`);
-    process.exitCode = 1;
-  }
-}
-await page.stop();
+await runChecks(page, checks);

@@ -1,6 +1,7 @@
 #include "report/html/data.h"
 
 #include "base/escape.h"
+#include "base/hash.h"
 
 enum { LONGEST_STRING = 2000 };
 
@@ -12,35 +13,58 @@ static void separate(struct buffer *out)
 		buffer_putc(out, ',');
 }
 
-static void put_shown(struct buffer *out, const char *string)
+/* With the backslash doubled, a newline does not look like a backslash and an n. */
+static void put_escaped(struct buffer *out, const char *data, size_t size)
+{
+	for (const char *found; (found = memchr(data, '\\', size)); data = found + 1) {
+		escape_terminal(out, data, (size_t)(found - data));
+		buffer_puts(out, "\\\\");
+		size -= (size_t)(found + 1 - data);
+	}
+	escape_terminal(out, data, size);
+}
+
+void data_show(struct buffer *out, const char *string)
 {
 	size_t size = strlen(string);
 	size_t half = LONGEST_STRING / 2;
 
 	if (size <= LONGEST_STRING) {
-		escape_terminal(out, string, size);
+		put_escaped(out, string, size);
 		return;
 	}
-	escape_terminal(out, string, half);
-	buffer_puts(out, "…");
-	escape_terminal(out, string + size - half, half);
+	/* The hash keeps apart names that differ only in what is cut. */
+	put_escaped(out, string, half);
+	buffer_printf(out, "…%08x…", hash_bytes(string, size));
+	put_escaped(out, string + size - half, half);
+}
+
+/* "</script" and "<!--" mean something to the HTML parser even inside a JSON string. */
+void data_embed(struct buffer *out, const struct buffer *json)
+{
+	for (size_t i = 0; i < json->size; i++) {
+		if (json->data[i] == '<')
+			buffer_puts(out, "\\u003c");
+		else
+			buffer_putc(out, json->data[i]);
+	}
+}
+
+void data_shown(struct buffer *out, const char *shown)
+{
+	AUTO_BUFFER struct buffer quoted = {0};
+
+	escape_json(&quoted, shown, strlen(shown));
+	separate(out);
+	data_embed(out, &quoted);
 }
 
 void data_string(struct buffer *out, const char *string)
 {
 	AUTO_BUFFER struct buffer shown = {0};
-	AUTO_BUFFER struct buffer quoted = {0};
 
-	put_shown(&shown, string ? string : "");
-	escape_json(&quoted, shown.data, shown.size);
-	separate(out);
-	/* "</script" and "<!--" mean something to the HTML parser even inside a JSON string. */
-	for (size_t i = 0; i < quoted.size; i++) {
-		if (quoted.data[i] == '<')
-			buffer_puts(out, "\\u003c");
-		else
-			buffer_putc(out, quoted.data[i]);
-	}
+	data_show(&shown, string ? string : "");
+	data_shown(out, buffer_string(&shown));
 }
 
 void data_number(struct buffer *out, int64_t number)

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "report/html/data.h"
 #include "report/html/sections.h"
+#include "report/json_account.h"
 
 static void put_run(const struct analysis_result *result, struct buffer *out)
 {
@@ -16,6 +17,8 @@ static void put_run(const struct analysis_result *result, struct buffer *out)
 	json_int(out, "stopCost", result->stop_cost);
 	json_int(out, "removed", result->removed);
 	json_int(out, "noise", result->noise);
+	json_int(out, "diskRead", result->has_usage ? result->totals.counters.disk_read : NONE);
+	json_int(out, "startupCalls", result->activities[ACTIVITY_STARTUP].calls);
 	json_open(out, "timeIn");
 	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
 		json_int(out, activity_name(i), result->activities[i].time);
@@ -23,19 +26,15 @@ static void put_run(const struct analysis_result *result, struct buffer *out)
 	buffer_putc(out, '}');
 }
 
-static void put_finding(const struct finding *finding, struct buffer *out)
+/* As in the JSON report, so its strings have not been through data_show(). */
+static void put_outcome(const struct analysis_result *result, struct buffer *out)
 {
-	data_open(out, '{');
-	data_string(data_key(out, "id"), finding->id);
-	data_text(data_key(out, "path"), finding->path);
-	json_int(out, "files", finding->files);
-	data_string(data_key(out, "where"), finding->where);
-	data_text(data_key(out, "via"), finding->via);
-	json_int(out, "calls", finding->calls);
-	json_int(out, "time", finding->time);
-	data_string(data_key(out, "evidence"), finding->evidence);
-	data_string(data_key(out, "advice"), finding->advice);
-	buffer_putc(out, '}');
+	AUTO_BUFFER struct buffer json = {0};
+
+	buffer_putc(&json, '{');
+	json_put_account(&json, result);
+	buffer_putc(&json, '}');
+	data_embed(data_key(out, "outcome"), &json);
 }
 
 void overview_put(const struct analysis_result *result, struct buffer *out)
@@ -48,13 +47,7 @@ void overview_put(const struct analysis_result *result, struct buffer *out)
 		data_string(out, result->warnings[i]);
 	buffer_putc(out, ']');
 
-	end = out->size + FINDINGS_BUDGET;
-	json_int(out, "findingCount", (int64_t)result->finding_count);
-	data_open(data_key(out, "findings"), '[');
-	for (size_t i = 0; i < result->finding_count && out->size < end; i++)
-		put_finding(&result->findings[i], out);
-	buffer_putc(out, ']');
-
+	put_outcome(result, out);
 	put_run(result, out);
 }
 

@@ -20,3 +20,21 @@ void rank_sort(struct ranked *items, size_t count)
 {
 	qsort(items, count, sizeof(*items), compare_ranked);
 }
+
+struct ranked *rank_rows(const struct row_list *rows, const struct counters *totals)
+{
+	struct ranked *order = xcalloc(rows->count + 1, sizeof(*order));
+
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct counters *counters = &rows->items[i]->counters;
+
+		order[i].index = i;
+		rank_by(&order[i], (double)counters->calls, (double)totals->calls);
+		rank_by(&order[i], (double)counters->errors, (double)totals->errors);
+		rank_by(&order[i], (double)counters->time, (double)totals->time);
+		rank_by(&order[i], (double)counters->bytes_read, (double)totals->bytes_read);
+		rank_by(&order[i], (double)counters->bytes_written, (double)totals->bytes_written);
+	}
+	rank_sort(order, rows->count);
+	return order;
+}

@@ -1,7 +1,7 @@
 /* When not everything fits in the page, what is the largest part of some total goes in first. */
 #pragma once
 
-#include "base/util.h"
+#include "analyze/result.h"
 
 struct ranked {
 	double share;
@@ -12,3 +12,5 @@ struct ranked {
 void rank_by(struct ranked *item, double part, double total);
 /* By falling share, then by index. */
 void rank_sort(struct ranked *items, size_t count);
+/* So that sorting by any sum shows that sum's true leaders, even with rows left out. Free it. */
+struct ranked *rank_rows(const struct row_list *rows, const struct counters *totals) NEVER_NULL;

@@ -54,26 +54,10 @@ static void put_row(const struct row *row, struct buffer *out)
 	data_number(out, counters->sequential);
 	put_histogram(&row->latency, histogram_percentile(&row->latency, 50), out);
 	put_histogram(&row->sizes, histogram_typical_size(&row->sizes), out);
+	if (row->details && row->details->replies.total)
+		put_histogram(&row->details->replies,
+			      histogram_percentile(&row->details->replies, 50), out);
 	buffer_putc(out, ']');
-}
-
-/* So that sorting by any sum shows that sum's true leaders, even with rows left out. */
-static struct ranked *rank_rows(const struct row_list *rows, const struct counters *totals)
-{
-	struct ranked *order = xcalloc(rows->count + 1, sizeof(*order));
-
-	for (size_t i = 0; i < rows->count; i++) {
-		const struct counters *counters = &rows->items[i]->counters;
-
-		order[i].index = i;
-		rank_by(&order[i], (double)counters->calls, (double)totals->calls);
-		rank_by(&order[i], (double)counters->errors, (double)totals->errors);
-		rank_by(&order[i], (double)counters->time, (double)totals->time);
-		rank_by(&order[i], (double)counters->bytes_read, (double)totals->bytes_read);
-		rank_by(&order[i], (double)counters->bytes_written, (double)totals->bytes_written);
-	}
-	rank_sort(order, rows->count);
-	return order;
 }
 
 static void put_table(const struct analysis_result *result, enum dimension by, size_t limit,
@@ -96,6 +80,7 @@ static void put_table(const struct analysis_result *result, enum dimension by, s
 
 void tables_put(const struct analysis_result *result, size_t limit, struct buffer *out)
 {
+	json_int(out, "limit", (int64_t)limit);
 	put_row(&result->totals, data_key(out, "totals"));
 	data_open(data_key(out, "tables"), '[');
 	for (size_t by = 0; by < DIMENSION_COUNT; by++)

@@ -1,6 +1,5 @@
 #include "report/html/throughput.h"
 
-#include "analyze/access.h"
 #include "report/html/data.h"
 
 static void widen(struct throughput *throughput)
@@ -32,18 +31,21 @@ static void spread(struct throughput *throughput, enum series series, uint64_t s
 	}
 }
 
-void throughput_add(struct throughput *throughput, const struct event *event)
+void throughput_reach(struct throughput *throughput, int64_t time)
 {
-	const struct call_event *call = &event->call;
-	uint64_t start = (uint64_t)MAX(event->ts, 0);
-	uint64_t dur = event->type == EVENT_CALL ? (uint64_t)MAX(call->dur, 0) : 0;
-	uint64_t end = MIN(start + dur, (uint64_t)INT64_MAX);
-
-	while (end >> throughput->shift >= THROUGHPUT_SLICES)
+	while (time >> throughput->shift >= THROUGHPUT_SLICES)
 		widen(throughput);
-	throughput->count = MAX(throughput->count, (end >> throughput->shift) + 1);
-	if (event->type != EVENT_CALL)
-		return;
+	throughput->count = MAX(throughput->count, (size_t)(time >> throughput->shift) + 1);
+}
+
+void throughput_add(struct throughput *throughput, const struct access *access)
+{
+	const struct call_event *call = access->call;
+	uint64_t start = (uint64_t)access->start, end = (uint64_t)access->end;
+
+	throughput_reach(throughput, access->end);
+	spread(throughput, SERIES_TIME + access->sample.activity, start, end,
+	       (double)access->sample.time);
 	spread(throughput, call->error ? SERIES_FAILED : SERIES_SUCCEEDED, start, start, 1);
 	if (call->bytes <= 0)
 		return;
@@ -62,7 +64,8 @@ void throughput_add(struct throughput *throughput, const struct event *event)
 void throughput_put(const struct throughput *throughput, struct buffer *out)
 {
 	static const char *const names[SERIES_COUNT] = {
-		"fileRead", "fileWritten", "streamRead", "streamWritten", "succeeded", "failed",
+		"fileRead", "fileWritten", "streamRead", "streamWritten", "succeeded",
+		"failed",   "fileTime",	   "waitTime",	 "otherTime",	  "startupTime",
 	};
 
 	data_open(out, '{');

@@ -1,8 +1,7 @@
-/* Calls and bytes in equal slices of time, which widen as the run goes on. Zero-initialise. */
+/* Calls, bytes and time in equal slices, which widen as the run goes on. Zero-initialise. */
 #pragma once
 
-#include "base/buffer.h"
-#include "event/event.h"
+#include "analyze/access.h"
 
 enum series {
 	SERIES_FILE_READ,
@@ -11,7 +10,8 @@ enum series {
 	SERIES_STREAM_WRITTEN,
 	SERIES_SUCCEEDED,
 	SERIES_FAILED,
-	SERIES_COUNT,
+	SERIES_TIME, /* the time in calls: one series for each enum activity */
+	SERIES_COUNT = SERIES_TIME + ACTIVITY_COUNT,
 };
 
 enum { THROUGHPUT_SLICES = 200 };
@@ -22,5 +22,7 @@ struct throughput {
 	double slices[THROUGHPUT_SLICES][SERIES_COUNT];
 };
 
-void throughput_add(struct throughput *throughput, const struct event *event);
+/* Makes the slices reach as far as `time`. */
+void throughput_reach(struct throughput *throughput, int64_t time);
+void throughput_add(struct throughput *throughput, const struct access *access);
 void throughput_put(const struct throughput *throughput, struct buffer *out);

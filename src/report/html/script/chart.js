@@ -21,9 +21,11 @@
  * @property {Axis} y
  * @property {Stop[]} stops from left to right
  * @property {(x: Scale, y: Scale) => SVGElement[]} marks
+ * @property {Stretch} [stretch] the part of the x axis that is chosen
+ * @property {(first: number, last: number) => void} [onSweep] takes the stops that were dragged over
  */
 
-const CHART = { height: 230, left: 88, right: 28, top: 10, bottom: 42, tickGap: 58 };
+const CHART = { height: 230, left: 76, right: 22, top: 10, bottom: 42, tickGap: 58, leastDrag: 4 };
 
 /**
  * From 0 to a round number at or above `max`.
@@ -89,10 +91,19 @@ function drawAxes(plot, x, y) {
     );
   }
   group.append(
-    svg("text", { x: (left + right) / 2, y: bottom + 37, ...centered }, plot.x.title),
+    svg("text", { x: (right + CHART.right) / 2, y: bottom + 37, ...centered }, plot.x.title),
     svg("text", { transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)`, ...centered }, plot.y.title),
   );
   return group;
+}
+
+/**
+ * The outline of a stretch of a chart, from top to bottom.
+ * @param {number} left
+ * @param {number} right
+ */
+function band(left, right) {
+  return `M${left} ${CHART.top}H${right}V${CHART.height - CHART.bottom}H${left}Z`;
 }
 
 /**
@@ -102,9 +113,12 @@ function drawAxes(plot, x, y) {
  * @param {Scale} x
  * @param {Scale} y
  */
-function addCursor(picture, readout, { stops, summary }, x, y) {
+function addCursor(picture, readout, { stops, summary, onSweep }, x, y) {
+  const sweep = picture.appendChild(svg("path", { class: "band" }));
   const cursor = picture.appendChild(svg("path", { class: "cursor" }));
   let current = -1;
+  /** @type {{stop: number, x: number} | undefined} where a drag, or the first Enter, was */
+  let anchor;
 
   /** @param {number} index */
   const moveTo = (index) => {
@@ -112,20 +126,43 @@ function addCursor(picture, readout, { stops, summary }, x, y) {
     const stop = stops[current];
     const across = stop.y === undefined ? "" : `M${CHART.left} ${y(stop.y)}H${x(stop.x)}`;
     cursor.setAttribute("d", `M${x(stop.x)} ${CHART.top}V${y(0)}${across}`);
+    if (anchor) sweep.setAttribute("d", band(x(stops[anchor.stop].x), x(stop.x)));
     readout.textContent = stop.text;
   };
   const leave = () => {
+    anchor = undefined;
+    sweep.removeAttribute("d");
     cursor.removeAttribute("d");
     readout.textContent = summary;
   };
-
-  picture.addEventListener("pointermove", (event) => {
+  /** @param {PointerEvent} event */
+  const follow = (event) => {
     const box = picture.getBoundingClientRect();
     const distances = stops.map((stop) =>
       Math.hypot(box.x + x(stop.x) - event.x, stop.y === undefined ? 0 : box.y + y(stop.y) - event.y));
     moveTo(distances.indexOf(Math.min(...distances)));
+  };
+  const endSweep = () => anchor && onSweep?.(Math.min(anchor.stop, current), Math.max(anchor.stop, current));
+
+  if (!stops.length) return;
+  picture.addEventListener("pointermove", follow);
+  picture.addEventListener("pointerdown", (event) => {
+    follow(event);
+    if (!onSweep || event.button) return;
+    anchor = { stop: current, x: event.x };
+    picture.setPointerCapture(event.pointerId);
   });
+  picture.addEventListener("pointerup", (event) => {
+    if (anchor && Math.abs(event.x - anchor.x) >= CHART.leastDrag) endSweep();
+    anchor = undefined;
+    sweep.removeAttribute("d");
+  });
+  picture.addEventListener("pointercancel", leave);
   picture.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && onSweep && current >= 0) {
+      endSweep();
+      anchor = { stop: current, x: 0 };
+    }
     const stride = event.shiftKey ? 10 : 1;
     /** @type {Partial<Record<string, number>>} */
     const targets = { ArrowLeft: current - stride, ArrowRight: current + stride, Home: 0, End: stops.length };
@@ -134,7 +171,8 @@ function addCursor(picture, readout, { stops, summary }, x, y) {
     event.preventDefault();
     moveTo(target);
   });
-  picture.addEventListener("pointerleave", leave);
+  // A finger leaves as soon as it has tapped.
+  picture.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && leave());
   picture.addEventListener("blur", leave);
 }
 
@@ -154,12 +192,14 @@ class Chart {
       this.card.replaceChildren(html("p", { class: "empty" }, plot));
       return;
     }
+    const hadFocus = this.card.contains(document.activeElement);
     const readout = html("p", { class: "readout", role: "status" }, plot.summary);
     const picture = svg("svg", {
       height: CHART.height,
       tabindex: 0,
       role: "application",
-      "aria-label": `${plot.title}. ${plot.summary} The left and right arrow keys read the values.`,
+      "aria-label": `${plot.title}. ${plot.summary} The left and right arrow keys read the values.` +
+        (plot.onSweep ? " Enter marks each end of a stretch." : ""),
     });
     const heading = html("div", { class: "legend" }, html("strong", {}, plot.title), ...legend(plot.series));
     this.card.replaceChildren(heading, picture, readout);
@@ -167,6 +207,11 @@ class Chart {
     const x = scaleOf(plot.x, CHART.left, picture.clientWidth - CHART.right);
     const y = scaleOf(plot.y, CHART.height - CHART.bottom, CHART.top);
     picture.append(drawAxes(plot, x, y), ...plot.marks(x, y));
+    if (plot.stretch) {
+      const [left, right] = plot.stretch.map((at) => x(Math.min(at, plot.x.max)));
+      picture.append(svg("path", { class: "band", d: band(left, right) }));
+    }
     addCursor(picture, readout, plot, x, y);
+    if (hadFocus) picture.focus({ preventScroll: true });
   }
 }

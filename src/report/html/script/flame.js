@@ -21,6 +21,7 @@ const WEIGHTS = [
 
 const FRAME_KINDS = [
   { label: "program", color: "own" },
+  { label: "Python, Java or JavaScript", color: "script" },
   { label: "JIT code", color: "jit" },
   { label: "libc and runtime", color: "runtime" },
   { label: "system call", color: "call" },
@@ -29,7 +30,7 @@ const FRAME_KINDS = [
 const FLAME = { rowHeight: 22, narrowest: 1.5, narrowestLabel: 24 };
 
 /**
- * Joins siblings of one name, which JIT code that was named late leaves apart.
+ * The frame of each node. Joins siblings of one name, which JIT code that was named late leaves apart.
  * @param {Flame["nodes"]} nodes
  */
 function buildFrames(nodes) {
@@ -43,7 +44,7 @@ function buildFrames(nodes) {
     parent?.children.set(key, frame);
     frames.push(frame);
   }
-  return frames[0];
+  return frames;
 }
 
 /** @param {Flame} flame */
@@ -60,7 +61,10 @@ function describeFlame({ hasStacks, shortened, total, nodes }) {
 class FlameGraph {
   /** @param {Flame} flame */
   constructor(flame) {
-    this.root = buildFrames(flame.nodes);
+    this.frames = buildFrames(flame.nodes);
+    /** The weights of the whole run. */
+    this.whole = new Map(this.frames.map((frame) => [frame, frame.weights]));
+    this.root = this.frames[0];
     this.zoom = this.root;
     this.weight = WEIGHTS[0];
     /** @type {Box[]} each level from left to right */
@@ -72,13 +76,53 @@ class FlameGraph {
     byId("flame-legend").append(html("strong", {}, "Who made the calls"), ...legend(kinds));
     byId("flame-note").textContent = describeFlame(flame);
     byId("flame-reset").addEventListener("click", () => this.zoomTo(this.root));
-    this.search.addEventListener("input", () => this.draw());
+    this.search.addEventListener("input", () => this.highlight());
     this.graph.addEventListener("pointerleave", () => this.summarize());
     onWidthChange(this.graph, () => this.draw());
     addChoice(byId("flame-choice"), WEIGHTS, (weight) => {
       this.weight = weight;
-      this.zoomTo(this.weigh(this.zoom) ? this.zoom : this.root);
+      this.draw();
     })(WEIGHTS[0]);
+  }
+
+  /**
+   * @param {Cell[] | undefined} cells those that are chosen, or undefined for the whole run
+   * @param {ReportData["codes"]} codes
+   */
+  show(cells, codes) {
+    for (const [frame, weights] of this.whole) frame.weights = cells ? [0, 0, 0] : weights;
+    for (const { code, calls, read, written, time } of cells ?? []) {
+      for (let /** @type {Frame | undefined} */ frame = this.frames[codes[code][2]]; frame; frame = frame.parent) {
+        frame.weights[0] += calls;
+        frame.weights[1] += Math.max(read, written);
+        frame.weights[2] += time;
+      }
+    }
+    if (!this.zoom.weights[0]) this.zoom = this.root;
+    this.draw();
+  }
+
+  /** Scrolls to the heaviest match, and zooms to it if it is not drawn. */
+  highlight() {
+    const matches = [...this.whole.keys()].filter((frame) => this.matches(frame) && this.weigh(frame));
+    const isExact = (/** @type {Frame} */ frame) => Number(frame.name === this.search.value);
+    matches.sort((a, b) => isExact(b) - isExact(a) || this.weigh(b) - this.weigh(a));
+    const find = () => this.boxes.find(({ frame }) => frame === matches[0]);
+
+    this.draw();
+    if (matches.length && !find()) this.zoomTo(this.root);
+    if (matches.length && !find()) this.zoomTo(matches[0]);
+    const box = find()?.element;
+    if (box) this.graph.scrollTop = box.offsetTop - this.graph.clientHeight / 2;
+    box?.scrollIntoView({ block: "nearest" });
+    return box;
+  }
+
+  /** @param {string} name of a frame */
+  reveal(name) {
+    this.search.value = name;
+    byId("flame").scrollIntoView();
+    this.highlight()?.focus({ preventScroll: true });
   }
 
   /** @param {Frame} frame */
@@ -195,7 +239,8 @@ class FlameGraph {
     for (let frame = this.zoom.parent; frame; frame = frame.parent) callers.unshift(frame);
     this.boxes = [];
     callers.forEach((frame, depth) => this.addBox(frame, depth, 0, width).classList.add("above"));
-    this.addSubtree(this.zoom, callers.length, 0, width / this.weigh(this.zoom));
+    if (this.weigh(this.zoom)) this.addSubtree(this.zoom, callers.length, 0, width / this.weigh(this.zoom));
+    else this.addBox(this.zoom, callers.length, 0, width).classList.add("above");
 
     const levels = this.boxes.reduce((most, { depth }) => Math.max(most, depth + 1), 0);
     const spacer = html("div", { style: `height: ${levels * FLAME.rowHeight}px` });

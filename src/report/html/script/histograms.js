@@ -19,7 +19,7 @@ const LATENCY = {
 
 /** @type {Measure} */
 const SIZES = {
-  title: "Transfer size", axis: "Bytes per read or write (log scale)", color: "write", format: showSize, base: 4,
+  title: "Transfer size", axis: "Bytes per transfer (log scale)", color: "write", format: showSize, base: 4,
   none: "Nothing was read or written.",
 };
 

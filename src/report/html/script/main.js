@@ -13,28 +13,47 @@ function setUpTheme() {
   byId("theme").addEventListener("click", () => apply(root.dataset.theme !== "dark"));
 }
 
+/** The address holds the selection, so these links only scroll. */
+function setUpNavigation() {
+  for (const link of document.querySelectorAll("nav a")) {
+    link.addEventListener("click", (event) => {
+      const section = byId((link.getAttribute("href") ?? "").slice(1));
+      event.preventDefault();
+      section.tabIndex = -1;
+      section.focus({ preventScroll: true });
+      section.scrollIntoView();
+    });
+  }
+}
+
 /** @param {ReportData} report */
 function showReport(report) {
-  showOverview(report);
-  showThroughput(report.throughput);
-  showQueue(report.queue);
-
+  const choice = new Choice(report);
+  const cells = new Cells(report);
+  const timeline = new Timeline(report, choice);
+  const breakdown = new Breakdown(report, cells, choice);
   const histograms = new Histograms();
-  const plotFile = showOffsets(report.offsets);
-  const breakdown = new Breakdown(report, (row, by) => {
-    histograms.show(row ?? toRow(report.totals), row?.key ?? "All calls");
-    byId("latency-reset").hidden = !row;
-    if (row && by === "file") plotFile(row.key);
-  });
-  breakdown.select(undefined);
-  byId("latency-reset").addEventListener("click", () => {
-    breakdown.select(undefined);
-    byId("latency-chart").querySelector("svg")?.focus();
-  });
+  const offsets = new Offsets(report.offsets, choice);
+  const flame = new FlameGraph(report.flame);
 
-  showFindings(report, (path) => breakdown.showFile(path));
-  new FlameGraph(report.flame);
+  showOverview(report, choice);
+  showFindings(report, choice, (frame) => {
+    if (choice.size) choice.change({}, { alone: true });
+    flame.reveal(frame);
+  });
+  choice.watch(() => {
+    cells.choose(choice);
+    const sum = choice.size ? sumCells("", cells.chosen) : toRow(report.totals);
+    timeline.show(cells.anyTime === cells.all ? report.throughput : seriesOf(cells.anyTime, report.throughput));
+    showBehind(cells, choice, sum);
+    showWaterfall(report, cells, choice);
+    breakdown.show();
+    histograms.show(sum, choice.describe().map(({ text }) => text).join(", ") || "All calls");
+    offsets.show(cells);
+    flame.show(choice.size ? cells.chosen : undefined, report.codes);
+  });
 }
 
 setUpTheme();
+setUpNavigation();
 showReport(readReport());

@@ -1,7 +1,16 @@
-// The first screen: the run, its totals and the findings.
-/* exported showOverview, showFindings */
+// The first screen: the run, how it ended, where its time went, and its totals.
+/* exported showOverview */
 
-const FIRST_FINDINGS = 5;
+/** The parts of the account, with the table that tells more of each. */
+const ACCOUNT_PARTS = [
+  { part: "cpu", label: "computing", color: "computing", by: "program" },
+  { part: "file", label: "files", color: "write", by: "file" },
+  { part: "peer", label: "peers", color: "read", by: "peer" },
+  { part: "lock", label: "locks", color: "bad", by: "call" },
+  { part: "idle", label: "idle", color: "faint" },
+  { part: "tracing", label: "tracing", color: "match" },
+  { part: "unknown", label: "unknown", color: "runtime" },
+];
 
 /** @param {Run} run */
 function describeRun(run) {
@@ -17,7 +26,7 @@ function describeRun(run) {
 /**
  * @param {string} label
  * @param {string} figure
- * @param {string} detail
+ * @param {string | Node} detail
  */
 function tile(label, figure, detail) {
   return html("div", { class: "card" },
@@ -26,8 +35,46 @@ function tile(label, figure, detail) {
     html("dd", { class: "note" }, detail));
 }
 
-/** @param {ReportData} report */
-function showOverview({ run, totals, warnings, warningCount }) {
+/**
+ * @param {Choice} choice
+ * @param {string} label
+ * @param {string} by
+ */
+function tableLink(choice, label, by) {
+  return button(label, { class: "plain" }, () => {
+    choice.change({ by }, { alone: true });
+    byId("breakdown").scrollIntoView();
+  });
+}
+
+/**
+ * @param {Outcome} outcome
+ * @param {Choice} choice
+ */
+function showOutcome({ status, account, verdict, bottleneck }, choice) {
+  const wall = Object.values(account).reduce((sum, time) => sum + time, 0);
+  const parts = ACCOUNT_PARTS.map((each) => ({ ...each, time: account[each.part] }))
+    .filter(({ time }) => time > wall / 1000).sort((a, b) => b.time - a.time);
+
+  if (status) {
+    const text = status.signal ? `killed by ${status.signal}` : `exit status ${status.exit}`;
+    byId("run").append(" · ", html("strong", { id: "status", class: status.exit === 0 ? "" : "failed" }, text));
+  }
+  byId("account").hidden = !parts.length;
+  byId("verdict").textContent = showRaw(verdict ?? "");
+  byId("bottleneck").textContent = showRaw(bottleneck ?? "");
+  byId("account-bar").append(...parts.map(({ color, time }) => html("i", { class: color, style: `width: ${(100 * time) / wall}%` })));
+  byId("account-parts").append(...parts.map(({ label, color, time, by }) => {
+    const text = `${showShare(time, wall)} ${label} (${showTime(time)})`;
+    return html("span", {}, html("i", { class: color }), by ? tableLink(choice, text, by) : text);
+  }));
+}
+
+/**
+ * @param {ReportData} report
+ * @param {Choice} choice
+ */
+function showOverview({ run, outcome, totals, warnings, warningCount }, choice) {
   const { calls, errors, read, written } = toRow(totals);
   /** @type {Format} */
   const rate = (bytes) => `${showSize((bytes * 1e9) / Math.max(run.wall, 1))}/s`;
@@ -35,12 +82,14 @@ function showOverview({ run, totals, warnings, warningCount }) {
   document.title = `${run.command} · iotrace report`;
   byId("command").textContent = run.command || "iotrace report";
   byId("run").textContent = describeRun(run);
+  showOutcome(outcome, choice);
   byId("totals").append(
     tile("Wall time", showTime(run.wall), "while traced"),
     tile("File I/O", showTime(run.timeIn.file), `${showShare(run.timeIn.file, run.runTime)} of ${run.runs > 1 ? "all runs" : "wall time"}`),
     tile("Waiting", showTime(run.timeIn.wait), "pipes, sockets, ttys"),
-    tile("Calls", showCount(calls), `${showCount(errors)} failed`),
-    tile("Read", showSize(read), rate(read)),
+    tile("Start-up", showTime(run.timeIn.startup), counted(run.startupCalls, "call")),
+    tile("Calls", showCount(calls), errors ? tableLink(choice, `${showCount(errors)} failed`, "error") : "0 failed"),
+    tile("Read", showSize(read), run.diskRead > 0 ? `${showSize(run.diskRead)} from disk` : rate(read)),
     tile("Written", showSize(written), rate(written)),
   );
 
@@ -54,64 +103,10 @@ function showOverview({ run, totals, warnings, warningCount }) {
 
   byId("method").textContent =
     "Times are summed over threads, so they can exceed the wall time. " +
-    `The loader's and the runtime's start-up took ${showTime(run.timeIn.startup)} more, ` +
-    `and calls on no known file ${showTime(run.timeIn.other)}. ` +
+    "Start-up is the calls of the loader and the runtime. " +
+    `Calls on no known file took ${showTime(run.timeIn.other)}. ` +
     `Tracing adds about ${showTime(run.stopCost)} to a call that it stops; ` +
     `${showTime(run.removed)} in all was taken out of the calls' times, but not out of the wall time. ` +
     "Percentiles are within an eighth of the true value, and a median size is rounded down by at most a fifth. " +
     "I/O through a memory mapping is not seen.";
-}
-
-/**
- * @param {Finding} finding
- * @param {number} total the time in all calls
- * @param {(path: string) => void} showFile
- */
-function findingCard(finding, total, showFile) {
-  const share = Math.min(finding.time / Math.max(total, 1), 1);
-  const facts = html("dl");
-
-  if (finding.path) {
-    const link = button(finding.path, { class: "link", title: "Show this file below" }, () => showFile(finding.path));
-    const others = finding.files > 1 ? ` and ${counted(finding.files - 1, "other")}` : "";
-    facts.append(html("dt", {}, "File"), html("dd", {}, link, others));
-  }
-  if (finding.where) {
-    const via = finding.via ? [" through ", html("code", {}, finding.via)] : [];
-    facts.append(html("dt", {}, "From"), html("dd", {}, html("code", {}, finding.where), ...via));
-  }
-  facts.append(html("dt", { class: "fix" }, "Fix"), html("dd", {}, finding.advice));
-
-  return html("li", { class: "card finding", tabindex: -1 },
-    html("div", {},
-      html("div", { class: "figure" }, showTime(finding.time)),
-      html("div", { class: "meter", title: `${showShare(finding.time, total)} of the time in calls` },
-        html("div", { style: `width: ${100 * share}%` })),
-      html("span", { class: "chip" }, finding.id)),
-    html("div", {}, html("h3", {}, finding.evidence), facts));
-}
-
-/**
- * @param {ReportData} report
- * @param {(path: string) => void} showFile
- */
-function showFindings({ findings, findingCount, totals }, showFile) {
-  const cards = findings.map((finding) => findingCard(finding, toRow(totals).time, showFile));
-  const list = byId("finding-list");
-  const more = byId("more-findings");
-
-  list.append(...cards.slice(0, FIRST_FINDINGS));
-  if (!findingCount) list.append(html("li", { class: "card" }, "No wasteful pattern was found."));
-  if (findingCount > findings.length) {
-    byId("findings-note").textContent =
-      `The ${counted(findingCount - findings.length, "cheapest finding")} did not fit in this page; ` +
-      "--format json has them all.";
-  }
-  more.hidden = cards.length <= FIRST_FINDINGS;
-  more.textContent = `Show ${showCount(cards.length - FIRST_FINDINGS)} more`;
-  more.addEventListener("click", () => {
-    list.append(...cards.slice(FIRST_FINDINGS));
-    more.hidden = true;
-    cards[FIRST_FINDINGS].focus();
-  });
 }

@@ -8,7 +8,7 @@
  * @param {[scale: number, name: string][]} units rising
  */
 function showScaled(value, units) {
-  const [scale, name] = units.findLast(([least]) => value >= least) ?? units[0];
+  const [scale, name] = units.findLast(([least]) => value * 1.0005 >= least) ?? units[0];
   const scaled = value / scale;
   return `${scaled >= 1000 ? Math.round(scaled) : Number(scaled.toPrecision(3))}${name}`;
 }

@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# The second browser in which the HTML report is tried.
+test+=(firefox-esr)
