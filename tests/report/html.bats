@@ -28,6 +28,15 @@ make_stall_page() {
 	iotrace replay --json -e trace=flock stall.iot | jq -s 'max_by(.dur // 0)' >stall-wait.json
 }
 
+# A page with its JSON report, of a reader whose writer is the test's own shell.
+make_hang_page() {
+	mkfifo silent
+	exec 8<>silent
+	iotrace report --duration 2s -o hang.html -o hang.json -- head -c 1 silent 8>&- || true
+	echo >&8
+	exec 8>&-
+}
+
 # One browser serves many checks, since starting it costs more than the checks.
 @test "the page works in a browser, by keyboard, with any names, and without a network" {
 	need chromium node
@@ -43,6 +52,7 @@ make_stall_page() {
 @test "a selection drives the page, with the figures of the JSON report" {
 	need chromium node
 	make_stall_page
+	make_hang_page
 	made_up_trace many.iot alpha many 80000 20000 70000
 	iotrace report -o many.html many.iot
 	iotrace report --json many.iot >many.json

@@ -11,6 +11,15 @@ const here = process.cwd();
 await runChecks(page, {
   ...mainPath(page),
 
+  async "a blocked thread comes first, and leads to its file"() {
+    const [{ pid, call, dur }] = report("hang").blocked;
+    await page.open("hang.html");
+    assert.ok((await page.text("#diagnosis h3")).startsWith(`head (pid ${pid}) in ${call}`));
+    assertTime(await page.text("#diagnosis .note"), dur);
+    await page.click("#diagnosis button", "silent");
+    assert.match(await page.text("#chips"), /^File .*silent/);
+  },
+
   async "every selection adds up to its row of the JSON report"() {
     await page.open("stall.html");
     for (const by of ["file", "dir", "fstype", "site", "call", "process", "thread", "program"]) {

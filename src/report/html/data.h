@@ -10,6 +10,7 @@
 
 enum {
 	PAGE_BUDGET = 4900 * 1000, /* up to the end of the data; the script follows */
+	OUTCOME_BUDGET = 100 * 1000,
 	WARNINGS_BUDGET = 40 * 1000,
 	FINDINGS_BUDGET = 200 * 1000,
 	PROCESSES_BUDGET = 250 * 1000,

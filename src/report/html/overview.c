@@ -1,4 +1,6 @@
+#include "analyze/hangs.h"
 #include "base/clock.h"
+#include "report/hangs.h"
 #include "report/html/data.h"
 #include "report/html/sections.h"
 #include "report/json_account.h"
@@ -26,15 +28,37 @@ static void put_run(const struct analysis_result *result, struct buffer *out)
 	buffer_putc(out, '}');
 }
 
-/* As in the JSON report, so its strings have not been through data_show(). */
+/* As in the JSON report, but with lists of up to `most` items, and no open files. */
+static void put_outcome_json(const struct analysis_result *result, size_t most, struct buffer *json)
+{
+	struct analysis_result shorter = *result;
+	struct hangs hangs = result->hangs ? *result->hangs : (struct hangs){0};
+
+	buffer_putc(json, '{');
+	json_put_account(json, result);
+	json_int(json, "blockedCount", (int64_t)hangs.blocked_count);
+	json_int(json, "childrenLeftOut", hangs.children_left_out);
+	hangs.blocked_count = MIN(hangs.blocked_count, most);
+	hangs.process_count = 0;
+	shorter.hangs = &hangs;
+	json_put_hangs(json, &shorter);
+	buffer_putc(json, '}');
+}
+
+/* Its strings have not been through data_show(). */
 static void put_outcome(const struct analysis_result *result, struct buffer *out)
 {
-	AUTO_BUFFER struct buffer json = {0};
+	size_t start = out->size;
 
-	buffer_putc(&json, '{');
-	json_put_account(&json, result);
-	buffer_putc(&json, '}');
-	data_embed(data_key(out, "outcome"), &json);
+	for (size_t most = 128;; most /= 2) {
+		AUTO_BUFFER struct buffer json = {0};
+
+		put_outcome_json(result, most, &json);
+		data_embed(data_key(out, "outcome"), &json);
+		if (out->size - start <= OUTCOME_BUDGET || !most)
+			return;
+		out->size = start;
+	}
 }
 
 void overview_put(const struct analysis_result *result, struct buffer *out)

@@ -21,12 +21,27 @@
  * @property {Record<Activity, number>} timeIn
  */
 
+/** @typedef {{pid: number, tid?: number, comm?: string}} Task */
+/** @typedef {{func?: string, file?: string, line?: number, module?: string}} SourceLine */
+/** @typedef {Task & {why: string, errno: string, path?: string, call?: string, site?: SourceLine, places?: string[]}} Cause */
+
 /**
- * @typedef {object} Outcome Keys of the JSON report. Its strings need showRaw().
+ * @typedef {Task & {dur: number, call?: string, path?: string, endpoint?: string, state?: string,
+ *   awaits?: string, deadlock?: boolean, untraced?: boolean, holders?: Task[], site?: SourceLine,
+ *   stack?: SourceLine[]}} BlockedThread
+ */
+
+/**
+ * @typedef {object} Outcome Mostly keys of the JSON report. Its strings need showRaw().
  * @property {{exit?: number, signal?: string}} [status]
  * @property {Record<string, number>} account
  * @property {string} [verdict]
  * @property {string} [bottleneck]
+ * @property {Cause[]} [diagnosis]
+ * @property {string} [unexplained] after a failure that no call explains: the last words, if any
+ * @property {BlockedThread[]} [blocked]
+ * @property {number} blockedCount with those that did not fit
+ * @property {number} childrenLeftOut those that ran before an attach
  */
 
 /**

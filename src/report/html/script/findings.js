@@ -1,5 +1,5 @@
 // The findings, each leading to its files, its site and its place in the flame graph.
-/* exported showFindings */
+/* exported showFindings, leadTo */
 
 const FIRST_FINDINGS = 5;
 

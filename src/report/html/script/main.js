@@ -37,6 +37,7 @@ function showReport(report) {
   const flame = new FlameGraph(report.flame);
 
   showOverview(report, choice);
+  showDiagnosis(report.outcome, cells, choice);
   showFindings(report, choice, (frame) => {
     if (choice.size) choice.change({}, { alone: true });
     flame.reveal(frame);
