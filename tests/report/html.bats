@@ -53,6 +53,7 @@ make_hang_page() {
 	need chromium node
 	make_stall_page
 	make_hang_page
+	run -1 iotrace report -o failure.html -o failure.json -- cat absent.conf
 	made_up_trace many.iot alpha many 80000 20000 70000
 	iotrace report -o many.html many.iot
 	iotrace report --json many.iot >many.json

@@ -11,6 +11,13 @@ const here = process.cwd();
 await runChecks(page, {
   ...mainPath(page),
 
+  async "the cause of a failure comes first, and leads to its file"() {
+    await page.open("failure.html");
+    assert.equal((await page.texts("#diagnosis h3"))[0], report("failure").diagnosis[0].why);
+    await page.click("#diagnosis button", "absent.conf");
+    assert.deepEqual(await page.texts("#behind-error .name"), ["ENOENT"]);
+  },
+
   async "a blocked thread comes first, and leads to its file"() {
     const [{ pid, call, dur }] = report("hang").blocked;
     await page.open("hang.html");

@@ -140,8 +140,8 @@ void errnos_put(const struct analysis_result *result, struct buffer *out)
 	buffer_putc(out, ']');
 }
 
-void cells_put(struct cells *cells, const struct key_lists *keys, struct flame_places *flame,
-	       struct buffer *out)
+void sums_put(struct cells *cells, const struct key_lists *keys, struct flame_places *flame,
+	      struct buffer *out)
 {
 	struct cell_writer writer = {.keys = keys, .flame = flame};
 	size_t start = out->size, budget = PAGE_BUDGET - MIN(start, (size_t)PAGE_BUDGET);

@@ -59,7 +59,7 @@ static void put_page(struct html_sink *html, struct buffer *out)
 	data_string(data_key(out, "by"), html->options.by);
 	key_lists_put(&keys, html->result, PAGE_BUDGET - FINDINGS_BUDGET - LEAST_CELLS_BUDGET, out);
 	findings_put(html->result, &keys, out);
-	cells_put(&html->cells, &keys, &flame, out);
+	sums_put(&html->cells, &keys, &flame, out);
 	buffer_puts(out, "}\n");
 	buffer_puts(out, (const char *)page_after_data);
 }

@@ -1,5 +1,6 @@
 #include "analyze/hangs.h"
 #include "base/clock.h"
+#include "report/diagnosis.h"
 #include "report/hangs.h"
 #include "report/html/data.h"
 #include "report/html/sections.h"
@@ -42,6 +43,12 @@ static void put_outcome_json(const struct analysis_result *result, size_t most, 
 	hangs.process_count = 0;
 	shorter.hangs = &hangs;
 	json_put_hangs(json, &shorter);
+	for (size_t i = 0; i < shorter.diagnosis.count; i++)
+		shorter.diagnosis.causes[i].place_count =
+			MIN(shorter.diagnosis.causes[i].place_count, most);
+	json_put_diagnosis(json, &shorter);
+	if (result->diagnosis.applies && !result->diagnosis.count)
+		json_string(json, "unexplained", result->diagnosis.last_line ?: "");
 	buffer_putc(json, '}');
 }
 

@@ -16,5 +16,5 @@ void queue_put(const struct queue_depth *queue, struct buffer *out);
 void processes_put(const struct analysis_result *result, struct buffer *out);
 void errnos_put(const struct analysis_result *result, struct buffer *out);
 /* It comes last, and folds the cells until they fit in the rest of the page. */
-void cells_put(struct cells *cells, const struct key_lists *keys, struct flame_places *flame,
-	       struct buffer *out);
+void sums_put(struct cells *cells, const struct key_lists *keys, struct flame_places *flame,
+	      struct buffer *out);

@@ -22,7 +22,7 @@
  */
 
 /** @typedef {{pid: number, tid?: number, comm?: string}} Task */
-/** @typedef {{func?: string, file?: string, line?: number, module?: string}} SourceLine */
+/** @typedef {{func?: string, file?: string, line?: number, module?: string, addr?: string}} SourceLine */
 /** @typedef {Task & {why: string, errno: string, path?: string, call?: string, site?: SourceLine, places?: string[]}} Cause */
 
 /**

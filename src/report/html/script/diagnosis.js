@@ -18,9 +18,10 @@ function taskName({ pid, tid, comm = "?" }) {
  * As the table of sites names it.
  * @param {SourceLine} frame
  */
-function frameLabel({ func = "??", file, line, module }) {
+function frameLabel({ func, file, line, module, addr }) {
   const place = (file ?? module)?.replace(/.*\//s, "");
-  return showRaw(place ? `${func} (${place}${file && line ? `:${line}` : ""})` : func);
+  if (!func && !file) return showRaw([place, addr].filter(Boolean).join("+") || "??");
+  return showRaw(`${func ?? "??"}${place ? ` (${place}${file && line ? `:${line}` : ""})` : ""}`);
 }
 
 /**
