@@ -88,7 +88,7 @@ static size_t put_range(struct page *page, struct path_range range, size_t room,
 		struct path_range entry = take_entry(&range), contents = contents_of(entry);
 		size_t start = range.prefix + (range.prefix > 0);
 		AUTO_FREE char *name = xstrndup(entry.items[0]->path + start, entry.prefix - start);
-		size_t share = contents.count ? spare / directories-- : 0;
+		size_t share = contents.count && directories ? spare / directories-- : 0;
 
 		if (contents.count &&
 		    (depth == TREE_DEPTH_MAX || count_entries(contents) > share)) {
