@@ -102,7 +102,7 @@ viewer() {
 	sees ' sendto +1 '
 	press / C-u Enter 3
 	sees '^>.* [0-9]+ watched$'
-	press w 4
+	press w 4 r
 	sees ' 3,020 .*append_lines'
 	press 5
 	sees 'small-writes, from append_lines'

@@ -12,7 +12,7 @@ static int64_t figure_of(const struct live_item *item, enum live_column column)
 {
 	const struct row *row = item->row;
 
-	if (!row)
+	if (item->is_finding)
 		return column == LIVE_TIME    ? item->finding->time
 		       : column == LIVE_CALLS ? item->finding->calls
 					      : 0;
@@ -60,7 +60,7 @@ struct shown live_item_show(const struct live_item *item, enum live_column colum
 	case LIVE_ERRORS:
 		return figure ? show_count((uint64_t)figure) : nothing;
 	default:
-		return figure || (item->row && item->row->latency.total)
+		return figure || (!item->is_finding && item->row->latency.total)
 			       ? show_latency((uint64_t)figure)
 			       : nothing;
 	}
@@ -71,7 +71,7 @@ void live_item_put_name(struct buffer *out, const struct live_item *item, const 
 	const struct row *row = item->row;
 	const struct finding *finding = item->finding;
 
-	if (row) {
+	if (!item->is_finding) {
 		if (row->details && row->details->clients)
 			buffer_puts(out, "clients of ");
 		buffer_puts(out,
@@ -87,7 +87,8 @@ uint64_t live_item_id(const struct live_item *item, enum live_tab tab)
 {
 	const struct finding *finding = item->finding;
 	AUTO_FREE char *key =
-		finding ? xasprintf("%s %s %s", finding->id, finding->cause,
+		item->is_finding
+			? xasprintf("%s %s %s", finding->id, finding->cause,
 				    finding->per_file && finding->path ? finding->path->data : "")
 			: xstrdup(item->row->key->data);
 	/* A process keeps its number when it changes its name. */
@@ -105,9 +106,9 @@ static size_t item_count(const struct live_snapshot *snapshot, const struct live
 static struct live_item item_at(const struct live_snapshot *snapshot,
 				const struct live_query *query, size_t place)
 {
-	struct live_item item = {.place = place};
+	struct live_item item = {.is_finding = query->tab == TAB_FINDINGS, .place = place};
 
-	if (query->tab == TAB_FINDINGS)
+	if (item.is_finding)
 		item.finding = &snapshot->result->findings[place];
 	else
 		item.row = live_period_of(snapshot, query)->rows[query->tab].items[place];

@@ -4,8 +4,9 @@
 #include "base/units.h"
 #include "report/live/snapshot.h"
 
-/* One of the two is NULL. */
+/* A row or a finding. The other is NULL. */
 struct live_item {
+	bool is_finding;
 	const struct row *row;
 	const struct finding *finding;
 	int64_t figure; /* that it is sorted by */
