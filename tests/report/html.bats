@@ -32,7 +32,10 @@ make_stall_page() {
 make_hang_page() {
 	mkfifo silent
 	exec 8<>silent
-	iotrace report --duration 2s -o hang.html -o hang.json -- head -c 1 silent 8>&- || true
+	start head -c 1 silent
+	local reader=$!
+	wait_until grep -q pipe "/proc/$reader/wchan"
+	iotrace report --duration 0.5s -o hang.html -o hang.json -p "$reader"
 	echo >&8
 	exec 8>&-
 }

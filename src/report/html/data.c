@@ -45,7 +45,7 @@ void data_embed(struct buffer *out, const struct buffer *json)
 	for (size_t i = 0; i < json->size; i++) {
 		if (json->data[i] == '<')
 			buffer_puts(out, "\\u003c");
-		else
+		else if (json->data[i] != '\n')
 			buffer_putc(out, json->data[i]);
 	}
 }

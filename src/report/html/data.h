@@ -30,7 +30,7 @@ static inline size_t data_fitting(size_t count, size_t size, size_t budget)
 
 /* Appends a string as in a terminal, with backslashes doubled, and cut if it is very long. */
 void data_show(struct buffer *out, const char *string);
-/* Appends JSON so that it is safe inside <script>. */
+/* Appends JSON on one line, and safe inside <script>. */
 void data_embed(struct buffer *out, const struct buffer *json);
 
 /* A value, after json_key() or in a list. Each puts a comma before itself where one is due. */
