@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "event/arguments.h"
 #include "import/arguments.h"
@@ -34,12 +35,37 @@ static size_t parse(struct log_run *run, struct open_call *call, const struct ar
 	return arguments_parse(&call->model.event, text, &call->fetch.store, &run->view);
 }
 
+static void doubt_offsets(struct log_task *task, const struct call_event *event)
+{
+	for (size_t i = 0; i < event->row->arg_count; i++) {
+		int fd = event->row->args[i].kind == ARG_FD ? (int)event->args[i].value : NONE;
+		struct description *description = fd >= 0 ? files_get(&task->files, fd) : NULL;
+
+		if (description)
+			description->unseen_moves = true;
+	}
+}
+
+/* A relative seek that ends elsewhere than it should shows that the log lacks calls. */
+static bool contradicts_offset(const struct model_call *call, int64_t result)
+{
+	const struct call_event *event = &call->event;
+	const struct movement *movement = &call->movements[SOURCE];
+
+	return event->row->id == CALL_lseek && (int)event->args[2].value == SEEK_CUR &&
+	       result >= 0 && movement->description && movement->alone &&
+	       movement->description->moves == movement->move && movement->before != NONE &&
+	       (uint64_t)movement->before + event->args[1].value != (uint64_t)result;
+}
+
 /* The arguments come from the text, so this resolves them without call_resolve()'s fetching. */
 static void enter(struct log_run *run, struct log_task *task, struct open_call *call, int64_t time)
 {
 	struct model_context context = log_task_context(run, task);
 
 	log_view_correct(&run->view, &context);
+	if (run->may_hide_moves)
+		doubt_offsets(task, &call->model.event);
 	model_resolve(&context, &call->model);
 	log_view_name_relative(&context, &call->model.event);
 	call_begin(call, &context, time);
@@ -179,6 +205,8 @@ static void leave(struct log_run *run, struct log_task *task, struct open_call *
 		log_view_note(&run->view,
 			      (struct fd_note){(int)result->value, result->note, result->deleted});
 	}
+	run->has_opened |= gives_fd;
+	run->may_hide_moves |= contradicts_offset(&call->model, result->value);
 	run->view.maker = event;
 	call_end(call, &context, NULL, result->value, call->began);
 	run->view.maker = NULL;

@@ -183,6 +183,8 @@ void dispatch_line(struct dispatcher *dispatcher, struct log_file *file)
 	}
 	emit_held(dispatcher);
 	run->now = MAX(run->now, line->time);
+	run->may_hide_moves |= run->has_opened && dispatcher->lost_calls != file->leftovers->calls;
+	dispatcher->lost_calls = file->leftovers->calls;
 
 	struct log_task *task = task_of_line(run, file);
 

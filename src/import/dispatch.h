@@ -6,6 +6,7 @@
 #include "import/log_file.h"
 
 struct dispatcher {
+	uint64_t lost_calls; /* before the latest line */
 	struct log_run run;
 	struct open_call *held; /* it has ended, and its stack may follow */
 	struct buffer frames;

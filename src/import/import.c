@@ -178,6 +178,7 @@ static void start_run(struct import *import, const struct log_file *first)
 	list_flags(import, follow);
 	log_view_init(&run->view);
 	run->has_exit_lines = survey->has_exits;
+	run->may_hide_moves = !survey_has_all_calls(survey);
 	run->follows = follows;
 	run->owner = import;
 	run->now = emitter->start = survey->first_time;
@@ -360,6 +361,9 @@ void import_explain(const struct import *import)
 	if (lacking.size && !import->options.quiet)
 		notice("the log lacks %s; strace%s would tell more", buffer_string(&lacking),
 		       buffer_string(&flags));
+	if (import->dispatcher.run.may_hide_moves && !import->options.quiet)
+		notice("the log may lack seeks or transfers, so offsets are left unknown; a whole "
+		       "log, without strace's -e, would tell them");
 	if (survey->has_durations && !import->options.quiet)
 		notice("the log's durations hold strace's own overhead, so short calls look slower "
 		       "than they are");

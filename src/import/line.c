@@ -17,7 +17,7 @@ enum {
 
 static bool copy_name(char name[NAME_SIZE], struct span word)
 {
-	if (span_size(word) >= NAME_SIZE)
+	if (!word.at || span_size(word) >= NAME_SIZE)
 		return false;
 	memcpy(name, word.at, span_size(word));
 	name[span_size(word)] = '\0';
@@ -134,7 +134,7 @@ static void take_duration(struct span *text, struct log_result *result)
 	struct span inside = {open ? open + 1 : text->end, text->end};
 	uint64_t seconds;
 
-	if (!span_take_digits(&inside, 10, &seconds) || open[-1] != ' ' ||
+	if (!open || !span_take_digits(&inside, 10, &seconds) || open[-1] != ' ' ||
 	    seconds > SECONDS_LIMIT / 8)
 		return;
 

@@ -102,6 +102,16 @@ static void find_string_limit(struct survey_pass *pass, const struct log_line *l
 			MAX(pass->survey->string_limit, (uint32_t)pass->scratch.size);
 }
 
+static void find_other_calls(struct log_survey *survey, struct span name)
+{
+	survey->has_memory_calls |= span_is(name, "brk") || span_is(name, "mprotect") ||
+				    span_is(name, "munmap") || span_is(name, "madvise");
+	survey->has_thread_calls |=
+		span_is(name, "set_tid_address") || span_is(name, "set_thread_area") ||
+		span_is(name, "arch_prctl") || span_is(name, "futex") ||
+		span_is(name, "rt_sigaction") || span_is(name, "rt_sigprocmask");
+}
+
 static void add_call(struct survey_pass *pass, const struct log_line *line)
 {
 	struct log_survey *survey = pass->survey;
@@ -113,6 +123,7 @@ static void add_call(struct survey_pass *pass, const struct log_line *line)
 	survey->with_bare_pid += line->tid && !line->bracketed;
 	survey->has_pids |= line->tid != 0;
 	survey->has_durations |= line->result.dur != NONE;
+	find_other_calls(survey, line->name);
 	if (pass->is_first_file)
 		find_first_pid(pass, line);
 	if (line->row) {

@@ -9,7 +9,8 @@ struct log_survey {
 	uint64_t calls;
 	uint64_t with_bare_pid, with_time;
 	bool has_pids, has_durations, has_stacks, has_exits;
-	bool has_summary; /* the table of -c */
+	bool has_memory_calls, has_thread_calls; /* see survey_has_all_calls() */
+	bool has_summary;			 /* the table of -c */
 	enum line_clock clock;
 	int64_t first_time;
 	enum arch arch;
@@ -21,4 +22,11 @@ struct log_survey {
 
 /* Consumes nothing. Several files may be added, that of the first process first. */
 void survey_add(struct log_survey *survey, struct log_input *input);
+/* No log says what -e left out. One that keeps two kinds of calls that do no I/O is taken as whole.
+ */
+static inline bool survey_has_all_calls(const struct log_survey *survey)
+{
+	return survey->has_memory_calls && survey->has_thread_calls;
+}
+
 void survey_deinit(struct log_survey *survey);

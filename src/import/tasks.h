@@ -30,6 +30,8 @@ struct log_run {
 	int64_t now;		/* the latest time of any line */
 	uint64_t children_left_out;
 	bool has_exit_lines; /* strace -qq has none */
+	bool may_hide_moves; /* the log may lack seeks or transfers */
+	bool has_opened;     /* any offset may be known by now */
 	/* Whether a new child's lines are in the log; `context` is `owner`. */
 	bool (*follows)(void *context, pid_t child);
 	void *owner;

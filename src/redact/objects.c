@@ -31,16 +31,19 @@ struct text *twin_of_path(struct twins *twins, struct text *path)
 /* Names such as python3 and libsqlite3.so stay, since a report tells start-up from work by them. */
 struct text *twin_of_comm(struct twins *twins, struct text *comm)
 {
-	if (hides_names(twins) && software_named(comm) != SOFTWARE_UNKNOWN)
+	if (comm && hides_names(twins) && software_named(comm) != SOFTWARE_UNKNOWN)
 		return text_from(last_component(comm->data));
 	return twin_of_path(twins, comm);
 }
 
-/* A process may have written anything over its arguments, so only the first word stays. */
+/* A process may have written anything over its arguments, such as a URL: only the first word stays.
+ */
 struct text *twin_of_program(struct twins *twins, struct text *first_argument)
 {
 	AUTO_TEXT struct text *word =
-		first_argument ? text_new(first_argument->data, strcspn(first_argument->data, " ")) : NULL;
+		first_argument
+			? text_new(first_argument->data, strcspn(first_argument->data, " \t\n:="))
+			: NULL;
 
 	return twin_of_comm(twins, word);
 }
@@ -98,7 +101,8 @@ const struct run *twin_of_run(struct twins *twins, const struct run *run)
 	return &twin->run;
 }
 
-/* Whose file it is shows in its path and in the command's arguments, so it is noted before those go. */
+/* Whose file it is shows in its path and in the command's arguments, so it is noted before those
+ * go. */
 struct file *twin_of_file(struct twins *twins, const struct run *run, struct file *file)
 {
 	if (!file)
@@ -111,7 +115,8 @@ struct file *twin_of_file(struct twins *twins, const struct run *run, struct fil
 
 		twin->flags |= runtime_file_of(run, file) << FILE_RUNTIME_SHIFT;
 		text_replace(&twin->path, twin_of_path(twins, file->path));
-		text_replace(&twin->endpoint, replace(twins, pseudonym_put_endpoint, file->endpoint));
+		text_replace(&twin->endpoint,
+			     replace(twins, pseudonym_put_endpoint, file->endpoint));
 		/* The name of a FUSE file system is its server's choice. */
 		if (hides_names(twins) && file->fstype && has_prefix(file->fstype->data, "fuse."))
 			text_replace(&twin->fstype, text_from("fuse"));

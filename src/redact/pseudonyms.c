@@ -47,8 +47,9 @@ static bool is_among(const char *data, size_t size, const char *const *words, si
 /* These tell nothing of anyone, and reports and re-execution treat what lies below them apart. */
 static bool is_public_component(const char *data, size_t size)
 {
-	static const char *const words[] = {".",   "..",  "proc", "sys",  "dev",    "self",   "fd",     "shm",
-					    "pts", "tty", "null", "zero", "random", "urandom"};
+	static const char *const words[] = {".",    "..",   "proc",   "sys",	"dev",
+					    "self", "fd",   "shm",    "pts",	"tty",
+					    "null", "zero", "random", "urandom"};
 
 	return is_among(data, size, words, ARRAY_SIZE(words));
 }
@@ -60,8 +61,8 @@ static bool is_kernels_name(const char *data, size_t size)
 	const char *colon = memchr(data, ':', size);
 	size_t kind = colon ? (size_t)(colon - data) : 0;
 
-	return is_among(data, kind, kinds, ARRAY_SIZE(kinds)) && size > kind + 2 && colon[1] == '[' &&
-	       data[size - 1] == ']' && !memchr(data, '/', size);
+	return colon && is_among(data, kind, kinds, ARRAY_SIZE(kinds)) && size > kind + 2 &&
+	       colon[1] == '[' && data[size - 1] == ']' && !memchr(data, '/', size);
 }
 
 void pseudonym_put_path(struct pseudonyms *names, struct buffer *out, const char *data, size_t size)
@@ -86,7 +87,8 @@ void pseudonym_put_path(struct pseudonyms *names, struct buffer *out, const char
 static void replace_ipv4(struct pseudonyms *names, struct in_addr *address)
 {
 	if (address->s_addr != htonl(INADDR_ANY) && address->s_addr != htonl(INADDR_LOOPBACK))
-		address->s_addr = htonl(10U << 24 | (number_for(names, address, sizeof(*address)) & 0xffffff));
+		address->s_addr = htonl(10U << 24 |
+					(number_for(names, address, sizeof(*address)) & 0xffffff));
 }
 
 /* By one of fd00::/8. */
@@ -105,7 +107,8 @@ static void replace_ipv6(struct pseudonyms *names, struct in6_addr *address)
 	}
 }
 
-void pseudonym_put_sockaddr(struct pseudonyms *names, struct buffer *out, const char *data, size_t size)
+void pseudonym_put_sockaddr(struct pseudonyms *names, struct buffer *out, const char *data,
+			    size_t size)
 {
 	const size_t path_at = offsetof(struct sockaddr_un, sun_path);
 	size_t start = out->size;
@@ -135,7 +138,8 @@ void pseudonym_put_sockaddr(struct pseudonyms *names, struct buffer *out, const 
 }
 
 /* False, with nothing written, if the text is no address of that family. */
-static bool put_address(struct pseudonyms *names, struct buffer *out, int family, const char *data, size_t size)
+static bool put_address(struct pseudonyms *names, struct buffer *out, int family, const char *data,
+			size_t size)
 {
 	AUTO_FREE char *text = xstrndup(data, size);
 	char shown[INET6_ADDRSTRLEN];
@@ -155,7 +159,8 @@ static bool put_address(struct pseudonyms *names, struct buffer *out, int family
 }
 
 /* An IPv6 address stands in brackets of its own, and a path in quotes at the end. */
-void pseudonym_put_endpoint(struct pseudonyms *names, struct buffer *out, const char *data, size_t size)
+void pseudonym_put_endpoint(struct pseudonyms *names, struct buffer *out, const char *data,
+			    size_t size)
 {
 	AUTO_FREE char *text = xstrndup(data, size);
 
@@ -166,7 +171,8 @@ void pseudonym_put_endpoint(struct pseudonyms *names, struct buffer *out, const 
 
 		if (*next == '"') {
 			const char *close = strrchr(next, '"');
-			size_t length = close > next ? (size_t)(close - next - 1) : strlen(next + 1);
+			size_t length =
+				close > next ? (size_t)(close - next - 1) : strlen(next + 1);
 
 			buffer_putc(out, '"');
 			pseudonym_put_path(names, out, next + 1, length);

@@ -142,3 +142,18 @@ totals() {
 	everything data.bin >data
 	same "$(found data PROBESECRET)" ""
 }
+
+@test "a title, standard error and the arguments in a log of strace go too" {
+	need strace
+	# shellcheck disable=SC2016 # for the inner shell
+	script='echo "error: $0" >&2; exec -a db://user:TITLESECRET@host /bin/true'
+	iotrace -f -s 99 -o whole.bin bash -c "$script" ERRORSECRET 2>/dev/null
+	strace -f -v -s 99 -o whole.log -E KEY=ENVIRONMENTSECRET bash -c "$script" ERRORSECRET 2>/dev/null
+	for input in whole.bin whole.log; do
+		everything "$input" >whole
+		same "$(found whole TITLESECRET ERRORSECRET)" "TITLESECRET ERRORSECRET"
+		iotrace replay --redact -o data.bin "$input"
+		everything data.bin >data
+		same "$(found data TITLESECRET ERRORSECRET ENVIRONMENTSECRET)" ""
+	done
+}
