@@ -60,7 +60,9 @@ static size_t find_line(struct log_input *input, size_t ahead, struct span *line
 			notice("%s has a line of more than %d MiB; run strace with a smaller -s",
 			       input->name, LOG_LINE_LIMIT >> 20);
 			input->failed = true;
-		} else if (newline || input->ended) {
+			return 0;
+		}
+		if (newline || input->ended) {
 			rest.at = line->end;
 			return searched + (span_starts(rest, "\r\n") ? 2 : newline != NULL);
 		}
