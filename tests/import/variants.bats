@@ -133,5 +133,5 @@ DD=(dd if=data of=copy bs=100 skip=3 count=2 status=none)
 	same "$(jq '[.traceEvents[] | select(.ph == "X" and (.name | startswith("read")))] | length' out.perfetto.json)" "$count"
 	contains "$(iotrace replay --info log)" "dd if=data"
 	strace -f -y -ttt -T -o other.log dd if=data of=copy bs=1 status=none
-	contains "$(iotrace compare log other.log)" "$PWD/copy"
+	contains "$(iotrace compare log other.log)" "200 B -> 1.8 KiB  copy"
 }
