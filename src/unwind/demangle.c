@@ -2,8 +2,13 @@
 
 /* Keeps libiberty.h out: it declares an xmalloc() and more of its own, and is not needed. */
 #define LIBIBERTY_H
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
+#else /* Red Hat and Alpine */
+#include <ansidecl.h>
+#include <demangle.h>
+#endif
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>

@@ -3,6 +3,13 @@
 
 #include <elfutils/libdwfl.h>
 
+#include "unwind/libraries.h"
+
+/* An older libdw does not give out a caller's registers, so it takes no steps. */
+#if !HAS_DWFL_FRAME_REG
+#define dwfl_frame_reg(frame, number, value) (-1)
+#endif
+
 enum { ANY_THREAD = 1 };
 
 struct libdw {
@@ -106,6 +113,8 @@ bool step_libdw(struct libdw **cached, const struct image *image, const struct u
 {
 	struct libdw *state = *cached;
 
+	if (!HAS_DWFL_FRAME_REG)
+		return false;
 	if (!state) {
 		state = *cached = NEW(struct libdw);
 		if (!attach(state, image))

@@ -2,6 +2,8 @@
 
 #include <libunwind-ptrace.h>
 
+#include "unwind/libraries.h"
+
 /* libunwind reads its tables through read_memory(), so this also ends a loop in corrupt ones. */
 enum { MAX_READS = 100000 };
 
@@ -125,7 +127,7 @@ static bool take_step(struct libunwind *state, struct dwarf_registers *registers
 bool step_libunwind(struct libunwind **state, uint64_t generation, const struct code_region *region,
 		    const struct unwind_step *step)
 {
-	if (step->registers->machine->arch != ARCH_NATIVE)
+	if (step->registers->machine->arch != ARCH_NATIVE || !library_try(&libunwind_libraries))
 		return false;
 	if (*state && (*state)->generation != generation)
 		libunwind_free(TAKE(*state));

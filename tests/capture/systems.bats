@@ -123,3 +123,19 @@ outline() {
 	run -0 iotrace -o '|cat >/dev/null' true
 	same "$output" ""
 }
+
+@test "without libunwind-ptrace, stacks still cross a signal frame" {
+	unshare -Urm true || cannot_run "user namespaces are not allowed"
+	cat >handler.c <<-'END'
+		#include <signal.h>
+		#include <unistd.h>
+		static void handler(int signal) { fsync(signal); }
+		int main(void) { signal(SIGUSR1, handler); raise(SIGUSR1); }
+	END
+	cc -g -o handler handler.c
+	# shellcheck disable=SC2016
+	run -0 unshare -Urm sh -c 'mount --bind /dev/null "$(cc -print-file-name=libunwind-ptrace.so.0)" &&
+		iotrace -k -e trace=fsync ./handler'
+	contains "$output" "(handler+"
+	contains "$output" "(main+"
+}

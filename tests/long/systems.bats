@@ -2,8 +2,8 @@
 # The sources build with the oldest headers and the other C library that users have.
 load ../common
 
-# Debian 11's headers, those of Linux 5.10.
-OLD_PACKAGES=(linux-libc-dev)
+# Debian 11's headers, those of Linux 5.10 and elfutils 0.183.
+OLD_PACKAGES=(linux-libc-dev libdw-dev libelf-dev)
 
 setup_file() {
 	[ "$(uname -m)" = x86_64 ] || return 0
