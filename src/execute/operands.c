@@ -223,7 +223,8 @@ static enum skip find_handles(struct replay_plan *plan, struct step_draft *draft
 	const struct file *source = call->source.file, *target = call->target.file;
 	struct replay_step *step = &draft->step;
 
-	if (step->action == ACT_CLONE) {
+	/* In older traces a clone is no copy, and has its target for a source. */
+	if (step->action == ACT_CLONE && call->op != OP_COPY) {
 		target = source;
 		source = arg_named(call, "arg")->file;
 	} else if (step->action == ACT_WRITE && call->row->op == OP_COPY) {

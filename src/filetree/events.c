@@ -225,15 +225,18 @@ static void add_name_change(struct filetree *files, const struct event *event, s
 	}
 }
 
+/* As older traces have it: no copy, and with its target for a source. */
 static bool clones(const struct call_event *call)
 {
-	return call->row->action == DOES_IOCTL &&
+	return call->row->action == DOES_IOCTL && call->op != OP_COPY &&
 	       (uint32_t)arg_named(call, "request")->value == FICLONE;
 }
 
 /* What a successful call does to its source file. */
 static unsigned source_uses(const struct call_event *call)
 {
+	if (call->row->action == DOES_IOCTL && call->op == OP_COPY)
+		return PATH_WAS_READ;
 	switch (call->row->action) {
 	case DOES_READ:
 	case DOES_COPY:
@@ -267,6 +270,8 @@ static void add_file_use(struct filetree *files, const struct event *event, stru
 
 	if (call->row->action == DOES_COPY && call->bytes)
 		mark_file(name_of(files, event, ROLE_TARGET), PATH_WAS_CHANGED);
+	if (call->row->action == DOES_IOCTL && call->op == OP_COPY)
+		mark_file(name_of_fd(files, event, call->target.file), PATH_WAS_CHANGED);
 	if (clones(call))
 		mark(name_of_fd(files, event, arg_named(call, "arg")->file), PATH_WAS_READ);
 	if (!name)

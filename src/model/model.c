@@ -9,6 +9,7 @@
 #include "event/arguments.h"
 #include "event/encoding.h"
 #include "event/layout.h"
+#include "model/clones.h"
 #include "model/effects.h"
 
 static void set_subject(struct model_call *call, enum arg_role role, int fd,
@@ -205,6 +206,8 @@ void model_leave(struct model_context *context, struct model_call *call)
 	offsets_leave(context, call);
 	if (!call->skipped)
 		effects_leave(context, call);
+	if (!call->skipped && call_is_clone(event))
+		clone_leave(context, call);
 }
 
 void model_release(struct model_call *call)

@@ -57,3 +57,16 @@ far.recv(32)'
 	same "$(calls t.json 'map(select(.name == "vmsplice") | [.op, .bytes])')" '[["write",64],["read",64]]'
 	same "$(calls t.json 'map(select(.name | startswith("recv")) | [.ret, .bytes])')" '[[32,0],[32,0],[32,32]]'
 }
+
+# Only root can mount a file system with reflinks, so a filter answers in its place.
+@test "a reflink copy is a copy from its source" {
+	head -c 12288 /dev/zero >source
+	iotrace -o t.json without ioctl python3 -S -c '
+import fcntl, os, struct
+source, target = os.open("source", os.O_RDONLY), os.open("target", os.O_WRONLY | os.O_CREAT)
+fcntl.ioctl(target, 0x40049409, source)
+for length in 4096, 0:
+    fcntl.ioctl(target, 0x4020940d, struct.pack("4q", source, 4096, length, 8192))'
+	same "$(marks t.json source '.[] | select(.op == "copy") | [.path2, .bytes, .offset, .offset2] | join(" ")')" \
+		"$(printf "$PWD/target %s\n" '12288 0 0' '4096 4096 8192' '8192 4096 8192')"
+}

@@ -44,6 +44,12 @@ static void borrowed_fds(void)
 	refuse(SYS_pidfd_getfd, 0, 0, EPERM);
 }
 
+/* Each ioctl does nothing and succeeds. */
+static void ioctls(void)
+{
+	refuse(SYS_ioctl, 0, 0, 0);
+}
+
 int main(int argc __attribute__((unused)), char **argv)
 {
 	static const struct scenario scenarios[] = {
@@ -51,6 +57,7 @@ int main(int argc __attribute__((unused)), char **argv)
 		{"PTRACE_GETSIGINFO", signal_info},
 		{"PTRACE_GETEVENTMSG", event_message},
 		{"pidfd_getfd", borrowed_fds},
+		{"ioctl", ioctls},
 	};
 
 	return run_scenario(scenarios, COUNT_OF(scenarios), argv);

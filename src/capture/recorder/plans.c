@@ -4,6 +4,7 @@
 
 #include "event/arguments.h"
 #include "event/layout.h"
+#include "model/clones.h"
 #include "model/effects.h"
 
 /* A program may try any number of commands, which must leave room for the other calls. */
@@ -112,6 +113,8 @@ static uint32_t flags_for(const struct call_event *call, bool wants_endpoints)
 	bool needs_look = wants_endpoints && op == OP_NET;
 
 	if (row->classes & (CLASS_CONTROL | CLASS_PROCESS | CLASS_ASYNC))
+		return 0;
+	if (call_is_clone(call)) /* its size is its source's at that moment */
 		return 0;
 	if (op == OP_COPY)
 		return flags | PLAN_COPIES;
