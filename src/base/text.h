@@ -23,6 +23,12 @@ static inline struct text *text_from(const char *string)
 	return string ? text_new(string, strlen(string)) : NULL;
 }
 
+/* The contents of a text that may be NULL. */
+static inline const char *text_string(const struct text *text)
+{
+	return text ? text->data : NULL;
+}
+
 static inline struct text *text_ref(struct text *text)
 {
 	if (text)

@@ -208,6 +208,8 @@ int options_parse(struct options *options, int argc, char **argv)
 	if (options->format && options->outputs.count > 1)
 		return fail("--format and --json take at most one -o; let each file's extension "
 			    "pick its format");
+	if (options->capture.tree && !options->capture.attach.count)
+		return fail("--tree goes with -p; for the children of a command, use -f");
 	options->separate |= options->follow_level > 1;
 	options->read.account = copies_a_trace(options);
 	complete_print(options);

@@ -35,6 +35,9 @@ setter set_string_limit, set_column, set_stack_depth;
 setter set_output, set_json, set_color, set_weight, set_order, set_redaction;
 setter set_fast, set_no_fast;
 
+/* set_files.c and set_ids.c */
+setter set_file_uses, set_pids, set_traced_fds;
+
 /* set_time.c */
 setter set_duration, set_threshold, set_moment, set_rotate;
 

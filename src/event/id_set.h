@@ -15,8 +15,3 @@ struct id_set {
 bool id_set_add(struct id_set *set, int id);
 /* Whether `id` is among the numbers, whatever `inverted` says. */
 bool id_set_names(const struct id_set *set, int id);
-
-/* The setters of the options that fill one, in cli/set_ids.c. */
-struct option_setting;
-int set_pids(const struct option_setting *setting);
-int set_traced_fds(const struct option_setting *setting);

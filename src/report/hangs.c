@@ -3,7 +3,6 @@
 #include "analyze/hangs.h"
 #include "analyze/sites.h"
 #include "analyze/wording.h"
-#include "base/text_string.h"
 #include "report/text_open_fds.h"
 
 enum { GROUPS_SHOWN = 10, BRIEF_GROUPS = 3, THREADS_SHOWN = 3, HOLDERS_SHOWN = 3 };

@@ -1,7 +1,6 @@
 /* The members `blocked`, `open_files` and their like of the JSON report. */
 #include "analyze/hangs.h"
 #include "base/json.h"
-#include "base/text_string.h"
 #include "report/hangs.h"
 #include "report/json_site.h"
 

@@ -15,10 +15,6 @@ struct report_options {
 	bool live; /* the full-screen view */
 };
 
-/* Reads the value of --files. */
-struct option_setting;
-int set_file_uses(const struct option_setting *setting);
-
 /*
  * Writes `result` when it is finished, so finish the analysis first and free
  * it afterwards. NULL after printing why.

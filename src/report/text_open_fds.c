@@ -3,7 +3,6 @@
 #include "analyze/rows.h"
 #include "analyze/wording.h"
 #include "base/match.h"
-#include "base/text_string.h"
 
 enum { DELETED_SHOWN = 5, NAMES_SHOWN = 8 };
 /* The share of its limit from which a process is about to fail with EMFILE. */

@@ -14,7 +14,7 @@ page() {
 }
 
 flags_in() {
-	grep -o -E '(^|[ [(|,])--?[a-zA-Z][a-zA-Z-]*' | sed 's/^[^-]//' | sort -u
+	grep -o -E '(^|[ [(|,])--?[a-zA-Z0][a-zA-Z-]*' | sed 's/^[^-]//' | sort -u
 }
 
 # bash_completes LINE
@@ -31,7 +31,7 @@ bash_completes() {
 }
 
 @test "the completion offers every row of the option list" {
-	rows=$(sed -n -E 's/^OPTION\([^,]*, "([^"]*)".*/--\1/p' "$SOURCE_DIR"/src/cli/options*.def | sort -u)
+	rows=$(sed -n -E 's/^OPTION\([^,]*, "([^"]*)".*/--\1/p' "$SOURCE_DIR/src/cli/options.def" | sort -u)
 	contains "$rows" --slower-than
 	same "$({ options && options replay && options report && options compare; } | grep '^--' | sort -u)" "$rows"
 }

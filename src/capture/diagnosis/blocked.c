@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/text_string.h"
 #include "capture/diagnosis/facts.h"
 #include "capture/diagnosis/other_side.h"
 #include "capture/stacks/stacks.h"

@@ -1,6 +1,5 @@
 #include "capture/diagnosis/open_fds.h"
 
-#include "base/text_string.h"
 #include "capture/diagnosis/facts.h"
 #include "capture/diagnosis/other_side.h"
 #include "tracee/proc.h"
