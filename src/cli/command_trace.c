@@ -35,6 +35,8 @@ static int check_target(const struct options *options)
 	if (!program && (capture->user || capture->environment.count))
 		return fail(
 			"-u and -E set up a command that iotrace starts; leave them out with -p");
+	if (!program && capture->argv0)
+		return fail("--argv0 is for a command that iotrace starts; leave it out with -p");
 	if (options->kill_on_exit && (!program || capture->no_seccomp))
 		return fail("--kill-on-exit is for a command that iotrace starts with its filter; "
 			    "leave out %s",

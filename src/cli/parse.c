@@ -171,6 +171,8 @@ static void complete_capture(struct options *options)
 		capture->string_limit = 0;
 	capture->endpoints = print->path_level > 1;
 	capture->stacks |= capture->unwind.depth || capture->unwind.debuginfod;
+	capture->ips = print->ips;
+	capture->anonymous_maps = print->as_strace;
 	capture->quiet = print->quiet_level > 0;
 }
 

@@ -115,6 +115,7 @@ struct call_event {
 	const struct inner_fd *inner_fds;
 	uint32_t inner_fd_count;
 	enum async_kind async;
+	uint64_t ip;	/* of the instruction after the call, if -i asked for it; else 0 */
 	uint32_t depth; /* requests in flight at its submission, itself included */
 };
 
@@ -144,12 +145,14 @@ struct exit_event {
 
 struct signal_event {
 	int number;
-	int code;      /* si_code */
-	pid_t sender;  /* si_pid, where the code has one; else 0 */
-	uint32_t uid;  /* likewise */
-	int status;    /* si_status of a SIGCHLD */
-	uint64_t addr; /* si_addr of a fault */
-	bool stopped;  /* not a delivery: the signal has stopped the process */
+	int code;			 /* si_code */
+	pid_t sender;			 /* si_pid, where the code has one; else 0 */
+	uint32_t uid;			 /* likewise */
+	int status;			 /* si_status of a SIGCHLD */
+	uint64_t addr;			 /* si_addr of a fault */
+	bool has_times;			 /* false in a trace of the first release */
+	uint64_t user_time, system_time; /* si_utime and si_stime of a SIGCHLD */
+	bool stopped;			 /* not a delivery: the signal has stopped the process */
 };
 
 struct probe_arg {

@@ -1,5 +1,7 @@
 #include "print/prefix.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "base/escape.h"
 
@@ -114,6 +116,19 @@ static void put_number(const struct line_prefix *prefix, struct printer *printer
 	put(printer, "] ");
 }
 
+static void put_instruction_pointer(struct printer *printer)
+{
+	const struct event *event = printer->event;
+	uint64_t ip = event_is_call(event) ? event->call.ip : 0;
+	int digits =
+		2 * (int)arch_word_size(event_is_call(event) ? event->call.arch : event->run->arch);
+
+	if (ip)
+		buffer_printf(printer->out, "[%0*" PRIx64 "] ", digits, ip);
+	else
+		buffer_printf(printer->out, "[%.*s] ", digits, "????????????????");
+}
+
 void put_prefix(struct line_prefix *prefix, struct printer *printer, int64_t time)
 {
 	if (printer->event->run->merged)
@@ -123,4 +138,6 @@ void put_prefix(struct line_prefix *prefix, struct printer *printer, int64_t tim
 	put_times(prefix, printer, time);
 	if (printer->options->numbers)
 		put_number(prefix, printer);
+	if (printer->options->ips)
+		put_instruction_pointer(printer);
 }

@@ -1,4 +1,4 @@
-/* What starts a line of text: the host, the thread, times and the call's number. */
+/* What starts a line of text: the host, the thread, times, and the call's number and place. */
 #pragma once
 
 #include "print/printer.h"

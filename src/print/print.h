@@ -23,6 +23,7 @@ struct print_options {
 	enum precision time_precision, relative_precision, duration_precision;
 	bool no_paths;	/* --decode-fds=none */
 	bool numbers;	/* -n */
+	bool ips;	/* -i */
 	bool comms;	/* -Y */
 	bool all_pids;	/* --always-show-pid */
 	bool as_strace; /* --format strace, for which the next two matter */

@@ -77,9 +77,10 @@ void put_siginfo(struct printer *printer, const struct signal_event *signal,
 		put_scalar(printer, signal->code == CLD_EXITED ? ARG_INT : ARG_SIGNAL, SET_NONE,
 			   (uint64_t)signal->status);
 	}
-	if (whole && signal_has_status(signal)) {
-		put_ticks(printer, "si_utime", whole->values[USER_TIME]);
-		put_ticks(printer, "si_stime", whole->values[SYSTEM_TIME]);
+	if (signal->has_times && signal_has_status(signal) &&
+	    (whole || printer->options->as_strace)) {
+		put_ticks(printer, "si_utime", signal->user_time);
+		put_ticks(printer, "si_stime", signal->system_time);
 	}
 	if (whole && whole->values[POINTER] && signal->code < 0 && signal->code != SI_TKILL) {
 		put_int_member(printer, "si_int", (int32_t)whole->values[POINTER]);
@@ -103,6 +104,9 @@ void put_siginfo_record(struct printer *printer, const struct record *whole)
 		.uid = (uint32_t)values[UID],
 		.status = (int)values[STATUS],
 		.addr = values[ADDRESS],
+		.has_times = true,
+		.user_time = values[USER_TIME],
+		.system_time = values[SYSTEM_TIME],
 	};
 
 	if (!signal.number) {

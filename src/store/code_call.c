@@ -64,7 +64,8 @@ static inline void code_args(struct fields *fields, struct coded_row *row, struc
 		blob_field(fields, &arg->out, kind, &last->out);
 
 		bool copied = last->in || last->out;
-		uint64_t value = copied ? arg->value != 0 : arg->value;
+		/* A release that does not know an address's target still shows the address. */
+		uint64_t value = copied && kind != ARG_ADDRESS ? arg->value != 0 : arg->value;
 
 		arg->value = last->value = delta_field(fields, COLUMN_VALUES, value, last->value);
 
@@ -193,7 +194,8 @@ static inline void code_traits(struct fields *fields, struct coded_row *last,
 			       struct call_event *call)
 {
 	struct coder *coder = fields->coder;
-	uint32_t flags = call->flags | (call->disk_read >= 0 ? STORED_DISK_READ : 0);
+	uint32_t flags = call->flags | (call->disk_read >= 0 ? STORED_DISK_READ : 0) |
+			 (call->ip ? STORED_IP : 0);
 
 	if (field_differs(fields, call->arch != last->arch || call->op != last->op ||
 					  flags != last->flags || call->async != last->async)) {
@@ -205,7 +207,7 @@ static inline void code_traits(struct fields *fields, struct coded_row *last,
 	}
 	call->arch = last->arch;
 	call->op = last->op < OP_COUNT ? last->op : OP_OTHER;
-	call->flags = last->flags & ~STORED_DISK_READ;
+	call->flags = last->flags & ~(STORED_DISK_READ | STORED_IP);
 	call->async = last->async;
 	/* A release that lacks the column keeps the flag when it copies a trace. */
 	if (last->flags & STORED_DISK_READ &&
@@ -213,6 +215,10 @@ static inline void code_traits(struct fields *fields, struct coded_row *last,
 		CODE_NUMBER(coder, COLUMN_DISK_READS, call->disk_read);
 	else
 		call->disk_read = NONE;
+	if (last->flags & STORED_IP && (fields->writing || coder->in[COLUMN_IPS].left))
+		CODE_NUMBER(coder, COLUMN_IPS, call->ip);
+	else
+		call->ip = 0;
 }
 
 static inline void code_outcome(struct fields *fields, struct coded_row *last,

@@ -71,6 +71,13 @@ static void code_signal(struct coder *coder, struct signal_event *signal)
 	CODE_SIGNED(coder, COLUMN_VALUES, signal->status);
 	CODE_SIGNED(coder, COLUMN_VALUES, signal->addr);
 	CODE_SIGNED(coder, COLUMN_VALUES, signal->stopped);
+	if (!coder->writing && !coder->in[COLUMN_CHILD_TIMES].left) {
+		signal->has_times = false;
+		return;
+	}
+	CODE_NUMBER(coder, COLUMN_CHILD_TIMES, signal->has_times);
+	CODE_NUMBER(coder, COLUMN_CHILD_TIMES, signal->user_time);
+	CODE_NUMBER(coder, COLUMN_CHILD_TIMES, signal->system_time);
 }
 
 static void code_probe(struct coder *coder, struct probe_event *probe)

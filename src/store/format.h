@@ -34,6 +34,8 @@ enum block_column {
 	COLUMN_STOP_REASONS,
 	COLUMN_DISK_READS,
 	COLUMN_ACCOUNT,
+	COLUMN_IPS,
+	COLUMN_CHILD_TIMES,
 	COLUMN_COUNT,
 };
 
@@ -45,6 +47,8 @@ enum {
 
 /* Among a call's stored flags: it has a number in COLUMN_DISK_READS. */
 enum { STORED_DISK_READ = 1 << 5 };
+/* The same for COLUMN_IPS. */
+enum { STORED_IP = 1 << 12 };
 
 /* How a record refers to a definition. */
 enum { REFERENCE_NONE, REFERENCE_NEW, REFERENCE_OLD };

@@ -14,7 +14,7 @@ page() {
 }
 
 flags_in() {
-	grep -o -E '(^|[ [(|,])--?[a-zA-Z0][a-zA-Z-]*' | sed 's/^[^-]//' | sort -u
+	grep -o -E '(^|[ [(|,])--?[a-zA-Z0][a-zA-Z0-9-]*' | sed 's/^[^-]//' | sort -u
 }
 
 # bash_completes LINE

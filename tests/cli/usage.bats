@@ -29,7 +29,7 @@ refused() {
 }
 
 @test "what strace has and iotrace lacks is refused by name" {
-	for flag in -b -d -D -F -i -I -N -O -U -X --daemonize --instruction-pointer --tips; do
+	for flag in -b -d -D -F -I -N -O -U -X --daemonize --tips; do
 		refused "strace's $flag is not supported; " "$flag" touch ran
 	done
 	refused "strace's -e raw= is not supported" -e raw=read touch ran

@@ -107,3 +107,26 @@ has_ended() {
 	same "${#lines[@]}" 3
 	same "${lines[2]}" ' > too many stack frames'
 }
+
+@test "-i shows strace's addresses, with and without stops and from a saved trace" {
+	need setarch
+	work=(dd if=project/sub/numbers of=/dev/null bs=10 status=none)
+	setarch -R strace -i -e read,exit_group -o theirs "${work[@]}"
+	for engine in --no-fast --fast; do
+		setarch -R iotrace "$engine" --format strace -i -e read,exit_group -o ours "${work[@]}"
+		diff <(cut -d '(' -f 1 theirs) <(cut -d '(' -f 1 ours)
+	done
+	iotrace -i -o lines -o t.bin "${work[@]}"
+	iotrace replay -i t.bin | diff lines -
+}
+
+@test "a child's times follow its status, in strace's format only" {
+	iotrace -o t.bin -o lines sh -c '(exit 3); :'
+	contains "$(cat lines)" 'si_status=3}'
+	contains "$(iotrace replay --format strace t.bin)" 'si_status=3, si_utime='
+}
+
+@test "--argv0 renames the command" {
+	# shellcheck disable=SC2016 # the traced shell expands it
+	same "$(iotrace -o lines --argv0 other sh -c 'echo $0')" other
+}

@@ -65,7 +65,10 @@ static void put_call(struct buffer *out, const struct call_event *call)
 
 		put_bytes(out, arg->in.data, arg->in.size);
 		put_bytes(out, arg->out.data, arg->out.size);
-		NUMBERS(out, arg->in.data || arg->out.data ? arg->value != 0 : arg->value);
+		NUMBERS(out,
+			(arg->in.data || arg->out.data) && call->row->args[i].kind != ARG_ADDRESS
+				? arg->value != 0
+				: arg->value);
 		put_file(out, arg->file);
 	}
 	NUMBERS(out, call->dur, call->arch, call->op, call->flags, call->async, call->error,

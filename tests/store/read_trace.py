@@ -9,11 +9,13 @@ from types import SimpleNamespace
 
 MARKER = b"\x89IOT\r\n\x1a\xff"
 (RECORDS, TIME_LOW, TIME_HIGH, DUR_HIGH, CONTEXT, VALUES, REFERENCES, FILE_MASKS, FILES, NAMES,
- DATA, STRUCT_MASKS, STRUCTS, STACKS, TEXTS, STOP_REASONS, DISK_READS, ACCOUNT) = range(18)
+ DATA, STRUCT_MASKS, STRUCTS, STACKS, TEXTS, STOP_REASONS, DISK_READS, ACCOUNT,
+ IPS, CHILD_TIMES) = range(20)
 TYPES = "header call pending spawn exec exit signal probe gap name end".split()
 OP_SEEK = 6
 RECORD_ACCOUNT = 11
 STORED_DISK_READ = 32
+STORED_IP = 4096
 
 
 def signed(value, bits=64):
@@ -230,7 +232,9 @@ class Block:
         arch, op, flags, kind = last["traits"]
         if flags & STORED_DISK_READ and self.c[DISK_READS].data:
             self.c[DISK_READS].number()
-        body = [last["name"], call.args, duration, [arch, op, flags & ~STORED_DISK_READ, kind],
+        if flags & STORED_IP and self.c[IPS].data:
+            self.c[IPS].number()
+        body = [last["name"], call.args, duration, [arch, op, flags & ~(STORED_DISK_READ | STORED_IP), kind],
                 error, call.ret, call.bytes,
                 call.result, [self.subject(fields, last, key, call) for key in ("source", "target")]]
         last["depth"] = fields.delta(values, last["depth"])
@@ -252,6 +256,9 @@ class Block:
             return self.frame(self.texts)
         if kind == "end":
             return self.values("n") + [self.c[STOP_REASONS].number() if self.c[STOP_REASONS].data else 0]
+        if kind == "signal" and self.c[CHILD_TIMES].data:
+            for _ in range(3):
+                self.c[CHILD_TIMES].number()
         if kind == "probe":
             *names, count = self.values("ttn")
             return names + self.values("ntnn" * count)

@@ -69,8 +69,9 @@ patch_header() {
 		trace = open("t.bin", "rb").read()
 		end = 44 + struct.unpack_from("<I", trace, 12)[0]
 		old = zstd(trace[44:end], "-d")
-		assert old[0] == 18 and max(old[1:19]) < 127
-		new = bytes([19, old[1] + 1, *old[2:19], 3, 12]) + old[19:] + b"new"
+		end_of_sizes = 1 + old[0]
+		assert max(old[1:end_of_sizes]) < 127
+		new = bytes([old[0] + 1, old[1] + 1, *old[2:end_of_sizes], 3, 12]) + old[end_of_sizes:] + b"new"
 		payload = zstd(new, f"--stream-size={len(new)}")
 		header = bytearray(trace[:40])
 		struct.pack_into("<I", header, 12, len(payload))

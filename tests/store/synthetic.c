@@ -259,8 +259,13 @@ static void make_body(struct generator *generator, struct event *event)
 	else if (event->type == EVENT_EXIT)
 		event->exit = (struct exit_event){(int)n[0], (int)n[1], n[2]};
 	else if (event->type == EVENT_SIGNAL)
-		event->signal = (struct signal_event){(int)n[0], (int)n[1], (pid_t)n[2], n[3],
-						      (int)n[4], n[5],	    n[6]};
+		event->signal = (struct signal_event){.number = (int)n[0],
+						      .code = (int)n[1],
+						      .sender = (pid_t)n[2],
+						      .uid = n[3],
+						      .status = (int)n[4],
+						      .addr = n[5],
+						      .stopped = n[6]};
 	else if (event->type == EVENT_PROBE)
 		make_probe(generator, &event->probe);
 	else if (event->type == EVENT_GAP)

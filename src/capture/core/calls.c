@@ -17,7 +17,11 @@ struct open_call *task_prepare_call(struct task *task, struct model_context *con
 		return NULL;
 
 	bool selected = task_is_reported(task) && tracer->options->calls.has[event.row->id] &&
-			!is_anonymous_mapping(&event);
+			(tracer->options->anonymous_maps || !is_anonymous_mapping(&event));
+
+	if (tracer->options->ips)
+		event.ip = raw->ip;
+
 	struct open_call *call = call_new(&tracer->pipeline, &event, &actor, selected);
 
 	call->raw = *raw;

@@ -20,6 +20,7 @@ struct capture_options {
 	char **command;			/* NULL-terminated; NULL when attaching */
 	struct string_list attach;	/* -p: each a pid, a name, or a comma list of them */
 	struct string_list environment; /* -E */
+	const char *argv0;		/* --argv0, or NULL */
 	const char *user;		/* -u */
 	bool tree;			/* --tree: -p also takes the descendants that exist */
 	bool follow;			/* report child processes */
@@ -32,6 +33,8 @@ struct capture_options {
 	bool endpoints;	       /* look up sockets' endpoints: -yy, or a binary trace */
 	bool calibrate;	       /* measure the run's `stop_cost`: a report, or a binary trace */
 	bool account;	       /* send EVENT_ACCOUNT: a report, or a binary trace */
+	bool ips;	       /* -i: give calls their instruction pointer */
+	bool anonymous_maps;   /* --format strace: mmap is reported without a file too */
 	bool stacks;
 	struct unwind_options unwind;
 	struct string_list usdt;	 /* --usdt */

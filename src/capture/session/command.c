@@ -107,6 +107,11 @@ _Noreturn void command_exec(const struct tracer *tracer, const struct inheritanc
 
 	sigaction(SIGCHLD, &inheritance->on_child, NULL);
 	sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
-	execvp(options->command[0], options->command);
-	_exit(explain_exec_failure(options->command[0], errno));
+
+	const char *program = options->command[0];
+
+	if (options->argv0)
+		options->command[0] = (char *)options->argv0;
+	execvp(program, options->command);
+	_exit(explain_exec_failure(program, errno));
 }

@@ -38,6 +38,9 @@ int run_init(struct tracing_run *run, const struct capture_options *options,
 	};
 	waiter_init(&tracer->loop.waiter);
 	traps_init(&tracer->traps, &options->calls, options->endpoints);
+	for (enum call_id id = 0; options->anonymous_maps && id < CALL_COUNT; id++)
+		if (options->calls.has[id])
+			traps_add(&tracer->traps, id);
 	for (size_t i = 0; i < ARRAY_SIZE(extension_inits); i++)
 		if (extension_inits[i](tracer) < 0)
 			return -1;

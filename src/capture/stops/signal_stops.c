@@ -16,8 +16,12 @@ static struct signal_event describe_signal(const siginfo_t *info)
 		signal.sender = info->si_pid;
 		signal.uid = info->si_uid;
 	}
-	if (number == SIGCHLD && from_kernel)
+	if (number == SIGCHLD && from_kernel) {
 		signal.status = info->si_status;
+		signal.has_times = true;
+		signal.user_time = (uint64_t)info->si_utime;
+		signal.system_time = (uint64_t)info->si_stime;
+	}
 	if (from_kernel && (number == SIGSEGV || number == SIGBUS || number == SIGILL ||
 			    number == SIGFPE || number == SIGTRAP))
 		signal.addr = (uint64_t)info->si_addr;
