@@ -27,6 +27,18 @@ struct constant_set {
 	size_t count;
 };
 
+/*
+ * A log may have names that iotrace does not know. The upper half of such a value is this mark,
+ * and the lower has the known names' bits, or is UNKNOWN_NAME_ALONE if there are none.
+ */
+#define UNKNOWN_NAME_MARK (UINT64_C(0x3f3f3f3f) << 32)
+#define UNKNOWN_NAME_ALONE (UINT64_C(1) << 31 | UINT64_C(1) << 30)
+
+static inline bool has_unknown_name(uint64_t value)
+{
+	return value >> 32 == UNKNOWN_NAME_MARK >> 32;
+}
+
 const struct constant_set *constant_set(enum set_id id);
 
 static inline bool constant_matches(const struct constant *constant, enum arch arch, uint64_t value)

@@ -41,6 +41,7 @@ static bool is_signed(const struct field *field)
 void record_from_memory(struct record *record, const struct layout *layout, enum arch arch,
 			const void *memory)
 {
+	record->unknown = 0;
 	for (size_t i = 0; i < layout->count; i++) {
 		const struct field *field = &layout->fields[i];
 		const char *place = (const char *)memory + field->places[arch].offset;
@@ -71,6 +72,7 @@ void record_put(struct buffer *out, const struct layout *layout, const struct re
 
 bool record_take(struct cursor *cursor, const struct layout *layout, struct record *record)
 {
+	record->unknown = 0;
 	for (size_t i = 0; i < layout->count; i++) {
 		uint64_t value = cursor_varint(cursor);
 

@@ -60,6 +60,9 @@ struct layout {
 /* A struct's fields, in the layout's order. */
 struct record {
 	uint64_t values[LAYOUT_MAX_FIELDS];
+	/* A bit for each field that a log left out. An ARG_STRUCT has it after its fields, unless
+	 * 0. */
+	uint32_t unknown;
 };
 
 const struct layout *layout_by_id(enum layout_id id);

@@ -38,9 +38,11 @@ static void set_field(struct encoder *encoder, const struct layout *layout, stru
 
 	/* Old versions of strace leave out the names in small structs. */
 	if (!span_take(&value, "=")) {
-		if (position < layout->count && span_peek(item) != '.')
+		if (position < layout->count && span_peek(item) != '.') {
 			record->values[position] =
 				field_value(encoder, &layout->fields[position], item);
+			record->unknown &= ~(1U << position);
+		}
 		return;
 	}
 	for (size_t i = 0; i < layout->count; i++) {
@@ -51,9 +53,11 @@ static void set_field(struct encoder *encoder, const struct layout *layout, stru
 
 		const char *rest = field->name + span_size(name);
 
-		if (!*rest || *rest == '.')
-			record->values[i] = field_value(
-				encoder, field, *rest ? span_member(value, rest + 1) : value);
+		if (*rest && *rest != '.')
+			continue;
+		record->values[i] =
+			field_value(encoder, field, *rest ? span_member(value, rest + 1) : value);
+		record->unknown &= ~(1U << i);
 	}
 }
 
@@ -65,6 +69,11 @@ static bool put_record(struct encoder *encoder, const struct layout *layout, str
 	if (!layout->fields[0].name[0]) {
 		record.values[0] = field_value(encoder, &layout->fields[0], text);
 	} else if (span_peek(text) == '{') {
+		bool abridged = span_find(text, "...}");
+
+		for (size_t i = 0; i < layout->count; i++)
+			if (abridged || layout->fields[i].shown != SHOWN_UNLESS_ZERO)
+				record.unknown |= 1U << i;
 		for (size_t position = 0; span_take_item(&list, &item); position++)
 			set_field(encoder, layout, &record, item, position);
 	} else if (layout->shape == SHAPE_DATE && span_starts(text, "UTIME_")) {
@@ -73,14 +82,20 @@ static bool put_record(struct encoder *encoder, const struct layout *layout, str
 		return false;
 	}
 	record_put(encoder->out, layout, &record);
+	encoder->unknown_fields = record.unknown;
 	return true;
 }
 
 /* A value that the call changes is written "[1] => [2]" or "[1 => 2]". */
 static bool put_struct(struct encoder *encoder, const struct layout *layout, struct span text)
 {
-	if (layout->fields[0].name[0])
-		return put_record(encoder, layout, text);
+	if (layout->fields[0].name[0]) {
+		bool shown = put_record(encoder, layout, text);
+
+		if (shown && encoder->unknown_fields)
+			number_put(encoder->out, encoder->unknown_fields);
+		return shown;
+	}
 	if (span_peek(text) != '[' && span_peek(text) != '~')
 		return false;
 	if (layout->shape == SHAPE_BARE)

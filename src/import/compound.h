@@ -8,6 +8,7 @@ struct encoder {
 	struct buffer *out;
 	struct log_view *view;
 	enum arch arch;
+	uint32_t unknown_fields; /* of the latest record */
 	bool at_exit;
 	bool sizes_only; /* the call has yet to fill the buffers */
 };

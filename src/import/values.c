@@ -45,7 +45,9 @@ static uint64_t common_value(struct span word)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (span_is(word, names[i].name))
 			return names[i].value;
-	return span_starts(word, "SIG") ? (uint64_t)value_signal(word) : 0;
+	if (span_starts(word, "SIG") && value_signal(word))
+		return (uint64_t)value_signal(word);
+	return span_size(word) ? UNKNOWN_NAME_MARK : 0;
 }
 
 static uint64_t named_value(struct span word, enum set_id names, enum arch arch)
@@ -76,7 +78,8 @@ static uint64_t named_value(struct span word, enum set_id names, enum arch arch)
 
 uint64_t value_parse(struct span text, enum set_id names, enum arch arch)
 {
-	uint64_t sum = 0, term, minor;
+	uint64_t sum = 0, term = 0, minor;
+	bool has_known = false, has_unknown = false;
 
 	do {
 		if (span_take(&text, "makedev(") && span_take_number(&text, &term) &&
@@ -87,10 +90,17 @@ uint64_t value_parse(struct span text, enum set_id names, enum arch arch)
 		if (!span_take_number(&text, &term) && text.at < text.end)
 			term = named_value(span_take_word(&text), names, arch);
 		/* The amount of a shift is a name that the table lacks. */
-		sum |= span_starts(text, "<<") ? 0 : term;
+		if (term == UNKNOWN_NAME_MARK || span_starts(text, "<<")) {
+			has_unknown = true;
+		} else {
+			has_known = true;
+			sum |= term;
+		}
 		/* An ioctl's number may have several names, as in "BTRFS_IOC_CLONE or FICLONE". */
 	} while (span_take(&text, "|") || span_take(&text, " or "));
-	return sum;
+	if (!has_unknown || names == SET_NONE || (has_known && names == SET_ioctl))
+		return sum;
+	return UNKNOWN_NAME_MARK | (has_known ? (uint32_t)sum : UNKNOWN_NAME_ALONE);
 }
 
 uint64_t value_of_kind(struct span text, enum arg_kind kind, enum set_id names, enum arch arch)

@@ -4,7 +4,7 @@
 #include "event/constants.h"
 #include "import/span.h"
 
-/* Numbers and names joined by "|". A name that iotrace does not know adds nothing. */
+/* Numbers and names joined by "|". For a name that the set lacks, see UNKNOWN_NAME_MARK. */
 uint64_t value_parse(struct span text, enum set_id names, enum arch arch);
 /* A value of any kind that has no bytes behind it. */
 uint64_t value_of_kind(struct span text, enum arg_kind kind, enum set_id names, enum arch arch);

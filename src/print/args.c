@@ -145,6 +145,8 @@ static void put_struct(struct printer *printer, const struct layout *layout, con
 	bool has_before = arg->in.data && record_take(&in, layout, &before);
 	bool has_after = arg->out.data && record_take(&out, layout, &after);
 
+	before.unknown = in.left ? (uint32_t)cursor_varint(&in) : 0;
+	after.unknown = out.left ? (uint32_t)cursor_varint(&out) : 0;
 	/* What is left of a timeout goes with the result. */
 	if (has_before && printer->event->call.row->classes & CLASS_WAIT)
 		has_after = false;

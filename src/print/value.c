@@ -52,10 +52,30 @@ static void put_request_parts(struct printer *printer, uint64_t request)
 	put(printer, ")");
 }
 
+static void put_partly_named(struct printer *printer, const struct constant_set *set,
+			     uint64_t known)
+{
+	put_quote(printer);
+	if (known != UNKNOWN_NAME_ALONE) {
+		if (put_names(printer, set, &known))
+			put(printer, "|");
+		if (known) {
+			buffer_put_hex(printer->out, known);
+			put(printer, "|");
+		}
+	}
+	put(printer, "?");
+	put_quote(printer);
+}
+
 void put_named(struct printer *printer, enum set_id id, uint64_t value)
 {
 	const struct constant_set *set = constant_set(id);
 
+	if (has_unknown_name(value)) {
+		put_partly_named(printer, set, (uint32_t)value);
+		return;
+	}
 	put_quote(printer);
 
 	bool named = put_names(printer, set, &value);
@@ -301,6 +321,10 @@ static void put_fields(struct printer *printer, const struct layout *layout,
 			abridged |= field->shown == SHOWN_VERBOSE;
 			continue;
 		}
+		if (record->unknown >> i & 1) {
+			abridged = true;
+			continue;
+		}
 		if (field->filled_if && !(record->values[0] & field->filled_if))
 			continue;
 
@@ -319,7 +343,7 @@ static void put_fields(struct printer *printer, const struct layout *layout,
 			explain_time(printer, layout, record, i - 1);
 		}
 	}
-	put(printer, abridged ? ", ...}" : "}");
+	put(printer, abridged && !printer->json ? ", ...}" : "}");
 }
 
 void put_record(struct printer *printer, const struct layout *layout, const struct record *record,

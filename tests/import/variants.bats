@@ -135,3 +135,16 @@ DD=(dd if=data of=copy bs=100 skip=3 count=2 status=none)
 	strace -f -y -ttt -T -o other.log dd if=data of=copy bs=1 status=none
 	contains "$(iotrace compare log other.log)" "200 B -> 1.8 KiB  copy"
 }
+
+@test "abbreviated fields and unknown names are not taken for 0" {
+	whole_log <<-'END'
+		open("/data", O_WRONLY|O_FUTURE) = 3
+		fstat(3, {st_mode=S_IFREG|0644, st_size=9, ...}) = 0
+		fcntl(3, F_FUTURE, 0) = 0
+		write(0, "a", 1) = 1
+	END
+	same "$(query '[.[0].args.flags, .[1].args.statbuf, .[2].args.cmd, .[3].path]')" \
+		'["O_WRONLY|?",{"st_mode":"S_IFREG|0644","st_size":9},"?",null]'
+	iotrace replay -q -o saved.bin log
+	contains "$(iotrace replay -q -v saved.bin)" "{st_mode=S_IFREG|0644, st_size=9, ...}"
+}
