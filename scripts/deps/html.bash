@@ -1,3 +1,0 @@
-# shellcheck shell=bash
-# The second browser in which the HTML report is tried.
-test+=(firefox-esr)

@@ -1,3 +1,0 @@
-# shellcheck shell=bash
-build+=(libncurses-dev)
-test+=(tmux)

@@ -1,2 +1,0 @@
-# shellcheck shell=bash
-bench+=(git nodejs perl redis-server redis-tools)
