@@ -96,6 +96,24 @@ signal.pause()' "$1"
 	cause ENOENT $'sh\r' "carriage return"
 }
 
+@test "the command itself lacks its interpreter or loader" {
+	need gcc
+	mkdir bin
+	printf '#!/opt/none/ruby\n' >bin/lost
+	printf '#!/bin/sh\r\necho\r\n' >crlf.sh
+	printf '#!./app\n' >nested
+	echo 'int main(void) {}' | gcc -xc - -Wl,--dynamic-linker=/lib/ld-other.so -o app
+	chmod +x bin/lost crlf.sh nested
+	run -127 iotrace report -- ./crlf.sh
+	contains "$output" "ends in a carriage return"
+	run -127 iotrace report -E PATH="/none:$PWD/bin" -- lost
+	contains "$output" "interpreter /opt/none/ruby was not found"
+	run -127 iotrace report -- ./app
+	contains "$output" "its loader was not found"
+	run -127 iotrace report -- ./nested
+	contains "$output" "interpreter ./app lacks its own"
+}
+
 @test "EACCES names the directory or file that denies it" {
 	need setpriv
 	mkdir -p a/b sealed

@@ -1,8 +1,12 @@
 #include "capture/session/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
+#include <linux/binfmts.h>
+#include <paths.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -58,6 +62,51 @@ static int set_environment(const struct string_list *settings)
 	return 0;
 }
 
+/* The file that execvp() takes for `name`, or NULL. The caller frees it. */
+static char *command_file(const char *name)
+{
+	if (strchr(name, '/'))
+		return xstrdup(name);
+
+	const char *variable = getenv("PATH");
+	AUTO_FREE char *path = xstrdup(variable ? variable : _PATH_DEFPATH);
+
+	for (char *rest = path; rest;) {
+		const char *directory = strsep(&rest, ":");
+		AUTO_FREE char *file = xasprintf("%s/%s", *directory ? directory : ".", name);
+
+		if (access(file, X_OK) == 0)
+			return TAKE(file);
+	}
+	return NULL;
+}
+
+/* The file exists, and yet its exec gave ENOENT. */
+static void explain_missing_interpreter(const char *name)
+{
+	AUTO_FREE char *file = command_file(name);
+	AUTO_CLOSE int fd = file ? open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+	char start[BINPRM_BUF_SIZE + 1] = "";
+	char interpreter[sizeof(start)];
+
+	if (fd < 0 || read(fd, start, BINPRM_BUF_SIZE) < 0)
+		notice("cannot run %s: its interpreter or loader was not found; install that",
+		       name);
+	else if (sscanf(start, "#!%*[ \t]%[^ \t\n]", interpreter) != 1 &&
+		 sscanf(start, "#!%[^ \t\n]", interpreter) != 1)
+		notice("cannot run %s: its loader was not found; install the one that readelf -l names",
+		       name);
+	else if (strchr(interpreter, '\r'))
+		notice("cannot run %s: its first line ends in a carriage return; convert its line ends (dos2unix)",
+		       name);
+	else if (access(interpreter, F_OK) == 0)
+		notice("cannot run %s: its interpreter %s lacks its own interpreter or loader; install that",
+		       name, interpreter);
+	else
+		notice("cannot run %s: its interpreter %s was not found; install that", name,
+		       interpreter);
+}
+
 static int explain_exec_failure(const char *name, int error)
 {
 	bool has_slash = strchr(name, '/');
@@ -73,8 +122,7 @@ static int explain_exec_failure(const char *name, int error)
 		return STATUS_NOT_FOUND;
 	}
 	if (error == ENOENT) {
-		notice("cannot run %s: its interpreter or loader was not found; install that",
-		       name);
+		explain_missing_interpreter(name);
 		return STATUS_NOT_FOUND;
 	}
 	notice("cannot run %s: %s; it must be an executable file (chmod +x)", name,
