@@ -182,3 +182,19 @@ check_circle() {
 	same "$(jq -c '.rows | map(select(.deleted).key)' r.json)" "[\"$PWD/gone\"]"
 	contains "$(text)" "gone (deleted)"
 }
+
+@test "--duration frees a started command while the reader stalls, and the reader still gets all" {
+	local mode
+	for mode in --seccomp --no-seccomp; do
+		rm -f go finished
+		mkfifo go
+		# Its events are many times what a pipe and the recorder hold.
+		# shellcheck disable=SC2016,SC2086
+		start iotrace ${mode#--seccomp} --duration 300ms --json -o '|cat go; cat >t.json' \
+			sh -c 'for i in $(seq 3000); do echo >/dev/null; done; /bin/true; : >finished'
+		wait_until test -e finished
+		: >go
+		wait "$!"
+		same "$(jq -s 'map(select(.type == "end")) | length' t.json)" 1
+	done
+}

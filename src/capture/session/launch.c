@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "capture/core/task.h"
+#include "capture/session/deadline.h"
 #include "capture/session/run.h"
 #include "capture/session/seize.h"
 #include "capture/stops/loop.h"
@@ -21,6 +23,8 @@
 #define RELAY_DELAY (20 * MILLISECOND)
 /* On a busy machine, this much may pass before we hear of the front's copy. */
 #define RELAY_MEMORY (2 * SECOND)
+/* How often to look whether a stalled reader has caught up. */
+#define CATCH_UP_PERIOD (5 * MILLISECOND)
 
 struct relay {
 	struct timer timer;
@@ -161,8 +165,11 @@ static void on_executed(struct session *base, struct task *task)
 {
 	struct tracer *tracer = launch_of(base)->tracer;
 
-	if (!tracer->pipeline.emitter.started && tracer->pipeline.emitter.sink)
-		run_start(tracer, task->tid, (const char *const *)tracer->options->command);
+	if (tracer->pipeline.emitter.started || !tracer->pipeline.emitter.sink)
+		return;
+	if (tracer->options->duration)
+		deadline_arm(tracer->options->duration);
+	run_start(tracer, task->tid, (const char *const *)tracer->options->command);
 }
 
 static void on_continued(struct session *base, struct task *task)
@@ -239,6 +246,72 @@ static void trace_unfiltered(void *context)
 	loop_detach(tracer);
 }
 
+/* For finish_after_reader(), which is given only the sink. */
+static struct {
+	struct tracer *tracer;
+	int (*finish)(struct sink *sink);
+	struct timer timer;
+	bool done, failed;
+} catching_up;
+
+static void *catch_up(void *unused UNUSED)
+{
+	catching_up.failed = deadline_catch_up() < 0;
+	__atomic_store_n(&catching_up.done, true, __ATOMIC_RELEASE);
+	return NULL;
+}
+
+static void check_caught_up(struct timer *timer)
+{
+	struct tracer *tracer = catching_up.tracer;
+
+	if (__atomic_load_n(&catching_up.done, __ATOMIC_ACQUIRE))
+		tracer->loop.ending = true;
+	else
+		timer_set(&tracer->timers, timer, tracer->now + CATCH_UP_PERIOD, check_caught_up);
+}
+
+/*
+ * Tasks with a filter cannot be detached from. So their stops are served here, unreported,
+ * while another thread waits for the readers. Only then can the outputs be closed.
+ */
+static int finish_after_reader(struct sink *sink)
+{
+	struct tracer *tracer = catching_up.tracer;
+	sigset_t alarm;
+	pthread_t thread;
+
+	emitter_flush(&tracer->pipeline.emitter, FLUSH_TICK);
+	tracer->pipeline.emitter.sink = NULL;
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGALRM);
+	pthread_sigmask(SIG_BLOCK, &alarm, NULL);
+	if (pthread_create(&thread, NULL, catch_up, NULL) == 0) {
+		check_caught_up(&catching_up.timer);
+		loop_run(tracer);
+		timer_cancel(&tracer->timers, &catching_up.timer);
+		pthread_join(thread, NULL);
+	} else {
+		catch_up(NULL);
+	}
+	sink->finish = catching_up.finish;
+	return sink->finish(sink) < 0 || catching_up.failed ? -1 : 0;
+}
+
+static void finish(struct tracer *tracer)
+{
+	struct sink *sink = tracer->pipeline.emitter.sink;
+
+	if (tracer->has_filter && tracer->options->duration && sink) {
+		catching_up.tracer = tracer;
+		catching_up.finish = sink->finish;
+		sink->finish = finish_after_reader;
+	} else {
+		run_of(tracer)->failed |= deadline_catch_up() < 0;
+	}
+	run_finish(tracer);
+}
+
 static void tell_front(struct launch_session *session, bool lingers)
 {
 	struct tracer *tracer = session->tracer;
@@ -297,7 +370,7 @@ void launch_trace(struct tracer *tracer, struct launch launch)
 		follow(tracer);
 	else if (loop_in_thread(trace_unfiltered, session) < 0)
 		run_of(tracer)->failed = true;
-	run_finish(tracer);
+	finish(tracer);
 	tell_front(session, tracer->has_filter && waiter_has_tracees());
 
 	/* What is left must keep working, and we must not keep a file system busy. */
