@@ -34,19 +34,27 @@ static bool ends_name(const char *after)
 	return !is_name_byte(*after);
 }
 
-/* The place that ends with the path from `start` to `end`, less any "./" and "../". */
-static struct text *place_ending(const struct suspect_name *suspect, const char *start,
-				 const char *end)
+/*
+ * Counts the places that end with the path from `start` to `end`, less any "./" and "../".
+ * `place` becomes one of them.
+ */
+static size_t places_ending(const struct suspect_name *suspect, const char *start, const char *end,
+			    struct text **place)
 {
+	size_t count = 0;
+
 	while (has_prefix(start, "./") || has_prefix(start, "../"))
 		start = strchr(start, '/') + 1;
 
 	AUTO_FREE char *path = xstrndup(start, (size_t)(MAX(end, start) - start));
 
-	for (size_t i = suspect->place_count; i--;)
-		if (has_suffix(suspect->places[i]->data, path))
-			return suspect->places[i];
-	return NULL;
+	for (size_t i = 0; i < suspect->place_count; i++) {
+		if (has_suffix(suspect->places[i]->data, path)) {
+			*place = suspect->places[i];
+			count++;
+		}
+	}
+	return count;
 }
 
 static void read_line(struct mention *mention, const char *line, const struct suspect_name *suspect)
@@ -66,14 +74,18 @@ static void read_line(struct mention *mention, const char *line, const struct su
 		while (start > line && (is_name_byte(start[-1]) || start[-1] == '/'))
 			start--;
 
-		struct text *place = start < at ? place_ending(suspect, start, end) : NULL;
+		struct text *place = NULL;
+		size_t count = start < at ? places_ending(suspect, start, end, &place) : 0;
+		bool may_be_linked = has_error && (suspect->place_count == 1 || *start != '/');
 
 		/* Another file of the same name, unless the path went through a symbolic link. */
-		if (start < at && !place && !has_error)
+		if (start < at && !count && !may_be_linked)
 			continue;
 		mention->names = true;
 		mention->with_error |= has_error;
-		mention->place = place ?: mention->place;
+		/* A path that fits several, such as a module's, names the search and no place. */
+		if (count == 1)
+			mention->place = place;
 	}
 }
 

@@ -374,11 +374,23 @@ static void add_failure(struct suspects *suspects, struct witness *witness,
 		       call->error);
 }
 
+/* A wrapper that goes on to its exec has coped with what it did not find. */
+static void acquit_on_exec(struct suspects *suspects, struct witness *witness)
+{
+	struct suspect_name *suspect, *next;
+
+	DL_FOREACH_SAFE (witness->suspects, suspect, next)
+		if (suspect->error == ENOENT)
+			clear_suspect(suspects, suspect);
+}
+
 static void add_call(struct suspects *suspects, const struct event *event)
 {
 	const struct call_event *call = &event->call;
 	struct witness *witness = witness_of(suspects, event->run, event->pid);
 
+	if (call->row->action == DOES_EXEC && !call->error)
+		acquit_on_exec(suspects, witness);
 	if (call->row->action == DOES_CONNECT || call->row->action == DOES_BIND) {
 		add_address_call(suspects, witness, event);
 	} else if (call->error) {

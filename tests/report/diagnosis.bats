@@ -211,6 +211,18 @@ signal.pause()' "$1"
 	cause ENOENT "$PWD/wanted.conf"
 }
 
+@test "a module that is in no directory is a search, though the last words give its path" {
+	need perl
+	fails -- perl -Ione -Itwo -e 'use No::Such'
+	cause ENOENT Such.pm "found in none"
+	same "$(field '.diagnosis | length')" 1
+}
+
+@test "what a wrapper missed before its exec is no cause" {
+	fails -- bash -c '. ./optional.sh; exec false'
+	same "$(field '.diagnosis | length')" 0
+}
+
 @test "-s 0 and --redact keep no standard error, and names are replaced in facts" {
 	ln -s hidden-target link
 	printf 'echo "a long line that goes on and on until it tells the SECRET" >&2; exit 1' >talk.sh
