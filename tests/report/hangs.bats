@@ -198,3 +198,15 @@ check_circle() {
 		same "$(jq -s 'map(select(.type == "end")) | length' t.json)" 1
 	done
 }
+
+@test "the open of a FIFO says which end is missing" {
+	mkfifo in out
+	start cat in
+	wait_until sleeps_in "$!" 'wait_for_partner|fifo_open'
+	look -p "$!"
+	contains "$(text)" "no writer can be seen"
+	start dd if=/dev/null of=out
+	wait_until sleeps_in "$!" 'wait_for_partner|fifo_open'
+	look -p "$!"
+	contains "$(text)" "no reader can be seen"
+}

@@ -292,7 +292,6 @@ static void find_for_epoll(struct machine_survey *survey, struct sleeping_call *
 	}
 }
 
-/* The open of a FIFO waits until its other end is opened, so nobody is there yet. */
 static void find_for_path(struct machine_survey *survey, struct sleeping_call *call, size_t index)
 {
 	char path[PATH_MAX] = "";
@@ -302,6 +301,19 @@ static void find_for_path(struct machine_survey *survey, struct sleeping_call *c
 		return;
 	call->file = file_new();
 	call->file->path = text_from(path);
+}
+
+/*
+ * The open of a FIFO waits until its other end is opened, so nobody is there yet. The wait
+ * channel tells it from other opens, where a stat of the path might block as well.
+ */
+static void find_for_open(struct sleeping_call *call, uint64_t flags)
+{
+	AUTO_BUFFER struct buffer contents = {0};
+	const char *channel = proc_read(&contents, call->tid, "wchan");
+
+	if (channel && (strstr(channel, "wait_for_partner") || strstr(channel, "fifo_open")))
+		call->awaits = (flags & O_ACCMODE) == O_RDONLY ? AWAITS_WRITER : AWAITS_READER;
 }
 
 static bool is_fd_end(const struct call_arg *arg)
@@ -319,6 +331,8 @@ static void find_by_row(struct machine_survey *survey, struct sleeping_call *cal
 
 		if (arg->kind == ARG_PATH && !call->file)
 			find_for_path(survey, call, i);
+		if (arg->kind == ARG_PATH && (row->id == CALL_open || row->id == CALL_openat))
+			find_for_open(call, call->raw.args[i + 1]);
 		if (!is_fd_end(arg))
 			continue;
 		file_replace(&call->file, file_behind(survey->tracer, call->pid, call->tid, fd));
