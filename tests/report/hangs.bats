@@ -184,17 +184,20 @@ check_circle() {
 }
 
 @test "--duration frees a started command while the reader stalls, and the reader still gets all" {
-	local mode
+	local mode reader
 	for mode in --seccomp --no-seccomp; do
-		rm -f go finished
-		mkfifo go
+		rm -f go pipe finished
+		mkfifo go pipe
+		start sh -c '{ cat go; cat >t.json; } <pipe'
+		reader=$!
 		# Its events are many times what a pipe and the recorder hold.
 		# shellcheck disable=SC2016,SC2086
-		start iotrace ${mode#--seccomp} --duration 300ms --json -o '|cat go; cat >t.json' \
+		start iotrace ${mode#--seccomp} --duration 300ms --json -o pipe \
 			sh -c 'for i in $(seq 3000); do echo >/dev/null; done; /bin/true; : >finished'
 		wait_until test -e finished
 		: >go
 		wait "$!"
+		wait "$reader"
 		same "$(jq -s 'map(select(.type == "end")) | length' t.json)" 1
 	done
 }

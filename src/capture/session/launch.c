@@ -281,7 +281,10 @@ static int finish_after_reader(struct sink *sink)
 	sigset_t alarm;
 	pthread_t thread;
 
-	emitter_flush(&tracer->pipeline.emitter, FLUSH_TICK);
+	/* A sink that has failed is only closed. */
+	bool failed = tracer->pipeline.emitter.sink_failed ||
+		      (tracer->pipeline.emitter.started && sink_flush(sink, FLUSH_TICK) != 0);
+
 	tracer->pipeline.emitter.sink = NULL;
 	sigemptyset(&alarm);
 	sigaddset(&alarm, SIGALRM);
@@ -295,7 +298,7 @@ static int finish_after_reader(struct sink *sink)
 		catch_up(NULL);
 	}
 	sink->finish = catching_up.finish;
-	return sink->finish(sink) < 0 || catching_up.failed ? -1 : 0;
+	return sink->finish(sink) < 0 || failed || catching_up.failed ? -1 : 0;
 }
 
 static void finish(struct tracer *tracer)
