@@ -298,10 +298,9 @@ static size_t group_length(const char *name)
 	return dot ? (size_t)(dot - name) + 1 : 0;
 }
 
-static bool same_group(const struct layout *layout, size_t index, size_t other, size_t length)
+static bool same_group(const char *name, const char *other)
 {
-	return other < layout->count &&
-	       strncmp(layout->fields[index].name, layout->fields[other].name, length) == 0;
+	return strncmp(name, other, group_length(name)) == 0;
 }
 
 static void put_fields(struct printer *printer, const struct layout *layout,
@@ -309,6 +308,7 @@ static void put_fields(struct printer *printer, const struct layout *layout,
 {
 	bool abridged = false;
 	uint64_t mode = 0;
+	const char *open_group = NULL; /* a field of it; any of its fields may be left out */
 
 	put(printer, "{");
 	for (size_t i = 0; i < layout->count; i++) {
@@ -330,19 +330,28 @@ static void put_fields(struct printer *printer, const struct layout *layout,
 
 		size_t group = group_length(field->name);
 
-		if (group && !same_group(layout, i, i - 1, group)) {
+		if (open_group && !same_group(open_group, field->name)) {
+			put(printer, "}");
+			open_group = NULL;
+		}
+		if (group && !open_group) {
 			put_sized_key(printer, field->name, group - 1);
 			put(printer, "{");
+			open_group = field->name;
 		}
 		put_key(printer, field->name + group);
 		put_field(printer, field, record->values[i]);
 		if (!group) {
 			explain_time(printer, layout, record, i);
-		} else if (!same_group(layout, i, i + 1, group)) {
+		} else if (i + 1 == layout->count || !same_group(field->name, field[1].name)) {
 			put(printer, "}");
-			explain_time(printer, layout, record, i - 1);
+			open_group = NULL;
+			if (!(record->unknown >> (i - 1) & 1))
+				explain_time(printer, layout, record, i - 1);
 		}
 	}
+	if (open_group)
+		put(printer, "}");
 	put(printer, abridged && !printer->json ? ", ...}" : "}");
 }
 
