@@ -122,6 +122,18 @@ load ../common
 	same "$(grep -v resumed err | cut -c 1-6 | xargs)" "before write("
 }
 
+@test "a FIFO is read whether its writer has left or wrote nothing" {
+	iotrace -o t.bin true
+	mkfifo brief
+	for _ in {1..10}; do
+		start cp t.bin brief
+		same "$(iotrace replay brief)" "$(iotrace replay t.bin)"
+	done
+	start cp /dev/null brief
+	run ! iotrace replay brief
+	contains "$output" 'brief is empty'
+}
+
 @test "a bar on a terminal shows how far a slow reading is, and is gone before the report" {
 	need script
 	iotrace -o t.bin true
