@@ -63,7 +63,8 @@ static int report_write(struct sink *sink, const struct event *event)
 		if (output_start(&report->output) < 0)
 			return -1;
 		report->epoch = clock_now();
-		report->local_start = bounded(event->run->start) + event->run->utc_offset * SECOND;
+		report->local_start = MIN(MAX(event->run->start, 0), INT64_MAX / 2) +
+				      event->run->utc_offset * SECOND;
 		if (report->style.interval)
 			begin_slice(report);
 	}

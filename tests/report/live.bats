@@ -209,8 +209,10 @@ viewer() {
 }
 
 @test "without a terminal it prints a summary each second, with the time of day" {
+	local before=$EPOCHSECONDS
 	start setsid -w iotrace report --live -o r.txt -- watched
 	wait_until grep -qsE '^\[[0-9]{2}:[0-9]{2}:[0-9]{2}, 0 s to 1 s\]' r.txt
+	contains "$(seq -f @%.0f "$before" $((EPOCHSECONDS + 1)) | date -f - +%T)" "$(head -n 1 r.txt | cut -c 2-9)"
 	order exit 0 -
 	wait $!
 }
