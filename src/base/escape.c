@@ -40,13 +40,18 @@ bool utf8_valid(const char *data, size_t size)
 	return true;
 }
 
-/* C0, DEL and C1: terminals act on all three. */
+/* Terminals act on C0, DEL and C1, and on the characters that turn the text's direction. */
 static bool is_control(const char *data, size_t length)
 {
 	uint8_t first = (uint8_t)data[0];
 
 	if (length == 1)
 		return first < 0x20 || first == 0x7f;
+	if (length == 3 && first == 0xe2) {
+		unsigned code = 0x2000 | (data[1] & 0x3fU) << 6 | (data[2] & 0x3fU);
+
+		return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	}
 	return first == 0xc2 && (uint8_t)data[1] < 0xa0;
 }
 

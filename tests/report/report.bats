@@ -119,6 +119,13 @@ kernel_count() {
 	contains "$(field '.rows[].key_hex // empty')" 611b5b33316d0a22ff
 }
 
+@test "a file name cannot turn the direction of the text" {
+	local name=$'a\xe2\x80\xaetxt'
+	echo text >"$name"
+	report -o r.txt -- cat "$name"
+	grep -qF 'a\xe2\x80\xaetxt' r.txt
+}
+
 @test "-c counts each call, in the order that -S asks for" {
 	iotrace -o t.bin journal
 	iotrace replay -o t.json t.bin
