@@ -4,7 +4,7 @@
 #include "unwind/interpreters/cpython_lines.h"
 #include "unwind/runtime.h"
 
-enum { MAX_CHARACTERS = 4096, MAX_LINE_TABLE = 16 << 20, MAX_COPIES = 1 << 20 };
+enum { MAX_CHARACTERS = 4096, MAX_LINE_TABLE = 4 << 20, MAX_COPIES = 1 << 20 };
 enum { OWNED_BY_GENERATOR = 1, TYPE_NAME_AFTER_TYPE = 16 };
 
 #define NO_HASH UINT64_MAX
