@@ -185,7 +185,8 @@ for i in range(200):
     os.fstat(fd), os.lseek(fd, 0, 1), os.close(fd)'
 	whole=$(field '.findings[] | select(.id == "reopen").saving')
 	iotrace report -e trace=%open -o report.json t.bin
-	same "$(field ".findings[] | select(.id == \"reopen\") | [.saving > 0, .saving <= .time, .saving < $whole]" | tr -d ' \n')" \
+	# A call that stopped is taken to cost a microsecond at least.
+	same "$(field ".findings[] | select(.id == \"reopen\") | [.saving > 0, .saving <= .time + 1000 * .calls, .saving < $whole]" | tr -d ' \n')" \
 		'[true,true,true]'
 }
 

@@ -48,7 +48,7 @@ await runChecks(page, {
     await page.open("stall.html", { hash: `#file=${here}/copy` });
     assert.match(await page.text("#behind-sum"), /0 B read, 1000 B written/);
     await page.open("stall.html", { hash: "#by=peer" });
-    await page.click(KEYS, report("stall-peer").rows[0].key);
+    await page.click(KEYS, report("stall-peer").rows.find((row) => row.bytes_read === 4).key);
     assert.match(await page.text("#behind-sum"), /4 B read, 4 B written/);
 
     const [parent, child] = report("stall-file").tree;

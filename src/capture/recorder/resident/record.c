@@ -183,7 +183,7 @@ bool record_entry(struct lane *lane)
 	bool wants_start = plan_positions(lane, plan);
 
 	if (plan->flags & PLAN_CLOSES)
-		set_entry(lane->args[0], (struct fd_entry){FD_UNKNOWN});
+		set_entry(lane->args[0], (struct fd_entry){.state = FD_UNKNOWN});
 	record->number = (uint16_t)lane->number;
 	record->has_late_inputs = lane->late_steps != 0;
 	record->ip = return_ip(lane);
