@@ -516,6 +516,7 @@ dist_doc_DATA = \
 	docs/architecture.md \
 	docs/exports.md \
 	docs/guide.md \
+	docs/live.png \
 	docs/performance.md \
 	docs/report.png \
 	docs/strace.md \
@@ -649,7 +650,6 @@ EXTRA_DIST = \
 	bench/workloads/reopen.py \
 	bench/workloads/stopwatch.c \
 	debian \
-	docs/live.png \
 	scripts/build \
 	scripts/build-deb \
 	scripts/build-static \
