@@ -6,8 +6,8 @@
 
 /* What one trace says about its names. Zero-initialise it. */
 struct names {
-	struct row_table pids;	    /* as text */
-	struct row_table temporary; /* paths made in the way of mkstemp and mkdtemp */
+	struct row_table pids;		  /* as text */
+	struct row_table temporary;	  /* paths made in the way of mkstemp and mkdtemp */
 	struct known_name *paths, *words; /* they point into the result's keys */
 	struct arena arena;
 	const char *cwd;

@@ -17,7 +17,8 @@ static void put_blob(struct buffer *out, struct blob blob, size_t limit)
 		number_put(out, blob.address);
 }
 
-static void put_vector(const struct argument_redactor *redactor, struct buffer *out, struct vector vector)
+static void put_vector(const struct argument_redactor *redactor, struct buffer *out,
+		       struct vector vector)
 {
 	uint32_t limit = redactor->string_limit;
 
@@ -37,7 +38,8 @@ static bool put_message(struct argument_redactor *redactor, struct buffer *out, 
 		return false;
 	if (redactor->names && message.name.data) {
 		redactor->scratch.size = 0;
-		pseudonym_put_sockaddr(redactor->names, &redactor->scratch, (const char *)message.name.data, message.name.size);
+		pseudonym_put_sockaddr(redactor->names, &redactor->scratch,
+				       (const char *)message.name.data, message.name.size);
 		message.name.data = (const uint8_t *)buffer_string(&redactor->scratch);
 		message.name.size = redactor->scratch.size;
 	}
@@ -47,24 +49,28 @@ static bool put_message(struct argument_redactor *redactor, struct buffer *out, 
 	put_vector(redactor, out, message.vector);
 	number_put(out, message.control_length);
 	number_put(out, message.control_count);
-	for (size_t i = 0; i < message.control_count && control_take(&message.controls, &control); i++) {
+	for (size_t i = 0; i < message.control_count && control_take(&message.controls, &control);
+	     i++) {
 		number_put(out, control.length);
 		number_put(out, control.level);
 		number_put(out, control.type);
-		put_blob(out, control.data, redactor->drops_data && !control_has_fds(&control) ? 0 : SIZE_MAX);
+		put_blob(out, control.data,
+			 redactor->drops_data && !control_has_fds(&control) ? 0 : SIZE_MAX);
 	}
 	number_put(out, message.flags);
 	return true;
 }
 
-static void put_string_list(const struct argument_redactor *redactor, struct buffer *out, struct cursor in)
+static void put_string_list(const struct argument_redactor *redactor, struct buffer *out,
+			    struct cursor in)
 {
 	number_put(out, cursor_varint(&in));
 	while (in.left && !in.failed) {
 		bool was_cut = cursor_varint(&in);
 		struct blob string = blob_take(&in);
 
-		number_put(out, was_cut || !redactor->string_limit || string.size > redactor->string_limit);
+		number_put(out, was_cut || !redactor->string_limit ||
+					string.size > redactor->string_limit);
 		put_blob(out, string, redactor->string_limit);
 	}
 }
@@ -85,8 +91,8 @@ static void put_entries(struct pseudonyms *names, struct buffer *out, struct cur
 }
 
 /* One more byte than the limit, whatever it is, makes the string show as cut. */
-static void put_string(const struct argument_redactor *redactor, struct buffer *out, const struct call_arg *spec,
-		       struct bytes bytes)
+static void put_string(const struct argument_redactor *redactor, struct buffer *out,
+		       const struct call_arg *spec, struct bytes bytes)
 {
 	if (!(spec->traits & TRAIT_WHOLE) && bytes.size > redactor->string_limit) {
 		buffer_put(out, bytes.data, redactor->string_limit);
@@ -103,8 +109,8 @@ static struct bytes first_bytes(struct bytes bytes, size_t limit)
 	return (struct bytes){bytes.data, (uint32_t)MIN(bytes.size, limit)};
 }
 
-static struct bytes redact(struct argument_redactor *redactor, struct buffer *out, const struct call_arg *spec,
-			   struct bytes bytes)
+static struct bytes redact(struct argument_redactor *redactor, struct buffer *out,
+			   const struct call_arg *spec, struct bytes bytes)
 {
 	struct cursor in = bytes_cursor(bytes);
 

@@ -6,7 +6,7 @@
 
 struct argument_redactor {
 	uint32_t string_limit;
-	bool drops_data;	  /* also that which no limit shortens: options and control messages */
+	bool drops_data; /* also that which no limit shortens: options and control messages */
 	struct pseudonyms *names; /* NULL to keep them */
 	struct buffer bytes[CALL_MAX_ARGS][2];
 	struct buffer scratch;

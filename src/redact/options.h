@@ -11,6 +11,7 @@ enum redaction {
 
 struct redact_options {
 	enum redaction level;
-	uint32_t string_limit; /* at most this much of each buffer; any level above nothing means 0 */
+	uint32_t string_limit; /* at most this much of each buffer; any level above nothing means 0
+				*/
 	bool drops_stacks;
 };

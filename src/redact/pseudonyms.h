@@ -15,7 +15,8 @@ struct pseudonyms {
 void pseudonyms_deinit(struct pseudonyms *names);
 
 /* Each appends the replacement of the bytes to `out`. */
-typedef void pseudonym_writer(struct pseudonyms *names, struct buffer *out, const char *data, size_t size);
+typedef void pseudonym_writer(struct pseudonyms *names, struct buffer *out, const char *data,
+			      size_t size);
 
 /* A symbol, a tag or a thread's name. */
 pseudonym_writer pseudonym_put_word;

@@ -1,4 +1,5 @@
-/* A task's calls in flight, from stops and from records: the one that runs, and those it interrupted. */
+/* A task's calls in flight, from stops and from records: the one that runs, and those it
+ * interrupted. */
 #pragma once
 
 #include "capture/core/task.h"
@@ -14,8 +15,10 @@ struct open_call *task_prepare_call(struct task *task, struct model_context *con
 /* The call starts to run. It becomes the task's call in flight. */
 void task_begin_call(struct open_call *call, struct model_context *context, int64_t time);
 /* That call has returned `result`. The task must not have run on yet; call_emit() comes next. */
-void task_end_call(struct open_call *call, struct model_context *context, int64_t result, int64_t time);
-/* It has not run, and after a signal handler it may never. No event is sent, unless one has told of it. */
+void task_end_call(struct open_call *call, struct model_context *context, int64_t result,
+		   int64_t time);
+/* It has not run, and after a signal handler it may never. No event is sent, unless one has told of
+ * it. */
 void task_retract_call(struct task *task);
 
 /* A signal handler runs in the middle of the task's call, which may restart afterwards. */
