@@ -8,6 +8,7 @@
 
 #include "base/output.h"
 #include "cli/outputs.h"
+#include "cli/parse.h"
 #include "cli/wiring.h"
 #include "event/encoding.h"
 #include "event/tee.h"

@@ -46,7 +46,7 @@ static void wrap_notes(struct buffer *out, const char *notes, size_t size)
 	buffer_put(out, notes, size);
 }
 
-static void fire_all(const struct sites *sites, struct cursor registers)
+static void fire_all(const struct probe_sites *sites, struct cursor registers)
 {
 	AUTO_TEXT struct text *tag = NULL;
 	struct span_thread threads[2] = {{.tag = &tag}, {.tag = &tag}};
@@ -54,7 +54,7 @@ static void fire_all(const struct sites *sites, struct cursor registers)
 	uint64_t lost = 0;
 
 	for (size_t round = 0; round < 3 * sites->count; round++) {
-		const struct site *site = &sites->items[round % sites->count];
+		const struct probe_site *site = &sites->items[round % sites->count];
 		struct probe_event probe = {
 			site->provider, site->name, (uint32_t)site->operand_count, {{0}}};
 
@@ -80,7 +80,7 @@ static void read_file(const char *data, size_t size, struct selection *selection
 	if (!image)
 		return;
 
-	struct sites *sites = sites_select(image, selection);
+	struct probe_sites *sites = sites_select(image, selection);
 
 	fire_all(sites, cursor_over(data, size));
 	sites_unref(sites);
