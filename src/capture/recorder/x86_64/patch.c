@@ -307,7 +307,8 @@ bool patch_plan(struct patch_plan *plan, const struct patches *patches, pid_t ti
 		plan, patches, patches_arena(patches, ip), ip - SYSCALL_SIZE, {0}};
 	struct code_window *code = &draft.code;
 
-	*plan = (struct patch_plan){.site = {ip, arena_next_free(draft.arena, draft.arena->base)}};
+	*plan = (struct patch_plan){
+		.site = {.ip = ip, .stub = arena_next_free(draft.arena, draft.arena->base)}};
 	code->start = MAX(start, ip - LOOK_BACK);
 	code->size =
 		memory_read(tid, code->start, code->bytes,
