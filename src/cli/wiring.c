@@ -133,8 +133,14 @@ static struct trace_reader *open_any(const struct options *options, char *const 
 	for (size_t i = 0; i < count; i++)
 		if (log_names_add(&logs, names[i], options->read.force) < 0)
 			return NULL;
-	return logs.count ? open_log(options, &logs)
-			  : trace_reader_open((const char *const *)names, count, &options->read);
+	if (logs.count)
+		return open_log(options, &logs);
+
+	struct read_options read = options->read;
+
+	read.pipes = logs.pipes;
+	read.pipe_count = logs.pipe_count;
+	return trace_reader_open((const char *const *)names, count, &read);
 }
 
 struct trace_reader *wire_open_traces(const struct options *options, char *const *names,

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -71,13 +70,6 @@ static int add_file(struct log_names *names, const char *path, bool force)
 	bool reopens = S_ISREG(status.st_mode) && !standard;
 
 	if (!holds_text(fd, status.st_mode)) {
-		int waiting;
-
-		/* To open it again would be to wait for another writer. */
-		if (S_ISFIFO(status.st_mode) && !standard && ioctl(fd, FIONREAD, &waiting) == 0 &&
-		    !waiting)
-			return fail("%s is empty: nothing was written to it; check its writer",
-				    path);
 		GROW(names->pipes, names->pipe_capacity, names->pipe_count + 1);
 		if (!reopens)
 			names->pipes[names->pipe_count++] = take_fd(&fd);

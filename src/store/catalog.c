@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -225,24 +224,23 @@ static size_t open_limit(const struct catalog *catalog)
 	return catalog->options->follow ? (size_t)getdtablesize() / 2 : MAX_OPEN_FILES;
 }
 
-/* A FIFO's writer may have left already, while another descriptor of ours keeps its bytes. */
-static int open_input(const char *name)
+static int open_input(const struct read_options *options, const char *name)
 {
-	AUTO_CLOSE int fd = open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-	struct pollfd readable = {.fd = fd, .events = POLLIN};
-	struct stat status;
+	struct stat named, held;
 
-	if (fd < 0 || fstat(fd, &status) < 0 || fcntl(fd, F_SETFL, 0) < 0 ||
-	    (S_ISFIFO(status.st_mode) && poll(&readable, 1, -1) < 0))
-		return -1;
-	return take_fd(&fd);
+	for (size_t i = 0; i < options->pipe_count; i++)
+		if (stat(name, &named) == 0 && fstat(options->pipes[i], &held) == 0 &&
+		    named.st_dev == held.st_dev && named.st_ino == held.st_ino)
+			return fcntl(options->pipes[i], F_DUPFD_CLOEXEC, 3);
+	return open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 }
 
 /* Returns 1, or 0 for a listed file that has gone since, as a rotating writer's do. */
 static int add_input(struct catalog *catalog, const char *name, bool listed)
 {
 	bool standard = strcmp(name, "-") == 0;
-	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : open_input(name);
+	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+			  : open_input(catalog->options, name);
 
 	if (fd < 0 && errno == ENOENT && listed)
 		return 0;
