@@ -614,10 +614,6 @@ check_PROGRAMS = \
 	tests/programs/habits \
 	tests/programs/journal \
 	tests/programs/made_up_trace \
-	tests/programs/newer_calls \
-	tests/programs/odd_arguments \
-	tests/programs/refused_calls \
-	tests/programs/watched \
 	tests/store/trace_tool
 
 EXTRA_DIST = \
@@ -849,8 +845,11 @@ SCENARIOS = \
 	tests/programs/descriptors \
 	tests/programs/growth \
 	tests/programs/lifecycle \
+	tests/programs/newer_calls \
+	tests/programs/odd_arguments \
 	tests/programs/phases \
 	tests/programs/reexec \
+	tests/programs/refused_calls \
 	tests/programs/rings \
 	tests/programs/sandboxed \
 	tests/programs/signalled \
@@ -858,6 +857,7 @@ SCENARIOS = \
 	tests/programs/tampered \
 	tests/programs/timeouts \
 	tests/programs/wakeups \
+	tests/programs/watched \
 	tests/programs/without
 if X86_64
 HOT_SCENARIOS = \
