@@ -77,6 +77,8 @@ static void code_plain_stack(struct coder *coder, struct stack **stack)
 
 	struct stack *own = *stack;
 
+	if (!own)
+		return;
 	CODE_SIGNED(coder, COLUMN_ACCOUNT, own->site);
 	CODE_NUMBER(coder, COLUMN_ACCOUNT, own->truncated);
 	code_name(coder, &own->via);

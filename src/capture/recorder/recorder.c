@@ -195,7 +195,8 @@ static void call_returned(struct extension *extension, struct task *task, struct
 	enum effect effect = effect_of(event->row);
 	uint64_t start;
 
-	if (reader_of(task) && (effect == EFFECT_UNSHARE || effect == EFFECT_CLOSE_RANGE) &&
+	if (share && reader_of(task) &&
+	    (effect == EFFECT_UNSHARE || effect == EFFECT_CLOSE_RANGE) &&
 	    share->readers->next_sibling) {
 		reader_remove(recorder, task);
 		lane_point_at(task, RECORDER_BASE);
