@@ -53,7 +53,7 @@ static void put_peer(struct buffer *out, const struct account *account,
 		buffer_printf(out, ", %s for ", show_share(share, result->wall).text);
 	if (channel->accepted)
 		buffer_puts(out, "clients of ");
-	else if (channel->row->kind == KIND_PIPE)
+	else if (channel->row->kind == KIND_PIPE && channel->peer->key->data[0] != '/')
 		buffer_puts(out, "the ");
 	buffer_puts(out, channel->peer->key->data);
 	put_site(out, channel->site);
