@@ -156,8 +156,9 @@ static void wait_on_stream(const char *kind, const char *call)
 		must(epoll_wait(epoll, &event, 1, -1));
 	else if (!writes)
 		must((int)read(near, bytes, 1));
-	while (writes)
-		must((int)write(near, bytes, sizeof(bytes)));
+	else
+		for (;;)
+			must((int)write(near, bytes, sizeof(bytes)));
 }
 
 static __attribute__((noinline)) void wait_for_child(void)

@@ -8,7 +8,8 @@ data() {
 
 make_hostile_page() {
 	local names=('</script><script>alert(1)' '<img src=x onerror=alert(1)>' '<!--<script>' "\"'&amp;"
-		$'new\nline' $'bad\xff' 'new\nline' @data 'two  spaces' 'two spaces' $'\xe2\x80\xaetxt')
+		$'new\nline' $'bad\xff' 'new\nline' @data 'two  spaces' 'two spaces' $'\xe2\x80\xaetxt'
+		$'\xe2\x80\x8btxt')
 	mkdir '<'
 	for name in "${names[@]}"; do echo text >"$name"; done
 	ln -s "$(command -v md5sum)" '<img src=x>'

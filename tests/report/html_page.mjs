@@ -111,7 +111,7 @@ const checks = {
     await page.run(() => document.getElementById("more-rows").click());
     const keys = await page.texts(KEYS);
     for (const name of ["</script><script>alert(1)", "<img src=x onerror=alert(1)>", "<!--<script>", "\"'&amp;", "new\\nline", "new\\\\nline", "bad\\xff", "@data",
-      "two␣␣spaces", "two spaces", "\\u{202e}txt"]) {
+      "two␣␣spaces", "two spaces", "\\xe2\\x80\\xaetxt", "\\u{200b}txt"]) {
       assert.ok(keys.includes(`${here}/${name}`), name);
     }
     assert.match(await page.text("h1"), /<img src=x/);

@@ -123,7 +123,7 @@ static void follow(struct decoder *decoder, struct instruction *found, uint8_t *
  */
 static void decode_backwards(struct decoder *decoder, struct code_window *window, size_t known)
 {
-	struct instruction found[CODE_WINDOW];
+	struct instruction found[CODE_WINDOW] = {0};
 	uint8_t states[CODE_WINDOW] = {0};
 	uint8_t passes[CODE_WINDOW] = {0};
 	size_t starts = known < MAX_INSTRUCTION ? 0 : MAX_INSTRUCTION;
