@@ -17,8 +17,8 @@ load recorder
 @test "stacks taken without a stop are those taken at stops" {
 	OPTIONS=(-k)
 	same_both_ways 70 hot_calls
-	# Dynamic musl has almost no unwind tables, so neither engine gets from it to the caller.
-	[[ ${IOTRACE_TEST_PROGRAMS:-} != */musl ]] || return 0
+	# Debian builds musl without unwind tables, so neither engine gets from it to the caller.
+	[[ ${IOTRACE_TEST_PROGRAMS:-} != */musl* ]] || return 0
 	same "$(calls fast.json 'map(select(.name == "flock").site.func) | unique')" '["locks"]'
 }
 
