@@ -883,6 +883,10 @@ tests_programs_stepping_iotrace_SOURCES = $(iotrace_SOURCES) \
 tests_programs_stepping_iotrace_LDFLAGS = $(iotrace_LDFLAGS) -Wl,--wrap=ptrace
 tests_programs_stepping_iotrace_LDADD = $(iotrace_LDADD)
 endif
+include pending-diag.am
+include pending-ports.am
+include pending-speed.am
+include pending-attach.am
 check_SCRIPTS += $(SCENARIOS)
 EXTRA_DIST += $(SCENARIOS:=.c)
 CLEANFILES += $(SCENARIOS)
