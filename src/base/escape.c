@@ -1,66 +1,68 @@
 #include "base/escape.h"
 
+#include <utf8proc.h>
+
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
 /* The length of the UTF-8 character at `data`, or 0 if there is no valid one. */
-static size_t utf8_char_length(const char *data, size_t size)
+static size_t decode(const char *data, size_t size, int32_t *code)
 {
-	static const uint32_t smallest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-	const uint8_t *bytes = (const uint8_t *)data;
-
-	if (!size)
-		return 0;
-	if (bytes[0] < 0x80)
+	*code = (uint8_t)data[0];
+	if (*code < 0x80)
 		return 1;
-	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-		return 0;
 
-	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-	uint32_t code = bytes[0] & (0x7fU >> length);
+	ssize_t length = utf8proc_iterate((const uint8_t *)data, (ssize_t)size, code);
 
-	if (length > size)
-		return 0;
-	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (bytes[i] & 0x3fU);
-	}
-	if (code < smallest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-		return 0;
-	return length;
+	return (size_t)MAX(length, 0);
 }
 
 bool utf8_valid(const char *data, size_t size)
 {
+	int32_t code;
+
 	for (size_t at = 0, length; at < size; at += length) {
-		length = utf8_char_length(data + at, size - at);
+		length = decode(data + at, size - at, &code);
 		if (!length)
 			return false;
 	}
 	return true;
 }
 
-/* Terminals act on C0, DEL and C1, and on the characters that turn the text's direction. */
-static bool is_control(const char *data, size_t length)
+/* Terminals act on control characters, and on those that turn the text's direction. */
+static bool acts_on_terminal(int32_t code)
 {
-	uint8_t first = (uint8_t)data[0];
+	const utf8proc_property_t *property = utf8proc_get_property(code);
 
-	if (length == 1)
-		return first < 0x20 || first == 0x7f;
-	if (length == 3 && first == 0xe2) {
-		unsigned code = 0x2000 | (data[1] & 0x3fU) << 6 | (data[2] & 0x3fU);
-
-		return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	switch (property->bidi_class) {
+	case UTF8PROC_BIDI_CLASS_LRE:
+	case UTF8PROC_BIDI_CLASS_RLE:
+	case UTF8PROC_BIDI_CLASS_LRO:
+	case UTF8PROC_BIDI_CLASS_RLO:
+	case UTF8PROC_BIDI_CLASS_PDF:
+	case UTF8PROC_BIDI_CLASS_LRI:
+	case UTF8PROC_BIDI_CLASS_RLI:
+	case UTF8PROC_BIDI_CLASS_FSI:
+	case UTF8PROC_BIDI_CLASS_PDI:
+		return true;
+	default:
+		return property->category == UTF8PROC_CATEGORY_CC;
 	}
-	return first == 0xc2 && (uint8_t)data[1] < 0xa0;
+}
+
+size_t utf8_printable(const char *data, size_t size)
+{
+	int32_t code;
+	size_t length = decode(data, size, &code);
+
+	return length && !acts_on_terminal(code) ? length : 0;
 }
 
 void escape_terminal(struct buffer *out, const char *data, size_t size)
 {
 	for (size_t at = 0; at < size;) {
-		size_t length = utf8_char_length(data + at, size - at);
+		size_t length = utf8_printable(data + at, size - at);
 
-		if (length && !is_control(data + at, length)) {
+		if (length) {
 			buffer_put(out, data + at, length);
 			at += length;
 			continue;
@@ -75,11 +77,9 @@ void escape_terminal(struct buffer *out, const char *data, size_t size)
 	}
 }
 
-/* Copies one character and returns how many bytes it took. */
-static size_t put_character(struct buffer *out, const char *data, size_t size)
+/* Copies a character that decode() found, and returns how many bytes it took. */
+static size_t put_character(struct buffer *out, const char *data, size_t length)
 {
-	size_t length = utf8_char_length(data, size);
-
 	if (!length) {
 		buffer_puts(out, REPLACEMENT_CHARACTER);
 		return 1;
@@ -90,35 +90,36 @@ static size_t put_character(struct buffer *out, const char *data, size_t size)
 
 void escape_utf8(struct buffer *out, const char *data, size_t size)
 {
+	int32_t code;
+
 	for (size_t at = 0; at < size;)
-		at += put_character(out, data + at, size - at);
+		at += put_character(out, data + at, decode(data + at, size - at, &code));
+}
+
+static void put_code(struct buffer *out, char code)
+{
+	buffer_puts(out, "\\u00");
+	escape_hex(out, &code, 1);
 }
 
 void escape_json(struct buffer *out, const char *data, size_t size)
 {
 	buffer_putc(out, '"');
 	for (size_t at = 0; at < size;) {
-		uint8_t byte = (uint8_t)data[at];
+		int32_t code;
+		size_t length = decode(data + at, size - at, &code);
 
-		if (byte >= 0x80 && !(byte == 0xc2 && utf8_char_length(data + at, size - at) &&
-				      is_control(data + at, 2))) {
-			at += put_character(out, data + at, size - at);
+		if (length && utf8proc_category(code) == UTF8PROC_CATEGORY_CC) {
+			if (code == '\n' || code == '\t')
+				buffer_puts(out, code == '\n' ? "\\n" : "\\t");
+			else
+				put_code(out, (char)code);
+			at += length;
 			continue;
 		}
-		if (byte == 0xc2)
-			byte = (uint8_t)data[++at];
-		if (byte == '"' || byte == '\\') {
+		if (code == '"' || code == '\\')
 			buffer_putc(out, '\\');
-			buffer_putc(out, (char)byte);
-		} else if (byte == '\n' || byte == '\t') {
-			buffer_puts(out, byte == '\n' ? "\\n" : "\\t");
-		} else if (byte < 0x20 || byte >= 0x7f) {
-			buffer_puts(out, "\\u00");
-			escape_hex(out, data + at, 1);
-		} else {
-			buffer_putc(out, (char)byte);
-		}
-		at++;
+		at += put_character(out, data + at, length);
 	}
 	buffer_putc(out, '"');
 }
