@@ -1,5 +1,8 @@
 #include "redact/arguments.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include "event/arguments.h"
 #include "event/encoding.h"
 
@@ -109,6 +112,33 @@ static struct bytes first_bytes(struct bytes bytes, size_t limit)
 	return (struct bytes){bytes.data, (uint32_t)MIN(bytes.size, limit)};
 }
 
+/*
+ * Whether a socket option is known to be a switch, a size or a state. Its length does not tell:
+ * four bytes may as well be an address, a device's name or a key.
+ */
+static bool is_plain_option(const struct call_event *call)
+{
+	enum { LEVEL = 1, OPTION };
+	static const struct {
+		uint64_t level, option;
+	} plain[] = {
+		{SOL_SOCKET, SO_ERROR},	     {SOL_SOCKET, SO_TYPE},
+		{SOL_SOCKET, SO_SNDBUF},     {SOL_SOCKET, SO_RCVBUF},
+		{SOL_SOCKET, SO_REUSEADDR},  {SOL_SOCKET, SO_REUSEPORT},
+		{SOL_SOCKET, SO_KEEPALIVE},  {SOL_SOCKET, SO_BROADCAST},
+		{IPPROTO_TCP, TCP_NODELAY},  {IPPROTO_TCP, TCP_CORK},
+		{IPPROTO_TCP, TCP_QUICKACK}, {IPPROTO_TCP, TCP_USER_TIMEOUT},
+		{IPPROTO_TCP, TCP_KEEPIDLE}, {IPPROTO_TCP, TCP_KEEPINTVL},
+		{IPPROTO_TCP, TCP_KEEPCNT},  {IPPROTO_IPV6, IPV6_V6ONLY},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(plain); i++)
+		if (call->args[LEVEL].value == plain[i].level &&
+		    call->args[OPTION].value == plain[i].option)
+			return true;
+	return false;
+}
+
 static struct bytes redact(struct argument_redactor *redactor, struct buffer *out,
 			   const struct call_arg *spec, struct bytes bytes)
 {
@@ -174,6 +204,8 @@ void redact_arguments(struct argument_redactor *redactor, struct call_event *cal
 		const struct call_arg *spec = call_arg_at(call, i);
 		struct arg *arg = &call->args[i];
 
+		if (spec->kind == ARG_SOCKOPT && redactor->drops_data && !is_plain_option(call))
+			arg->in = arg->out = (struct bytes){0};
 		if (arg->in.data)
 			arg->in = redact(redactor, &redactor->bytes[i][0], spec, arg->in);
 		if (arg->out.data)

@@ -157,3 +157,25 @@ totals() {
 		same "$(found data TITLESECRET ERRORSECRET ENVIRONMENTSECRET)" ""
 	done
 }
+
+@test "--redact keeps a socket's switches and sizes, and no other option of four bytes" {
+	cat >options.py <<-'END'
+		import socket
+		own = socket.socket()
+		own.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+		own.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 8192)
+		for level, option, value in ((socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"eth7"),
+		                             (socket.IPPROTO_IP, socket.IP_MULTICAST_IF, b"\x7f\1\2\3"),
+		                             (socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"reno"), (279, 1, b"key!")):
+		    try:
+		        own.setsockopt(level, option, value)
+		    except OSError:
+		        pass
+		own.getsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, 4)
+	END
+	iotrace -e trace=setsockopt,getsockopt -o whole.bin -o whole.json /usr/bin/python3 -S options.py
+	iotrace replay --redact -o data.json whole.bin
+	kept='map(.args.optval | scalars)'
+	same "$(calls whole.json "$kept | length")" 7
+	same "$(calls data.json "$kept")" '[1,8192]'
+}
