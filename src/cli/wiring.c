@@ -101,7 +101,7 @@ void wire_progress(struct options *options, struct progress *progress)
 static struct trace_reader *open_log(const struct options *options, struct log_names *names)
 {
 	const struct read_options *read = &options->read;
-	struct import_options settings = {options->capture.quiet, read->progress,
+	struct import_options settings = {options->capture.quiet, read->force, read->progress,
 					  read->progress_context};
 
 	if (read->follow) {

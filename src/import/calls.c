@@ -64,7 +64,8 @@ static void enter(struct log_run *run, struct log_task *task, struct open_call *
 	struct model_context context = log_task_context(run, task);
 
 	log_view_correct(&run->view, &context);
-	if (run->may_hide_moves)
+	run->shows_seeks |= call->model.event.op == OP_SEEK;
+	if (run->may_hide_moves || !run->shows_seeks)
 		doubt_offsets(task, &call->model.event);
 	model_resolve(&context, &call->model);
 	log_view_name_relative(&context, &call->model.event);

@@ -179,6 +179,7 @@ static void start_run(struct import *import, const struct log_file *first)
 	log_view_init(&run->view);
 	run->has_exit_lines = survey->has_exits;
 	run->may_hide_moves = !survey_has_all_calls(survey);
+	run->shows_seeks = survey->has_seeks || import->options.trusted;
 	run->follows = follows;
 	run->owner = import;
 	run->now = emitter->start = survey->first_time;
@@ -364,6 +365,9 @@ void import_explain(const struct import *import)
 	if (import->dispatcher.run.may_hide_moves && !import->options.quiet)
 		notice("the log may lack seeks or transfers, so offsets are left unknown; a whole "
 		       "log, without strace's -e, would tell them");
+	else if (!import->dispatcher.run.shows_seeks && !import->options.quiet)
+		notice("the log has no seek, which strace's -e may have left out, so offsets are "
+		       "left unknown; add --force if it is whole");
 	if (survey->has_durations && !import->options.quiet)
 		notice("the log's durations hold strace's own overhead, so short calls look slower "
 		       "than they are");

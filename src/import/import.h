@@ -5,7 +5,8 @@
 #include "import/log_names.h"
 
 struct import_options {
-	bool quiet; /* do not say what the log lacks */
+	bool quiet;   /* do not say what the log lacks */
+	bool trusted; /* the user vouches that a log without a seek is whole */
 	/* Called now and then with the bytes read; may be NULL. */
 	void (*progress)(void *context, uint64_t done, uint64_t total);
 	void *progress_context;

@@ -131,6 +131,7 @@ static void add_call(struct survey_pass *pass, const struct log_line *line)
 			find_command(survey, line->body);
 		if (pass->is_first_file)
 			find_cwd(pass, line);
+		survey->has_seeks |= line->row->op == OP_SEEK;
 		find_arch(survey, line);
 		find_string_limit(pass, line);
 	}

@@ -10,7 +10,8 @@ struct log_survey {
 	uint64_t with_bare_pid, with_time;
 	bool has_pids, has_durations, has_stacks, has_exits;
 	bool has_memory_calls, has_thread_calls; /* see survey_has_all_calls() */
-	bool has_summary;			 /* the table of -c */
+	bool has_seeks;
+	bool has_summary; /* the table of -c */
 	enum line_clock clock;
 	int64_t first_time;
 	enum arch arch;

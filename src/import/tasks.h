@@ -31,6 +31,7 @@ struct log_run {
 	uint64_t children_left_out;
 	bool has_exit_lines; /* strace -qq has none */
 	bool may_hide_moves; /* the log may lack seeks or transfers */
+	bool shows_seeks;    /* -e trace=!lseek leaves no other sign than that there is none */
 	bool has_opened;     /* any offset may be known by now */
 	/* Whether a new child's lines are in the log; `context` is `owner`. */
 	bool (*follows)(void *context, pid_t child);

@@ -14,9 +14,11 @@ query() {
 	calls out.json "$1"
 }
 
+SEEK='lseek(9, 0, SEEK_CUR) = -1 EBADF (Bad file descriptor)'
+
 # whole_log: writes ./log from the standard input, after calls that no -e of I/O would keep.
 whole_log() {
-	{ printf '%s\n' 'brk(NULL) = 0x1000' 'set_tid_address(0x1000) = 7' && cat; } >log
+	{ printf '%s\n' 'brk(NULL) = 0x1000' 'set_tid_address(0x1000) = 7' "$SEEK" && cat; } >log
 }
 
 READS='map(select(.name == "read" and (.path // "" | endswith("data"))) | [.offset, .bytes])'
@@ -28,6 +30,15 @@ DD=(dd if=data of=copy bs=100 skip=3 count=2 status=none)
 	strace -y -e trace=openat,dup2,read,close -o log "${DD[@]}"
 	same "$(query "$READS")" "[[null,100],[null,100]]"
 	contains "$(iotrace report log 2>&1)" "offsets are left unknown"
+}
+
+@test "offsets are unknown in a log without a seek, unless --force vouches for it" {
+	strace -e 'trace=!lseek' -o log "${DD[@]}"
+	same "$(query "$READS")" "[[null,100],[null,100]]"
+	contains "$(iotrace report log 2>&1)" "add --force if it is whole"
+	strace -o log head -c 100 data >copy
+	iotrace replay -q --force -o out.json log
+	same "$(calls out.json "$READS")" "[[0,100]]"
 }
 
 @test "offsets are unknown after a lost line, or a seek that contradicts them" {
@@ -143,7 +154,7 @@ DD=(dd if=data of=copy bs=100 skip=3 count=2 status=none)
 		fcntl(3, F_FUTURE, 0) = 0
 		write(0, "a", 1) = 1
 	END
-	same "$(query '[.[0].args.flags, .[1].args.statbuf, .[2].args.cmd, .[3].path]')" \
+	same "$(query '[.[1].args.flags, .[2].args.statbuf, .[3].args.cmd, .[4].path]')" \
 		'["O_WRONLY|?",{"st_mode":"S_IFREG|0644","st_size":9},"?",null]'
 	iotrace replay -q -o saved.bin log
 	contains "$(iotrace replay -q -v saved.bin)" "{st_mode=S_IFREG|0644, st_size=9, ...}"
