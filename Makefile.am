@@ -153,6 +153,24 @@ libiotrace_a_SOURCES = \
 	src/capture/probe/spans.c src/capture/probe/spans.h \
 	src/capture/probe/task_state.c src/capture/probe/task_state.h \
 	src/capture/recorder/available.c \
+	src/capture/recorder/chains.c src/capture/recorder/chains.h \
+	src/capture/recorder/drain.c src/capture/recorder/drain.h \
+	src/capture/recorder/extract.c src/capture/recorder/extract.h \
+	src/capture/recorder/fd_states.c src/capture/recorder/fd_states.h \
+	src/capture/recorder/host.h \
+	src/capture/recorder/install.c src/capture/recorder/install.h \
+	src/capture/recorder/lanes.c src/capture/recorder/lanes.h \
+	src/capture/recorder/leave.h \
+	src/capture/recorder/name_index.c src/capture/recorder/name_index.h \
+	src/capture/recorder/patch.h \
+	src/capture/recorder/plans.c src/capture/recorder/plans.h \
+	src/capture/recorder/record_view.c src/capture/recorder/record_view.h \
+	src/capture/recorder/recorder.c src/capture/recorder/recorder.h \
+	src/capture/recorder/rewrite.c src/capture/recorder/rewrite.h \
+	src/capture/recorder/share.c src/capture/recorder/share.h \
+	src/capture/recorder/sites.c src/capture/recorder/sites.h \
+	src/capture/recorder/state.h \
+	src/capture/recorder/withdraw.c src/capture/recorder/withdraw.h \
 	src/capture/session/attach.c src/capture/session/attach.h \
 	src/capture/session/calibrate.c src/capture/session/calibrate.h \
 	src/capture/session/capture.c src/capture/session/capture.h \
@@ -714,6 +732,7 @@ EXTRA_DIST = \
 	tests/print/exact.bash \
 	tests/programs/Writers.java \
 	tests/programs/hot.h \
+	tests/programs/own_code.h \
 	tests/programs/hot_flags.rs \
 	tests/programs/i386_calls.c \
 	tests/programs/java \
@@ -859,30 +878,34 @@ SCENARIOS = \
 	tests/programs/wakeups \
 	tests/programs/watched \
 	tests/programs/without
-if X86_64
 HOT_SCENARIOS = \
 	tests/programs/hot_calls \
 	tests/programs/hot_hazards \
 	tests/programs/hot_names \
-	tests/programs/hot_registers \
 	tests/programs/hot_settings \
-	tests/programs/hot_threads
+	tests/programs/hot_threads \
+	tests/programs/hot_waits
+if X86_64
+HOT_SCENARIOS += tests/programs/hot_pages tests/programs/hot_registers
+BATS_TESTS += tests/capture/recorder_settings.bats tests/capture/recorder_sites.bats
+EXTRA_DIST += tests/arch/aarch64/recorder.bats
+else
+HOT_SCENARIOS += tests/programs/hot_aarch64
+BATS_TESTS += tests/arch/aarch64/recorder.bats
+endif
 SCENARIOS += $(HOT_SCENARIOS)
-$(HOT_SCENARIOS): tests/programs/hot.h tests/capture/stepper.h
+$(HOT_SCENARIOS): tests/programs/hot.h tests/programs/own_code.h tests/capture/stepper.h
 
 BATS_TESTS += \
 	tests/capture/recorder_events.bats \
 	tests/capture/recorder_harm.bats \
-	tests/capture/recorder_programs.bats \
-	tests/capture/recorder_settings.bats \
-	tests/capture/recorder_sites.bats
+	tests/capture/recorder_programs.bats
 
 check_PROGRAMS += tests/programs/stepping_iotrace
 tests_programs_stepping_iotrace_SOURCES = $(iotrace_SOURCES) \
 	tests/capture/stepper.c tests/capture/stepper.h
 tests_programs_stepping_iotrace_LDFLAGS = $(iotrace_LDFLAGS) -Wl,--wrap=ptrace
 tests_programs_stepping_iotrace_LDADD = $(iotrace_LDADD)
-endif
 include pending-diag.am
 include pending-ports.am
 include pending-speed.am
@@ -921,32 +944,24 @@ endif
 
 if X86_64
 libiotrace_a_SOURCES += \
-	src/capture/recorder/chains.c src/capture/recorder/chains.h \
-	src/capture/recorder/drain.c src/capture/recorder/drain.h \
-	src/capture/recorder/extract.c src/capture/recorder/extract.h \
-	src/capture/recorder/fd_states.c src/capture/recorder/fd_states.h \
-	src/capture/recorder/install.c src/capture/recorder/install.h \
-	src/capture/recorder/lanes.c src/capture/recorder/lanes.h \
-	src/capture/recorder/name_index.c src/capture/recorder/name_index.h \
-	src/capture/recorder/plans.c src/capture/recorder/plans.h \
-	src/capture/recorder/record_view.c src/capture/recorder/record_view.h \
-	src/capture/recorder/recorder.c src/capture/recorder/recorder.h \
-	src/capture/recorder/share.c src/capture/recorder/share.h \
-	src/capture/recorder/state.h \
-	src/capture/recorder/withdraw.c src/capture/recorder/withdraw.h \
 	src/capture/recorder/x86_64/decode.c src/capture/recorder/x86_64/decode.h \
-	src/capture/recorder/x86_64/patch.c src/capture/recorder/x86_64/patch.h \
-	src/capture/recorder/x86_64/rewrite.c src/capture/recorder/x86_64/rewrite.h \
-	src/capture/recorder/x86_64/sites.c src/capture/recorder/x86_64/sites.h
-SCENARIOS += tests/programs/hot_pages
-tests/programs/hot_pages: tests/programs/hot.h
+	src/capture/recorder/x86_64/host.c src/capture/recorder/x86_64/leave.c \
+	src/capture/recorder/x86_64/patch.c src/capture/recorder/x86_64/store.c
+RECORDER_CFLAGS = -fcf-protection=none
+else
+libiotrace_a_SOURCES += \
+	src/capture/recorder/aarch64/host.c src/capture/recorder/aarch64/leave.c \
+	src/capture/recorder/aarch64/patch.c
+RECORDER_CFLAGS = -ffixed-x7 -mbranch-protection=none -mno-outline-atomics
+endif
 BUILT_SOURCES += recorder_image.inc
 src/capture/recorder/install.$(OBJEXT): recorder_image.inc
-endif
 
 # The recorder runs inside tracees, without libc, so the user's flags must not reach it.
 RECORDER = src/capture/recorder/resident
-RECORDER_FILES = $(RECORDER)/entry.S $(RECORDER)/layout.h $(RECORDER)/record.c \
+RECORDER_FILES = $(RECORDER)/entry_aarch64.S $(RECORDER)/entry_x86_64.S \
+	$(RECORDER)/layout.h $(RECORDER)/layout_aarch64.h $(RECORDER)/layout_x86_64.h \
+	$(RECORDER)/processor.h $(RECORDER)/record.c \
 	$(RECORDER)/arguments.c $(RECORDER)/arguments.h $(RECORDER)/new_fds.c $(RECORDER)/new_fds.h \
 	$(RECORDER)/image.ld $(RECORDER)/plan.h $(RECORDER)/shared.h $(RECORDER)/writer.h \
 	$(RECORDER)/find_stack.h
@@ -956,9 +971,9 @@ CLEANFILES += recorder.elf recorder.bin recorder_image.inc
 recorder_image.inc: $(RECORDER_FILES) src/base/kernel.h src/tracee/statx_mask.h
 	$(AM_V_GEN)$(CC) -D_GNU_SOURCE -U_FORTIFY_SOURCE -I$(srcdir)/src -std=gnu11 -O2 -Wall -Wextra \
 		-ffreestanding -fPIE -fvisibility=hidden -fno-stack-protector -fno-jump-tables \
-		-fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only -nostdlib \
+		-fno-asynchronous-unwind-tables $(RECORDER_CFLAGS) -mgeneral-regs-only -nostdlib \
 		-static -Wl,--build-id=none,-T,$(srcdir)/$(RECORDER)/image.ld -o recorder.elf \
-		$(srcdir)/$(RECORDER)/entry.S $(srcdir)/$(RECORDER)/record.c \
+		$(srcdir)/$(RECORDER)/entry_$(host_cpu).S $(srcdir)/$(RECORDER)/record.c \
 		$(srcdir)/$(RECORDER)/arguments.c $(srcdir)/$(RECORDER)/new_fds.c && \
 	$(OBJCOPY) -O binary recorder.elf recorder.bin && \
 	od -An -v -tu1 recorder.bin | sed 's/[0-9][0-9]*/&,/g' >$@

@@ -21,10 +21,7 @@ may_use() {
 	capture/async | capture/probe | capture/account) echo "$core capture/stacks" ;;
 	capture/diagnosis) echo "$core capture/stacks capture/account" ;;
 	capture/recorder/resident) echo base tracee ;;
-	capture/recorder/x86_64) echo "$events model tracee capture/recorder/resident" ;;
-	capture/recorder)
-		echo "$core capture/stops capture/stacks capture/recorder/resident capture/recorder/x86_64"
-		;;
+	capture/recorder) echo "$core capture/stops capture/stacks capture/recorder/resident" ;;
 	capture/session) echo "$core capture/stops" ;;
 	cli) echo "$core capture/session capture/probe store import redact print filetree analyze report export execute" ;;
 	*) return 1 ;;

@@ -35,10 +35,16 @@ static bool get_registers(struct registers *registers, pid_t tid)
 	       transfer(PTRACE_GETREGSET, tid, NT_ARM_SYSTEM_CALL, &registers->number, sizeof(int));
 }
 
+/* A copy that was taken at an earlier system call stop has a false x7: see get_call(). */
 static bool set_registers(const struct registers *registers, pid_t tid)
 {
-	return transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, &registers->user,
-			sizeof(registers->user)) &&
+	struct user_regs_struct user = registers->user;
+	struct user_regs_struct now;
+
+	if (!transfer(PTRACE_GETREGSET, tid, NT_PRSTATUS, &now, sizeof(now)))
+		return false;
+	user.regs[7] = now.regs[7];
+	return transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, &user, sizeof(user)) &&
 	       transfer(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &registers->number, sizeof(int));
 }
 

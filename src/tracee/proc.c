@@ -89,6 +89,7 @@ bool proc_status(pid_t tid, struct proc_status *status)
 		.caught = number_field(contents, "SigCgt", 16),
 	};
 	status->own_pid = last_number(proc_field(contents, "NStgid"), status->pid);
+	status->own_tid = last_number(proc_field(contents, "NSpid"), tid);
 	return true;
 }
 

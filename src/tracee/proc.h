@@ -19,7 +19,7 @@ struct text *proc_comm(pid_t tid);
 struct proc_status {
 	char state;
 	pid_t pid;
-	pid_t own_pid; /* in its innermost pid namespace */
+	pid_t own_pid, own_tid; /* in its innermost pid namespace */
 	pid_t parent;
 	pid_t tracer;
 	uid_t uid;

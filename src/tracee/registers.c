@@ -94,6 +94,13 @@ uint64_t registers_signal_return_ip(const struct registers *registers, struct me
 	return memory->read(memory, address, &ip, size) == size ? ip : 0;
 }
 
+uint64_t registers_signal_return_slot(const struct registers *registers)
+{
+	size_t size;
+
+	return native->saved_ip_address(registers, &size);
+}
+
 uint64_t untagged_address(uint64_t address)
 {
 	return address & ~native->tag_mask;

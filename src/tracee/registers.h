@@ -51,6 +51,8 @@ bool registers_leaving_call(const struct registers *registers, struct raw_call *
 
 /* At a handler's first instruction: where the task goes when the handler returns, or 0. */
 uint64_t registers_signal_return_ip(const struct registers *registers, struct memory *memory);
+/* Likewise, where that is stored. */
+uint64_t registers_signal_return_slot(const struct registers *registers);
 
 /* Drops what the processor ignores in a pointer. */
 uint64_t untagged_address(uint64_t address);

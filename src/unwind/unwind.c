@@ -149,7 +149,8 @@ static void limit_lost_proofs(struct unwind_space *space, size_t slot, struct un
 
 	struct lost_proofs *lost = &space->lost_proofs[slot];
 	uint32_t hash = hash_bytes(proof->words, proof->count * sizeof(proof->words[0])) ^
-			hash_bytes(&proof->fp, proof->uses_fp ? sizeof(proof->fp) : 0);
+			hash_bytes(&proof->registers[PROOF_FP],
+				   proof->used_registers & 1 << PROOF_FP ? sizeof(uint64_t) : 0);
 
 	if (hash == lost->last_hash)
 		return;

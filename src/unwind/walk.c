@@ -68,7 +68,10 @@ static bool get_register(struct stack_walk *walk, unsigned number, uint64_t *val
 		set_register(walk, number, *value);
 	} else if (walk->proof && (walk->original >> number & 1)) {
 		if (number == walk->registers.machine->fp)
-			walk->proof->uses_fp = true;
+			walk->proof->used_registers |= 1 << PROOF_FP;
+		else if (number == walk->registers.machine->ra &&
+			 walk->registers.machine->arch == ARCH_AARCH64)
+			walk->proof->used_registers |= 1 << PROOF_LINK;
 		else
 			invalidate_proof(walk);
 	}
@@ -341,11 +344,13 @@ void walk_stack(struct stack_walk *walk)
 	walk->exact = false;
 	walk->by_frame_pointer = false;
 	if (proof) {
-		proof->valid = machine->arch == ARCH_X86_64;
-		proof->is_withheld = proof->uses_fp = false;
+		proof->valid = machine->word == sizeof(uint64_t);
+		proof->is_withheld = false;
+		proof->used_registers = 0;
 		proof->ip = registers->ip;
 		proof->sp = registers->value[machine->sp];
-		proof->fp = registers->value[machine->fp];
+		proof->registers[PROOF_FP] = registers->value[machine->fp];
+		proof->registers[PROOF_LINK] = registers->value[machine->ra];
 		proof->count = 0;
 	}
 

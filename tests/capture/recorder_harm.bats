@@ -15,6 +15,12 @@ load recorder
 	same "$(calls trace.json 'map(select(.errno == "EINTR") | [.name, .kind])')" '[["read","pipe"]]'
 }
 
+@test "signals end or restart the calls that sleep at hot sites as they do untraced" {
+	as_untraced hot_waits disturbed
+	same "$(calls trace.json 'map(select(has("ret") | not).name)')" '[]'
+	same "$(calls trace.json 'map(select(.name == "read" and .errno == "EINTR")) | length')" 2
+}
+
 @test "cancellation unwinds from a blocked recorded call" {
 	survives hot_hazards cancelled
 	at_least 50

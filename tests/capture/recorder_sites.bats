@@ -76,3 +76,11 @@ signalled_everywhere() {
 		rm trail
 	done
 }
+
+@test "a buffer that the program overwrites gives a gap, and tracing goes on" {
+	iotrace -o trace.json hot_hazards scribbled >count
+	same "$(stat -c %s out)" "$(cat count)"
+	same "$(jq -cs 'map(select(.type == "gap")) | length' trace.json)" 1
+	same "$(calls trace.json 'map(select(.op == "write")) | last.path')" "$PWD/count"
+	same "$(calls trace.json 'map(select(.op == "write" and .ret == 5) | [.path, .offset])[0]')" "[\"$PWD/second\",0]"
+}

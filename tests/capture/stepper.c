@@ -4,11 +4,13 @@
  */
 #include "stepper.h"
 
+#include <elf.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,22 +18,44 @@
 long real_ptrace(int request, ...) __asm__("__real_ptrace");
 long stepping_ptrace(int request, ...) __asm__("__wrap_ptrace");
 
-enum { PUSHF = 0x9c };
+static bool get_registers(pid_t tid, struct user_regs_struct *registers)
+{
+	struct iovec place = {registers, sizeof(*registers)};
+
+	return real_ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &place) == 0;
+}
 
 /* False if the thread came to another stop than the step's, which is left for the tracer. */
+static bool step_once(pid_t tid)
+{
+	siginfo_t stop;
+
+	return real_ptrace(PTRACE_SINGLESTEP, tid, NULL, NULL) == 0 &&
+	       waitid(P_PID, (id_t)tid, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) == 0 &&
+	       stop.si_code == CLD_TRAPPED && stop.si_status == SIGTRAP;
+}
+
+#ifdef __x86_64__
+enum { PUSHF = 0x9c };
+
+/* Negative unless the thread is leaving a request. */
+static long steps_wanted(const struct user_regs_struct *registers)
+{
+	return registers->orig_rax == SYS_rename && registers->rsi == STEP_REQUEST
+		       ? (long)registers->rdx
+		       : -1;
+}
+
 static bool step(pid_t tid)
 {
 	struct user_regs_struct registers;
-	siginfo_t stop;
 
-	if (real_ptrace(PTRACE_GETREGS, tid, NULL, &registers) < 0)
+	if (!get_registers(tid, &registers))
 		return false;
 
 	uint8_t opcode = (uint8_t)real_ptrace(PTRACE_PEEKTEXT, tid, registers.rip, NULL);
 
-	if (real_ptrace(PTRACE_SINGLESTEP, tid, NULL, NULL) < 0 ||
-	    waitid(P_PID, (id_t)tid, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) < 0 ||
-	    stop.si_code != CLD_TRAPPED || stop.si_status != SIGTRAP)
+	if (!step_once(tid))
 		return false;
 	/* The trap flag is ours, so the thread must not find it among the flags that it saved. */
 	if (opcode == PUSHF) {
@@ -44,15 +68,38 @@ static bool step(pid_t tid)
 }
 
 /* After a step over popf, the kernel takes the trap flag for the thread's own and leaves it set. */
-static void clear_trap_flag(pid_t tid)
+static void end_steps(pid_t tid)
 {
 	struct user_regs_struct registers;
 
-	if (real_ptrace(PTRACE_GETREGS, tid, NULL, &registers) < 0)
+	if (!get_registers(tid, &registers))
 		return;
 	registers.eflags &= ~(uint64_t)TRAP_FLAG;
 	real_ptrace(PTRACE_SETREGS, tid, NULL, &registers);
 }
+#else
+/* The registers are the same at the signal's stop, unless the request is marked as served. */
+static long steps_wanted(const struct user_regs_struct *registers)
+{
+	static unsigned long long served = -1ULL;
+
+	if (registers->regs[8] != SYS_renameat || registers->regs[2] != STEP_REQUEST ||
+	    registers->regs[4] == served)
+		return -1;
+	served = registers->regs[4];
+	return (long)served;
+}
+
+static bool step(pid_t tid)
+{
+	return step_once(tid);
+}
+
+static void end_steps(pid_t tid)
+{
+	(void)tid;
+}
+#endif
 
 long stepping_ptrace(int request, ...)
 {
@@ -66,14 +113,17 @@ long stepping_ptrace(int request, ...)
 	void *data = va_arg(list, void *);
 
 	va_end(list);
-	if (request == PTRACE_CONT && !data &&
-	    real_ptrace(PTRACE_GETREGS, tid, NULL, &registers) == 0 &&
-	    registers.orig_rax == SYS_rename && registers.rsi == STEP_REQUEST) {
+
+	long steps = request == PTRACE_CONT && !data && get_registers(tid, &registers)
+			     ? steps_wanted(&registers)
+			     : -1;
+
+	if (steps >= 0) {
 		bool ours = true;
 
-		for (uint64_t i = 0; ours && i < registers.rdx; i++)
+		while (ours && steps--)
 			ours = step(tid);
-		clear_trap_flag(tid);
+		end_steps(tid);
 		syscall(SYS_tkill, tid, STEP_SIGNAL);
 		if (!ours)
 			return 0;

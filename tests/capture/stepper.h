@@ -1,4 +1,7 @@
-/* rename(".", STEP_REQUEST, N) asks stepping_iotrace for STEP_SIGNAL, N instructions later. */
+/*
+ * rename(".", STEP_REQUEST, N) asks stepping_iotrace for STEP_SIGNAL, N instructions later.
+ * On aarch64 it is renameat(AT_FDCWD, ".", STEP_REQUEST, 0, N).
+ */
 #pragma once
 
 #include <signal.h>

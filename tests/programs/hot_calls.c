@@ -200,7 +200,7 @@ static void directories(void)
 	int back = MUST(open(".", O_RDONLY));
 
 	strcpy(name, "link");
-	MUST(syscall(SYS_readlink, name, name, sizeof(name)));
+	MUST(syscall(SYS_readlinkat, AT_FDCWD, name, name, sizeof(name)));
 	MUST(chdir("link"));
 	MUST(access("../data", R_OK));
 	MUST(fchdir(back));

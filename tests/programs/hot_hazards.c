@@ -5,7 +5,6 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <link.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -22,8 +21,9 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
-#include <ucontext.h>
 #include <unistd.h>
+
+#include "own_code.h"
 
 enum { HOT = 300 };
 
@@ -50,27 +50,12 @@ static void warm_up(void)
 	}
 }
 
-static int holds_address(struct dl_phdr_info *object, size_t size, void *address)
-{
-	(void)size;
-	for (size_t i = 0; i < object->dlpi_phnum; i++) {
-		const Elf64_Phdr *segment = &object->dlpi_phdr[i];
-
-		if (segment->p_type == PT_LOAD &&
-		    (uintptr_t)address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz)
-			return 1;
-	}
-	return 0;
-}
-
 static void on_alarm(int signal, siginfo_t *info, void *context)
 {
-	greg_t address = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
-
 	(void)signal;
 	(void)info;
 	/* NOLINTNEXTLINE(bugprone-signal-handler): nothing is loaded meanwhile */
-	if (!dl_iterate_phdr(holds_address, (void *)address))
+	if (!is_own_code(interrupted_address(context)))
 		abort();
 	put();
 	handled++;
@@ -208,6 +193,7 @@ static void turns(void)
 		pthread_join(threads[i], NULL);
 }
 
+#ifdef __x86_64__
 /*
  * write(fd, buffer, count) by each form of site that is patched, then one that cannot
  * be. Each has a second way in, straight to an instruction that the patch touches.
@@ -283,6 +269,34 @@ static void replaced(void)
 	signal(SIGTRAP, count_signal);
 	((void (*)(void))(hop - 1))();
 }
+
+/* Overwrites the count of bytes in its own ring. */
+static void scribbled(void)
+{
+	int fd = -1;
+
+	for (int i = 0; i < HOT; i++) {
+		close(fd);
+		fd = open("first", O_WRONLY | O_CREAT, 0600);
+	}
+	__asm__ volatile("addq $12345, %%gs:192" : : : "memory");
+	/* These are lost, unless the tracer is very quick. */
+	if (close(fd) < 0 || open("second", O_WRONLY | O_CREAT, 0600) != fd)
+		err(1, "second");
+	warm_up();
+	/* This one stops, so the gap ends here at the latest. */
+	if (ioctl(fd, FIONCLEX) < 0 || write(fd, "after", 5) != 5)
+		err(1, "second");
+}
+#else
+/* A site that has not been hot so far. */
+static void call_sites(void)
+{
+	for (int round = 0; round < HOT; round++, written++)
+		if (syscall(SYS_write, out, "x", 1) != 1)
+			err(1, "write");
+}
+#endif
 
 /* Its own sites would need stubs, and nothing more can be mapped. */
 static void no_room(void)
@@ -381,25 +395,6 @@ static void filtered(void)
 	}
 }
 
-/* Overwrites the count of bytes in its own ring. */
-static void scribbled(void)
-{
-	int fd = -1;
-
-	for (int i = 0; i < HOT; i++) {
-		close(fd);
-		fd = open("first", O_WRONLY | O_CREAT, 0600);
-	}
-	__asm__ volatile("addq $12345, %%gs:192" : : : "memory");
-	/* These are lost, unless the tracer is very quick. */
-	if (close(fd) < 0 || open("second", O_WRONLY | O_CREAT, 0600) != fd)
-		err(1, "second");
-	warm_up();
-	/* This one stops, so the gap ends here at the latest. */
-	if (ioctl(fd, FIONCLEX) < 0 || write(fd, "after", 5) != 5)
-		err(1, "second");
-}
-
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -409,11 +404,13 @@ int main(int argc, char **argv)
 		{"storm", signal_storm},  {"interrupted", interrupted},
 		{"cancelled", cancelled}, {"killed", killed},
 		{"turns", turns},	  {"sites", call_sites},
-		{"rewritten", rewritten}, {"filtered", filtered},
-		{"scribbled", scribbled}, {"lookalike", lookalike},
-		{"replaced", replaced},	  {"no-room", no_room},
+		{"filtered", filtered},	  {"no-room", no_room},
 		{"wild", wild},		  {"relinked", relinked},
 		{"forking", forking},	  {"cancelled-before", cancelled_before},
+#ifdef __x86_64__
+		{"rewritten", rewritten}, {"scribbled", scribbled},
+		{"lookalike", lookalike}, {"replaced", replaced},
+#endif
 	};
 
 	out = open("out", O_WRONLY | O_CREAT | O_TRUNC, 0600);

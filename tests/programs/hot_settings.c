@@ -113,6 +113,7 @@ static void list_fds(void)
 	CHECK(closedir(listing) == 0);
 }
 
+#ifdef __x86_64__
 long own_write(int fd, const char *data, size_t count);
 extern const char own_write_end[];
 __asm__(".pushsection .text\n own_write: .cfi_startproc\n mov $1, %eax\n syscall\n ret\n"
@@ -184,6 +185,7 @@ static void unset_gs(void)
 
 	CHECK(syscall(SYS_arch_prctl, GET_GS, &value) == 0 && value == 0);
 }
+#endif
 
 static void pass_pointer(char *pointer, bool valid)
 {
@@ -288,10 +290,12 @@ static void while_hot(void)
 		{"abort", abort},
 		{"segment", segment},
 		{"fds", list_fds},
+#ifdef __x86_64__
 		{"dispatch", dispatch},
 		{"no-tsc", no_tsc},
 		{"own-gs", own_gs},
 		{"unset-gs", unset_gs},
+#endif
 		{"segv-blocked", segv_blocked},
 		{"segv-blocked-late", segv_blocked_late},
 		{"grow-heap", grow_heap},

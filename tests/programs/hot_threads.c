@@ -31,7 +31,7 @@ static void wait_for_event(void)
 	int set = epoll_create1(0);
 
 	CHECK(epoll_ctl(set, EPOLL_CTL_ADD, channel[0], &event) == 0);
-	CHECK(syscall(SYS_epoll_wait, set, &event, 1, -1) == 1);
+	CHECK(syscall(SYS_epoll_pwait, set, &event, 1, -1, NULL, 8) == 1);
 }
 
 static sigset_t awaited;
@@ -49,7 +49,7 @@ static struct sleeper {
 	long switches;
 } sleepers[] = {
 	{.sleep = wait_for_all, .call = SYS_recvmsg},
-	{.sleep = wait_for_event, .call = SYS_epoll_wait},
+	{.sleep = wait_for_event, .call = SYS_epoll_pwait},
 	{.sleep = wait_for_signal, .call = SYS_rt_sigtimedwait},
 };
 

@@ -120,7 +120,8 @@ static bool holds(const struct unwind_proof *proof, pid_t child)
 				     NULL) != proof->words[i].value)
 			return false;
 	return now.ip == proof->ip && now.value[now.machine->sp] == proof->sp &&
-	       (!proof->uses_fp || now.value[now.machine->fp] == proof->fp);
+	       (!(proof->used_registers & 1 << PROOF_FP) ||
+		now.value[now.machine->fp] == proof->registers[PROOF_FP]);
 }
 
 static void a_proof_holds_for_the_same_stack_only(void **state)
@@ -203,7 +204,8 @@ static bool lost_stack_has_proof(struct fixture *fixture, const void *sp, uint64
 
 	assert_true(stack->truncated);
 	stack_unref(stack);
-	assert_true(!proof.valid || (proof.uses_fp && holds(&proof, fixture->child)));
+	assert_true(!proof.valid ||
+		    (proof.used_registers & 1 << PROOF_FP && holds(&proof, fixture->child)));
 	return proof.valid;
 }
 

@@ -24,7 +24,9 @@ struct engine {
 	/* At the exit stop of a call that the model follows, before the model sees the result. */
 	void (*call_returning)(struct engine *engine, struct task *task, struct open_call *call);
 	/* The stop is dealt with, and the task is about to run on. */
-	void (*resuming)(struct engine *engine);
+	void (*resuming)(struct engine *engine, struct task *task, int signal);
+	/* Whether the engine has replaced the instruction at `address`. */
+	bool (*is_patched)(struct engine *engine, const struct task *task, uint64_t address);
 	/* Sends all that has happened up to now. True if there was any. */
 	bool (*flush)(struct engine *engine);
 	/* The same, and records no more. */

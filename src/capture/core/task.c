@@ -138,7 +138,7 @@ void task_resume(struct task *task, int signal)
 		task->held_signal = signal;
 		return;
 	}
-	TELL_ENGINE(task->tracer, resuming);
+	TELL_ENGINE(task->tracer, resuming, task, signal);
 	if (wants_syscall_stops(task))
 		ptrace_continue_to_call(task->tid, signal);
 	else

@@ -63,6 +63,10 @@ struct task {
 	bool in_syscall;   /* entered, and to be stopped at the exit */
 	bool awaits_frame; /* resumed with a signal, to stop again before any handler runs */
 	bool settled;	   /* see stops/leaving.h */
+	/* A call that is about to start over at `real`, and belongs at `shown`; or zeros. */
+	struct moved_restart {
+		uint64_t real, shown;
+	} moved;
 
 	struct raw_call raw;	/* the call that it last entered */
 	const struct call *row; /* its row, if the call is trapped */

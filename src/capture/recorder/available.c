@@ -1,25 +1,10 @@
-/* Whether a run uses the recorder. This alone of the folder is built on every architecture. */
+/* Whether a run uses the recorder. */
 #include "capture/core/tracer.h"
 
-#include <stdio.h>
-
 #include "base/error.h"
+#include "capture/recorder/host.h"
+#include "capture/recorder/patch.h"
 #include "capture/recorder/recorder.h"
-#include "capture/recorder/x86_64/decode.h"
-#include "tracee/registers.h"
-
-/* The kernel uses the counter only if it is steady and the same on every CPU. */
-static bool cycles_are_a_clock(void)
-{
-	FILE *file =
-		fopen("/sys/devices/system/clocksource/clocksource0/available_clocksource", "re");
-	char names[256] = "";
-	bool steady = !file || !fgets(names, sizeof(names), file) || strstr(names, "tsc ");
-
-	if (file)
-		fclose(file);
-	return steady;
-}
 
 struct obstacle {
 	enum stop_reason reason;
@@ -30,8 +15,6 @@ static struct obstacle find_obstacle(const struct tracer *tracer)
 {
 	const struct capture_options *options = tracer->options;
 
-	if (!arch_runs_here(ARCH_X86_64))
-		return (struct obstacle){STOP_MACHINE, "needs x86_64"};
 	if (!options->command)
 		return (struct obstacle){STOP_ATTACHED,
 					 "works only on a command that iotrace starts"};
@@ -40,15 +23,15 @@ static struct obstacle find_obstacle(const struct tracer *tracer)
 					 "needs the seccomp filter"};
 	if (options->inject.count)
 		return (struct obstacle){STOP_INJECTION, "cannot be combined with injection"};
-	if (!cycles_are_a_clock())
-		return (struct obstacle){STOP_MACHINE,
-					 "needs a stable TSC, which this machine lacks"};
-#ifdef __x86_64__
+
+	const char *lacking = host_obstacle();
+
+	if (lacking)
+		return (struct obstacle){STOP_MACHINE, lacking};
 	/* Loading takes some milliseconds, which a run that nobody asked about can put off. */
-	if (options->engine == ENGINE_RECORDER && !decoder_load())
+	if (options->engine == ENGINE_RECORDER && !patch_can_plan())
 		return (struct obstacle){STOP_MACHINE,
 					 "needs the Capstone library, which is missing"};
-#endif
 	return (struct obstacle){STOP_UNKNOWN, NULL};
 }
 
@@ -80,9 +63,7 @@ static enum stop_reason reason_for_stops(const struct tracer *tracer)
 int recorder_init(struct tracer *tracer)
 {
 	tracer->statistics.why_no_recorder = reason_for_stops(tracer);
-#ifdef __x86_64__
 	if (tracer->statistics.why_no_recorder == STOP_UNKNOWN)
 		recorder_start(tracer, variable_is("eager"));
-#endif
 	return 0;
 }

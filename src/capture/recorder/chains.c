@@ -27,11 +27,14 @@ static enum chain_match compare_chain(struct chain_search *search, uint32_t at)
 
 	if (count > UNWIND_PROOF_WORDS || at + CHAIN_HEAD_WORDS + 2 * count > CHAIN_WORDS)
 		return CHAIN_DAMAGED;
-	if (chain->uses_fp && chain->fp != proof->fp) {
-		search->key = (struct chain_key){chain_fork(at, FORK_AT_FP), proof->fp};
-		search->fork_matters = proof->uses_fp;
-		search->fork_is_next = false;
-		return CHAIN_DIFFERS;
+	for (uint32_t i = 0; i < CHAIN_REGISTERS; i++) {
+		if (chain->used_registers >> i & 1 && chain->registers[i] != proof->registers[i]) {
+			search->key = (struct chain_key){chain_fork(at, FORK_AT_REGISTER + i),
+							 proof->registers[i]};
+			search->fork_matters = proof->used_registers >> i & 1;
+			search->fork_is_next = false;
+			return CHAIN_DIFFERS;
+		}
 	}
 	for (uint32_t i = 0; i < count; i++) {
 		uint64_t address = chain->words[i].address;
@@ -131,10 +134,10 @@ static void publish(struct share *share, struct stack *stack, const struct unwin
 
 	*chain = (struct chain){
 		.key = search.key,
-		.fp = proof->fp,
+		.registers = {proof->registers[PROOF_FP], proof->registers[PROOF_LINK]},
 		.next = *bucket,
 		.stack = (uint32_t)share->stack_count,
-		.uses_fp = proof->uses_fp,
+		.used_registers = proof->used_registers,
 		.count = (uint32_t)count,
 	};
 	memcpy(chain->words, &proof->words[search.proven], count * sizeof(proof->words[0]));

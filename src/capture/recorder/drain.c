@@ -68,7 +68,7 @@ static void take_entry(const struct recorder *recorder, struct lane_reader *read
 		       int64_t time)
 {
 	struct task *task = reader->task;
-	struct raw_call raw = {ARCH_X86_64, record->number, {0}, record->ip, record->sp};
+	struct raw_call raw = {ARCH_NATIVE, record->number, {0}, record->ip, record->sp};
 	uint32_t stack = record->stack - 1;
 
 	memcpy(raw.args, record->args, sizeof(raw.args));

@@ -7,11 +7,10 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include "base/match.h"
+#include "capture/recorder/host.h"
+#include "capture/recorder/rewrite.h"
 #include "capture/recorder/share.h"
-#include "capture/recorder/x86_64/rewrite.h"
 #include "tracee/memory.h"
-#include "tracee/proc.h"
 
 /* Setting a process up costs about as much as 20 stopped calls, and patching a site as 3. */
 enum { HOT_PROCESS = 48, HOT_SITE = 4, WARM_SITE = 2 };
@@ -31,9 +30,7 @@ static const uint8_t recorder_image[] = {
 #include "recorder_image.inc"
 };
 
-/* share.c keeps a name in the last bytes. */
-_Static_assert(sizeof(recorder_image) <= RECORDER_SIZE - 16,
-	       "the recorder has outgrown its mapping");
+_Static_assert(sizeof(recorder_image) <= RECORDER_SCRATCH, "the recorder has outgrown its mapping");
 
 void install_forget_counts(struct recorder_space *space)
 {
@@ -69,30 +66,27 @@ static struct site_count *count_call(struct recorder_space *space, uint64_t ip)
 	return site;
 }
 
-/* The mappings would count against a limit, and leaving the recorder would upset a shadow stack. */
+/* The mappings would count against a limit. */
 static bool can_host_recorder(const struct task *task)
 {
-	AUTO_BUFFER struct buffer buffer = {0};
-	const char *status = proc_read(&buffer, task->tid, "status");
-	const char *features = status ? proc_field(status, "x86_Thread_features") : NULL;
 	struct rlimit limit;
 
-	return status && !(features && has_prefix(features, "shstk")) &&
-	       prlimit(task->tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+	return prlimit(task->tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
 }
 
-/* Every later thread inherits a valid %gs from this one. */
 static bool map_recorder(struct remote *remote)
 {
 	const uint64_t args[6] = {RECORDER_BASE, RECORDER_SIZE, PROT_READ | PROT_EXEC,
 				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX};
 
-	if (remote->own.user.gs_base || remote_bare_call(remote, SYS_mmap, args) != RECORDER_BASE ||
-	    !memory_write(remote->tid, RECORDER_BASE, recorder_image, sizeof(recorder_image)))
+	if (remote_bare_call(remote, SYS_mmap, args) != RECORDER_BASE)
 		return false;
-	remote->own.user.gs_base = RECORDER_BASE;
-	REMOTE_CALL(remote, SYS_madvise, RECORDER_BASE, RECORDER_SIZE, MADV_DONTDUMP);
-	return true;
+	if (memory_write(remote->tid, RECORDER_BASE, recorder_image, sizeof(recorder_image)) &&
+	    REMOTE_CALL(remote, SYS_madvise, RECORDER_BASE, RECORDER_SIZE, MADV_DONTDUMP) == 0 &&
+	    host_prepare(remote))
+		return true;
+	remote_bare_call(remote, SYS_munmap, args);
+	return false;
 }
 
 /* Anyone who shares the memory or the fds could see the region's fd. */
@@ -123,7 +117,7 @@ static bool set_up(struct recorder *recorder, struct recorder_space *space, stru
 	use_return_path(&remote);
 	space->has_recorder = space->has_recorder || map_recorder(&remote);
 	space->share = space->has_recorder ? share_new(recorder, &remote) : NULL;
-	if (!space->share)
+	if (!space->share || !host_open_lanes(&remote))
 		space->state = SPACE_CLOSED;
 	for (size_t i = 0; space->share && i < space->patches.site_count; i++)
 		note_patched(space->share, space->patches.sites[i].ip);
@@ -228,7 +222,7 @@ bool install_consider(struct recorder *recorder, struct task *task)
 	if (site->state != SITE_COUNTING || site->count < HOT_SITE ||
 	    task->process->space->references > 1 || is_forking(task->process))
 		return false;
-	if (!decoder_load()) {
+	if (!patch_can_plan()) {
 		recorder->lacks_decoder = true;
 		space->state = SPACE_CLOSED;
 		return false;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "capture/recorder/host.h"
 
 #define IDLE_TIME (20 * MILLISECOND)
 /* Far longer than a store takes to reach another core. A thread that loses its core makes it at
@@ -13,16 +14,6 @@
 
 /* Looking at so many costs less than the stop that ends a rest. */
 enum { FEW_READERS = 32 };
-
-/* A thread whose %gs has any other base has it from the program. */
-bool lane_point_at(const struct task *task, uint64_t address)
-{
-	uint64_t base;
-
-	if (!ptrace_get_gs_base(task->tid, &base) || (base && !gs_is_ours(base)))
-		return false;
-	return base == address || ptrace_set_gs_base(task->tid, address);
-}
 
 void reader_wake(struct recorder *recorder, struct lane_reader *reader)
 {
@@ -56,9 +47,10 @@ void reader_add(struct recorder *recorder, struct task *task)
 
 	struct lane *lane = share->free_lane_count ? share->free_lanes[share->free_lane_count - 1]
 						   : &share->region->lanes[share->lanes_used];
-	uint64_t address = REGION_BASE + (uint64_t)((char *)lane - (char *)share->region);
+	AUTO_FREE struct lane_reader *bound = NEW(struct lane_reader);
 
-	if (!lane_point_at(task, address))
+	*bound = (struct lane_reader){.task = task, .share = share, .lane = lane};
+	if (!host_bind(bound))
 		return;
 	/* The threads that recorded before may have had other fds. */
 	if (!other && share->lanes_used)
@@ -68,11 +60,10 @@ void reader_add(struct recorder *recorder, struct task *task)
 	else
 		share->lanes_used++;
 
-	struct lane_reader *reader = NEW(struct lane_reader);
+	struct lane_reader *reader = TAKE(bound);
 
-	*reader = (struct lane_reader){.task = task, .share = share, .lane = lane};
 	memset(lane, 0, offsetof(struct lane, stack));
-	lane->self = address;
+	lane->self = lane_address(reader);
 	DL_APPEND2(share->readers, reader, prev_sibling, next_sibling);
 	task->slots[EXTENSION_RECORDER] = reader;
 	reader_wake(recorder, reader);
@@ -87,6 +78,7 @@ void reader_remove(struct recorder *recorder, struct task *task)
 
 	struct share *share = reader->share;
 
+	host_unbind(reader);
 	GROW(share->free_lanes, share->free_lane_capacity, share->free_lane_count + 1);
 	share->free_lanes[share->free_lane_count++] = reader->lane;
 	DL_DELETE2(share->readers, reader, prev_sibling, next_sibling);

@@ -14,5 +14,3 @@ void readers_rest(struct recorder *recorder);
 void lanes_disable(const struct share *share);
 /* After that: false if a thread is still busy with its ring. */
 bool lanes_await_quiet(const struct share *share);
-/* Points a stopped task's %gs at `address`, unless the program has a use for it. */
-bool lane_point_at(const struct task *task, uint64_t address);

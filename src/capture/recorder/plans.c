@@ -94,7 +94,7 @@ static bool add_steps(struct call_plan *plan, const struct call_event *call)
 		};
 		if (arg->kind == ARG_STRUCT || arg->kind == ARG_ARRAY)
 			step->size =
-				layout_by_id(arg->detail)->sizes[ARCH_X86_64] * MAX(arg->count, 1);
+				layout_by_id(arg->detail)->sizes[ARCH_NATIVE] * MAX(arg->count, 1);
 		if (arg->kind == ARG_PATH || arg->kind == ARG_ARRAY)
 			plan->path = (uint8_t)i;
 		step++;
@@ -163,7 +163,7 @@ static void bar_mappings(struct call_plan *plan, const struct tracer *tracer)
 static void make_plan(struct call_plan *plan, const struct tracer *tracer, const struct call *row,
 		      const uint64_t args[6])
 {
-	struct call_event call = call_event_blank(row, ARCH_X86_64);
+	struct call_event call = call_event_blank(row, ARCH_NATIVE);
 	bool selected = tracer->options->calls.has[row->id];
 
 	if (plan->selector != NO_ARG)
@@ -173,7 +173,7 @@ static void make_plan(struct call_plan *plan, const struct tracer *tracer, const
 		plan->barred_bits[0] = PROT_EXEC;
 		return;
 	}
-	if (!traps_match(&tracer->traps, row->id, ARCH_X86_64, args) || !add_steps(plan, &call))
+	if (!traps_match(&tracer->traps, row->id, ARCH_NATIVE, args) || !add_steps(plan, &call))
 		return;
 	plan->flags = flags_for(&call, tracer->pipeline.model.wants_endpoints);
 	if (plan->flags & PLAN_MAPS)
@@ -232,5 +232,5 @@ void plans_publish(const struct recorder *recorder, struct share *share)
 
 bool plans_cover(const struct recorder *recorder, const struct raw_call *call)
 {
-	return call->arch == ARCH_X86_64 && plan_for(&recorder->plans, call->number, call->args);
+	return call->arch == ARCH_NATIVE && plan_for(&recorder->plans, call->number, call->args);
 }

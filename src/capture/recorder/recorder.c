@@ -11,8 +11,10 @@
 #include "capture/recorder/drain.h"
 #include "capture/recorder/extract.h"
 #include "capture/recorder/fd_states.h"
+#include "capture/recorder/host.h"
 #include "capture/recorder/install.h"
 #include "capture/recorder/lanes.h"
+#include "capture/recorder/leave.h"
 #include "capture/recorder/plans.h"
 #include "capture/recorder/share.h"
 #include "capture/recorder/withdraw.h"
@@ -119,7 +121,7 @@ static bool take_entry(struct engine *engine, struct task *task, struct raw_call
 {
 	struct recorder *recorder = recorder_of_engine(engine);
 	const struct recorder_space *space = recorder_space_of(task);
-	bool is_native = space && raw->arch == ARCH_X86_64;
+	bool is_native = space && raw->arch == ARCH_NATIVE;
 
 	if ((is_native && space->has_recorder && extract_at_entry(recorder, task, raw)) ||
 	    withdraw_before_call(recorder, task))
@@ -199,7 +201,7 @@ static void call_returned(struct extension *extension, struct task *task, struct
 	    (effect == EFFECT_UNSHARE || effect == EFFECT_CLOSE_RANGE) &&
 	    share->readers->next_sibling) {
 		reader_remove(recorder, task);
-		lane_point_at(task, RECORDER_BASE);
+		host_bind_nothing(task);
 	}
 	if (share && !reader_of(task) && may_record(recorder, task) &&
 	    plans_cover(recorder, &call->raw))
@@ -221,17 +223,25 @@ static void call_returned(struct extension *extension, struct task *task, struct
 }
 
 /* What the stop has changed in the model must reach all recorders before the task can act on it. */
-static void resuming(struct engine *engine)
+static void resuming(struct engine *engine, struct task *task, int signal)
 {
 	struct recorder *recorder = recorder_of_engine(engine);
 	const struct model *model = &recorder->tracer->pipeline.model;
 
+	leave_resuming(task, signal);
 	if (recorder->name_clock == model->name_clock && recorder->revision == model->revision)
 		return;
 	fd_states_follow_model(recorder);
 	for (const struct share *share = recorder->shares; share && model->renames_in_flight;
 	     share = share->next)
 		lanes_disable(share);
+}
+
+static bool is_patched(struct engine *engine UNUSED, const struct task *task, uint64_t address)
+{
+	const struct recorder_space *space = recorder_space_of(task);
+
+	return space && patches_within(&space->patches, address, 1);
 }
 
 static void spawned(struct extension *extension, struct task *parent, struct task *child)
@@ -251,13 +261,13 @@ static void spawned(struct extension *extension, struct task *parent, struct tas
 		fd_states_review_all(recorder_of(extension));
 }
 
-/* It has inherited its parent's %gs. */
+/* It may have inherited the way to its parent's lane. */
 static void started(struct extension *extension UNUSED, struct task *task)
 {
 	const struct recorder_space *space = recorder_space_of(task);
 
 	if (space ? space->has_recorder : task == task->process->threads)
-		lane_point_at(task, RECORDER_BASE);
+		host_bind_nothing(task);
 }
 
 static void executed(struct extension *extension, struct task *task)
@@ -325,6 +335,7 @@ void recorder_start(struct tracer *tracer, bool eager)
 		.explain_stop = explain_stop,
 		.call_returning = call_returning,
 		.resuming = resuming,
+		.is_patched = is_patched,
 		.flush = flush,
 		.finish = finish,
 	};

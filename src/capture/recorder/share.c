@@ -13,6 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "capture/recorder/host.h"
 #include "tracee/memory.h"
 
 /* The end of the recorder's mapping is free. */
@@ -137,12 +138,16 @@ static void unmap_between(struct remote *remote, uint64_t offset, uint64_t end)
 		REMOTE_CALL(remote, SYS_munmap, REGION_BASE + offset, end - offset);
 }
 
-/* A running thread's %gs cannot be changed, so the first page of its lane stays. */
+/* A running thread may be on its way to its lane, so that way and the lane's first page stay. */
 void share_unmap(const struct recorder *recorder, const struct share *share, struct remote *remote)
 {
 	AUTO_FREE bool *stays = xcalloc(share->lanes_mapped, sizeof(*stays));
 	uint64_t offset = first_offset(recorder);
 
+	if (!remote->is_alone && host_lasting_offset() < lane_offset(0)) {
+		unmap_between(remote, offset, host_lasting_offset());
+		offset = lane_offset(0);
+	}
 	for (const struct lane_reader *reader = share->readers; reader;
 	     reader = reader->next_sibling)
 		stays[reader->lane - share->region->lanes] = true;

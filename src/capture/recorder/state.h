@@ -4,13 +4,14 @@
 #include "capture/core/calls.h"
 #include "capture/recorder/name_index.h"
 #include "capture/recorder/resident/shared.h"
-#include "capture/recorder/x86_64/sites.h"
+#include "capture/recorder/sites.h"
 
 /* The tracer's side of a lane. */
 struct lane_reader {
 	struct task *task;
 	struct share *share;
 	struct lane *lane;
+	uint64_t *slot; /* that leads its thread to the lane, on aarch64 */
 	uint64_t tail;
 	bool damaged;
 	bool may_lose_more; /* damaged, and its thread has not stopped since */
@@ -111,9 +112,15 @@ static inline bool share_is_full(const struct share *share)
 	return !share->free_lane_count && share->lanes_used == share->lanes_mapped;
 }
 
-static inline bool gs_is_ours(uint64_t base)
+/* In the tracee. */
+static inline uint64_t lane_address(const struct lane_reader *reader)
 {
-	return base >= RECORDER_BASE && base < REGION_BASE + sizeof(struct shared_memory);
+	return REGION_BASE + (uint64_t)((char *)reader->lane - (char *)reader->share->region);
+}
+
+static inline bool is_in_recorder(uint64_t ip)
+{
+	return ip - RECORDER_BASE < RECORDER_SIZE;
 }
 
 /* The recorder's code makes remote calls cheaper. Only a bare call may come before it is mapped. */

@@ -5,7 +5,6 @@
  */
 #include "capture/recorder/withdraw.h"
 
-#include <asm/prctl.h>
 #include <linux/seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -13,39 +12,42 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "capture/recorder/host.h"
 #include "capture/recorder/lanes.h"
+#include "capture/recorder/rewrite.h"
 #include "capture/recorder/share.h"
-#include "capture/recorder/x86_64/rewrite.h"
 #include "tracee/memory.h"
 
 enum { SET_SYSCALL_USER_DISPATCH = 59 /* Linux 5.11 */ };
 
-/* Each holds when the argument, masked, has the value. */
-static const struct noticing_call {
-	enum call_id id;
-	struct trap_condition condition;
-} noticing_calls[] = {
+static const struct noticing_call noticing_calls[] = {
 	{CALL_mlockall, {0, MCL_CURRENT, MCL_CURRENT}},
 	{CALL_mlockall, {0, MCL_FUTURE, MCL_FUTURE}},
 	{CALL_setrlimit, {0, UINT32_MAX, RLIMIT_AS}},
 	{CALL_prlimit64, {1, UINT32_MAX, RLIMIT_AS}},
 	{CALL_prctl, {0, UINT32_MAX, SET_SYSCALL_USER_DISPATCH}},
-	{CALL_prctl, {0, UINT32_MAX, PR_SET_TSC}},
 	/* Without root, its code could not be put back after this one. */
 	{CALL_prctl, {0, UINT32_MAX, PR_SET_DUMPABLE}},
 	{CALL_prctl, {0, UINT32_MAX, PR_SET_SECCOMP}},
 	{CALL_seccomp, {0, UINT32_MAX, SECCOMP_SET_MODE_FILTER}},
-	{CALL_arch_prctl, {0, UINT32_MAX, ARCH_SET_GS}},
-	{CALL_arch_prctl, {0, UINT32_MAX, ARCH_GET_GS}},
 };
 
 /* A program that is about to rewrite its code must find it as it was. */
 static const struct trap_condition makes_writable = {2, PROT_WRITE, PROT_WRITE};
 
+/* NULL after the last. */
+static const struct noticing_call *noticing_call(size_t index)
+{
+	if (index < host_noticing_call_count)
+		return &host_noticing_calls[index];
+	index -= host_noticing_call_count;
+	return index < ARRAY_SIZE(noticing_calls) ? &noticing_calls[index] : NULL;
+}
+
 void withdraw_add_traps(struct traps *traps)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(noticing_calls); i++)
-		traps_add_if(traps, noticing_calls[i].id, noticing_calls[i].condition);
+	for (size_t i = 0; noticing_call(i); i++)
+		traps_add_if(traps, noticing_call(i)->id, noticing_call(i)->condition);
 	traps_add_if(traps, CALL_mprotect, makes_writable);
 	traps_add_if(traps, CALL_pkey_mprotect, makes_writable);
 }
@@ -61,9 +63,9 @@ static struct task *who_would_notice(struct task *task, const struct call *row)
 	const uint64_t *args = task->raw.args;
 	bool listed = false;
 
-	for (size_t i = 0; i < ARRAY_SIZE(noticing_calls); i++)
-		listed |= noticing_calls[i].id == row->id &&
-			  trap_condition_holds(&noticing_calls[i].condition, args);
+	for (size_t i = 0; noticing_call(i); i++)
+		listed |= noticing_call(i)->id == row->id &&
+			  trap_condition_holds(&noticing_call(i)->condition, args);
 	if (!listed)
 		return NULL;
 	switch (row->id) {
@@ -123,14 +125,13 @@ static void withdraw(struct recorder *recorder, struct recorder_space *space, st
 	task_borrow(task, &remote);
 	use_return_path(&remote);
 	rewrite_undo(&remote, &space->patches, 0, UINT64_MAX);
-	if (space->share && lanes_await_quiet(space->share))
-		share_unmap(recorder, space->share, &remote);
 
-	/* A patch that could not be undone needs the recorder, and a valid %gs. */
+	/* A patch that could not be undone needs the recorder. */
 	bool is_clean = !patches_within(&space->patches, 0, UINT64_MAX);
 
-	if (gs_is_ours(remote.own.user.gs_base))
-		remote.own.user.gs_base = is_clean ? 0 : RECORDER_BASE;
+	host_close_lanes(&remote, is_clean);
+	if (space->share && lanes_await_quiet(space->share))
+		share_unmap(recorder, space->share, &remote);
 	if (is_clean && task_is_alone(task))
 		unmap_code(space, &remote);
 	for (size_t i = 0; i < space->patches.arena_count; i++)
@@ -167,7 +168,7 @@ bool withdraw_before_call(struct recorder *recorder, struct task *task)
 			lanes_disable(space->share);
 	}
 	space = recorder_space_of(task);
-	if (!space || !space->has_recorder || task->raw.arch != ARCH_X86_64 || task->shield ||
+	if (!space || !space->has_recorder || task->raw.arch != ARCH_NATIVE || task->shield ||
 	    task->own_filter)
 		return false;
 	if (space->state == SPACE_LEAVING) {

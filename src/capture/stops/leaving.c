@@ -4,20 +4,21 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
+#include "capture/core/tracer.h"
+#include "tracee/aarch64.h"
 #include "tracee/memory.h"
 #include "tracee/proc.h"
 
 #ifdef __aarch64__
-#define SVC_0 UINT32_C(0xd4000001)
-
 enum { INSTRUCTION_SIZE = 4, NUMBER_REGISTER = 8 };
 
 static bool is_call_instruction(const struct task *task, uint64_t address)
 {
 	uint32_t code;
 
-	return memory_read(task->tid, address, &code, sizeof(code)) == sizeof(code) &&
-	       code == SVC_0;
+	return ENGINE_SAYS(task->tracer, is_patched, task, address) ||
+	       (memory_read(task->tid, address, &code, sizeof(code)) == sizeof(code) &&
+		code == AARCH64_SVC_0);
 }
 
 /*

@@ -10,6 +10,9 @@
 
 #include "capture/recorder/resident/shared.h"
 
+/* The first of a lane's saved registers: the frame pointer, and on aarch64 the link register. */
+enum { CHAIN_REGISTERS = 2 };
+
 struct chain_key {
 	uint64_t from;	/* a root's instruction, or chain_fork() */
 	uint64_t value; /* a root's stack pointer, or what was found at the fork */
@@ -17,24 +20,24 @@ struct chain_key {
 
 struct chain {
 	struct chain_key key;
-	uint64_t fp;
+	uint64_t registers[CHAIN_REGISTERS];
 	uint32_t next; /* in its bucket: an index in `chains`, or 0 */
 	uint32_t stack;
-	uint32_t uses_fp;
+	uint32_t used_registers; /* a bit for each */
 	uint32_t count;
 	struct chain_word {
 		uint64_t address, value;
 	} words[];
 };
 
-enum { CHAIN_HEAD_WORDS = sizeof(struct chain) / sizeof(uint64_t), FORK_AT_FP = 0xffff };
+enum { CHAIN_HEAD_WORDS = sizeof(struct chain) / sizeof(uint64_t), FORK_AT_REGISTER = 0xfff0 };
 
 /* No instruction has the highest bit set. */
 #define CHAIN_FORK (UINT64_C(1) << 63)
 /* Marks the branch for stacks that do not depend on the word at the fork. Its `value` is 0. */
 #define CHAIN_ANY_VALUE (UINT64_C(1) << 62)
 
-/* `word` is the index of the word that differs, or FORK_AT_FP. */
+/* `word` is the index of the word that differs, or FORK_AT_REGISTER plus that of the register. */
 static inline uint64_t chain_fork(uint32_t chain, uint32_t word)
 {
 	return CHAIN_FORK | (uint64_t)chain << 16 | word;
@@ -70,14 +73,17 @@ static inline uint32_t chain_find(const struct shared_memory *region, struct cha
 }
 
 /* Whether the thread is in this chain's stack. If not, `fork` is where it differs. */
-static inline bool is_in_chain(const struct chain *chain, uint32_t at, uint64_t fp,
+static inline bool is_in_chain(const struct chain *chain, uint32_t at, const uint64_t *registers,
 			       struct chain_key *fork)
 {
 	typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
 
-	if (chain->uses_fp && chain->fp != fp) {
-		*fork = (struct chain_key){chain_fork(at, FORK_AT_FP), fp};
-		return false;
+	for (uint32_t i = 0; i < CHAIN_REGISTERS; i++) {
+		if (chain->used_registers >> i & 1 && chain->registers[i] != registers[i]) {
+			*fork = (struct chain_key){chain_fork(at, FORK_AT_REGISTER + i),
+						   registers[i]};
+			return false;
+		}
 	}
 	for (uint32_t i = 0; i < chain->count; i++) {
 		uint64_t value = *(const volatile unaligned_word *)chain->words[i].address;
@@ -98,7 +104,7 @@ static inline uint32_t find_stack(const struct shared_memory *region, const stru
 
 	/* A branch lies after its parent. */
 	for (uint32_t parent = 0, at = chain_find(region, fork); at > parent;) {
-		if (is_in_chain(chain_at(region, at), at, lane->callee_saved[0], &fork))
+		if (is_in_chain(chain_at(region, at), at, lane->saved, &fork))
 			return chain_at(region, at)->stack;
 		parent = at;
 		at = chain_find(region, fork);

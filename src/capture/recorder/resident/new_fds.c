@@ -80,7 +80,8 @@ static bool put_link(struct record_writer *writer, long fd)
 	for (size_t i = sizeof(directory) - 1; i--;)
 		*--start = directory[i];
 
-	long size = own_call((long)start, (long)chunk_data(writer), PATH_MAX, 0, 0, SYS_readlink);
+	long size = own_call(AT_FDCWD, (long)start, (long)chunk_data(writer), PATH_MAX, 0,
+			     SYS_readlinkat);
 
 	if (size <= 0 || size >= PATH_MAX)
 		return false;

@@ -111,7 +111,7 @@ static void publish(struct lane *lane, struct record_head *head, const struct re
 	__atomic_store_n(&lane->head, lane->head + head->size, __ATOMIC_RELEASE);
 	/* The tracer's core has read these lines since we last wrote them. */
 	for (uint64_t at = 0; at < LESSER(head->size, PREFETCH_AHEAD); at += CACHE_LINE)
-		__asm__ volatile("prefetchw (%0)" : : "r"((char *)head + PREFETCH_AHEAD + at));
+		prefetch_to_write((char *)head + PREFETCH_AHEAD + at);
 }
 
 /* Whether an mprotect's range may hold a patch. */
@@ -200,6 +200,15 @@ bool record_entry(struct lane *lane)
 	return true;
 }
 
+static bool removes_directory(const struct lane *lane)
+{
+#ifdef SYS_rmdir
+	if (lane->number == SYS_rmdir)
+		return true;
+#endif
+	return lane->number == SYS_unlinkat && lane->args[2] & AT_REMOVEDIR;
+}
+
 static bool put_results(struct record_writer *writer, const struct call_plan *plan)
 {
 	const struct lane *lane = writer->lane;
@@ -210,8 +219,7 @@ static bool put_results(struct record_writer *writer, const struct call_plan *pl
 		return lane->result != -EINTR;
 	if (plan->flags & PLAN_SENDS && (uint64_t)lane->result < lane->requested)
 		return false;
-	if (lane->number == SYS_rmdir ||
-	    (lane->number == SYS_unlinkat && lane->args[2] & AT_REMOVEDIR))
+	if (removes_directory(lane))
 		__atomic_add_fetch(&REGION->name_epoch, 1, __ATOMIC_RELAXED);
 	return put_outputs(writer, plan) && put_new_fds(writer, plan);
 }

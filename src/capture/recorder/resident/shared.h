@@ -10,6 +10,7 @@
 
 #include "capture/recorder/resident/layout.h"
 #include "capture/recorder/resident/plan.h"
+#include "capture/recorder/resident/processor.h"
 
 enum {
 	PAGE_BYTES = 4096,
@@ -101,7 +102,7 @@ struct direct_way {
 	char name[488];
 };
 
-/* One thread's part, which its %gs points to. */
+/* One thread's part. host.h says how the thread finds it. */
 struct lane {
 	uint64_t enabled;
 	uint64_t phase;
@@ -109,9 +110,9 @@ struct lane {
 	uint64_t number, args[6];
 	uint64_t fallback; /* the stub's system call instruction */
 	uint64_t sp;
-	uint64_t callee_saved[6]; /* rbp, rbx, r12 to r15 */
 	int64_t result;
-	uint64_t entry_at; /* `head` when the present call began */
+	uint64_t entry_at;		  /* `head` when the present call began */
+	uint64_t saved[LANE_SAVED_COUNT]; /* the frame pointer first */
 	uint64_t plan, requested, address_room;
 	int64_t position_before;
 
@@ -149,6 +150,10 @@ struct shared_memory {
 	struct plan_table plans;
 	struct fd_entry cwd;
 	struct fd_entry fds[FD_STATES];
+#ifdef LANE_SLOTS
+	/* By a thread's id: that id, and above it how far from here its lane is. */
+	_Alignas(PAGE_BYTES) uint64_t lane_slots[LANE_SLOTS];
+#endif
 	struct lane lanes[MAX_LANES];
 };
 
@@ -158,26 +163,9 @@ _Static_assert(offsetof(struct lane, phase) == LANE_PHASE &&
 		       offsetof(struct lane, args) == LANE_ARGS &&
 		       offsetof(struct lane, fallback) == LANE_FALLBACK &&
 		       offsetof(struct lane, sp) == LANE_SP &&
-		       offsetof(struct lane, callee_saved) == LANE_CALLEE_SAVED &&
+		       offsetof(struct lane, saved) == LANE_SAVED &&
 		       offsetof(struct lane, result) == LANE_RESULT &&
 		       offsetof(struct lane, entry_at) == LANE_ENTRY_AT &&
 		       offsetof(struct lane, head) == LANE_HEAD &&
 		       offsetof(struct lane, flags) == LANE_FLAGS,
 	       "layout.h must match struct lane");
-
-/* Only for just after a system call, whose return no instruction runs ahead of. */
-static inline uint64_t read_cycles_unfenced(void)
-{
-	uint32_t low;
-	uint32_t high;
-
-	__asm__ volatile("rdtsc" : "=a"(low), "=d"(high) : : "memory");
-	return (uint64_t)high << 32 | low;
-}
-
-/* The fence keeps the reading from running ahead of the loads before it. */
-static inline uint64_t read_cycles(void)
-{
-	__asm__ volatile("lfence" : : : "memory");
-	return read_cycles_unfenced();
-}

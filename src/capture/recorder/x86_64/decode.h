@@ -1,9 +1,12 @@
 /* Finds the x86_64 instructions around a system call instruction. */
 #pragma once
 
-#include "base/util.h"
+#include "capture/recorder/sites.h"
 
-enum { CODE_WINDOW = 384, MAX_INSTRUCTION = 15, SYSCALL_SIZE = 2 };
+enum { CODE_WINDOW = 384 };
+
+/* A store is atomic within one of these. */
+enum { CACHE_LINE_SIZE = 64 };
 
 struct instruction {
 	uint8_t size;	/* 0 where none is known to start */

@@ -4,11 +4,12 @@
  * same effect, also between one edit and the next. So it does not matter where branches
  * lead, where other threads are, or where signal handlers will return.
  */
-#include "capture/recorder/x86_64/patch.h"
+#include "capture/recorder/patch.h"
 
 #include <string.h>
 
 #include "capture/recorder/resident/shared.h"
+#include "capture/recorder/x86_64/decode.h"
 #include "tracee/memory.h"
 
 enum {
@@ -298,6 +299,11 @@ static void hide_edits(struct patch_draft *draft)
 						edit->before[at];
 		}
 	}
+}
+
+bool patch_can_plan(void)
+{
+	return decoder_load();
 }
 
 bool patch_plan(struct patch_plan *plan, const struct patches *patches, pid_t tid, uint64_t ip,

@@ -5,7 +5,9 @@
 
 #include "base/util.h"
 
-enum { ARENA_SIZE = 128 * 1024, STUB_SIZE = 64, MAX_EDIT = 8, JUMP_SIZE = 5 };
+enum { ARENA_SIZE = 128 * 1024, STUB_SIZE = 64, MAX_EDIT = 8 };
+/* Of x86 code, which alone has to move to make room for a jump. */
+enum { JUMP_SIZE = 5, MAX_INSTRUCTION = 15 };
 
 /* A mapping that holds stubs, within a jump's reach of their sites. */
 struct stub_arena {
@@ -21,7 +23,7 @@ struct code_edit {
 	uint8_t before[MAX_EDIT], after[MAX_EDIT];
 };
 
-/* Instructions of the program that run from a copy. Their first has become a jump to it. */
+/* On x86, instructions of the program that run from a copy. Their first has become a jump to it. */
 struct moved_code {
 	uint64_t from, to;
 	uint8_t size;

@@ -1,7 +1,7 @@
 /* Puts patches into a process's code and takes them out, while its other threads run on. */
 #pragma once
 
-#include "capture/recorder/x86_64/patch.h"
+#include "capture/recorder/patch.h"
 #include "tracee/mappings.h"
 #include "tracee/remote.h"
 

@@ -1,11 +1,8 @@
-/* Works out how a system call site can be made to jump to a stub. Nothing here changes a tracee. */
+/* How a system call site is made to jump to a stub. Each processor's folder has these. */
 #pragma once
 
-#include "capture/recorder/x86_64/decode.h"
-#include "capture/recorder/x86_64/sites.h"
-
-/* A store is atomic within one of these. */
-enum { CACHE_LINE_SIZE = 64 };
+#include "capture/recorder/sites.h"
+#include "tracee/remote.h"
 
 struct patch_plan {
 	struct patch_site site;
@@ -13,9 +10,15 @@ struct patch_plan {
 	uint8_t neighbour[MAX_INSTRUCTION + JUMP_SIZE]; /* its copy, and the jump back */
 };
 
+/* False if a library that planning needs is not installed. */
+bool patch_can_plan(void);
+
 /*
  * Plans the site that has made a call from just before `ip`, within the code from `start`
  * to `end`. An arena must be in reach. False if there is no room for a jump.
  */
 bool patch_plan(struct patch_plan *plan, const struct patches *patches, pid_t tid, uint64_t ip,
 		uint64_t start, uint64_t end);
+
+/* Replaces the first bytes of an instruction, which other threads may be running. */
+bool patch_write(struct remote *remote, uint64_t address, const uint8_t *bytes, size_t size);

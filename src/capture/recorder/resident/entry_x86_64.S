@@ -52,12 +52,12 @@ recorder_entry:
 	mov	%r9, %gs:LANE_ARGS + 40
 	mov	%r11, %gs:LANE_FALLBACK
 	mov	%rsp, %gs:LANE_SP
-	mov	%rbp, %gs:LANE_CALLEE_SAVED
-	mov	%rbx, %gs:LANE_CALLEE_SAVED + 8
-	mov	%r12, %gs:LANE_CALLEE_SAVED + 16
-	mov	%r13, %gs:LANE_CALLEE_SAVED + 24
-	mov	%r14, %gs:LANE_CALLEE_SAVED + 32
-	mov	%r15, %gs:LANE_CALLEE_SAVED + 40
+	mov	%rbp, %gs:LANE_SAVED
+	mov	%rbx, %gs:LANE_SAVED + 8
+	mov	%r12, %gs:LANE_SAVED + 16
+	mov	%r13, %gs:LANE_SAVED + 24
+	mov	%r14, %gs:LANE_SAVED + 32
+	mov	%r15, %gs:LANE_SAVED + 40
 	mov	%gs:LANE_HEAD, %rcx
 	mov	%rcx, %gs:LANE_ENTRY_AT
 	movq	$PHASE_SAVING, %gs:LANE_PHASE

@@ -1,9 +1,4 @@
-/*
- * Stopping the other threads would wake those that are blocked, and cut their calls short.
- * So they run on, and each instruction changes in one atomic store. The kernel's writes for
- * ptrace may go byte by byte, so the borrowed thread makes the store itself.
- */
-#include "capture/recorder/x86_64/rewrite.h"
+#include "capture/recorder/rewrite.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -12,7 +7,7 @@
 #include "capture/recorder/resident/shared.h"
 #include "tracee/memory.h"
 
-enum { LOWEST_ADDRESS = 0x10000, GAP_REACH = 1 << 30 };
+enum { LOWEST_ADDRESS = 0x10000 };
 
 const struct mapping *rewrite_find_code(const struct mappings *mappings, uint64_t address)
 {
@@ -30,7 +25,7 @@ int64_t rewrite_add_arena(struct remote *remote, struct patches *patches,
 	uint64_t gap = 0;
 
 	for (const struct mapping *area = mappings->items; area <= code; area++) {
-		if (area->start >= previous_end + ARENA_SIZE && ip - area->start < GAP_REACH)
+		if (area->start >= previous_end + ARENA_SIZE && ip - area->start < JUMP_REACH)
 			gap = area->start - ARENA_SIZE;
 		previous_end = area->end;
 	}
@@ -45,50 +40,6 @@ int64_t rewrite_add_arena(struct remote *remote, struct patches *patches,
 	patches_add_arena(patches, gap);
 	REMOTE_CALL(remote, SYS_madvise, gap, ARENA_SIZE, MADV_DONTDUMP);
 	return 0;
-}
-
-/* The bytes lie in one cache line. */
-static bool store(struct remote *remote, uint64_t address, const uint8_t *bytes, size_t size)
-{
-	uint64_t word;
-	uint64_t line_end = address - address % CACHE_LINE_SIZE + CACHE_LINE_SIZE;
-	uint64_t at = MIN(address, line_end - sizeof(word));
-
-	if (memory_read(remote->tid, at, &word, sizeof(word)) < sizeof(word))
-		return false;
-	memcpy((uint8_t *)&word + (address - at), bytes, size);
-	return remote_run(remote, RECORDER_BASE + RECORDER_STORE, at, word);
-}
-
-/* An instruction that lies in two cache lines is a jump to itself while its tail changes. */
-static bool store_instruction(struct remote *remote, uint64_t address, const uint8_t *bytes,
-			      size_t size)
-{
-	static const uint8_t spin[] = {0xeb, 0xfe};
-	size_t head = CACHE_LINE_SIZE - address % CACHE_LINE_SIZE;
-
-	if (size <= head)
-		return store(remote, address, bytes, size);
-	return store(remote, address, spin, sizeof(spin)) &&
-	       store(remote, address + head, bytes + head, size - head) &&
-	       store(remote, address, bytes, head);
-}
-
-static bool write_code(struct remote *remote, uint64_t address, const uint8_t *bytes, size_t size)
-{
-	uint64_t start = address - address % PAGE_BYTES;
-	uint64_t length = roundup(address + size, PAGE_BYTES) - start;
-
-	if (remote->is_alone)
-		return memory_write(remote->tid, address, bytes, size);
-	if (REMOTE_CALL(remote, SYS_mprotect, start, length, PROT_READ | PROT_WRITE | PROT_EXEC) <
-	    0)
-		return false;
-
-	bool done = store_instruction(remote, address, bytes, size);
-
-	REMOTE_CALL(remote, SYS_mprotect, start, length, PROT_READ | PROT_EXEC);
-	return done;
 }
 
 /* A core file holds all of a mapping that was written to. It needs only a file's first page. */
@@ -116,8 +67,8 @@ bool rewrite_site(struct remote *remote, struct patches *patches, const struct m
 	keep_out_of_core(remote, patches, code);
 	patches_add(patches, site);
 	for (size_t i = 0; i < ARRAY_SIZE(site->edits); i++)
-		if (site->edits[i].size && !write_code(remote, site->edits[i].address,
-						       site->edits[i].after, site->edits[i].size))
+		if (site->edits[i].size && !patch_write(remote, site->edits[i].address,
+							site->edits[i].after, site->edits[i].size))
 			return false;
 	return true;
 }
@@ -134,7 +85,7 @@ static bool undo_edit(struct remote *remote, const struct mappings *mappings,
 	if (!is_readable && (!mappings->count || mappings_find(mappings, edit->address)))
 		return false;
 	if (is_there && ((!remote->is_alone && !rewrite_find_code(mappings, edit->address)) ||
-			 !write_code(remote, edit->address, edit->before, edit->size)))
+			 !patch_write(remote, edit->address, edit->before, edit->size)))
 		return false;
 	edit->size = 0;
 	return true;

@@ -1,12 +1,9 @@
-#include "capture/recorder/x86_64/sites.h"
+#include "capture/recorder/sites.h"
 
 #include <string.h>
 
 #include "capture/recorder/resident/layout.h"
-#include "capture/recorder/x86_64/decode.h"
 #include "tracee/memory.h"
-
-enum { ARENA_REACH = 1 << 30 };
 
 void patches_copy(struct patches *to, const struct patches *from)
 {
@@ -35,7 +32,7 @@ void patches_add_arena(struct patches *patches, uint64_t base)
 struct stub_arena *patches_arena(const struct patches *patches, uint64_t ip)
 {
 	for (size_t i = 0; i < patches->arena_count; i++)
-		if (llabs((int64_t)(ip - patches->arenas[i].base)) < ARENA_REACH + ARENA_SIZE)
+		if (llabs((int64_t)(ip - patches->arenas[i].base)) < JUMP_REACH + ARENA_SIZE)
 			return &patches->arenas[i];
 	return NULL;
 }
