@@ -89,6 +89,7 @@ libiotrace_a_SOURCES = \
 	src/base/noise.h \
 	src/base/output.c src/base/output.h \
 	src/base/progress.c src/base/progress.h \
+	src/base/references.c src/base/references.h \
 	src/base/search_path.c src/base/search_path.h \
 	src/base/status.h \
 	src/base/suggest.c src/base/suggest.h \

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#include "base/util.h"
+#include "base/references.h"
 
 struct text {
 	uint32_t references;
@@ -32,7 +32,7 @@ static inline const char *text_string(const struct text *text)
 static inline struct text *text_ref(struct text *text)
 {
 	if (text)
-		text->references++;
+		reference_take(&text->references);
 	return text;
 }
 
@@ -41,7 +41,7 @@ void text_free_unused(struct text *text);
 
 static inline void text_unref(struct text *text)
 {
-	if (text && --text->references == 0)
+	if (text && reference_drop(&text->references))
 		text_free_unused(text);
 }
 

@@ -69,7 +69,12 @@ bool is_html_name(const char *name)
 static struct sink *open_trace(const struct destination *to, const struct options *options)
 {
 	const struct redact_options shorter = {.string_limit = options->redact.string_limit};
-	struct sink *sink = store_sink_open(to, &options->store);
+	struct store_options store = options->store;
+
+	/* See capture/session/deadline.h. */
+	store.caller_writes_streams = options->capture.duration != 0;
+
+	struct sink *sink = store_sink_open(to, &store);
 
 	return sink && shorter.string_limit != UINT32_MAX ? redact_sink_new(&shorter, sink) : sink;
 }

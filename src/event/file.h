@@ -57,14 +57,14 @@ void file_free_unused(struct file *file);
 
 static inline void file_unref(struct file *file)
 {
-	if (file && --file->references == 0)
+	if (file && reference_drop(&file->references))
 		file_free_unused(file);
 }
 
 static inline struct file *file_ref(struct file *file)
 {
 	if (file)
-		file->references++;
+		reference_take(&file->references);
 	return file;
 }
 

@@ -47,7 +47,7 @@ struct stack *stack_new(size_t depth)
 
 void stack_unref(struct stack *stack)
 {
-	if (!stack || --stack->references)
+	if (!stack || !reference_drop(&stack->references))
 		return;
 	for (size_t i = 0; i < stack->depth; i++)
 		frame_deinit(&stack->frames[i]);

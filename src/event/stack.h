@@ -64,7 +64,7 @@ void stack_unref(struct stack *stack);
 static inline struct stack *stack_ref(struct stack *stack)
 {
 	if (stack)
-		stack->references++;
+		reference_take(&stack->references);
 	return stack;
 }
 

@@ -7,6 +7,8 @@ struct store_options {
 	uint64_t rotate_size; /* 0 for no limit */
 	int64_t rotate_time;
 	unsigned keep; /* parts; 0 keeps all */
+	/* Only the caller's thread writes to a pipe or socket, so that a signal can divert it. */
+	bool caller_writes_streams;
 };
 
 /* NULL after printing why. */

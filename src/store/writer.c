@@ -82,7 +82,8 @@ static int send_block(struct trace_writer *writer, size_t size)
 	coder_put_sizes(&writer->coder, &sizes);
 	block.pieces[0] = sizes;
 	memcpy(block.pieces + 1, writer->coder.out, sizeof(writer->coder.out));
-	return block.header.flags & (BLOCK_FIRST | BLOCK_LAST)
+	return block.header.flags & (BLOCK_FIRST | BLOCK_LAST) ||
+			       (writer->is_stream && writer->options.caller_writes_streams)
 		       ? block_queue_write(&writer->queue, &block)
 		       : block_queue_add(&writer->queue, &block);
 }

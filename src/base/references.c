@@ -1,0 +1,3 @@
+#include "base/references.h"
+
+bool references_are_shared;
