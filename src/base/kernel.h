@@ -17,6 +17,13 @@ static inline bool result_is_errno(int64_t result)
 	return result < 0 && result >= -MAX_ERRNO;
 }
 
+/* By the kernel's list of devices: asking a device whether it is a terminal means opening it. */
+static inline bool is_terminal_major(unsigned major)
+{
+	return (major >= 2 && major <= 5) || (major >= 128 && major <= 143) || major == 166 ||
+	       major == 188 || major == 204 || major == 229;
+}
+
 /* What getcwd puts before a path that does not start at the caller's root. */
 #define UNREACHABLE "(unreachable)"
 

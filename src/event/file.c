@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "base/kernel.h"
+
 static struct file *numbered(struct file *file)
 {
 	static uint64_t last_serial;
@@ -50,13 +52,6 @@ const char *file_kind_name(enum file_kind kind)
 	return kind < KIND_COUNT ? names[kind] : NULL;
 }
 
-/* By the kernel's list of devices: asking a device whether it is a terminal means opening it. */
-static bool is_terminal(unsigned major)
-{
-	return (major >= 2 && major <= 5) || (major >= 128 && major <= 143) || major == 166 ||
-	       major == 188 || major == 204 || major == 229;
-}
-
 enum file_kind file_kind_of(uint32_t mode, uint64_t rdev)
 {
 	switch (mode & S_IFMT) {
@@ -69,7 +64,7 @@ enum file_kind file_kind_of(uint32_t mode, uint64_t rdev)
 	case S_IFSOCK:
 		return KIND_SOCKET;
 	case S_IFCHR:
-		return is_terminal(major(rdev)) ? KIND_TTY : KIND_DEVICE;
+		return is_terminal_major(major(rdev)) ? KIND_TTY : KIND_DEVICE;
 	case S_IFBLK:
 		return KIND_DEVICE;
 	default:

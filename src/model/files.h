@@ -19,6 +19,7 @@ struct description {
 	uint64_t wait_region; /* an io_uring's registered wait arguments in the task's memory, or 0
 			       */
 	uint8_t peer_looks;   /* further uses at which to look for a socket's missing peer */
+	bool stops_each_use;  /* an extension has to act before the calls on it */
 	bool seekable;
 	bool appends;
 	bool unseen_moves; /* someone whom we do not see may move the offset */

@@ -13,7 +13,8 @@
 static enum fd_state state_for(struct model_context *context, struct description *description)
 {
 	/* A socket's peer can be looked for only while the fd is open. */
-	if (!description || description->peer_looks || model_name_in_doubt(context, description))
+	if (!description || description->peer_looks || description->stops_each_use ||
+	    model_name_in_doubt(context, description))
 		return FD_UNKNOWN;
 	if (!description->seekable)
 		return FD_PLAIN;

@@ -3,7 +3,7 @@
 
 #include "event/sink.h"
 
-/* Both functions run in the tracer, which may be another process than the caller. */
+/* The functions run in the tracer, which may be another process than the caller. */
 struct capture_client {
 	/* Runs before the command starts. NULL after printing why. */
 	struct sink *(*open)(struct capture_client *client);
@@ -12,4 +12,9 @@ struct capture_client {
 	 * status for iotrace to end with in place of the command's, or 0.
 	 */
 	int (*verdict)(struct capture_client *client);
+	/*
+	 * NULL unless the client occupies the terminal. Runs with true before the command uses the
+	 * terminal, and with false when it has closed it.
+	 */
+	void (*lend_terminal)(struct capture_client *client, bool lent);
 };

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "base/kernel.h"
 #include "tracee/statx_mask.h"
 
 /* Some milliseconds: how long another process's change to a direct way may go unnoticed. */
@@ -116,6 +117,9 @@ static bool has_plain_offsets(const struct statx *status)
 
 static enum fd_state state_of_opened(const struct statx *status, uint64_t flags)
 {
+	/* The live view may have to give it up before its first use. */
+	if (S_ISCHR(status->stx_mode) && is_terminal_major(status->stx_rdev_major))
+		return FD_UNKNOWN;
 	if (!S_ISREG(status->stx_mode) && !S_ISBLK(status->stx_mode))
 		return FD_PLAIN;
 	if (!has_plain_offsets(status))
