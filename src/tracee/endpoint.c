@@ -207,27 +207,43 @@ static void put_unix_ends(struct buffer *out, const struct socket_ends *ends)
 	buffer_putc(out, '"');
 }
 
+static struct text *format_ends(const struct socket_ends *ends)
+{
+	AUTO_BUFFER struct buffer out = {0};
+
+	buffer_printf(&out, "%s:[", ends->protocol);
+	if (ends->own.any.sa_family == AF_UNIX) {
+		put_unix_ends(&out, ends);
+	} else if (is_inet(&ends->own) && ends->own.v4.sin_port) {
+		put_inet(&out, &ends->own);
+		if (is_inet(&ends->peer)) {
+			buffer_puts(&out, "->");
+			put_inet(&out, &ends->peer);
+		}
+	} else {
+		buffer_put_uint(&out, ends->inode);
+	}
+	buffer_putc(&out, ']');
+	return text_new(out.data, out.size);
+}
+
 struct text *endpoint_read(pid_t pid, int fd, uint64_t inode)
 {
 	AUTO_CLOSE int socket_fd = proc_borrow_fd(pid, fd);
-	AUTO_BUFFER struct buffer out = {0};
 	struct socket_ends ends = {.inode = inode};
 
 	if (socket_fd >= 0 ? !ask_socket(&ends, socket_fd) : !ask_proc(&ends, pid, fd))
 		return NULL;
-	buffer_printf(&out, "%s:[", ends.protocol);
-	if (ends.own.any.sa_family == AF_UNIX) {
+	if (ends.own.any.sa_family == AF_UNIX)
 		ask_unix_diag(&ends);
-		put_unix_ends(&out, &ends);
-	} else if (is_inet(&ends.own) && ends.own.v4.sin_port) {
-		put_inet(&out, &ends.own);
-		if (is_inet(&ends.peer)) {
-			buffer_puts(&out, "->");
-			put_inet(&out, &ends.peer);
-		}
-	} else {
-		buffer_put_uint(&out, inode);
-	}
-	buffer_putc(&out, ']');
-	return text_new(out.data, out.size);
+	return format_ends(&ends);
+}
+
+struct text *endpoint_from(const char *protocol, uint64_t inode, const struct sockaddr_in6 *own,
+			   const struct sockaddr_in6 *peer)
+{
+	struct socket_ends ends = {.inode = inode, .own.v6 = *own, .peer.v6 = *peer};
+
+	snprintf(ends.protocol, sizeof(ends.protocol), "%s", protocol);
+	return format_ends(&ends);
 }
