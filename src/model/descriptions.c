@@ -131,8 +131,7 @@ static struct description *discover(struct model_context *context, int fd)
 }
 
 /* False if the fd is no longer that file. */
-static bool update_name(struct model_context *context, struct description *description,
-			const struct file *seen)
+static bool take_name(struct description *description, const struct file *seen)
 {
 	const struct file *known = description->file;
 
@@ -146,6 +145,14 @@ static bool update_name(struct model_context *context, struct description *descr
 		renamed->flags = (known->flags & ~FILE_DELETED) | (seen->flags & FILE_DELETED);
 		file_replace(&description->file, renamed);
 	}
+	return true;
+}
+
+static bool update_name(struct model_context *context, struct description *description,
+			const struct file *seen)
+{
+	if (!take_name(description, seen))
+		return false;
 	mark_name_true(context, description);
 	return true;
 }
@@ -194,7 +201,7 @@ void model_refresh_name(struct model_context *context, int fd)
 
 	if (description && model_name_in_doubt(context, description) &&
 	    describe(context, fd, false, &facts)) {
-		update_name(context, description, facts.file);
+		take_name(description, facts.file);
 		file_unref(facts.file);
 	}
 }

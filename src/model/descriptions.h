@@ -15,7 +15,7 @@ void model_verify(struct model_context *context);
 
 /* Whether the path has to be read again before it is used. */
 bool model_name_in_doubt(struct model_context *context, struct description *description);
-/* Asks now for a name that is in doubt, in place of at its next use. */
+/* Asks now for a name that is in doubt. It stays so, for a view that knows only of one change. */
 void model_refresh_name(struct model_context *context, int fd);
 /* Of a path's component: up to the next slash or the end. */
 uint32_t name_hash(const char *name);

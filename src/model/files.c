@@ -44,6 +44,17 @@ void description_unref(struct description *description)
 	free(description);
 }
 
+/* Takes over the reference. */
+static void fill_slot(struct description **slot, struct description *description)
+{
+	if (description)
+		description->fd_count++;
+	if (*slot)
+		(*slot)->fd_count--;
+	description_unref(*slot);
+	*slot = description;
+}
+
 static struct fd_table *table_copy(const struct fd_table *from)
 {
 	struct fd_table *table = NEW(struct fd_table);
@@ -53,7 +64,7 @@ static struct fd_table *table_copy(const struct fd_table *from)
 		return table;
 	GROW(table->slots, table->capacity, from->capacity);
 	for (size_t fd = 0; fd < from->capacity; fd++)
-		table->slots[fd] = description_ref(from->slots[fd]);
+		fill_slot(&table->slots[fd], description_ref(from->slots[fd]));
 	return table;
 }
 
@@ -102,7 +113,7 @@ void files_deinit(struct files *files)
 {
 	if (--files->table->references == 0) {
 		for (size_t fd = 0; fd < files->table->capacity; fd++)
-			description_unref(files->table->slots[fd]);
+			fill_slot(&files->table->slots[fd], NULL);
 		free(files->table->slots);
 		free(files->table);
 	}
@@ -124,17 +135,18 @@ struct description *files_get(const struct files *files, int fd)
 void files_set(struct files *files, int fd, struct description *description)
 {
 	struct fd_table *table = files->table;
-	struct description *old = files_get(files, fd);
 
 	if (fd == AT_FDCWD) {
+		description_unref(files->directories->cwd);
 		files->directories->cwd = description;
 	} else if (fd < 0) {
-		old = description;
-	} else if (old || description) {
+		description_unref(description);
+	} else if ((size_t)fd < table->capacity) {
+		fill_slot(&table->slots[fd], description);
+	} else if (description) {
 		GROW(table->slots, table->capacity, (size_t)fd + 1);
-		table->slots[fd] = description;
+		fill_slot(&table->slots[fd], description);
 	}
-	description_unref(old);
 }
 
 void files_forget(struct files *files, int fd)
@@ -152,7 +164,7 @@ void files_keep_only(struct files *files, const int *fds, size_t count)
 		if (next < count && (size_t)fds[next] == fd)
 			next++;
 		else
-			description_unref(TAKE(files->table->slots[fd]));
+			fill_slot(&files->table->slots[fd], NULL);
 	}
 }
 

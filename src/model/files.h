@@ -10,6 +10,7 @@
 
 struct description {
 	unsigned references;
+	unsigned fd_count; /* of all tables' fds that lead to it */
 	struct file *file;
 	int64_t offset;	      /* or NONE */
 	unsigned movers;      /* calls in flight that move the offset */

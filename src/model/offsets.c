@@ -48,6 +48,14 @@ static void begin_movement(struct model_context *context, struct model_call *cal
 			context->view->position(context->view, subject_of(call, side)->fd);
 }
 
+/* Such a copy reads and writes at one offset, and moves it once. */
+static bool copies_onto_itself(const struct model_call *call)
+{
+	return call->event.op == OP_COPY && call->movements[SOURCE].description &&
+	       call->movements[SOURCE].description == call->held[TARGET] &&
+	       call_given_offset(&call->event, ROLE_TARGET) == NONE;
+}
+
 void offsets_enter(struct model_context *context, struct model_call *call)
 {
 	const struct call_event *event = &call->event;
@@ -66,14 +74,14 @@ void offsets_enter(struct model_context *context, struct model_call *call)
 		if (given != NONE)
 			subject->offset = description && appends(event, description) ? NONE : given;
 		else if (description && description->seekable && !call->skipped &&
-			 (transfers(event) || event->op == OP_SEEK))
+			 (transfers(event) || event->op == OP_SEEK) && !copies_onto_itself(call))
 			begin_movement(context, call, side);
 	}
 }
 
-void model_learn_start(struct model_call *call, int64_t position)
+void model_learn_side(struct model_call *call, enum side side, int64_t position)
 {
-	struct movement *movement = &call->movements[SOURCE];
+	struct movement *movement = &call->movements[side];
 
 	if (movement->description && movement->before == NONE)
 		movement->before = MAX(position, (int64_t)NONE);
@@ -122,7 +130,7 @@ static int64_t transfer_start(struct model_context *context, struct model_call *
 
 	if (!shared && !movement->appends)
 		return movement->before;
-	if (!call->wants_offsets || (movement->appends && !bytes))
+	if (!call->wants_offsets)
 		return NONE;
 
 	int64_t after =
@@ -154,6 +162,8 @@ static void end_movement(struct model_context *context, struct model_call *call,
 	} else if (event->op == OP_SEEK) {
 		if (!event->error)
 			description->offset = subject->offset;
+	} else if (movement->appends && event->bytes <= 0) {
+		description->offset = movement->before;
 	} else {
 		subject->offset = transfer_start(context, call, side);
 		description->offset = subject->offset == NONE
@@ -166,9 +176,10 @@ void offsets_leave(struct model_context *context, struct model_call *call)
 {
 	if (call->event.op == OP_SEEK && !call->skipped)
 		call->event.source.offset = seek_result(&call->event);
-	for (enum side side = SOURCE; side <= TARGET; side++) {
+	for (enum side side = SOURCE; side <= TARGET; side++)
 		if (call->movements[side].description)
 			end_movement(context, call, side);
-		call->movements[side].description = NULL;
-	}
+	if (copies_onto_itself(call))
+		call->event.target.offset = call->event.source.offset;
+	call->movements[SOURCE].description = call->movements[TARGET].description = NULL;
 }

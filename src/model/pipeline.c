@@ -45,7 +45,7 @@ struct open_call *call_new(struct pipeline *pipeline, const struct call_event *e
 	call->actor =
 		(struct actor){actor->pid, actor->tid, text_ref(actor->comm), text_ref(actor->tag)};
 	call->selected = selected;
-	call->overlooked = 0;
+	call->overlooked = call->returned_at = 0;
 	call->owner = NULL;
 	call->interrupted = false;
 	return call;

@@ -19,12 +19,18 @@ struct pipeline {
 	struct model model;
 	struct emitter emitter;
 	uint32_t string_limit; /* -s */
-	/* Told of each call that has returned, whatever its source, before it is sent. May be NULL.
+	/* Told of each call that has returned, ring requests too, before it is sent. May be NULL.
 	 */
 	void (*ended)(struct pipeline *pipeline, struct open_call *call);
 
 	struct open_call *unannounced; /* calls in flight without a pending event, oldest first */
 	struct open_call *spare;
+};
+
+/* All zero for none. */
+struct inode_id {
+	uint64_t device, inode;
+	bool has_other_names;
 };
 
 struct open_call {
@@ -40,8 +46,10 @@ struct open_call {
 	/* For the source's own use. */
 	void *owner;
 	struct raw_call raw;
-	bool interrupted;	 /* the kernel will restart it or fail it with EINTR */
-	struct open_call *outer; /* among those that signal handlers have interrupted */
+	int64_t returned_at; /* of a recorded call that is on its way to a stop; else 0 */
+	struct inode_id moved, replaced; /* by a recorded rename or unlink, if it succeeds */
+	bool interrupted;		 /* the kernel will restart it or fail it with EINTR */
+	struct open_call *outer;	 /* among those that signal handlers have interrupted */
 
 	struct open_call *prev, *next; /* among unannounced calls; `prev` is NULL outside */
 };

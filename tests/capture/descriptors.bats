@@ -69,6 +69,7 @@ failed_writes() {
 	as_the_kernel_says -f random 1 150
 	as_the_kernel_says "-f --no-seccomp" random 2 100
 	as_the_kernel_says "-f -e trace=%read,%write" random 3 150
+	as_the_kernel_says "-f -e trace=%read,%write" random 101 400
 }
 
 @test "threads that race on one description get no wrong offset" {

@@ -51,7 +51,6 @@ struct sampler {
 	int64_t stop_time;   /* that time for each stop, lately */
 	int64_t stops_at_round;
 	size_t fault_rings;
-	void (*next_ended)(struct pipeline *pipeline, struct open_call *call);
 	struct waits waits;
 	struct buffer scratch;
 };
@@ -342,18 +341,10 @@ static void note_unmeasured(struct sampled_thread *thread, const struct call_eve
 		thread->several_unmeasured = true;
 }
 
-/* A call has returned, at a stop or in a record. */
-static void call_ended(struct pipeline *pipeline, struct open_call *call)
+static void call_ended(struct extension *extension, struct task *task, struct open_call *call,
+		       struct memory *memory UNUSED)
 {
-	struct tracer *tracer = container_of(pipeline, struct tracer, pipeline);
-	struct extension *extension = tracer->extensions[EXTENSION_ACCOUNT];
 	const struct call_event *event = &call->model.event;
-
-	sampler_of(extension)->next_ended(pipeline, call);
-	if (event->async != ASYNC_NONE || !call->owner)
-		return;
-
-	struct task *task = call->owner;
 	struct sampled_thread *thread = task->slots[EXTENSION_ACCOUNT];
 
 	if (!thread || !task_is_reported(task))
@@ -486,13 +477,12 @@ int account_init(struct tracer *tracer)
 	struct sampler *sampler = NEW(struct sampler);
 
 	sampler->tracer = tracer;
-	sampler->next_ended = tracer->pipeline.ended;
-	tracer->pipeline.ended = call_ended;
 	sampler->extension = (struct extension){
 		.stopped = stopped,
 		.attached = attached,
 		.spawned = spawned,
 		.executed = executed,
+		.call_ended = call_ended,
 		.call_returned = call_returned,
 		.detaching = detaching,
 		.exiting = last_look,

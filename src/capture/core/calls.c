@@ -2,6 +2,12 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
+
+/* A delay is long if it lasts this much, and so much more for each task that must be looked at. */
+#define LONG_DELAY MILLISECOND
+#define LONG_DELAY_PER_TASK (10 * MICROSECOND)
+
 /* A handler that leaves by longjmp strands its call; the oldest is given up on. */
 enum { MAX_SUSPENDED = 8 };
 
@@ -47,8 +53,11 @@ static void update_actor(struct open_call *call)
 void task_end_call(struct open_call *call, struct model_context *context, int64_t result,
 		   int64_t time)
 {
-	call_task(call)->call = NULL;
+	struct task *task = call_task(call);
+
+	task->call = NULL;
 	call_end(call, context, &context->view->memory, result, time);
+	EACH_EXTENSION(task->tracer, call_ended, task, call, &context->view->memory);
 	update_actor(call);
 }
 
@@ -141,4 +150,17 @@ void calls_abandon(struct task *task)
 		task->suspended = call->outer;
 		abandon_suspended(call);
 	}
+}
+
+void calls_discount_delay(struct tracer *tracer, int64_t since)
+{
+	int64_t now = clock_now();
+
+	if (now - since < LONG_DELAY + LONG_DELAY_PER_TASK * HASH_COUNT(tracer->tasks))
+		return;
+	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
+		if (task->call && task->in_syscall && call_stopped(&task->call->model.event) &&
+		    !(task->call->model.event.flags & CALL_INJECTED) &&
+		    waiter_has_stop(&tracer->loop.waiter, task->tid))
+			task->call->overlooked += now - MAX(since, task->call->began);
 }

@@ -29,3 +29,9 @@ bool call_take_up(struct task *task, const struct raw_call *raw);
 /* These report the call in flight, or each call of the task, as never having returned. */
 void call_abandon(struct task *task);
 void calls_abandon(struct task *task);
+
+/*
+ * The tracer has not looked for stops since then. A call's end is timed when its stop is seen, so
+ * that time is left out of those that have returned meanwhile: when within it is not known.
+ */
+void calls_discount_delay(struct tracer *tracer, int64_t since);

@@ -14,6 +14,7 @@
 
 #include "base/util.h"
 
+struct memory;
 struct open_call;
 struct space;
 struct task;
@@ -56,7 +57,13 @@ struct extension {
 	 */
 	void (*call_returning)(struct extension *extension, struct task *task,
 			       struct open_call *call, int64_t *result);
-	/* Its event is complete and about to be sent. Not called for a call that never returned. */
+	/*
+	 * A stopped or recorded call has returned. The task may have run on: `memory` holds what
+	 * the record has kept of its own.
+	 */
+	void (*call_ended)(struct extension *extension, struct task *task, struct open_call *call,
+			   struct memory *memory);
+	/* Only at a stop: its event is complete and about to be sent. Not if it never returned. */
 	void (*call_returned)(struct extension *extension, struct task *task,
 			      struct open_call *call);
 

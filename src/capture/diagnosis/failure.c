@@ -34,7 +34,6 @@ struct trouble {
 struct failure_watch {
 	struct extension extension;
 	struct tracer *tracer;
-	void (*next_ended)(struct pipeline *pipeline, struct open_call *call);
 	struct trouble *troubles;
 	unsigned port_looks; /* each goes through the fds of every process */
 	char *loader;	     /* as the latest program named it */
@@ -183,34 +182,46 @@ static bool writes_standard_error(const struct task *task, const struct open_cal
 	       call->model.held[0] == files_get(&task->files, STDERR_FILENO);
 }
 
-static void call_ended(struct pipeline *pipeline, struct open_call *call)
+/* A rename succeeds alike whether or not its target exists. NULL for another call. */
+static const struct text *rename_target(const struct open_call *call)
 {
-	struct tracer *tracer = container_of(pipeline, struct tracer, pipeline);
-	struct failure_watch *watch = watch_of(tracer->extensions[EXTENSION_FAILURE]);
 	const struct call_event *event = &call->model.event;
-	struct task *task = call->owner;
 
-	watch->next_ended(pipeline, call);
-	if (event->async != ASYNC_NONE || !task || !call->selected || !tracer_is_recording(tracer))
-		return;
-	if (event->error && !(event->flags & CALL_INJECTED))
-		note_error(watch, task, event, call->began + event->dur);
-	else if (tracer->options->string_limit && writes_standard_error(task, call))
-		last_words_add(&trouble_of(watch, task)->words, task, event);
+	return call->selected && event->row->action == DOES_RENAME && event->target.file
+		       ? event->target.file->path
+		       : NULL;
 }
 
-/* A rename succeeds alike whether or not its target exists. */
+static void send_was_there(const struct task *task, const struct text *path, int64_t time)
+{
+	send_fact(task, &(struct fact){.kind = FACT_WAS_THERE, .path = path->data}, time);
+}
+
 static void call_entered(struct extension *extension UNUSED, struct task *task,
 			 struct open_call *call)
 {
-	const struct file *target = call->model.event.target.file;
+	const struct text *target = rename_target(call);
 	struct stat status;
 
-	if (call->selected && call->model.event.row->action == DOES_RENAME && target &&
-	    target->path && !task->tracer->serves_fuse && lstat(target->path->data, &status) == 0 &&
+	if (target && !task->tracer->serves_fuse && lstat(target->data, &status) == 0 &&
 	    shares_our_files(task))
-		send_fact(task, &(struct fact){.kind = FACT_WAS_THERE, .path = target->path->data},
-			  task->tracer->now);
+		send_was_there(task, target, task->tracer->now);
+}
+
+static void call_ended(struct extension *extension, struct task *task, struct open_call *call,
+		       struct memory *memory)
+{
+	struct failure_watch *watch = watch_of(extension);
+	const struct call_event *event = &call->model.event;
+
+	if (!call->selected || !tracer_is_recording(task->tracer))
+		return;
+	if (rename_target(call) && !call_stopped(event) && call->replaced.inode)
+		send_was_there(task, rename_target(call), call->began + event->dur);
+	if (event->error && !(event->flags & CALL_INJECTED))
+		note_error(watch, task, event, call->began + event->dur);
+	else if (task->tracer->options->string_limit && writes_standard_error(task, call))
+		last_words_add(&trouble_of(watch, task)->words, memory, event);
 }
 
 /* The kernel maps the loader without a call. */
@@ -310,12 +321,11 @@ int failure_init(struct tracer *tracer)
 	struct failure_watch *watch = NEW(struct failure_watch);
 
 	watch->tracer = tracer;
-	watch->next_ended = tracer->pipeline.ended;
-	tracer->pipeline.ended = call_ended;
 	watch->extension = (struct extension){
 		.stopped = stopped,
 		.executed = executed,
 		.call_entered = call_entered,
+		.call_ended = call_ended,
 		.exiting = exiting,
 		.finish = finish,
 		.free = free_watch,

@@ -54,7 +54,7 @@ static bool peek(struct lane_reader *reader, uint64_t horizon)
 	size_t least = head->kind == RECORD_ENTRY ? sizeof(struct entry_record)
 						  : sizeof(struct exit_record);
 
-	if (waiting > RING_SIZE || (head->kind != RECORD_ENTRY && head->kind != RECORD_EXIT) ||
+	if (waiting > RING_SIZE || head->kind < RECORD_ENTRY || head->kind > RECORD_RETURN ||
 	    head->size < least || head->size > MIN(waiting, (uint64_t)CALL_ROOM) ||
 	    head->size % 8) {
 		report_damage(reader);
@@ -63,7 +63,7 @@ static bool peek(struct lane_reader *reader, uint64_t horizon)
 	return head->cycles <= horizon;
 }
 
-static void take_entry(const struct recorder *recorder, struct lane_reader *reader,
+static void take_entry(const struct drain *drain, struct lane_reader *reader,
 		       struct model_context *context, const struct entry_record *record,
 		       int64_t time)
 {
@@ -72,7 +72,7 @@ static void take_entry(const struct recorder *recorder, struct lane_reader *read
 	uint32_t stack = record->stack - 1;
 
 	memcpy(raw.args, record->args, sizeof(raw.args));
-	if (task->call || !plans_cover(recorder, &raw)) {
+	if (task->call || !plans_cover(drain->recorder, &raw)) {
 		report_damage(reader);
 		return;
 	}
@@ -86,35 +86,43 @@ static void take_entry(const struct recorder *recorder, struct lane_reader *read
 	call->model.event.flags |= CALL_NO_STOP;
 	if (stack < reader->share->stack_count)
 		call->stack = stack_ref(reader->share->stacks[stack]);
+	if (call->model.event.row->properties & (PROPERTY_REMOVES | PROPERTY_RENAMES)) {
+		call->moved = record_view_inode(&drain->view, CHUNK_STATX);
+		call->replaced = record_view_inode(&drain->view, CHUNK_SECOND_STATX);
+	}
 	task_begin_call(call, context, time);
 }
 
 static void refresh_name(void *context, struct share_names *names, int fd)
 {
-	struct record_view *view = context;
+	struct drain *drain = context;
+	struct record_view *view = &drain->view;
 
 	view->share = container_of(names, struct share, names);
 	view->task = share_task(view->share);
-	if (view->task)
-		model_refresh_name(&(struct model_context){&view->task->tracer->pipeline.model,
-							   &view->task->files, &view->view},
-				   fd);
+	if (!view->task)
+		return;
+	model_refresh_name(&(struct model_context){&view->task->tracer->pipeline.model,
+						   &view->task->files, &view->view},
+			   fd);
+	name_index_note(&drain->recorder->names, names, fd);
 }
 
-/* The descriptions that lose their name must learn it now, in the order of the records. */
-static void spread_removal(struct drain *drain, const struct file *file)
+/* The descriptions whose name changes must learn it now, in the order of the records. */
+static void spread_names(struct drain *drain, const struct open_call *call)
 {
 	struct recorder *recorder = drain->recorder;
 	const struct model *model = &recorder->tracer->pipeline.model;
+	const struct file *files[] = {call->model.event.source.file, call->model.event.target.file};
+	uint64_t changes = 0;
 
-	if (!file || !file->path)
-		return;
-	drain->view.removed = file->path;
-	fd_states_visit_name(recorder, name_hash(basename(file->path->data)), refresh_name,
-			     &drain->view);
-	drain->view.removed = NULL;
-	if (recorder->name_clock + 1 == model->name_clock)
-		recorder->name_clock++;
+	drain->view.renaming = call;
+	for (; changes < ARRAY_SIZE(files) && files[changes] && files[changes]->path; changes++)
+		fd_states_visit_name(recorder, name_hash(basename(files[changes]->path->data)),
+				     refresh_name, drain);
+	drain->view.renaming = NULL;
+	if (recorder->name_clock + changes == model->name_clock)
+		recorder->name_clock += changes;
 }
 
 /* Another process may have made the model lose it, which the recorder cannot notice. */
@@ -132,7 +140,7 @@ static void ask_for_lost_offsets(const struct share *share, struct open_call *ca
 }
 
 static void take_exit(struct drain *drain, struct task *task, struct model_context *context,
-		      const struct exit_record *record, int64_t time)
+		      const struct exit_record *record, enum record_kind kind, int64_t time)
 {
 	struct recorder *recorder = drain->recorder;
 	struct share *share = drain->view.share;
@@ -143,10 +151,16 @@ static void take_exit(struct drain *drain, struct task *task, struct model_conte
 
 	struct call_event *event = &call->model.event;
 
+	for (enum side side = SOURCE; side <= TARGET; side++) {
+		model_learn_side(&call->model, side, record->before[side]);
+		drain->view.positions[side] = record->after[side];
+	}
+	if (kind == RECORD_RETURN) {
+		call->returned_at = time;
+		return;
+	}
 	drain->view.ending = event;
-	drain->view.position = record->position_after;
 	event->disk_read = MAX(record->disk_read, (int64_t)NONE);
-	model_learn_start(&call->model, record->position_before);
 	task_end_call(call, context, record->result, time);
 	if (event->result) {
 		fd_states_learn_device(recorder, files_get(&task->files, (int)event->ret));
@@ -157,11 +171,12 @@ static void take_exit(struct drain *drain, struct task *task, struct model_conte
 	}
 	drain->view.ending = NULL;
 	ask_for_lost_offsets(share, call);
-	if (!event->error && event->row->properties & PROPERTY_REMOVES) {
+	if (!event->error && event->row->properties & (PROPERTY_REMOVES | PROPERTY_RENAMES)) {
 		/* A link may take the place of a directory. */
-		if (event->row->action == DOES_RMDIR || event->args[2].value & AT_REMOVEDIR)
+		if (event->row->action == DOES_RMDIR ||
+		    (event->row->action == DOES_UNLINK && event->args[2].value & AT_REMOVEDIR))
 			fd_states_doubt_ways(recorder);
-		spread_removal(drain, event->source.file);
+		spread_names(drain, call);
 	}
 	call_emit(call);
 }
@@ -193,10 +208,10 @@ static void take_record(struct drain *drain, struct lane_reader *reader)
 	reader->used_at = drain->end_time;
 	drain->view.view.now = tracer_wall_time(task->tracer, time);
 	if (head->kind == RECORD_ENTRY)
-		take_entry(drain->recorder, reader, &context, (const struct entry_record *)record,
-			   time);
+		take_entry(drain, reader, &context, (const struct entry_record *)record, time);
 	else
-		take_exit(drain, task, &context, (const struct exit_record *)record, time);
+		take_exit(drain, task, &context, (const struct exit_record *)record, head->kind,
+			  time);
 
 	uint64_t before = reader->tail;
 
@@ -249,6 +264,12 @@ uint64_t drain(struct recorder *recorder)
 
 void drain_check_empty(struct lane_reader *reader)
 {
+	struct open_call *call = reader->task->call;
+
+	if (call && call->returned_at) {
+		call->overlooked += reader->task->tracer->now - call->returned_at;
+		call->returned_at = 0;
+	}
 	if (!reader->damaged && reader->lane->head != reader->tail)
 		report_damage(reader);
 	if (reader->may_lose_more)

@@ -6,7 +6,9 @@
 #include "capture/recorder/fd_states.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "model/effects.h"
 
@@ -18,7 +20,10 @@ static enum fd_state state_for(struct model_context *context, struct description
 		return FD_UNKNOWN;
 	if (!description->seekable)
 		return FD_PLAIN;
-	if (description->unseen_moves || (description->offset < 0 && !description->appends))
+	/* Each fd has its own count of movers, so with two of them an overlap would go unnoticed.
+	 */
+	if (description->unseen_moves || description->fd_count > 1 ||
+	    (description->offset < 0 && !description->appends))
 		return FD_POSITION;
 	return description->appends ? FD_APPENDS : FD_FOLLOWED;
 }
@@ -57,6 +62,7 @@ static void set_entry(struct recorder *recorder, struct share *share, struct mod
 		return;
 	entry->has_name = description && description_has_name(description);
 	entry->reads_data = description && reads_data(recorder, description->file);
+	entry->is_error_stream = description == files_get(context->files, STDERR_FILENO);
 	name_index_note(&recorder->names, &share->names, fd);
 	if (entry->has_name)
 		entry->name_expires =
@@ -192,7 +198,8 @@ static void update_own(struct recorder *recorder, struct share *share, struct ta
 	struct model_context context = task_context(task);
 
 	share->region->name_lifetime = coarse_duration(recorder, NAME_LIFETIME) + 1;
-	if (effect_of(event->row) == EFFECT_CLOSE_RANGE)
+	if (effect_of(event->row) == EFFECT_CLOSE_RANGE ||
+	    (event->row->action == DOES_FORK && !(task->clone.flags & CLONE_FILES)))
 		fd_states_review(share);
 	/* This looks at the working directory again, if that is due. */
 	model_find(&context, AT_FDCWD);
@@ -204,14 +211,6 @@ static void update_own(struct recorder *recorder, struct share *share, struct ta
 		set_entry(recorder, share, &context, event->inner_fds[i].fd);
 	if (event->result)
 		set_entry(recorder, share, &context, (int)event->ret);
-}
-
-/* The model then loses the offset, for each fd of that description in any process. */
-static bool copies_onto_itself(const struct task *task, const struct call_event *event)
-{
-	return event->op == OP_COPY && event->source.fd >= 0 && event->target.fd >= 0 &&
-	       files_get(&task->files, event->source.fd) ==
-		       files_get(&task->files, event->target.fd);
 }
 
 void fd_states_after_call(struct recorder *recorder, struct task *task,
@@ -226,8 +225,7 @@ void fd_states_after_call(struct recorder *recorder, struct task *task,
 		update_own(recorder, space->share, task, event);
 	if (effect == EFFECT_OPEN)
 		fd_states_learn_device(recorder, source);
-	if (source && source->seekable &&
-	    (effect == EFFECT_FCNTL || copies_onto_itself(task, event)))
+	if (source && source->seekable && effect == EFFECT_FCNTL)
 		review_holders(recorder, source);
 	if (effect == EFFECT_STEAL ||
 	    (effect == EFFECT_CHDIR && task->files.directories->references > 1) ||

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 
 #include "event/arguments.h"
+#include "event/constants.h"
+#include "event/failure_facts.h"
 #include "event/layout.h"
 #include "model/clones.h"
 #include "model/effects.h"
@@ -66,7 +68,7 @@ static bool result_can_prove(const struct call *row, enum step_kind kind)
 	       count_kind(row, ARG_PATH) + count_kind(row, ARG_STRING) == 1 &&
 	       (row->action == DOES_OPEN || row->action == DOES_CHDIR ||
 		row->action == DOES_CHMOD ||
-		row->properties & (PROPERTY_EXAMINES | PROPERTY_CREATES | PROPERTY_REMOVES));
+		row->properties & (PROPERTY_EXAMINES | PROPERTY_CREATES));
 }
 
 static bool add_steps(struct call_plan *plan, const struct call_event *call)
@@ -97,6 +99,8 @@ static bool add_steps(struct call_plan *plan, const struct call_event *call)
 				layout_by_id(arg->detail)->sizes[ARCH_NATIVE] * MAX(arg->count, 1);
 		if (arg->kind == ARG_PATH || arg->kind == ARG_ARRAY)
 			plan->path = (uint8_t)i;
+		if (arg->kind == ARG_FD && arg->role != ROLE_NONE)
+			plan->moved[arg->role == ROLE_TARGET] = (uint8_t)i;
 		step++;
 	}
 	return true;
@@ -110,14 +114,15 @@ static uint32_t flags_for(const struct call_event *call, bool wants_endpoints)
 	uint32_t flags = PLAN_RECORDS | (op == OP_WRITE ? PLAN_SENDS : 0) |
 			 (op == OP_WAIT || op == OP_NET ? 0 : PLAN_MAY_FETCH);
 	/* A socket's addresses can be looked up only while its fd is open. */
-	bool needs_look = wants_endpoints && op == OP_NET;
+	uint32_t look = wants_endpoints && op == OP_NET ? PLAN_NEEDS_ADDRESSES : 0;
 
 	if (row->classes & (CLASS_CONTROL | CLASS_PROCESS | CLASS_ASYNC))
 		return 0;
-	if (call_is_clone(call)) /* its size is its source's at that moment */
-		return 0;
+	/* A clone's size is its source's at that moment. Most file systems refuse it. */
+	if (call_is_clone(call))
+		return call_variant(call)->arg.kind == ARG_FD ? flags | PLAN_STOPS_ON_SUCCESS : 0;
 	if (op == OP_COPY)
-		return flags | PLAN_COPIES;
+		return flags | PLAN_COPIES | PLAN_MOVES;
 	switch (effect_of_use(call)) {
 	case EFFECT_NONE:
 	case EFFECT_SEND:
@@ -125,15 +130,15 @@ static uint32_t flags_for(const struct call_event *call, bool wants_endpoints)
 		return flags | (row->action == DOES_MAP ? PLAN_MAPS : 0);
 	case EFFECT_OPEN:
 		if (op != OP_OPEN)
-			return needs_look || count_kind(row, ARG_PATH) ? 0 : flags | PLAN_MAKES_FD;
+			return count_kind(row, ARG_PATH) ? 0 : flags | look | PLAN_MAKES_FD;
 		/* The recorder finds the open flags only in a register, not in openat2's struct. */
 		if (row->action != DOES_OPEN || count_kind(row, ARG_STRUCT))
 			return 0;
 		return flags | PLAN_OPENS | (call_arg_index(row, "flags") < 0 ? PLAN_CREATS : 0);
 	case EFFECT_PAIR:
-		return needs_look ? 0 : flags | PLAN_MAKES_PAIR;
+		return look ? 0 : flags | PLAN_MAKES_PAIR;
 	case EFFECT_ENDPOINT:
-		return needs_look ? 0 : flags;
+		return look && row->action != DOES_CONNECT ? 0 : flags | look;
 	case EFFECT_DUP:
 		return flags | PLAN_DUPS;
 	case EFFECT_FCNTL:
@@ -143,7 +148,7 @@ static uint32_t flags_for(const struct call_event *call, bool wants_endpoints)
 	case EFFECT_MOVE:
 		return op == OP_SEEK ? flags : flags | PLAN_MOVES;
 	case EFFECT_NAME:
-		return row->properties & PROPERTY_REMOVES ? flags : 0;
+		return flags | (row->properties & PROPERTY_RENAMES ? PLAN_RENAMES : PLAN_REMOVES);
 	case EFFECT_CHDIR:
 		return flags | PLAN_CHANGES_DIRECTORY;
 	default:
@@ -180,6 +185,9 @@ static void make_plan(struct call_plan *plan, const struct tracer *tracer, const
 		bar_mappings(plan, tracer);
 	if (tracer->options->stacks && selected)
 		plan->flags |= PLAN_STACK;
+	if (row->action == DOES_WRITE && selected && tracer->extensions[EXTENSION_FAILURE] &&
+	    tracer->options->string_limit)
+		plan->kept_words = LAST_WORDS_SIZE;
 }
 
 /* The argument that decides what another one is, such as ioctl's request. */
@@ -211,6 +219,7 @@ void plans_learn(struct recorder *recorder, const struct raw_call *call)
 		.command = selector == NO_ARG ? 0 : (uint32_t)call->args[selector],
 		.next = table->latest[call->number],
 		.selector = selector,
+		.moved = {NO_ARG, NO_ARG},
 	};
 	make_plan(plan, recorder->tracer, row, call->args);
 	table->latest[call->number] = recorder->last_plan;

@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/sysmacros.h>
 
 #include "base/cursor.h"
 #include "model/effects.h"
+#include "tracee/endpoint.h"
 #include "tracee/fd_facts.h"
 
 static struct record_view *record_view_of(struct view *view)
@@ -43,6 +45,8 @@ static bool find_exit(const struct lane_reader *reader, struct cursor *chunks)
 	if (reader->head == at && __atomic_load_n(&reader->lane->head, __ATOMIC_ACQUIRE) == at)
 		return false;
 	memcpy(&head, record, sizeof(head));
+	if (head.kind == RECORD_RETURN)
+		return false;
 	/* The drain reports damage when it gets there. */
 	if (head.size < sizeof(struct exit_record) || head.size > CALL_ROOM)
 		head.size = sizeof(struct exit_record);
@@ -90,18 +94,36 @@ static size_t read_memory(struct memory *memory, uint64_t address, void *into, s
 	return MAX(got, late);
 }
 
+/* False unless the record has that chunk, of that size. */
+static bool copy_fact(const struct record_view *view, uint64_t chunk, void *into, size_t size)
+{
+	struct bytes stored = find_bytes(view->chunks, chunk);
+
+	if (stored.size == size)
+		memcpy(into, stored.data, size);
+	return stored.size == size;
+}
+
+struct inode_id record_view_inode(const struct record_view *view, uint64_t chunk)
+{
+	struct statx status;
+
+	if (!copy_fact(view, chunk, &status, sizeof(status)))
+		return (struct inode_id){0};
+	return (struct inode_id){makedev(status.stx_dev_major, status.stx_dev_minor),
+				 status.stx_ino, status.stx_nlink > 1 && !S_ISDIR(status.stx_mode)};
+}
+
 /* The recorder leaves out the link of a socket or pipe, and one that an open's name tells. */
 static bool describe_new(struct record_view *view, uint64_t chunk, struct fd_facts *facts)
 {
-	struct bytes stored = find_bytes(view->chunks, chunk);
 	struct bytes link = find_bytes(view->chunks, CHUNK_LINK);
 	const struct file *named = view->ending->source.file;
 	struct statx status;
 	char made[40] = "";
 
-	if (stored.size != sizeof(status))
+	if (!copy_fact(view, chunk, &status, sizeof(status)))
 		return false;
-	memcpy(&status, stored.data, sizeof(status));
 	if (!link.data && view->ending->op != OP_OPEN)
 		snprintf(made, sizeof(made), "%s:[%" PRIu64 "]",
 			 S_ISSOCK(status.stx_mode) ? "socket" : "pipe", (uint64_t)status.stx_ino);
@@ -128,24 +150,79 @@ static uint64_t chunk_for(const struct call_event *event, int fd)
 	}
 }
 
-/*
- * A second look at a known fd, because the record has unlinked a name. /proc shows a
- * later moment than the record's, so any other doubt waits for the fd's next stop.
- */
-static bool describe_removed(struct record_view *view, int fd, const struct file *known,
+static struct fd_entry *entry_of(const struct record_view *view, int fd)
+{
+	if (fd == AT_FDCWD)
+		return &view->share->region->cwd;
+	return fd >= 0 && fd < FD_STATES ? &view->share->region->fds[fd] : NULL;
+}
+
+static void stop_next_use(const struct record_view *view, int fd)
+{
+	if (entry_of(view, fd))
+		entry_of(view, fd)->state = FD_UNKNOWN;
+}
+
+static bool ends_alike(const struct file *a, const struct file *b)
+{
+	return a && b && a->path && b->path &&
+	       strcmp(basename(a->path->data), basename(b->path->data)) == 0;
+}
+
+static bool is_inode(const struct file *file, struct inode_id id)
+{
+	return file->inode == id.inode && file->device == id.device;
+}
+
+/* The recorder takes only renames within a directory, of files that have one name. */
+static bool describe_renamed(const struct record_view *view, int fd, const struct file *known,
 			     struct fd_facts *facts)
 {
-	struct fd_facts live = {0};
+	const struct open_call *call = view->renaming;
+	const struct file *from = call->model.event.source.file;
+	const struct file *to = call->model.event.target.file;
 
-	if (!view->removed || !known->path ||
-	    strcmp(basename(view->removed->data), basename(known->path->data)) != 0)
+	if (known->flags & FILE_DELETED || !from || !to || !to->path)
 		return false;
-	*facts = (struct fd_facts){file_copy(known), NONE};
-	if (text_equal(view->removed, known->path)) {
+	if (is_inode(known, call->moved) && ends_alike(known, from)) {
+		const char *path = known->path->data;
+		AUTO_FREE char *renamed = xasprintf("%.*s%s", (int)(basename(path) - path), path,
+						    basename(to->path->data));
+
+		*facts = (struct fd_facts){file_copy(known), NONE};
+		text_replace(&facts->file->path, text_from(renamed));
+		return true;
+	}
+	if (is_inode(known, call->moved))
+		return false;
+	if (is_inode(known, call->replaced) && ends_alike(known, to)) {
+		*facts = (struct fd_facts){file_copy(known), NONE};
 		facts->file->flags |= FILE_DELETED;
 		return true;
 	}
-	/* The name that was unlinked may have led to this file through a symbolic link. */
+	/* It was opened meanwhile, or its file system has given it another inode number. */
+	if (text_equal(known->path, from->path) || text_equal(known->path, to->path))
+		stop_next_use(view, fd);
+	return false;
+}
+
+static bool describe_removed(struct record_view *view, int fd, const struct file *known,
+			     struct fd_facts *facts)
+{
+	const struct open_call *call = view->renaming;
+	const struct file *removed = call->model.event.source.file;
+	bool is_same = is_inode(known, call->moved);
+	struct fd_facts live = {0};
+
+	if (known->flags & FILE_DELETED || !ends_alike(known, removed) ||
+	    (!is_same && !text_equal(removed->path, known->path)))
+		return false;
+	*facts = (struct fd_facts){file_copy(known), NONE};
+	if (!call->moved.has_other_names || text_equal(removed->path, known->path)) {
+		facts->file->flags |= FILE_DELETED;
+		return true;
+	}
+	/* Either this name was unlinked through a symbolic link, or a hard link that ends alike. */
 	if (fd_facts_read(&live, &view->task->tracer->mounts, view->task->tid, fd) &&
 	    live.file->device == known->device && live.file->inode == known->inode &&
 	    text_equal(live.file->path, known->path))
@@ -154,13 +231,10 @@ static bool describe_removed(struct record_view *view, int fd, const struct file
 	return true;
 }
 
-static struct fd_entry *entry_of(const struct record_view *view, int fd)
-{
-	if (fd == AT_FDCWD)
-		return &view->share->region->cwd;
-	return fd >= 0 && fd < FD_STATES ? &view->share->region->fds[fd] : NULL;
-}
-
+/*
+ * A second look at a known fd can tell only what this record has done to its name. /proc shows a
+ * later moment than the record's, so any other doubt waits for the fd's next stop.
+ */
 static bool describe(struct view *base, int fd, bool with_flags UNUSED, struct fd_facts *facts)
 {
 	struct record_view *view = record_view_of(base);
@@ -169,29 +243,38 @@ static bool describe(struct view *base, int fd, bool with_flags UNUSED, struct f
 
 	if (chunk)
 		return describe_new(view, chunk, facts);
-	if (known)
-		return describe_removed(view, fd, known->file, facts);
-	if (entry_of(view, fd))
-		entry_of(view, fd)->state = FD_UNKNOWN;
-	return false;
+	if (!known)
+		stop_next_use(view, fd);
+	if (!known || !view->renaming)
+		return false;
+	return view->renaming->model.event.row->action == DOES_RENAME
+		       ? describe_renamed(view, fd, known->file, facts)
+		       : describe_removed(view, fd, known->file, facts);
 }
 
-/* The offset before a call comes with its exit record too: see model_learn_start(). */
-static int64_t position_of(struct view *base, int fd UNUSED)
+/* The offset before a call comes with its exit record too: see model_learn_side(). */
+static int64_t position_of(struct view *base, int fd)
 {
 	const struct record_view *view = record_view_of(base);
 
-	return view->ending ? MAX(view->position, (int64_t)NONE) : NONE;
+	if (!view->ending)
+		return NONE;
+	return MAX(view->positions[fd == view->ending->source.fd ? SOURCE : TARGET], (int64_t)NONE);
+}
+
+static struct text *endpoint_of(struct view *base, int fd, uint64_t inode)
+{
+	const struct record_view *view = record_view_of(base);
+	struct view *live = &view->task->view;
+	struct socket_facts facts;
+
+	if (!view->ending || !copy_fact(view, CHUNK_SOCKET, &facts, sizeof(facts)))
+		return live->endpoint(live, fd, inode);
+	facts.protocol[sizeof(facts.protocol) - 1] = '\0';
+	return endpoint_from(facts.protocol, inode, &facts.own, &facts.peer);
 }
 
 /* The rest do not change from moment to moment, so the task's own view serves. */
-static struct text *endpoint_of(struct view *base, int fd, uint64_t inode)
-{
-	struct view *live = &record_view_of(base)->task->view;
-
-	return live->endpoint(live, fd, inode);
-}
-
 static struct text *fstype_of(struct view *base, uint64_t device)
 {
 	struct view *live = &record_view_of(base)->task->view;

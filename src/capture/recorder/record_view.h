@@ -9,11 +9,13 @@ struct record_view {
 	struct task *task;
 	struct share *share;
 	struct cursor chunks;
-	const struct lane_reader *late; /* if this is an entry record that lacks inputs */
-	int64_t position;
-	const struct call_event *ending; /* the call, if this is its exit record */
-	const struct text *removed;	 /* the path that the record has unlinked */
+	const struct lane_reader *late;	  /* if this is an entry record that lacks inputs */
+	int64_t positions[2];		  /* of the source and the target, after the call */
+	const struct call_event *ending;  /* the call, if this is its exit record */
+	const struct open_call *renaming; /* the unlink or rename whose news is being spread */
 };
 
 /* Fills in the functions. The caller sets the rest for each record. */
 void record_view_init(struct record_view *view);
+/* The inode in one of the record's statx chunks, if it has that. */
+struct inode_id record_view_inode(const struct record_view *view, uint64_t chunk);

@@ -13,6 +13,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <asm/errno.h>
 
@@ -321,4 +322,41 @@ bool put_outputs(struct record_writer *writer, const struct call_plan *plan)
 			return false;
 	}
 	return true;
+}
+
+/* `start` is how many of the call's bytes come before these. */
+static void put_part_of_words(struct record_writer *writer, uint64_t address, uint64_t size,
+			      uint64_t start)
+{
+	const struct call_plan *plan = (const struct call_plan *)writer->lane->plan;
+	uint64_t total = (uint64_t)writer->lane->result;
+	uint64_t from = total - LESSER(total, plan->kept_words);
+	uint64_t skipped = from - LESSER(from, start);
+
+	size = LESSER(size, total - start);
+	if (skipped < size)
+		put_bytes(writer, address + skipped, size - skipped);
+}
+
+void put_words(struct record_writer *writer, const struct call_plan *plan)
+{
+	const struct lane *lane = writer->lane;
+	const struct fd_entry *entry = entry_of(lane->args[0]);
+	const struct iovec *vector = (const struct iovec *)lane->args[1];
+	uint64_t start = 0;
+
+	if (!entry || !(entry->is_error_stream || (int)lane->args[0] == STDERR_FILENO))
+		return;
+	writer->proven = entry->reads_data && lane->result > 0;
+	if (plan->steps[1].kind == STEP_DATA) {
+		if ((uint64_t)lane->result > REGION->string_limit)
+			put_part_of_words(writer, lane->args[1], lane->args[2], 0);
+		return;
+	}
+	if (!put_bytes(writer, lane->args[1], lane->args[2] * sizeof(*vector)))
+		return;
+	for (uint64_t i = 0; i < lane->args[2] && start < (uint64_t)lane->result; i++) {
+		put_part_of_words(writer, (uint64_t)vector[i].iov_base, vector[i].iov_len, start);
+		start += vector[i].iov_len;
+	}
 }

@@ -9,3 +9,5 @@ bool put_inputs(struct record_writer *writer, const struct call_plan *plan);
 bool put_late_inputs(struct record_writer *writer, const struct call_plan *plan);
 /* After a call that has succeeded. */
 bool put_outputs(struct record_writer *writer, const struct call_plan *plan);
+/* After a write that has succeeded: its end, if it went to standard error and can be read. */
+void put_words(struct record_writer *writer, const struct call_plan *plan);

@@ -2,8 +2,12 @@
 
 #include <fcntl.h>
 #include <linux/limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <unistd.h>
+
+#include <asm/errno.h>
 
 #include "base/kernel.h"
 #include "tracee/statx_mask.h"
@@ -178,6 +182,94 @@ static bool put_made(struct record_writer *writer, long fd, uint64_t chunk)
 	return true;
 }
 
+static bool is_inet(const struct sockaddr_in6 *address)
+{
+	return address->sin6_family == AF_INET || address->sin6_family == AF_INET6;
+}
+
+/* The peer of a Unix socket is known only to sock_diag, which takes an fd to ask. */
+bool put_addresses(struct record_writer *writer, long fd, bool has_peer)
+{
+	struct socket_facts *facts = (struct socket_facts *)chunk_data(writer);
+	socklen_t size = sizeof(facts->own);
+
+	for (size_t at = 0; at < sizeof(*facts); at += sizeof(loose_word))
+		*(volatile loose_word *)((char *)facts + at) = 0;
+	if (own_call(fd, (long)"system.sockprotoname", (long)facts->protocol,
+		     sizeof(facts->protocol) - 1, 0, SYS_fgetxattr) < 0)
+		return false;
+	if (own_call(fd, (long)&facts->own, (long)&size, 0, 0, SYS_getsockname) < 0 ||
+	    !is_inet(&facts->own))
+		facts->own.sin6_family = AF_UNSPEC;
+	/* Unlike getpeername, this answers while a connect is in progress. */
+	if (has_peer && (!is_inet(&facts->own) || !facts->own.sin6_port ||
+			 own_call(fd, SOL_SOCKET, SO_PEERNAME, (long)&facts->peer, (long)&size,
+				  SYS_getsockopt) < 0))
+		return false;
+	end_chunk(writer, CHUNK_SOCKET, sizeof(*facts));
+	return true;
+}
+
+/* NULL on failure, with the error in *error. */
+static const struct statx *put_named(struct record_writer *writer, long dirfd, const char *name,
+				     uint64_t chunk, long *error)
+{
+	const struct statx *status = (const struct statx *)chunk_data(writer);
+
+	*error = own_call(dirfd, (long)name,
+			  AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC,
+			  STATX_TYPE | STATX_NLINK | STATX_INO, (long)status, SYS_statx);
+	if (*error)
+		return NULL;
+	end_chunk(writer, chunk, sizeof(*status));
+	return status;
+}
+
+/* True if it is the only name of a file that is no directory, or is a target that is free. */
+static bool put_sole_name(struct record_writer *writer, long dirfd, const char *name,
+			  uint64_t chunk)
+{
+	long error;
+	const struct statx *status = put_named(writer, dirfd, name, chunk, &error);
+
+	return status ? !S_ISDIR(status->stx_mode) && status->stx_nlink == 1
+		      : error == -ENOENT && chunk == CHUNK_SECOND_STATX;
+}
+
+/* A name with a slash may lead through a symbolic link, to an open file that has another path. */
+void put_removed(struct record_writer *writer, const struct call_plan *plan)
+{
+	const uint64_t *args = writer->lane->args;
+	const char *name = (const char *)args[plan->path];
+	long error;
+
+	if (name && directory_size(name))
+		put_named(writer, plan->path ? (int)args[0] : AT_FDCWD, name, CHUNK_STATX, &error);
+}
+
+/*
+ * The tracer has to work out what the open files are called afterwards. It can if their inodes
+ * tell which they are, and only the last component of their paths changes.
+ */
+bool put_renamed(struct record_writer *writer, const struct call_plan *plan)
+{
+	const uint64_t *args = writer->lane->args;
+	bool has_dirfds = plan->path > 1;
+	int dirfd = has_dirfds ? (int)args[0] : AT_FDCWD;
+	const char *from = (const char *)args[has_dirfds];
+	const char *to = (const char *)args[plan->path];
+
+	if (!from || !to || (has_dirfds && (int)args[2] != dirfd) ||
+	    (writer->lane->number == SYS_renameat2 && (uint32_t)args[4] & ~RENAME_NOREPLACE))
+		return false;
+
+	uint64_t size = directory_size(from);
+
+	return size == directory_size(to) && same_bytes(from, to, size) &&
+	       put_sole_name(writer, dirfd, from, CHUNK_STATX) &&
+	       put_sole_name(writer, dirfd, to, CHUNK_SECOND_STATX);
+}
+
 static bool put_directory(struct record_writer *writer)
 {
 	if (!put_status(writer, AT_FDCWD, CHUNK_STATX))
@@ -201,6 +293,8 @@ static void copy_entry(uint64_t from, uint64_t to)
 		return;
 	if (entry->state != FD_PLAIN)
 		fd_entry_raise(entry, FD_POSITION);
+	if ((int)from == STDERR_FILENO || (int)to == STDERR_FILENO)
+		entry->is_error_stream = true;
 	set_entry(to, *entry);
 }
 
@@ -211,7 +305,9 @@ bool put_new_fds(struct record_writer *writer, const struct call_plan *plan)
 	if (plan->flags & PLAN_OPENS)
 		return put_opened(writer, plan);
 	if (plan->flags & PLAN_MAKES_FD)
-		return put_made(writer, lane->result, CHUNK_STATX);
+		return (!(plan->flags & PLAN_NEEDS_ADDRESSES) ||
+			put_addresses(writer, lane->result, lane->number != SYS_socket)) &&
+		       put_made(writer, lane->result, CHUNK_STATX);
 	if (plan->flags & PLAN_MAKES_PAIR) {
 		const int *pair = (const int *)lane->args[plan->path];
 

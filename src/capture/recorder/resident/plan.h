@@ -40,23 +40,29 @@ enum plan_flag {
 	PLAN_CREATS = 1 << 4, /* ... or are creat's */
 	PLAN_CLOSES = 1 << 5,
 	PLAN_DUPS = 1 << 6,
-	PLAN_MOVES = 1 << 7, /* its first fd's offset */
+	PLAN_MOVES = 1 << 7, /* the offsets of the fds in `moved` */
 	PLAN_SENDS = 1 << 8, /* a short result may be a needless wake-up's doing */
 	PLAN_MAKES_FD = 1 << 9,
 	PLAN_MAKES_PAIR = 1 << 10, /* in the array at argument `path` */
-	PLAN_COPIES = 1 << 11,	   /* moves the offsets of all its fds */
+	PLAN_COPIES = 1 << 11,
 	PLAN_MAPS = 1 << 12,
 	PLAN_SETS_FLAGS = 1 << 13,
 	PLAN_CHANGES_DIRECTORY = 1 << 14,
-	PLAN_MAY_FETCH = 1 << 15, /* from storage */
+	PLAN_MAY_FETCH = 1 << 15,	/* from storage */
+	PLAN_RENAMES = 1 << 16,		/* to argument `path` */
+	PLAN_NEEDS_ADDRESSES = 1 << 17, /* of the socket that it makes or connects */
+	PLAN_STOPS_ON_SUCCESS = 1 << 18,
+	PLAN_REMOVES = 1 << 19, /* argument `path` */
 };
 
 struct call_plan {
-	uint32_t flags;	  /* enum plan_flag */
-	uint32_t command; /* the value of argument `selector` that this plan is for */
-	uint16_t next;	  /* an earlier plan for another command of the same call, or 0 */
-	uint8_t selector; /* or NO_ARG */
+	uint32_t flags;	     /* enum plan_flag */
+	uint32_t command;    /* the value of argument `selector` that this plan is for */
+	uint16_t next;	     /* an earlier plan for another command of the same call, or 0 */
+	uint16_t kept_words; /* this many bytes of the end of a write to standard error */
+	uint8_t selector;    /* or NO_ARG */
 	uint8_t path;
+	uint8_t moved[2]; /* the arguments with the source's and the target's fd, or NO_ARG */
 	/* The call is made in the ordinary way if its third or fourth argument has one of these. */
 	uint8_t barred_bits[2];
 	struct copy_step steps[PLAN_STEPS];

@@ -29,9 +29,13 @@ static uint64_t return_ip(const struct lane *lane)
 	return *(const uint64_t *)(lane->fallback - STUB_FALLBACK + STUB_RETURN_IP);
 }
 
-static int64_t position_of(const struct lane *lane)
+static int64_t position_of(const struct lane *lane, const struct call_plan *plan, unsigned wanted,
+			   unsigned side)
 {
-	long position = own_call((long)lane->args[0], 0, SEEK_CUR, 0, 0, SYS_lseek);
+	if (!(wanted >> side & 1))
+		return -1;
+
+	long position = own_call((long)lane->args[plan->moved[side]], 0, SEEK_CUR, 0, 0, SYS_lseek);
 
 	return position < 0 ? -1 : position;
 }
@@ -54,49 +58,46 @@ static struct fd_entry *step_entry(const struct lane *lane, const struct copy_st
 }
 
 /* Some calls can be followed from their records on certain kinds of fd only. */
-static bool suits_fds(const struct lane *lane, const struct call_plan *plan)
+static bool suits_fd(const struct lane *lane, const struct call_plan *plan)
 {
-	if (!(plan->flags & (PLAN_COPIES | PLAN_MAPS | PLAN_SETS_FLAGS)))
-		return true;
-	for (const struct copy_step *step = plan->steps; step->kind != STEP_END; step++) {
-		const struct fd_entry *entry = step_entry(lane, step);
+	const struct fd_entry *entry =
+		plan->flags & (PLAN_MAPS | PLAN_SETS_FLAGS) ? step_entry(lane, plan->steps) : NULL;
 
-		if (!entry)
-			continue;
-		/* The tracer has to see where an io_uring is mapped. */
-		if (plan->flags & PLAN_MAPS)
-			return entry->has_name;
-		if (entry->state > FD_FOLLOWED ||
-		    (plan->flags & PLAN_SETS_FLAGS && entry->state != FD_PLAIN &&
-		     lane->args[2] & O_APPEND))
-			return false;
-	}
-	return true;
+	if (!entry)
+		return true;
+	/* The tracer has to see where an io_uring is mapped. */
+	if (plan->flags & PLAN_MAPS)
+		return entry->has_name;
+	return entry->state == FD_PLAIN ||
+	       (entry->state <= FD_FOLLOWED && !(lane->args[2] & O_APPEND));
 }
 
-/* True if the offset before the call is needed, besides the one after it. */
-static bool plan_positions(struct lane *lane, const struct call_plan *plan)
+/* Returns a bit for each side whose offset before the call is needed, besides the one after it. */
+static unsigned plan_positions(struct lane *lane, const struct call_plan *plan)
 {
-	struct fd_entry *entry = plan->flags & PLAN_MOVES ? entry_of(lane->args[0]) : NULL;
+	unsigned wants_start = 0;
 
 	lane->movers[0] = lane->movers[1] = lane->wants_position = 0;
-	lane->position_before = -1;
-	for (size_t i = 0; plan->flags & PLAN_COPIES && plan->steps[i].kind != STEP_END; i++) {
-		struct fd_entry *side = step_entry(lane, &plan->steps[i]);
+	lane->position_before = lane->target_position_before = -1;
+	for (unsigned side = 0; side < 2 && plan->flags & PLAN_MOVES; side++) {
+		struct fd_entry *entry = plan->moved[side] == NO_ARG
+						 ? NULL
+						 : entry_of(lane->args[plan->moved[side]]);
 
-		if (side && side->state != FD_PLAIN)
-			count_mover(lane, side);
+		if (!entry || entry->state == FD_PLAIN || lane->movers[0] == (uint64_t)entry)
+			continue;
+		if (entry->state != FD_POSITION)
+			count_mover(lane, entry);
+
+		/* pwritev2 can append on any fd, and not append on any. */
+		uint8_t state = lane->number == SYS_pwritev2 ? FD_POSITION : entry->state;
+
+		if (state >= FD_APPENDS)
+			lane->wants_position |= 1U << side;
+		if (state == FD_POSITION || (state == FD_APPENDS && !(plan->flags & PLAN_SENDS)))
+			wants_start |= 1U << side;
 	}
-	if (!entry || entry->state == FD_PLAIN)
-		return false;
-	if (entry->state != FD_POSITION)
-		count_mover(lane, entry);
-
-	/* pwritev2 can append on any fd, and not append on any. */
-	uint8_t state = lane->number == SYS_pwritev2 ? FD_POSITION : entry->state;
-
-	lane->wants_position = state >= FD_APPENDS;
-	return state == FD_POSITION || (state == FD_APPENDS && !(plan->flags & PLAN_SENDS));
+	return wants_start;
 }
 
 /* The tracer relies on this being asked again once the phase is set: see lanes_disable(). */
@@ -175,12 +176,15 @@ bool record_entry(struct lane *lane)
 		return false;
 	writer.cycles = read_cycles_unfenced();
 	record->stack = plan->flags & PLAN_STACK ? find_stack(REGION, lane, return_ip(lane)) : 0;
-	if ((plan->flags & PLAN_STACK && !record->stack) || !suits_fds(lane, plan) ||
-	    !put_inputs(&writer, plan))
+	if ((plan->flags & PLAN_STACK && !record->stack) || !suits_fd(lane, plan) ||
+	    !put_inputs(&writer, plan) ||
+	    (plan->flags & PLAN_RENAMES && !put_renamed(&writer, plan)))
 		return false;
+	if (plan->flags & PLAN_REMOVES)
+		put_removed(&writer, plan);
 
 	bool fetches = may_fetch(lane, plan);
-	bool wants_start = plan_positions(lane, plan);
+	unsigned wants_start = plan_positions(lane, plan);
 
 	if (plan->flags & PLAN_CLOSES)
 		set_entry(lane->args[0], (struct fd_entry){.state = FD_UNKNOWN});
@@ -195,8 +199,10 @@ bool record_entry(struct lane *lane)
 	lane->began = fetches ? record->head.cycles : 0;
 	publish(lane, &record->head, &writer);
 	/* Only now, so that whoever else moves the offset from here on is seen to overlap. */
-	if (wants_start)
-		lane->position_before = position_of(lane);
+	if (wants_start) {
+		lane->position_before = position_of(lane, plan, wants_start, 0);
+		lane->target_position_before = position_of(lane, plan, wants_start, 1);
+	}
 	return true;
 }
 
@@ -215,10 +221,17 @@ static bool put_results(struct record_writer *writer, const struct call_plan *pl
 
 	if (lane->late_steps && !put_late_inputs(writer, plan))
 		return false;
+	/* A connect may have got its addresses even so. */
+	if (plan->flags & PLAN_NEEDS_ADDRESSES && !(plan->flags & PLAN_MAKES_FD) &&
+	    !put_addresses(writer, (long)lane->args[0], true))
+		return false;
 	if (result_is_errno(lane->result))
 		return lane->result != -EINTR;
-	if (plan->flags & PLAN_SENDS && (uint64_t)lane->result < lane->requested)
+	if (plan->flags & PLAN_STOPS_ON_SUCCESS ||
+	    (plan->flags & PLAN_SENDS && (uint64_t)lane->result < lane->requested))
 		return false;
+	if (plan->kept_words)
+		put_words(writer, plan);
 	if (removes_directory(lane))
 		__atomic_add_fetch(&REGION->name_epoch, 1, __ATOMIC_RELAXED);
 	return put_outputs(writer, plan) && put_new_fds(writer, plan);
@@ -235,13 +248,19 @@ bool record_exit(struct lane *lane)
 		return false;
 	if (plan->flags & PLAN_PASSES)
 		return true;
-	record->position_before = lane->position_before;
-	record->position_after = lane->wants_position ? position_of(lane) : -1;
+	record->before[0] = lane->position_before;
+	record->before[1] = lane->target_position_before;
+	for (unsigned side = 0; side < 2; side++)
+		record->after[side] = position_of(lane, plan, (unsigned)lane->wants_position, side);
 	record->head.cycles = writer.cycles = read_cycles_unfenced();
 	record->head.kind = RECORD_EXIT;
 	record->result = lane->result;
-	if (!put_results(&writer, plan))
+	if (!put_results(&writer, plan)) {
+		record->head.kind = RECORD_RETURN;
+		writer.next = (uint8_t *)(record + 1);
+		publish(lane, &record->head, &writer);
 		return false;
+	}
 	record->disk_read = bytes_fetched(lane, writer.cycles);
 	publish(lane, &record->head, &writer);
 	for (size_t i = 0; i < 2 && lane->movers[i]; i++)

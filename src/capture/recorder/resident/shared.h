@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <netinet/in.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -40,10 +41,11 @@ struct fd_entry {
 	uint8_t state; /* enum fd_state */
 	/* Anyone may rename or unlink a file, so the model has to look again now and then. */
 	bool has_name : 1;
-	bool reads_data : 1;   /* a write to it reads all the bytes that it counts, unlike /dev/null
-				*/
-	uint16_t movers;       /* recorded calls in flight that move its offset */
-	uint32_t name_expires; /* as coarse_time() counts */
+	/* A write to it reads all the bytes that it counts, unlike one to /dev/null. */
+	bool reads_data : 1;
+	bool is_error_stream : 1; /* it leads where fd 2 does, or once did */
+	uint16_t movers;	  /* recorded calls in flight that move its offset */
+	uint32_t name_expires;	  /* as coarse_time() counts */
 };
 
 static inline uint32_t coarse_time(uint64_t cycles)
@@ -61,7 +63,11 @@ static inline void fd_entry_raise(struct fd_entry *entry, enum fd_state state)
 					    __ATOMIC_RELAXED);
 }
 
-enum record_kind { RECORD_ENTRY = 0x10c1, RECORD_EXIT = 0x10c2 };
+enum record_kind {
+	RECORD_ENTRY = 0x10c1,
+	RECORD_EXIT,
+	RECORD_RETURN, /* an exit record without chunks: a stop will complete the call */
+};
 
 /* Chunks follow each record. `size` includes them and is a multiple of 8. */
 struct record_head {
@@ -82,8 +88,8 @@ struct entry_record {
 struct exit_record {
 	struct record_head head;
 	int64_t result;
-	int64_t position_before, position_after; /* of the call's first fd, or -1 */
-	int64_t disk_read;			 /* as in struct call_event */
+	int64_t before[2], after[2]; /* the offsets of the plan's `moved` fds, or -1 */
+	int64_t disk_read;	     /* as in struct call_event */
 };
 
 /* A copy of the program's memory, padded to a multiple of 8. */
@@ -92,8 +98,20 @@ struct chunk {
 	uint64_t size;
 };
 
-/* In place of an address: facts about the fd that a call made, and the second of a pair. */
-enum { CHUNK_STATX = 1, CHUNK_LINK, CHUNK_SECOND_STATX, LAST_FACT = CHUNK_SECOND_STATX };
+/* In place of an address: facts that the tracer could not learn later. */
+enum {
+	CHUNK_STATX = 1, /* of the fd that a call made, or of a rename's source */
+	CHUNK_LINK,
+	CHUNK_SECOND_STATX, /* of the second of a pair, or of a rename's target */
+	CHUNK_SOCKET,
+	LAST_FACT = CHUNK_SOCKET,
+};
+
+/* An address that is not of IPv4 or IPv6 is all zero. */
+struct socket_facts {
+	char protocol[32];
+	struct sockaddr_in6 own, peer;
+};
 
 /* The directory part of an absolute name that turned out to be its file's real path. */
 struct direct_way {
@@ -119,9 +137,10 @@ struct lane {
 	/* Counts of bytes. A record starts at its count modulo RING_SIZE, and is never split. */
 	_Alignas(64) uint64_t head;
 	uint64_t movers[2];	 /* the fd_entries that count the present call, or 0 */
-	uint64_t wants_position; /* after the present call */
-	uint64_t late_steps;	 /* a bit for each of the plan's */
-	uint64_t began;		 /* in cycles; 0 if the call cannot fetch from storage */
+	uint64_t wants_position; /* after the present call: a bit for each of the plan's `moved` */
+	int64_t target_position_before;
+	uint64_t late_steps;  /* a bit for each of the plan's */
+	uint64_t began;	      /* in cycles; 0 if the call cannot fetch from storage */
 	uint64_t blocks_read; /* by the thread, plus one; 0 if it has stopped since that was read */
 	_Alignas(64) uint64_t tail;
 	_Alignas(64) struct direct_way direct;

@@ -1,0 +1,161 @@
+/* Calls for which the recorder has to take more facts than their arguments. */
+#include <arpa/inet.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <sys/un.h>
+
+#include "hot.h"
+
+enum { ROUNDS = 100 };
+
+static void touch_each(const int *fds, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		CHECK(write(fds[i], "x", 1) == 1);
+}
+
+/* The file that moves, the one that it replaces, and a namesake of each all stay open. */
+static void replace(const char *from, const char *to)
+{
+	int fds[] = {create(from), create(to), create("other/new"), create("other/data")};
+
+	touch_each(fds, COUNT_OF(fds));
+	CHECK(rename(from, to) == 0);
+	touch_each(fds, COUNT_OF(fds));
+	CHECK(syscall(SYS_renameat2, AT_FDCWD, to, AT_FDCWD, from, RENAME_NOREPLACE) == 0);
+	touch_each(fds, COUNT_OF(fds));
+	CHECK(unlink(from) == 0);
+	touch_each(fds, COUNT_OF(fds));
+	for (size_t i = 0; i < COUNT_OF(fds); i++)
+		CHECK(close(fds[i]) == 0);
+}
+
+/* A rename that stops puts the fd's directory in doubt, and a recorded one must not settle that. */
+static void rename_in_moved_directory(void)
+{
+	int fd = create("dir/a");
+
+	CHECK(rename("dir", "moved") == 0 && rename("moved/a", "moved/b") == 0);
+	touch_each(&fd, 1);
+	CHECK(link("moved/b", "other/b") == 0 && rename("other/b", "other/c") == 0);
+	touch_each(&fd, 1);
+	CHECK(rename("moved/b", "other/d") == 0 && rename("absent", "other/e") < 0);
+	touch_each(&fd, 1);
+}
+
+static void renames(void)
+{
+	CHECK(mkdir("dir", 0755) == 0 && mkdir("other", 0755) == 0 && symlink("dir", "link") == 0);
+	for (int i = 0; i < ROUNDS; i++) {
+		replace("new", "data");
+		replace("link/new", "link/data");
+	}
+	rename_in_moved_directory();
+}
+
+/* Replaces "kept", which was there before. */
+static void overwrite(void)
+{
+	for (int i = 0; i < ROUNDS; i++)
+		CHECK(close(create("new")) == 0 &&
+		      rename("new", i < ROUNDS - 1 ? "made" : "kept") == 0);
+}
+
+static unsigned port_of(int fd)
+{
+	struct sockaddr_in address = {0};
+
+	CHECK(getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof(address)}) == 0);
+	return ntohs(address.sin_port);
+}
+
+/* Each end sends a byte, and is closed at once. Prints their ports, if they have any. */
+static void converse(int listener, const struct sockaddr *address, socklen_t size, int flags)
+{
+	int client = socket(address->sa_family, SOCK_STREAM | flags, 0);
+
+	CHECK(connect(client, address, size) == 0 || errno == EINPROGRESS);
+
+	int ends[] = {client, accept(listener, NULL, NULL)};
+
+	touch_each(ends, COUNT_OF(ends));
+	if (address->sa_family == AF_INET)
+		printf("%u %u\n%u %u\n", port_of(ends[0]), port_of(ends[1]), port_of(ends[1]),
+		       port_of(ends[0]));
+	CHECK(close(ends[0]) == 0 && close(ends[1]) == 0);
+}
+
+static void serve(struct sockaddr *address, socklen_t size, int rounds)
+{
+	int listener = socket(address->sa_family, SOCK_STREAM, 0);
+
+	CHECK(bind(listener, address, size) == 0 && listen(listener, 1) == 0);
+	CHECK(getsockname(listener, address, &size) == 0);
+	for (int i = 0; i < rounds; i++)
+		converse(listener, address, size, i % 2 ? SOCK_NONBLOCK : 0);
+}
+
+static void sockets(void)
+{
+	struct sockaddr_in inet = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+	struct sockaddr_un local = {AF_UNIX, "socket"};
+
+	serve((struct sockaddr *)&inet, sizeof(inet), 2 * ROUNDS);
+	serve((struct sockaddr *)&local, sizeof(local), 2);
+}
+
+/* Between descriptions that have several fds, append, or are one and the same. */
+static void copies(void)
+{
+	int from = create("from");
+	int to = create("to");
+	int twin = dup(to);
+	int appender = open("from", O_RDWR | O_APPEND);
+
+	CHECK(ftruncate(from, 1 << 20) == 0 && ftruncate(to, 1 << 20) == 0);
+	for (int i = 0; i < ROUNDS; i++) {
+		CHECK(sendfile(to, from, NULL, 3) == 3 && sendfile(twin, appender, NULL, 5) == 5);
+		CHECK(sendfile(to, twin, NULL, 7) == 7 && sendfile(from, from, NULL, 11) == 11);
+		CHECK(write(appender, "", 0) == 0);
+		touch_each((int[]){from, to}, 2);
+		/* Few file systems can. */
+		if (ioctl(to, FICLONE, from) == 0)
+			CHECK(lseek(to, 0, SEEK_CUR) > 0);
+	}
+}
+
+/* words HOW: ends its standard error with one long write, whose buffer it then overwrites. */
+static void words(void)
+{
+	static char text[3 * 4096];
+	const char end[] = "\nthis line goes on for longer than the limit on strings: THE END\n";
+	struct iovec pieces[] = {
+		{text, 100}, {text + 100, sizeof(text) - 150}, {text + sizeof(text) - 50, 50}};
+	bool is_vector = strcmp(arguments[0], "vector") == 0;
+
+	for (int i = 0; i < ROUNDS; i++) {
+		int fd = strcmp(arguments[0], "copy") == 0 ? dup(STDERR_FILENO) : STDERR_FILENO;
+
+		memset(text, '-', sizeof(text));
+		if (i == ROUNDS - 1)
+			memcpy(text + sizeof(text) - (sizeof(end) - 1), end, sizeof(end) - 1);
+		CHECK((is_vector ? writev(fd, pieces, COUNT_OF(pieces))
+				 : write(fd, text, sizeof(text))) == sizeof(text));
+	}
+	memset(text, '?', sizeof(text));
+	_exit(1);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct scenario scenarios[] = {
+		{"renames", renames}, {"overwrite", overwrite}, {"sockets", sockets},
+		{"copies", copies},   {"words", words},
+	};
+
+	(void)argc;
+	return run_scenario(scenarios, COUNT_OF(scenarios), argv);
+}
