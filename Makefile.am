@@ -490,6 +490,7 @@ iotrace_SOURCES = \
 	src/cli/endings.c src/cli/endings.h \
 	src/cli/format.c src/cli/format.h \
 	src/cli/help.c src/cli/help.h \
+	src/cli/inputs.c src/cli/inputs.h \
 	src/cli/main.c \
 	src/cli/option_table.c src/cli/option_table.h \
 	src/cli/options.c \

@@ -2,9 +2,9 @@
 #include "analyze/gates.h"
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/inputs.h"
 #include "cli/outputs.h"
 #include "cli/setters.h"
-#include "cli/wiring.h"
 #include "report/comparison.h"
 
 struct compare_command {
@@ -12,14 +12,14 @@ struct compare_command {
 	struct output_plan plan;
 	struct growth_limits limits;
 	unsigned fail_on;
-	struct trace_reader *readers[SIDE_COUNT];
+	struct inputs *inputs[SIDE_COUNT];
 	struct comparison comparison;
 };
 
 static void command_deinit(struct compare_command *command)
 {
 	for (enum compared_side side = 0; side < SIDE_COUNT; side++)
-		wire_close(command->readers[side]);
+		inputs_close(command->inputs[side]);
 	comparison_deinit(&command->comparison);
 	output_plan_deinit(&command->plan);
 }
@@ -60,14 +60,13 @@ static int read_both(struct compare_command *command)
 	int status = STATUS_OK;
 
 	options->read.account = true;
-	wire_progress(options, &progress);
+	inputs_show_progress(options, &progress);
 	for (enum compared_side side = 0; side < SIDE_COUNT; side++)
-		if (!(command->readers[side] =
-			      wire_open_traces(options, options->operands + side, 1)))
+		if (!(command->inputs[side] = inputs_open(options, options->operands + side, 1)))
 			return STATUS_FAILED;
 	for (enum compared_side side = 0; side < SIDE_COUNT && status != STATUS_FAILED; side++) {
-		int result = wire_read(options, TAKE(command->readers[side]),
-				       comparison_sink(&command->comparison, side));
+		int result = inputs_read(options, TAKE(command->inputs[side]),
+					 comparison_sink(&command->comparison, side));
 
 		status = result ? result : status;
 	}

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/inputs.h"
 #include "cli/outputs.h"
-#include "cli/wiring.h"
 
 static int parse_speed(const char *text, double *speed)
 {
@@ -27,14 +27,13 @@ static int parse_speed(const char *text, double *speed)
 static int plan_and_run(const struct options *options, struct execution *execution,
 			const char *name)
 {
-	struct trace_reader *reader =
-		wire_open_traces(options, options->operands, options->operand_count);
+	struct inputs *inputs = inputs_open(options, options->operands, options->operand_count);
 	struct output output;
 
-	if (!reader)
+	if (!inputs)
 		return STATUS_FAILED;
 
-	int read_status = wire_read(options, reader, execution_sink(execution));
+	int read_status = inputs_read(options, inputs, execution_sink(execution));
 
 	if (read_status == STATUS_FAILED ||
 	    output_open(&output, name, options->append ? OUTPUT_APPEND : 0) < 0)
@@ -68,7 +67,7 @@ int command_execute(struct options *options)
 
 	if (parse_speed(options->execute.speed, &settings.speed) < 0)
 		return STATUS_USAGE;
-	wire_progress(options, &progress);
+	inputs_show_progress(options, &progress);
 
 	struct execution *execution = execution_new(&settings);
 

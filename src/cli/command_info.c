@@ -9,8 +9,8 @@
 #include "base/output.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/inputs.h"
 #include "cli/outputs.h"
-#include "cli/wiring.h"
 
 enum count {
 	COUNT_EVENTS,
@@ -238,13 +238,13 @@ static void put_as_json(struct buffer *out, const struct run_info *info,
 	buffer_printf(out, ",\"whole\":%s}\n", integrity.meaning ? "false" : "true");
 }
 
-static int describe(struct trace_reader *reader, struct output *output, bool json)
+static int describe(struct inputs *inputs, struct output *output, bool json)
 {
 	struct info info = {.sink.write = info_write};
-	int status = wire_run(reader, &info.sink);
+	int status = inputs_run(inputs, &info.sink);
 
 	for (size_t i = 0; i < info.run_count && status != STATUS_FAILED; i++) {
-		struct trace_facts facts = wire_facts(reader, info.runs[i].run);
+		struct trace_facts facts = inputs_facts(inputs, info.runs[i].run);
 
 		buffer_puts(&output->buffer, i && !json ? "\n" : "");
 		(json ? put_as_json : put_as_text)(&output->buffer, &info.runs[i], &facts);
@@ -265,15 +265,14 @@ int command_info(struct options *options)
 		return STATUS_USAGE;
 
 	AUTO_FREE char *name = planned.name;
-	struct trace_reader *reader =
-		wire_open_traces(options, options->operands, options->operand_count);
+	struct inputs *inputs = inputs_open(options, options->operands, options->operand_count);
 	int status = STATUS_FAILED;
 
-	if (reader && output_open(&output, name, options->append ? OUTPUT_APPEND : 0) == 0) {
-		status = describe(reader, &output, planned.format == FORMAT_JSON);
+	if (inputs && output_open(&output, name, options->append ? OUTPUT_APPEND : 0) == 0) {
+		status = describe(inputs, &output, planned.format == FORMAT_JSON);
 		if (output_close(&output) < 0)
 			status = STATUS_FAILED;
 	}
-	wire_close(reader);
+	inputs_close(inputs);
 	return status;
 }

@@ -1,9 +1,9 @@
 /* iotrace replay: prints or converts saved traces. */
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/inputs.h"
 #include "cli/outputs.h"
 #include "cli/usage_hints.h"
-#include "cli/wiring.h"
 
 static int convert(const struct options *options)
 {
@@ -12,17 +12,16 @@ static int convert(const struct options *options)
 	if (output_plan_init(&plan, options) < 0)
 		return STATUS_USAGE;
 
-	struct trace_reader *reader =
-		wire_open_traces(options, options->operands, options->operand_count);
+	struct inputs *inputs = inputs_open(options, options->operands, options->operand_count);
 
-	if (!reader)
+	if (!inputs)
 		return STATUS_FAILED;
 
 	struct sink *sink = output_plan_open(&plan, options);
 
 	if (sink)
-		return wire_read(options, reader, sink);
-	wire_close(reader);
+		return inputs_read(options, inputs, sink);
+	inputs_close(inputs);
 	return STATUS_FAILED;
 }
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/inputs.h"
 #include "cli/outputs.h"
 #include "cli/report_live.h"
 #include "cli/setters.h"
@@ -229,18 +230,17 @@ static int report_traces(struct report_command *command)
 
 	options->read.account = true;
 	if (!command->style.interval && !options->report.live)
-		wire_progress(options, &progress);
+		inputs_show_progress(options, &progress);
 
-	struct trace_reader *reader =
-		wire_open_traces(options, options->operands, options->operand_count);
-	struct sink *sink = reader ? open_sinks(command) : NULL;
+	struct inputs *inputs = inputs_open(options, options->operands, options->operand_count);
+	struct sink *sink = inputs ? open_sinks(command) : NULL;
 
 	if (!sink) {
-		wire_close(reader);
+		inputs_close(inputs);
 		return STATUS_FAILED;
 	}
 
-	int status = wire_read(options, reader, sink);
+	int status = inputs_read(options, inputs, sink);
 
 	return status != STATUS_FAILED && verdict(&command->client) ? STATUS_FAILED : status;
 }

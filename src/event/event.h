@@ -90,6 +90,8 @@ enum call_flag {
 	CALL_DUR_IS_BOUND = 1 << 2, /* it took at most `dur` */
 	CALL_NO_STOP = 1 << 3,	    /* `dur` holds no stop cost */
 	CALL_LEFT = 1 << 4,	    /* a signal handler took over, and never went back to it */
+	/* Shifted by an index: the source lacks that argument of a call that has not returned. */
+	CALL_LACKS_ARG = 1 << 6,
 };
 
 struct call_event {

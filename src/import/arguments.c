@@ -85,6 +85,16 @@ static bool is_shown(const struct call_arg *arg, const struct argument_text *tex
 	return arg->traits & TRAIT_OUT || arg->kind == ARG_MMSGHDR;
 }
 
+/* strace writes the rest of a call's arguments only when it returns. */
+static void mark_lacking(struct call_event *call, size_t index)
+{
+	const struct call_arg *arg = &call->row->args[index];
+
+	call->flags |= CALL_LACKS_ARG << index;
+	if (arg->kind == ARG_FD || arg->kind == ARG_OFFSET)
+		call->args[index].value = (uint64_t)NONE;
+}
+
 size_t arguments_parse(struct call_event *call, const struct argument_text *text,
 		       struct buffer *store, struct log_view *view)
 {
@@ -100,6 +110,9 @@ size_t arguments_parse(struct call_event *call, const struct argument_text *text
 		struct arg *to = &call->args[i];
 
 		*to = (struct arg){.file = to->file};
+		call->flags &= ~(CALL_LACKS_ARG << i);
+		if (!span_size(items[i]) && !(text->result && text->result->returned))
+			mark_lacking(call, i);
 		if (!items[i].at)
 			continue;
 		to->value = value_of_kind(items[i], arg->kind < ARG_PATH ? arg->kind : ARG_ADDRESS,

@@ -97,7 +97,6 @@ struct import *import_open(struct log_names *names, const struct import_options 
 	for (size_t i = 0; i < import->names.count; i++) {
 		const struct log_name *name = &import->names.logs[i];
 		bool standard = strcmp(name->path, "-") == 0;
-		struct stat status;
 
 		import->files[i] = (struct log_file){
 			.input = {.name = standard ? "standard input" : name->path, .fd = -1},
@@ -105,8 +104,7 @@ struct import *import_open(struct log_names *names, const struct import_options 
 			.survey = &import->survey,
 			.leftovers = &import->leftovers,
 		};
-		if (name->fd < 0 && stat(name->path, &status) == 0)
-			import->total_size += (uint64_t)status.st_size;
+		import->total_size += name->size;
 	}
 	import->facts = (struct import_facts){.name = import->files[0].input.name,
 					      .files = import->names.count};

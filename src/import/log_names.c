@@ -56,32 +56,32 @@ static pid_t tid_in_name(const char *path)
 		       : 0;
 }
 
-/* Returns 1 if it is a log. One that cannot be opened is left to the reader of traces. */
-static int add_file(struct log_names *names, const char *path, bool force)
+/* Returns 1 if it is a log. Else *fd stays open, or is -1 for the reader of traces to explain. */
+static int add_file(struct log_names *names, const char *path, bool force, int *fd)
 {
 	bool standard = strcmp(path, "-") == 0;
-	AUTO_CLOSE int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
-				     : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status) < 0)
+	*fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+		       : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (*fd < 0 || fstat(*fd, &status) < 0 || !holds_text(*fd, status.st_mode))
 		return 0;
 
-	bool reopens = S_ISREG(status.st_mode) && !standard;
+	bool is_named_file = S_ISREG(status.st_mode) && !standard;
 
-	if (!holds_text(fd, status.st_mode)) {
-		GROW(names->pipes, names->pipe_capacity, names->pipe_count + 1);
-		if (!reopens)
-			names->pipes[names->pipe_count++] = take_fd(&fd);
-		return 0;
-	}
-	if (reopens && status.st_uid && status.st_uid != geteuid() && !force)
+	if (is_named_file && status.st_uid && status.st_uid != geteuid() && !force)
 		return fail("%s belongs to another user (uid %u); add --force if you trust it",
 			    path, status.st_uid);
 	GROW(names->logs, names->capacity, names->count + 1);
-	names->logs[names->count++] =
-		(struct log_name){xstrdup(path), tid_in_name(path), reopens ? -1 : take_fd(&fd),
-				  status.st_dev, status.st_ino};
+	names->logs[names->count] = (struct log_name){
+		.path = xstrdup(path),
+		.tid = tid_in_name(path),
+		.fd = is_named_file && names->count ? -1 : take_fd(fd),
+		.size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0,
+		.device = status.st_dev,
+		.inode = status.st_ino,
+	};
+	names->count++;
 	return 1;
 }
 
@@ -106,9 +106,10 @@ static int add_directory(struct log_names *names, const char *name, bool force)
 		    stat(path, &status) < 0 || !S_ISREG(status.st_mode))
 			continue;
 
+		AUTO_CLOSE int fd = -1;
 		int added = access(path, R_OK) < 0
 				    ? fail("cannot read %s: %m; check its permissions", path)
-				    : add_file(names, path, force);
+				    : add_file(names, path, force, &fd);
 
 		result = added ? added : result;
 	}
@@ -117,16 +118,19 @@ static int add_directory(struct log_names *names, const char *name, bool force)
 
 int log_names_add(struct log_names *names, const char *name, bool force)
 {
+	AUTO_CLOSE int fd = -1;
 	struct stat status;
 	bool found = strcmp(name, "-") != 0 && stat(name, &status) == 0;
 	int added = found && S_ISDIR(status.st_mode) ? add_directory(names, name, force)
-						     : add_file(names, name, force);
+						     : add_file(names, name, force, &fd);
 	/* strace -ff leaves an empty file for a thread that made none of the chosen calls. */
 	bool is_idle_thread =
 		found && S_ISREG(status.st_mode) && !status.st_size && tid_in_name(name);
 
-	if (!added && !names->other && !is_idle_thread)
+	if (!added && !is_idle_thread) {
 		names->other = name;
+		names->other_fd = take_fd(&fd);
+	}
 	return MIN(added, 0);
 }
 
@@ -136,9 +140,8 @@ void log_names_deinit(struct log_names *names)
 		free(names->logs[i].path);
 		close_fd(&names->logs[i].fd);
 	}
-	for (size_t i = 0; i < names->pipe_count; i++)
-		close_fd(&names->pipes[i]);
+	if (names->other)
+		close_fd(&names->other_fd);
 	free(names->logs);
-	free(names->pipes);
 	*names = (struct log_names){0};
 }

@@ -13,6 +13,8 @@ bool arg_is_shown(const struct call_event *call, size_t index)
 {
 	uint64_t before = index ? call->args[index - 1].value : 0;
 
+	if (call->flags & CALL_LACKS_ARG << index)
+		return false;
 	switch (call_arg_at(call, index)->kind) {
 	case ARG_UNUSED:
 		return false;

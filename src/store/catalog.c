@@ -110,7 +110,7 @@ static int explain(struct catalog *catalog, const struct input *input, enum look
 		notice("%s is cut short or damaged, and has no whole block: all its events are missing",
 		       name);
 	else if (look == LOOKS_LIKE_TEXT)
-		notice("%s is text, not a binary trace; record with -o NAME.bin or --format binary",
+		notice("%s is text, not a binary trace; read an strace log alone, or record with -o NAME.bin",
 		       name);
 	else
 		notice("%s is not an iotrace trace; record one with -o NAME.bin", name);
@@ -226,12 +226,10 @@ static size_t open_limit(const struct catalog *catalog)
 
 static int open_input(const struct read_options *options, const char *name)
 {
-	struct stat named, held;
-
-	for (size_t i = 0; i < options->pipe_count; i++)
-		if (stat(name, &named) == 0 && fstat(options->pipes[i], &held) == 0 &&
-		    named.st_dev == held.st_dev && named.st_ino == held.st_ino)
-			return fcntl(options->pipes[i], F_DUPFD_CLOEXEC, 3);
+	if (name == options->held_name && options->held_fd >= 0)
+		return fcntl(options->held_fd, F_DUPFD_CLOEXEC, 3);
+	if (strcmp(name, "-") == 0)
+		return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
 	return open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 }
 
@@ -239,8 +237,7 @@ static int open_input(const struct read_options *options, const char *name)
 static int add_input(struct catalog *catalog, const char *name, bool listed)
 {
 	bool standard = strcmp(name, "-") == 0;
-	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
-			  : open_input(catalog->options, name);
+	int fd = open_input(catalog->options, name);
 
 	if (fd < 0 && errno == ENOENT && listed)
 		return 0;

@@ -65,7 +65,6 @@ struct trace_reader *trace_reader_open(const char *const *names, size_t count,
 		out_of_memory();
 	for (size_t i = 0; i < count && result == 0; i++)
 		result = catalog_add(&reader->catalog, names[i]);
-	reader->options.pipe_count = 0;
 	if (result == 0 && catalog_has(&reader->catalog, "-"))
 		result = fail("standard output is one of the traces; send it to another file");
 	if (result < 0 || make_sources(reader) < 0) {

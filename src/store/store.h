@@ -21,9 +21,12 @@ struct read_options {
 	/* Called now and then with the bytes read and their total (0 if unknown); may be NULL. */
 	void (*progress)(void *context, uint64_t done, uint64_t total);
 	void *progress_context;
-	/* FIFOs that are open already. To open one again would be to wait for another writer. */
-	const int *pipes;
-	size_t pipe_count;
+	/*
+	 * One of the names that the caller has open already, or NULL. To open a FIFO again would be
+	 * to wait for another writer. The fd stays the caller's, and may be -1.
+	 */
+	const char *held_name;
+	int held_fd;
 };
 
 /* Files, directories and "-", merged by wall-clock time. */

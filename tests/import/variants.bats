@@ -159,3 +159,25 @@ DD=(dd if=data of=copy bs=100 skip=3 count=2 status=none)
 	iotrace replay -q -o saved.bin log
 	contains "$(iotrace replay -q -v saved.bin)" "{st_mode=S_IFREG|0644, st_size=9, ...}"
 }
+
+@test "what the log lacks of an unfinished call is not taken for 0" {
+	whole_log <<-'END'
+		open("/data", O_RDONLY) = 3
+		[pid 8] pread64(3,  <unfinished ...>
+		[pid 9] splice(3, NULL,  <unfinished ...>
+		[pid 10] wait4(-1,  <unfinished ...>
+		[pid 11] recvfrom(4,  <unfinished ...>) = ?
+		[pid 12] read(4,  <unfinished ...>
+		[pid 12] <... read resumed>"", 0) = 0
+	END
+	iotrace replay -q -o saved.bin log
+	for input in log saved.bin; do
+		iotrace replay -q -e trace=all -o out.json "$input"
+		same "$(calls out.json 'map(select(.tid > 7)) | sort_by(.tid) | .[] | [.args, .offset, .fd2]')" \
+			'[{"fd":3},null,null]
+[{"fd_in":3,"off_in":null},null,null]
+[{"pid":-1},null,null]
+[{"fd":4},null,null]
+[{"fd":4,"buf":"","count":0},null,null]'
+	done
+}

@@ -221,3 +221,17 @@ patch_header() {
 	wait "$!" || same "$?" 3
 	[ "$(jq '.traceEvents | length' t.perfetto.json)" -gt 1000 ]
 }
+
+@test "a trace or a log is opened once" {
+	need strace
+	iotrace -o t.bin true
+	strace -o log true
+	for input in t.bin log; do
+		ASAN_OPTIONS=detect_leaks=0 strace -e trace=openat -o opens iotrace replay -q "$input" >/dev/null
+		same "$(grep -c "\"$input\"" opens)" 1
+	done
+	run -1 iotrace report t.bin log
+	contains "$output" "read an strace log alone"
+	run -1 iotrace report log t.bin
+	contains "$output" "give traces, or one strace log"
+}
