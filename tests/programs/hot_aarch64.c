@@ -36,7 +36,7 @@ __asm__(".macro each_vector action\n"
 	"  .irp n, 19,20,21,22,23,24,25,26,27,28,29,30\n \\action x\\n, [sp, 8 * \\n]\n .endr\n"
 	"  .irp n, 8,9,10,11,12,13,14,15\n \\action d\\n, [sp, 8 * \\n]\n .endr\n"
 	".endm\n"
-	".pushsection .text\n .balign 4096\n"
+	".pushsection .text\n .globl run_site, site\n .balign 4096\n"
 	"run_site: hint 34\n" /* bti c */
 	"  sub sp, sp, 256\n callee_saved str\n adrp x0, before\n add x0, x0, :lo12:before\n"
 	"  each_vector ldr\n mov x1, sp\n str x1, [x0, 768]\n ldr x1, [x0, 760]\n msr nzcv, x1\n"
