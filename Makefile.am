@@ -156,6 +156,7 @@ libiotrace_a_SOURCES = \
 	src/capture/recorder/available.c \
 	src/capture/recorder/chains.c src/capture/recorder/chains.h \
 	src/capture/recorder/drain.c src/capture/recorder/drain.h \
+	src/capture/recorder/experience.c src/capture/recorder/experience.h \
 	src/capture/recorder/extract.c src/capture/recorder/extract.h \
 	src/capture/recorder/fd_states.c src/capture/recorder/fd_states.h \
 	src/capture/recorder/host.h \

@@ -52,7 +52,7 @@ bool install_has_failed(const struct recorder_space *space, uint64_t ip)
 	return site && site->state == SITE_UNPATCHABLE;
 }
 
-static struct site_count *count_call(struct recorder_space *space, uint64_t ip)
+static struct site_count *get_site(struct recorder_space *space, uint64_t ip)
 {
 	struct site_count *site = find_site(space, ip);
 
@@ -61,8 +61,6 @@ static struct site_count *count_call(struct recorder_space *space, uint64_t ip)
 		site->ip = ip;
 		HASH_ADD(hh, space->counts, ip, sizeof(site->ip), site);
 	}
-	site->count++;
-	space->stopped_calls++;
 	return site;
 }
 
@@ -104,25 +102,31 @@ static void note_patched(const struct share *share, uint64_t ip)
 	share_note_patched(share, start, start + reach);
 }
 
-/* True if the task was borrowed. */
-static bool set_up(struct recorder *recorder, struct recorder_space *space, struct task *task)
+/* False if the process is not to have the recorder. */
+static bool admits(const struct recorder *recorder, struct recorder_space *space,
+		   const struct task *task)
 {
-	struct remote remote;
-
-	if (!recorder->lane_limit || (!space->has_recorder && !can_host_recorder(task))) {
-		space->state = SPACE_CLOSED;
+	if (!can_set_up(task))
 		return false;
-	}
-	task_borrow(task, &remote);
-	use_return_path(&remote);
-	space->has_recorder = space->has_recorder || map_recorder(&remote);
-	space->share = space->has_recorder ? share_new(recorder, &remote) : NULL;
-	if (!space->share || !host_open_lanes(&remote))
+	if (!recorder->lane_limit || (!space->has_recorder && !can_host_recorder(task)))
+		space->state = SPACE_CLOSED;
+	return space->state == SPACE_OPEN;
+}
+
+static void borrow(struct task *task, struct remote *remote)
+{
+	task_borrow(task, remote);
+	use_return_path(remote);
+}
+
+static void set_up(struct recorder *recorder, struct recorder_space *space, struct remote *remote)
+{
+	space->has_recorder = space->has_recorder || map_recorder(remote);
+	space->share = space->has_recorder ? share_new(recorder, remote) : NULL;
+	if (!space->share || !host_open_lanes(remote))
 		space->state = SPACE_CLOSED;
 	for (size_t i = 0; space->share && i < space->patches.site_count; i++)
 		note_patched(space->share, space->patches.sites[i].ip);
-	task_give_back(task, &remote);
-	return true;
 }
 
 bool install_before_thread(struct recorder *recorder, struct task *task)
@@ -136,8 +140,14 @@ bool install_before_thread(struct recorder *recorder, struct task *task)
 	uint64_t flags = raw->number == SYS_clone
 				 ? raw->args[0]
 				 : memory_read_word(task->tid, raw->args[0], sizeof(flags));
+	struct remote remote;
 
-	return flags & CLONE_THREAD && can_set_up(task) && set_up(recorder, space, task);
+	if (!(flags & CLONE_THREAD) || !admits(recorder, space, task))
+		return false;
+	borrow(task, &remote);
+	set_up(recorder, space, &remote);
+	task_give_back(task, &remote);
+	return true;
 }
 
 static enum site_state patch_site(struct remote *remote, struct patches *patches,
@@ -163,32 +173,16 @@ static enum site_state patch_site(struct remote *remote, struct patches *patches
 }
 
 /* Takes along every site that is getting warm, since reading the mappings costs the most. */
-static void patch_warm_sites(struct recorder_space *space, struct task *task)
+static void patch_warm_sites(struct recorder_space *space, struct remote *remote,
+			     struct mappings *mappings)
 {
-	AUTO_MAPPINGS struct mappings mappings = {0};
-	struct remote remote;
-
-	mappings_read(&mappings, task->tid);
-	task_borrow(task, &remote);
-	use_return_path(&remote);
+	if (!mappings->count)
+		mappings_read(mappings, remote->tid);
 	for (struct site_count *site = space->counts; site; site = site->hh.next)
 		if (site->state == SITE_COUNTING && site->count >= WARM_SITE) {
 			note_patched(space->share, site->ip);
-			site->state = patch_site(&remote, &space->patches, &mappings, site->ip);
+			site->state = patch_site(remote, &space->patches, mappings, site->ip);
 		}
-	task_give_back(task, &remote);
-}
-
-static void add_lanes(const struct recorder *recorder, struct recorder_space *space,
-		      struct task *task)
-{
-	struct remote remote;
-
-	task_borrow(task, &remote);
-	use_return_path(&remote);
-	if (!share_grow(recorder, space->share, &remote))
-		space->state = SPACE_CLOSED;
-	task_give_back(task, &remote);
 }
 
 /* We could not tell whether the child's copy of the memory was made before a change or after. */
@@ -201,32 +195,74 @@ static bool is_forking(const struct process *process)
 	return false;
 }
 
+/* At the first call from each file, the sites that the program used before become hot. */
+static bool recall_sites(struct recorder_space *space, const struct task *task,
+			 struct mappings *mappings)
+{
+	uint64_t ip = task->raw.ip;
+	AUTO_FREE uint64_t *sites = NULL;
+
+	if (!recall_lacks(&space->recall, ip))
+		return false;
+	mappings_read(mappings, task->tid);
+	recall_add(&space->recall, rewrite_find_code(mappings, ip - 1), ip);
+	if (!space->recall.expects_calls)
+		return false;
+
+	size_t count = experience_sites(&space->recall, &space->patches, task->tid, ip, &sites);
+
+	for (size_t i = 0; i < count; i++)
+		get_site(space, sites[i])->count = HOT_SITE;
+	return count;
+}
+
+static bool is_hot(const struct recorder *recorder, const struct recorder_space *space)
+{
+	return recorder->eager || space->recall.expects_calls ||
+	       space->recall.stopped_calls >= (space->patches.site_count ? HOT_CHILD : HOT_PROCESS);
+}
+
+/* A vfork child would only patch its parent's code. */
+static bool can_patch(struct recorder *recorder, struct recorder_space *space,
+		      const struct task *task)
+{
+	if (task->process->space->references > 1 || is_forking(task->process))
+		return false;
+	recorder->lacks_decoder = !patch_can_plan();
+	if (recorder->lacks_decoder)
+		space->state = SPACE_CLOSED;
+	return !recorder->lacks_decoder;
+}
+
 bool install_consider(struct recorder *recorder, struct task *task)
 {
 	struct recorder_space *space = recorder_space_of(task);
-	struct site_count *site = count_call(space, task->raw.ip);
-	const struct share *share = space->share;
+	AUTO_MAPPINGS struct mappings mappings = {0};
+	bool has_recalled = recall_sites(space, task, &mappings);
+	struct site_count *site = get_site(space, task->raw.ip);
+	struct share *share = space->share;
+	struct remote remote;
 
-	if (recorder->eager)
-		site->count = HOT_SITE;
-	else if (space->stopped_calls < (space->patches.site_count ? HOT_CHILD : HOT_PROCESS))
+	experience_note(&space->recall, &space->patches, task->tid, site->ip);
+	site->count = recorder->eager ? HOT_SITE : MIN(site->count + 1, (uint32_t)HOT_SITE);
+	if (!is_hot(recorder, space) || (!share && !admits(recorder, space, task)))
 		return false;
+
+	bool needs_lanes = share && !reader_of(task) && share_is_full(share) &&
+			   share->lanes_mapped < recorder->lane_limit;
+	bool patches =
+		(has_recalled || (site->state == SITE_COUNTING && site->count >= HOT_SITE)) &&
+		can_patch(recorder, space, task);
+
+	if (space->state != SPACE_OPEN || (share && !needs_lanes && !patches))
+		return false;
+	borrow(task, &remote);
 	if (!share)
-		return can_set_up(task) && set_up(recorder, space, task);
-	if (!reader_of(task) && share_is_full(share) &&
-	    share->lanes_mapped < recorder->lane_limit) {
-		add_lanes(recorder, space, task);
-		return true;
-	}
-	/* A vfork child would only patch its parent's code. */
-	if (site->state != SITE_COUNTING || site->count < HOT_SITE ||
-	    task->process->space->references > 1 || is_forking(task->process))
-		return false;
-	if (!patch_can_plan()) {
-		recorder->lacks_decoder = true;
+		set_up(recorder, space, &remote);
+	else if (needs_lanes && !share_grow(recorder, share, &remote))
 		space->state = SPACE_CLOSED;
-		return false;
-	}
-	patch_warm_sites(space, task);
+	if (patches && space->state == SPACE_OPEN)
+		patch_warm_sites(space, &remote, &mappings);
+	task_give_back(task, &remote);
 	return true;
 }

@@ -12,6 +12,8 @@ struct patch_plan {
 
 /* False if a library that planning needs is not installed. */
 bool patch_can_plan(void);
+/* Frees what planning has kept of the code that it has seen. */
+void patch_forget_code(void);
 
 /*
  * Plans the site that has made a call from just before `ip`, within the code from `start`

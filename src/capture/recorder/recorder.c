@@ -15,6 +15,7 @@
 #include "capture/recorder/install.h"
 #include "capture/recorder/lanes.h"
 #include "capture/recorder/leave.h"
+#include "capture/recorder/patch.h"
 #include "capture/recorder/plans.h"
 #include "capture/recorder/share.h"
 #include "capture/recorder/withdraw.h"
@@ -272,10 +273,19 @@ static void started(struct extension *extension UNUSED, struct task *task)
 
 static void executed(struct extension *extension, struct task *task)
 {
+	struct recorder *recorder = recorder_of(extension);
+
 	/* The old address space lives on if it was a vfork parent's. */
-	reader_remove(recorder_of(extension), task);
-	if (task_is_reported(task))
-		task->process->space->slots[EXTENSION_RECORDER] = NEW(struct recorder_space);
+	reader_remove(recorder, task);
+	if (!task_is_reported(task))
+		return;
+
+	struct recorder_space *space = NEW(struct recorder_space);
+
+	task->process->space->slots[EXTENSION_RECORDER] = space;
+	if (recorder->has_executed && task->comm)
+		recall_start(&space->recall, &recorder->programs, task->comm->data);
+	recorder->has_executed = true;
 }
 
 static void task_freed(struct extension *extension, struct task *task)
@@ -296,6 +306,7 @@ static void space_freed(struct extension *extension, struct space *base)
 		share_free(recorder_of(extension), space->share);
 	patches_deinit(&space->patches);
 	install_forget_counts(space);
+	recall_deinit(&space->recall);
 	free(space);
 }
 
@@ -312,6 +323,8 @@ static void finish(struct engine *engine)
 static void free_recorder(struct extension *extension)
 {
 	name_index_deinit(&recorder_of(extension)->names);
+	experience_free(&recorder_of(extension)->programs);
+	patch_forget_code();
 	free(recorder_of(extension));
 }
 

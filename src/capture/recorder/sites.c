@@ -82,6 +82,22 @@ bool patches_within(const struct patches *patches, uint64_t start, uint64_t size
 	return false;
 }
 
+void patches_unedit(const struct patches *patches, uint64_t start, uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < patches->site_count; i++) {
+		for (size_t k = ARRAY_SIZE(patches->sites[i].edits); k--;) {
+			const struct code_edit *edit = &patches->sites[i].edits[k];
+
+			for (size_t at = 0; at < edit->size; at++) {
+				uint64_t offset = edit->address + at - start;
+
+				if (offset < size && bytes[offset] == edit->after[at])
+					bytes[offset] = edit->before[at];
+			}
+		}
+	}
+}
+
 /* Other code may have been mapped there since, with an instruction of its own at the hop. */
 static bool is_at_hop(const struct patch_site *site, pid_t tid, uint64_t ip)
 {

@@ -69,6 +69,9 @@ static inline bool edit_within(const struct code_edit *edit, uint64_t start, uin
 /* Whether any byte of the range is edited. */
 bool patches_within(const struct patches *patches, uint64_t start, uint64_t size);
 
+/* Turns a copy of the code at `start` into what it was before the edits. */
+void patches_unedit(const struct patches *patches, uint64_t start, uint8_t *bytes, size_t size);
+
 /* The place in the program's own code that an address in a stub stands for. */
 struct code_place {
 	uint64_t ip;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/core/calls.h"
+#include "capture/recorder/experience.h"
 #include "capture/recorder/name_index.h"
 #include "capture/recorder/resident/shared.h"
 #include "capture/recorder/sites.h"
@@ -55,10 +56,10 @@ struct recorder_space {
 	enum space_state state;
 	bool has_recorder;
 	bool undo_failed; /* so a call must not start over for another try */
-	uint64_t stopped_calls;
 	struct patches patches;
 	struct share *share;
 	struct site_count *counts;
+	struct recall recall;
 };
 
 struct recorder {
@@ -84,6 +85,8 @@ struct recorder {
 	uint64_t name_clock, revision;
 
 	struct name_index names;
+	struct known_program *programs;
+	bool has_executed; /* the command itself */
 
 	bool reads_running_tasks;
 	bool lacks_decoder;

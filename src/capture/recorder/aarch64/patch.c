@@ -55,6 +55,10 @@ bool patch_can_plan(void)
 	return true;
 }
 
+void patch_forget_code(void)
+{
+}
+
 bool patch_plan(struct patch_plan *plan, const struct patches *patches, pid_t tid, uint64_t ip,
 		uint64_t start UNUSED, uint64_t end UNUSED)
 {

@@ -3,6 +3,7 @@
 #include <capstone.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/library.h"
 
 #define FUNCTIONS(F) F(cs_open) F(cs_close) F(cs_option) F(cs_malloc) F(cs_free) F(cs_disasm_iter)
@@ -19,6 +20,20 @@ struct decoder {
 	cs_insn *decoded;
 	const struct code_window *window;
 };
+
+/* A window that has been decoded. The result does not depend on its address. */
+struct decoded_window {
+	struct window_key {
+		uint16_t size, known;
+		uint8_t bytes[CODE_WINDOW];
+	} key;
+	struct instruction at[CODE_WINDOW];
+	UT_hash_handle hh;
+};
+
+enum { MAX_DECODED_WINDOWS = 1024 };
+
+static struct decoded_window *decoded_windows;
 
 bool decoder_load(void)
 {
@@ -143,7 +158,7 @@ static void decode_backwards(struct decoder *decoder, struct code_window *window
 			window->at[at] = found[at];
 }
 
-void decode_around(struct code_window *window, uint64_t known)
+static void decode_afresh(struct code_window *window, uint64_t known)
 {
 	struct decoder decoder = {.window = window};
 
@@ -156,4 +171,29 @@ void decode_around(struct code_window *window, uint64_t known)
 		cs_free(decoder.decoded, 1);
 	}
 	cs_close(&decoder.handle);
+}
+
+void decode_around(struct code_window *window, uint64_t known)
+{
+	struct window_key key = {(uint16_t)window->size, (uint16_t)(known - window->start), {0}};
+	struct decoded_window *decoded;
+
+	memcpy(key.bytes, window->bytes, window->size);
+	HASH_FIND(hh, decoded_windows, &key, sizeof(key), decoded);
+	if (decoded) {
+		memcpy(window->at, decoded->at, sizeof(window->at));
+		return;
+	}
+	decode_afresh(window, known);
+	if (HASH_COUNT(decoded_windows) == MAX_DECODED_WINDOWS)
+		decoder_forget();
+	decoded = NEW(struct decoded_window);
+	decoded->key = key;
+	memcpy(decoded->at, window->at, sizeof(window->at));
+	HASH_ADD(hh, decoded_windows, key, sizeof(key), decoded);
+}
+
+void decoder_forget(void)
+{
+	HASH_RELEASE(decoded_windows, free);
 }

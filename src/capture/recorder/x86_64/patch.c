@@ -286,24 +286,14 @@ static void finish_stub(struct patch_plan *plan)
 	memcpy(plan->stub + STUB_RETURN_IP, &plan->site.ip, sizeof(plan->site.ip));
 }
 
-/* Our own jumps overlap, and would put the decoder out of step. */
-static void hide_edits(struct patch_draft *draft)
-{
-	for (size_t i = 0; i < draft->patches->site_count; i++) {
-		for (size_t k = 2; k--;) {
-			const struct code_edit *edit = &draft->patches->sites[i].edits[k];
-
-			for (size_t at = 0; at < edit->size; at++)
-				if (code_is(draft, edit->address + at, &edit->after[at], 1))
-					draft->code.bytes[edit->address + at - draft->code.start] =
-						edit->before[at];
-		}
-	}
-}
-
 bool patch_can_plan(void)
 {
 	return decoder_load();
+}
+
+void patch_forget_code(void)
+{
+	decoder_forget();
 }
 
 bool patch_plan(struct patch_plan *plan, const struct patches *patches, pid_t tid, uint64_t ip,
@@ -319,7 +309,8 @@ bool patch_plan(struct patch_plan *plan, const struct patches *patches, pid_t ti
 	code->size =
 		memory_read(tid, code->start, code->bytes,
 			    MIN(end - code->start, (uint64_t)LOOK_BACK + SHORT_REACH + MAX_EDIT));
-	hide_edits(&draft);
+	/* Our own jumps overlap, and would put the decoder out of step. */
+	patches_unedit(patches, code->start, code->bytes, code->size);
 	if (!plan->site.stub || !code_is(&draft, draft.call, "\x0f\x05", SYSCALL_SIZE))
 		return false;
 	decode_around(code, draft.call);
