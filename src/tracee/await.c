@@ -1,13 +1,19 @@
 #include "tracee/await.h"
 
-#include <sched.h>
+#include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
+#include "base/clock.h"
 #include "tracee/proc.h"
 
-enum { QUICK_LOOKS = 100, PAUSE_MICROSECONDS = 100 };
+#define POLL_TIME (40 * MICROSECOND)
+#define LONGEST_SLEEP MILLISECOND
+
+/* Polling in vain means that the task is waiting for a CPU, perhaps for ours. */
+enum { WAITS_WITHOUT_POLLING = 15 };
+
+static unsigned poll_pause;
 
 /* A task gives up its memory just after its last stop. */
 static bool has_memory(pid_t tid)
@@ -25,20 +31,34 @@ static bool has_memory(pid_t tid)
  */
 static bool await_news(pid_t tid, siginfo_t *info)
 {
-	for (unsigned looks = 0;; looks++) {
-		info->si_pid = 0;
-		if (waitid(P_PID, (id_t)tid, info,
-			   WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) < 0)
-			return false;
-		if (info->si_pid)
-			return true;
-		if (looks < QUICK_LOOKS)
-			sched_yield();
-		else if (has_memory(tid))
-			usleep(PAUSE_MICROSECONDS);
+	int64_t poll_end = poll_pause ? 0 : clock_now() + POLL_TIME;
+	struct timespec sleep = to_timespec(LONGEST_SLEEP);
+	bool took_signal = false;
+	bool may_report = true;
+	sigset_t child;
+
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	poll_pause -= poll_pause > 0;
+	info->si_pid = 0;
+	while (may_report &&
+	       waitid(P_PID, (id_t)tid, info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) ==
+		       0 &&
+	       !info->si_pid) {
+		if (poll_end && clock_now() < poll_end)
+			continue;
+		if (poll_end)
+			poll_pause = WAITS_WITHOUT_POLLING;
+		poll_end = 0;
+		if (sigtimedwait(&child, NULL, &sleep) > 0)
+			took_signal = true;
 		else
-			return false;
+			may_report = has_memory(tid);
 	}
+	/* It may have stood for other tasks' stops too, and the loop sleeps until it comes. */
+	if (took_signal)
+		raise(SIGCHLD);
+	return info->si_pid;
 }
 
 /* At an exec, the id has passed to the thread that killed the task. */

@@ -94,3 +94,8 @@ for _ in range(100):
 	run -0 iotrace --fast -p "$!" --duration 1ms
 	contains "$output" "--fast works only on a command that iotrace starts"
 }
+
+@test "brief processes of one program give the same events, mostly without stops" {
+	# shellcheck disable=SC2016 # sh expands it
+	LC_ALL=C same_both_ways 60 sh -c 'echo text >file; for i in $(seq 40); do cat file file file; done'
+}

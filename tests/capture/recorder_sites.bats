@@ -84,3 +84,28 @@ signalled_everywhere() {
 	same "$(calls trace.json 'map(select(.op == "write")) | last.path')" "$PWD/count"
 	same "$(calls trace.json 'map(select(.op == "write" and .ret == 5) | [.path, .offset])[0]')" "[\"$PWD/second\",0]"
 }
+
+@test "a program that is rewritten in place is not patched where its sites were" {
+	need cc
+	# In the second, the bytes of the system call instruction are part of a constant.
+	cat >source.c <<-'END'
+		int main(void)
+		{
+			for (int i = 0; i < 50; i++) {
+				long value;
+				__asm__ volatile(".fill 200, 1, 0x90\n" CODE : "=a"(value) : "D"(-1) : "rcx", "r11");
+				if (value != VALUE)
+					return 1;
+			}
+			__asm__ volatile("mov $3, %%eax; syscall" : : "D"(-1) : "rax", "rcx", "r11");
+			return 0;
+		}
+	END
+	# shellcheck disable=SC2016 # it is assembly
+	cc -o first -DCODE='"nop; nop; mov $3, %%eax; syscall; nop"' -DVALUE=-9 source.c
+	# shellcheck disable=SC2016
+	cc -o second -DCODE='"movabs $0x90050f00000003b8, %%rax"' -DVALUE=0x90050f00000003b8 source.c
+	iotrace -f --stats -o trace.bin sh -ec 'cp first program; ./program; ./program; ./program
+		cat second >program; ./program' 2>stats
+	at_least 30
+}

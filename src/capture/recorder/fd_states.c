@@ -192,6 +192,14 @@ void fd_states_forget(const struct lane_reader *reader)
 		files_forget(files, fd);
 }
 
+void fd_states_inherit(struct recorder *recorder, struct task *task)
+{
+	struct model_context context = task_context(task);
+
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		set_entry(recorder, recorder_space_of(task)->share, &context, fd);
+}
+
 static void update_own(struct recorder *recorder, struct share *share, struct task *task,
 		       const struct call_event *event)
 {

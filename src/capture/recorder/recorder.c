@@ -205,8 +205,11 @@ static void call_returned(struct extension *extension, struct task *task, struct
 		host_bind_nothing(task);
 	}
 	if (share && !reader_of(task) && may_record(recorder, task) &&
-	    plans_cover(recorder, &call->raw))
+	    plans_cover(recorder, &call->raw)) {
 		reader_add(recorder, task);
+		if (reader_of(task) && !share->readers->next_sibling)
+			fd_states_inherit(recorder, task);
+	}
 	fd_states_after_call(recorder, task, event);
 	if (!share || !share->readers)
 		return;

@@ -12,8 +12,8 @@ load ../../capture/recorder
 	TRACER=stepping_iotrace survives hot_aarch64 signalled
 }
 
-@test "a signal at every ninth instruction of a hot call changes nothing" {
-	TRACER=stepping_iotrace survives hot_aarch64 signalled 9
+@test "a signal at every 23rd instruction of a hot call changes nothing" {
+	TRACER=stepping_iotrace survives hot_aarch64 signalled 23
 }
 
 @test "a program that makes its code writable finds it unpatched" {
