@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -59,12 +60,21 @@ static void divert(int signal UNUSED)
 	errno = saved;
 }
 
+/* The live view's link, which carries messages, is no output. */
+static bool is_output_socket(int fd)
+{
+	int type;
+
+	return getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof(type)}) == 0 &&
+	       type != SOCK_SEQPACKET;
+}
+
 static void add_if_it_has_a_reader(int fd)
 {
 	struct stat status;
 
 	if (fstat(fd, &status) < 0 || (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY ||
-	    !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || isatty(fd)))
+	    !(S_ISFIFO(status.st_mode) || is_output_socket(fd) || isatty(fd)))
 		return;
 	outputs[output_count++] = (struct diverted_output){
 		fd, fcntl(fd, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0, status, -1, -1};
@@ -75,22 +85,36 @@ static struct timeval as_timeval(int64_t time)
 	return (struct timeval){time / SECOND, time % SECOND / MICROSECOND};
 }
 
+static void mask_alarm(int how)
+{
+	sigset_t alarm;
+
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGALRM);
+	pthread_sigmask(how, &alarm, NULL);
+}
+
 void deadline_arm(int64_t duration)
 {
 	const struct itimerval timer = {as_timeval(ALARM_PERIOD),
 					as_timeval(MIN(duration, INT64_MAX / 2) + ALARM_PERIOD)};
 	AUTO_FREE int *fds = NULL;
 	size_t count = fd_numbers(getpid(), &fds);
-	sigset_t alarm;
 
 	outputs = xcalloc(count + 1, sizeof(*outputs));
 	for (size_t i = 0; i < count; i++)
 		add_if_it_has_a_reader(fds[i]);
-	sigemptyset(&alarm);
-	sigaddset(&alarm, SIGALRM);
 	sigaction(SIGALRM, &(struct sigaction){.sa_handler = divert, .sa_flags = SA_RESTART}, NULL);
 	setitimer(ITIMER_REAL, &timer, NULL);
-	pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
+	mask_alarm(SIG_UNBLOCK);
+}
+
+void deadline_disarm(void)
+{
+	static const struct itimerval never;
+
+	mask_alarm(SIG_BLOCK);
+	setitimer(ITIMER_REAL, &never, NULL);
 }
 
 static bool hand_over(const struct diverted_output *output)
@@ -112,10 +136,9 @@ static bool hand_over(const struct diverted_output *output)
 
 int deadline_catch_up(void)
 {
-	static const struct itimerval never;
 	int error = 0;
 
-	setitimer(ITIMER_REAL, &never, NULL);
+	deadline_disarm();
 	for (size_t i = 0; i < output_count; i++)
 		if (outputs[i].real >= 0 && !hand_over(&outputs[i]))
 			error = errno;

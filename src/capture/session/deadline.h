@@ -9,5 +9,7 @@
 
 /* In the thread that traces, when all outputs are open and no seize is to come. */
 void deadline_arm(int64_t duration);
-/* When that thread has ended. Waits for the readers. -1 after printing why. */
+/* In that thread, if it is to go on beside deadline_catch_up(). */
+void deadline_disarm(void);
+/* When the tasks are free. Waits for the readers. -1 after printing why. */
 int deadline_catch_up(void);

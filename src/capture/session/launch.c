@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/output.h"
+#include "base/references.h"
 #include "capture/core/task.h"
 #include "capture/session/deadline.h"
 #include "capture/session/run.h"
@@ -23,8 +24,6 @@
 #define RELAY_DELAY (20 * MILLISECOND)
 /* On a busy machine, this much may pass before we hear of the front's copy. */
 #define RELAY_MEMORY (2 * SECOND)
-/* How often to look whether a stalled reader has caught up. */
-#define CATCH_UP_PERIOD (5 * MILLISECOND)
 
 struct relay {
 	struct timer timer;
@@ -246,75 +245,6 @@ static void trace_unfiltered(void *context)
 	loop_detach(tracer);
 }
 
-/* For finish_after_reader(), which is given only the sink. */
-static struct {
-	struct tracer *tracer;
-	int (*finish)(struct sink *sink);
-	struct timer timer;
-	bool done, failed;
-} catching_up;
-
-static void *catch_up(void *unused UNUSED)
-{
-	catching_up.failed = deadline_catch_up() < 0;
-	__atomic_store_n(&catching_up.done, true, __ATOMIC_RELEASE);
-	return NULL;
-}
-
-static void check_caught_up(struct timer *timer)
-{
-	struct tracer *tracer = catching_up.tracer;
-
-	if (__atomic_load_n(&catching_up.done, __ATOMIC_ACQUIRE))
-		tracer->loop.ending = true;
-	else
-		timer_set(&tracer->timers, timer, tracer->now + CATCH_UP_PERIOD, check_caught_up);
-}
-
-/*
- * Tasks with a filter cannot be detached from. So their stops are served here, unreported,
- * while another thread waits for the readers. Only then can the outputs be closed.
- */
-static int finish_after_reader(struct sink *sink)
-{
-	struct tracer *tracer = catching_up.tracer;
-	sigset_t alarm;
-	pthread_t thread;
-
-	/* A sink that has failed is only closed. */
-	bool failed = tracer->pipeline.emitter.sink_failed ||
-		      (tracer->pipeline.emitter.started && sink_flush(sink, FLUSH_TICK) != 0);
-
-	tracer->pipeline.emitter.sink = NULL;
-	sigemptyset(&alarm);
-	sigaddset(&alarm, SIGALRM);
-	pthread_sigmask(SIG_BLOCK, &alarm, NULL);
-	if (pthread_create(&thread, NULL, catch_up, NULL) == 0) {
-		check_caught_up(&catching_up.timer);
-		loop_run(tracer);
-		timer_cancel(&tracer->timers, &catching_up.timer);
-		pthread_join(thread, NULL);
-	} else {
-		catch_up(NULL);
-	}
-	sink->finish = catching_up.finish;
-	return sink->finish(sink) < 0 || failed || catching_up.failed ? -1 : 0;
-}
-
-static void finish(struct tracer *tracer)
-{
-	struct sink *sink = tracer->pipeline.emitter.sink;
-
-	if (tracer->has_filter && tracer->options->duration && sink) {
-		catching_up.tracer = tracer;
-		catching_up.finish = sink->finish;
-		sink->finish = finish_after_reader;
-	} else {
-		run_of(tracer)->failed |= deadline_catch_up() < 0;
-	}
-	run_finish(tracer);
-}
-
 static void tell_front(struct launch_session *session, bool lingers)
 {
 	struct tracer *tracer = session->tracer;
@@ -327,6 +257,46 @@ static void tell_front(struct launch_session *session, bool lingers)
 		point_at_null(STDERR_FILENO);
 	/* If this fails the front is gone, and nobody is waiting for the news. */
 	write_all(session->launch.report, &outcome, sizeof(outcome));
+}
+
+static void *close_outputs(void *context)
+{
+	struct launch_session *session = context;
+	struct tracer *tracer = session->tracer;
+
+	run_of(tracer)->failed |= deadline_catch_up() < 0;
+	run_close_outputs(tracer);
+
+	/* We may stay for long, and must not keep a file system busy. */
+	UNUSED int moved = chdir("/");
+
+	tell_front(session, tracer->has_filter && waiter_has_tracees());
+	return NULL;
+}
+
+/*
+ * Tasks with the filter cannot be let go. Their stops are served here, unreported, for as long as
+ * any is left, while another thread waits for the outputs.
+ */
+static void finish_and_linger(struct launch_session *session)
+{
+	struct tracer *tracer = session->tracer;
+	pthread_t closer;
+
+	/* --kill-on-exit acts as the outputs are closed, and no reader is to delay it. */
+	run_of(tracer)->closing.holds_events = !run_of(tracer)->cut_short;
+	run_end_trace(tracer);
+	deadline_disarm();
+	references_are_shared = true;
+
+	/* The limit on processes may leave no room for a thread. */
+	bool has_closer = pthread_create(&closer, NULL, close_outputs, session) == 0;
+
+	if (!has_closer)
+		close_outputs(session);
+	loop_run(tracer);
+	if (has_closer)
+		pthread_join(closer, NULL);
 }
 
 /* The front sends us its signals until it has read the outcome, and then closes the pipe. */
@@ -373,17 +343,14 @@ void launch_trace(struct tracer *tracer, struct launch launch)
 		follow(tracer);
 	else if (loop_in_thread(trace_unfiltered, session) < 0)
 		run_of(tracer)->failed = true;
-	finish(tracer);
-	tell_front(session, tracer->has_filter && waiter_has_tracees());
-
-	/* What is left must keep working, and we must not keep a file system busy. */
-	if (tracer->has_filter) {
-		UNUSED int moved = chdir("/");
-
-		loop_run(tracer);
-	} else if (!session->command_ended) {
-		pass_on_the_rest(session);
+	if (tracer->has_filter && waiter_has_tracees()) {
+		finish_and_linger(session);
+	} else {
+		run_end_trace(tracer);
+		close_outputs(session);
 	}
+	if (!tracer->has_filter && !session->command_ended)
+		pass_on_the_rest(session);
 	for (size_t i = 0; i < NSIG; i++)
 		timer_cancel(&tracer->timers, &session->relays[i].timer);
 }

@@ -93,11 +93,12 @@ static struct sink *open_sink(struct capture_client *client)
 int run_open(struct tracer *tracer)
 {
 	struct emitter *emitter = &tracer->pipeline.emitter;
+	struct sink *outputs = open_sink(run_of(tracer)->client);
 	struct rlimit files;
 
-	emitter->sink = open_sink(run_of(tracer)->client);
-	if (!emitter->sink)
+	if (!outputs)
 		return -1;
+	emitter->sink = closing_init(&run_of(tracer)->closing, outputs);
 	/* If this fails, whatever runs out of fds will say so. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
 		files.rlim_cur = files.rlim_max;
@@ -172,16 +173,17 @@ bool run_control(struct tracer *tracer, int signal)
 	return true;
 }
 
-static void print_statistics(const struct tracer *tracer)
+static void print_statistics(const struct tracing_run *run)
 {
+	const struct tracer *tracer = &run->tracer;
 	const struct event_counts *counts = &tracer->pipeline.emitter.counts;
 	struct rusage usage = {0};
 
 	getrusage(RUSAGE_SELF, &usage);
 	notice("%" PRIu64 " stops (%" PRIu64 " on calls), %" PRIu64 " events (%" PRIu64
 	       " calls), %" PRIu64 " gaps",
-	       tracer->statistics.stops, tracer->statistics.call_stops, counts->events,
-	       counts->calls, counts->gaps);
+	       run->statistics.stops, run->statistics.call_stops, counts->events, counts->calls,
+	       counts->gaps);
 	if (tracer->engine)
 		notice("%" PRIu64 " calls (%.1f%%) ran without a stop", counts->calls_without_stop,
 		       100.0 * (double)counts->calls_without_stop / (double)MAX(counts->calls, 1U));
@@ -203,18 +205,19 @@ static enum stop_reason leading_stop_reason(const struct tracer *tracer)
 	return leading;
 }
 
-static void print_notes(const struct tracer *tracer)
+static void print_notes(const struct tracing_run *run)
 {
-	uint64_t left_out = tracer->statistics.children_left_out;
+	const struct capture_options *options = run->tracer.options;
+	uint64_t left_out = run->statistics.children_left_out;
 
-	if (left_out && !tracer->options->quiet)
+	if (left_out && !options->quiet)
 		notice("%" PRIu64 " child process%s left out; add -f to include %s", left_out,
 		       left_out == 1 ? " was" : "es were", left_out == 1 ? "it" : "them");
-	if (tracer->options->stats)
-		print_statistics(tracer);
+	if (options->stats)
+		print_statistics(run);
 }
 
-void run_finish(struct tracer *tracer)
+void run_end_trace(struct tracer *tracer)
 {
 	struct tracing_run *run = run_of(tracer);
 	struct emitter *emitter = &tracer->pipeline.emitter;
@@ -235,9 +238,23 @@ void run_finish(struct tracer *tracer)
 	run->failed |= emitter->sink_failed;
 	/* An output that has failed must not end the care of the tasks that linger. */
 	emitter->sink_failed = tracer->loop.ending = false;
-	if (!emitter->started)
+	run->statistics = tracer->statistics;
+}
+
+void run_close_outputs(struct tracer *tracer)
+{
+	struct tracing_run *run = run_of(tracer);
+
+	run->failed |= closing_finish(&run->closing) < 0;
+	if (!tracer->pipeline.emitter.started)
 		return;
 	if (!run->failed && run->client->verdict)
 		run->verdict = run->client->verdict(run->client);
-	print_notes(tracer);
+	print_notes(run);
+}
+
+void run_finish(struct tracer *tracer)
+{
+	run_end_trace(tracer);
+	run_close_outputs(tracer);
 }

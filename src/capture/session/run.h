@@ -5,10 +5,13 @@
 
 #include "capture/core/tracer.h"
 #include "capture/session/client.h"
+#include "capture/session/closing.h"
 
 struct tracing_run {
 	struct tracer tracer;
 	struct capture_client *client;
+	struct closing closing;
+	struct statistics statistics; /* as they were when the trace ended */
 	struct timer end_of_duration;
 	struct utsname machine; /* the header points to these two */
 	struct text *cwd;
@@ -31,7 +34,11 @@ void run_deinit(struct tracing_run *run);
 int run_open(struct tracer *tracer);
 /* Sends the header. Events before it are dropped. */
 void run_start(struct tracer *tracer, pid_t pid, const char *const *command);
-/* Ends the open calls, sends the end, and finishes the sink. Tasks may linger afterwards. */
+/* Ends the open calls, and sends the end. Tasks may linger afterwards. */
+void run_end_trace(struct tracer *tracer);
+/* Then closes the outputs and prints the notes. Another thread may serve stops meanwhile. */
+void run_close_outputs(struct tracer *tracer);
+/* Both, for a tracer that has let go of its tasks. */
 void run_finish(struct tracer *tracer);
 
 /* Acts on SIGUSR1 and SIGUSR2; false for any other signal. */
