@@ -13,6 +13,7 @@
 #include "cli/wiring.h"
 #include "event/tee.h"
 #include "report/html/html.h"
+#include "report/live/live.h"
 
 /* An output with a format other than these gets the events, as it would from replay. */
 enum report_output { FORM_TEXT, FORM_JSON, FORM_HTML, FORM_EVENTS };
@@ -25,6 +26,7 @@ struct report_command {
 	struct report_style style;
 	unsigned fail_on;
 	struct analysis *analysis;
+	struct sink *view; /* the first of the sinks, with --live */
 };
 
 static void command_deinit(struct report_command *command)
@@ -167,7 +169,9 @@ static struct sink *open_sinks(struct report_command *command)
 			sinks[opened]->finish(sinks[opened]);
 		return NULL;
 	}
-	return live_view_wire(command->options, command->analysis, tee_sink_new(sinks, wanted + 1));
+	command->view = live_view_wire(command->options, command->analysis,
+				       tee_sink_new(sinks, wanted + 1));
+	return command->view;
 }
 
 static struct sink *open_live(struct capture_client *client)
@@ -176,6 +180,11 @@ static struct sink *open_live(struct capture_client *client)
 	struct sink *sink = open_sinks(command);
 
 	return sink ? wire_filter(command->options, sink) : NULL;
+}
+
+static void lend_terminal(struct capture_client *client, bool lent)
+{
+	live_sink_lend_terminal(container_of(client, struct report_command, client)->view, lent);
 }
 
 static int verdict(struct capture_client *client)
@@ -220,6 +229,7 @@ static int report_live(struct report_command *command)
 			  !(command->options->report.files && command->plan.count == 1 &&
 			    has_form(command, FORM_TEXT));
 	capture->stdout_to_stderr = stdout_is_for_a_program(command);
+	command->client.lend_terminal = options->report.live ? lend_terminal : NULL;
 	return capture_run(capture, &command->client);
 }
 
@@ -299,7 +309,7 @@ int command_report(struct options *options)
 {
 	CLEANUP(command_deinit)
 	struct report_command command = {
-		.client = {open_live, verdict},
+		.client = {.open = open_live, .verdict = verdict},
 		.options = options,
 	};
 

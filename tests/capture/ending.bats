@@ -68,6 +68,29 @@ daemon_works() {
 	daemon_works
 }
 
+# The output cannot be closed until the daemon has done its work.
+@test "a daemon works while the outputs wait for their reader" {
+	local way
+	for way in -q 'report --json' '--duration 1h'; do
+		rm -f pid copy
+		# shellcheck disable=SC2086
+		start iotrace $way -o '|cat >seen; : >closing; until [ -s copy ]; do sleep 0.02; done' \
+			-- sh -c "$DAEMON"
+		front=$!
+		wait_until test -e closing
+		daemon_works
+		wait "$front"
+		[ -s seen ]
+		rm closing
+	done
+}
+
+@test "a command runs on while the command of a failed output has yet to end" {
+	run -125 iotrace -o '|exec <&-; until [ -e finished ]; do sleep 0.02; done' sh -c \
+		'dd if=/dev/zero of=out bs=1 count=5000 status=none; : >finished'
+	contains "$output" "Broken pipe"
+}
+
 @test "a daemon survives an output that fails at the very end" {
 	run -125 iotrace -q -e trace=fsync --format binary -o /dev/full sh -c "$DAEMON"
 	daemon_works

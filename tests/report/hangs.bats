@@ -202,6 +202,27 @@ check_circle() {
 	done
 }
 
+@test "--duration frees a command while the reader of a binary trace or of a report stalls" {
+	local way reader
+	for way in '--format binary -s 4096' 'report --format html'; do
+		rm -f go pipe finished
+		mkfifo go pipe
+		start sh -c '{ cat go; cat >"$0"; } <pipe' "${way##* }"
+		reader=$!
+		# Random data fills the pipe even when compressed, and so does a page.
+		# shellcheck disable=SC2086
+		start iotrace $way -f --duration 300ms -o pipe -- sh -c \
+			'dd if=/dev/urandom of=/dev/null bs=4k count=9000 status=none
+			sleep 0.5; : >finished'
+		wait_until test -e finished
+		: >go
+		wait "$!"
+		wait "$reader"
+	done
+	same "$(iotrace replay --json 4096 | jq -s 'map(select(.type == "end")) | length')" 1
+	contains "$(tail -n 1 html)" '</html>'
+}
+
 @test "the open of a FIFO says which end is missing" {
 	mkfifo in out
 	start cat in

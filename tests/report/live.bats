@@ -193,6 +193,52 @@ viewer() {
 	ends_with 130
 }
 
+# Like bash, it opens the terminal without using it. By the time of the prompt, the recorder has
+# taken over all its calls.
+PROMPTER='
+import getpass, os, termios
+def modes():
+    with open("/dev/tty") as terminal:
+        return termios.tcgetattr(terminal)[3]
+for _ in range(3000):
+    os.close(os.open("/dev/tty", os.O_RDWR))
+    open("/dev/null").close()
+for line in open("orders"):
+    if line.startswith("exit"):
+        break
+    print(modes() & termios.ICANON > 0, flush=True)
+    print(getpass.getpass("Word? "), flush=True)'
+
+has_echo_off() {
+	[ "$(terminal display -p '#{alternate_on}')" = 0 ] &&
+		stty -F "$(terminal display -p '#{pane_tty}')" | grep -qw -- -echo
+}
+
+@test "a prompt on /dev/tty gets the terminal, its modes and every key, and the view returns" {
+	echo "$PROMPTER" >prompter.py
+	enter 'stty -g >before; iotrace report --live -- python3 prompter.py </dev/null >log 2>&1'
+	sees '1 Files'
+	order ask
+	sees '^Word\?'
+	same "$(terminal display -p '#{alternate_on} #{cursor_flag}')" '0 1'
+	press q u i x BSpace t Enter
+	sees '1 Files'
+	same "$(xargs <log)" 'True quit'
+	# Frozen, the viewer cannot leave the screen. The command goes on, and its modes survive.
+	press C-s C-l
+	wait_until grep -q wait_woken "/proc/$(viewer)/wchan"
+	order ask
+	wait_until awk 'END { exit NR < 3 }' log
+	press C-q
+	wait_until has_echo_off
+	enter secret
+	order exit 0 -
+	sees '^ready> *$'
+	ends_with 0
+	same "$(xargs <log)" 'True quit True secret'
+	lacks "$(screen -S -)" secret
+}
+
 @test "the terminal is restored if the viewer is killed" {
 	watch_command
 	kill -KILL "$(viewer)"

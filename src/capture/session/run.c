@@ -12,6 +12,7 @@
 #include "capture/core/stop_view.h"
 #include "capture/session/calibrate.h"
 #include "capture/session/rank.h"
+#include "capture/session/terminal.h"
 #include "capture/stops/lifecycle.h"
 #include "tracee/proc.h"
 
@@ -44,7 +45,7 @@ int run_init(struct tracing_run *run, const struct capture_options *options,
 	for (size_t i = 0; i < ARRAY_SIZE(extension_inits); i++)
 		if (extension_inits[i](tracer) < 0)
 			return -1;
-	return 0;
+	return terminal_init(tracer, client);
 }
 
 void run_deinit(struct tracing_run *run)

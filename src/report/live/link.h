@@ -9,6 +9,7 @@ enum link_word {
 	LINK_SILENT = -1, /* nothing has come yet */
 	LINK_CLOSED,
 	LINK_SNAPSHOT, /* to the host, with the socket on which the snapshot is to answer */
+	LINK_LOOK,     /* to the viewer: the tenure has changed */
 	LINK_QUIT,     /* to the host: the user has quit. To the viewer: the run is over */
 };
 

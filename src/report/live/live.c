@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -18,6 +17,8 @@
 
 /* For a viewer that was killed: plain text, the cursor, its keys and the usual screen. */
 #define RESET_TERMINAL "\033[0m\033[?25h\033[?1l\033>\033[?1049l"
+/* The viewer takes longer to leave the screen only if the terminal is frozen. */
+#define LEAVING_TIME (500 * MILLISECOND)
 
 enum {
 	/* A saved trace has no ticks. */
@@ -44,7 +45,7 @@ struct live_host {
 	int link;
 	int request; /* the socket for a snapshot that is still to be made; or -1 */
 	int terminal;
-	struct termios modes;
+	struct tenure *tenure;
 	int messages;	 /* stands in for a stderr that is the terminal */
 	int real_stderr; /* or -1 */
 };
@@ -110,8 +111,8 @@ static bool collect_viewer(struct live_host *host)
 	host->viewer = 0;
 	if (!WIFSIGNALED(status))
 		return false;
-	if (tcsetattr(host->terminal, TCSANOW, &host->modes) == 0 &&
-	    fcntl(host->terminal, F_SETFL, O_NONBLOCK) == 0) {
+	tenure_restore_modes(host->tenure, host->terminal);
+	if (host->tenure->shown && fcntl(host->terminal, F_SETFL, O_NONBLOCK) == 0) {
 		UNUSED ssize_t written =
 			write(host->terminal, RESET_TERMINAL, strlen(RESET_TERMINAL));
 	}
@@ -157,6 +158,23 @@ static void look(struct live_host *host)
 		fork_snapshot(host);
 }
 
+void live_sink_lend_terminal(struct sink *sink, bool lent)
+{
+	struct live_host *host = container_of(sink, struct live_host, sink);
+	int64_t limit = clock_now() + LEAVING_TIME;
+
+	host->tenure->lent = lent;
+	if (!host->viewer)
+		return;
+	link_tell(host->link, LINK_LOOK, -1);
+	if (!lent)
+		return;
+	/* A prompt that was written on the view's screen would vanish with it. */
+	while (host->tenure->shown && clock_now() < limit)
+		usleep(MILLISECOND / MICROSECOND);
+	tenure_restore_modes(host->tenure, host->terminal);
+}
+
 static int host_write(struct sink *sink, const struct event *event)
 {
 	struct live_host *host = container_of(sink, struct live_host, sink);
@@ -194,6 +212,8 @@ static void host_free(struct live_host *host)
 	close_fd(&host->terminal);
 	close_fd(&host->request);
 	close_fd(&host->link);
+	if (host->tenure != MAP_FAILED)
+		munmap(host->tenure, sizeof(*host->tenure));
 	live_history_deinit(&host->history);
 	free(host);
 }
@@ -235,8 +255,10 @@ static int start_viewer(struct live_host *host)
 {
 	int ends[2];
 
-	if ((host->terminal = open("/dev/tty", O_RDWR | O_CLOEXEC)) < 0 ||
-	    tcgetattr(host->terminal, &host->modes) < 0 ||
+	host->tenure = mmap(NULL, sizeof(*host->tenure), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (host->tenure == MAP_FAILED ||
+	    (host->terminal = open("/dev/tty", O_RDWR | O_CLOEXEC)) < 0 ||
 	    (host->messages = memfd_create("iotrace-messages", MFD_CLOEXEC)) < 0 ||
 	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return -1;
@@ -244,7 +266,8 @@ static int start_viewer(struct live_host *host)
 	AUTO_CLOSE int far_end = ends[1];
 
 	host->link = ends[0];
-	host->viewer = live_viewer_start(&host->settings, host->terminal, far_end, host->messages);
+	host->viewer = live_viewer_start(&host->settings, host->tenure, host->terminal, far_end,
+					 host->messages);
 	return host->viewer < 0 ? -1 : 0;
 }
 

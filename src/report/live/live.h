@@ -2,8 +2,8 @@
  * The full-screen view of report --live. It takes three kinds of process, so that neither a
  * frozen terminal nor a large analysis holds the program:
  *
- *   the host      has the events: the tracer, or the reader of a trace. It never waits for the
- * others. the viewer    owns the terminal. It asks the host for a snapshot each second (viewer.h).
+ *   the host      has the events: the tracer, or the reader of a trace.
+ *   the viewer    owns the terminal. It asks the host for a snapshot each second (viewer.h).
  *   a snapshot    is a fork of the host. It concludes its copy of the analysis, and lays out
  *                 screens of it until the viewer has a newer one (snapshot.h).
  */
@@ -19,3 +19,5 @@
  */
 struct sink *live_sink_open(const struct live_settings *settings, struct analysis *analysis,
 			    struct sink *next);
+/* Takes the view off the terminal before it returns, or lets it come back. */
+void live_sink_lend_terminal(struct sink *sink, bool lent);

@@ -9,13 +9,15 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/match.h"
 #include "report/live/cells.h"
 
 /* clang-format off */
 #define FUNCTIONS(F) \
-	F(cbreak) F(clearok) F(curs_set) F(def_prog_mode) F(endwin) F(getmaxx) F(getmaxy) \
+	F(cbreak) F(clearok) F(curs_set) F(def_prog_mode) F(getmaxx) F(getmaxy) \
 	F(has_colors) F(init_pair) F(keypad) F(newterm) F(newwin) F(nodelay) F(noecho) \
+	F(putp) F(reset_prog_mode) \
 	F(resize_term) F(set_escdelay) F(setupterm) F(start_color) F(tigetstr) F(typeahead) \
 	F(use_default_colors) F(waddnstr) F(wattr_set) F(werase) F(wgetch) F(wmove) F(wrefresh) \
 	F(wresize)
@@ -32,9 +34,14 @@ bool live_terminal_is_capable(int fd)
 	return setupterm(NULL, fd, &error) == OK && tigetstr("cup");
 }
 
-bool live_screen_is_ours(void)
+static bool is_in_foreground(void)
 {
 	return tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+bool live_screen_is_ours(const struct live_screen *screen)
+{
+	return !screen->tenure->lent && is_in_foreground();
 }
 
 void live_screen_measure(struct live_state *state)
@@ -87,6 +94,31 @@ static bool start_curses(struct live_screen *screen)
 	return true;
 }
 
+/* False if the terminal lacks it. */
+static bool put_capability(const char *name)
+{
+	const char *code = tigetstr(name);
+
+	return code && putp(code) == OK && fflush(stdout) == 0;
+}
+
+/* Whoever had the terminal meanwhile may have set other modes, which are then the ones to restore.
+ */
+static bool show(struct live_screen *screen)
+{
+	if (tcgetattr(STDIN_FILENO, &screen->tenure->modes) < 0)
+		return false;
+	screen->tenure->modes_changed = true;
+	if (!screen->window)
+		return start_curses(screen);
+	reset_prog_mode();
+	put_capability("smcup");
+	put_capability("smkx");
+	put_capability("civis");
+	live_screen_forget(screen);
+	return true;
+}
+
 /* Returns the length of the style at `text`, or of as much as keeps an unknown one harmless. */
 static size_t take_style(struct live_screen *screen, const char *text, attr_t *attributes)
 {
@@ -132,7 +164,14 @@ static const char *draw_line(struct live_screen *screen, const char *text, size_
 
 bool live_screen_draw(struct live_screen *screen, const char *text, const struct live_state *state)
 {
-	if (!screen->window && !start_curses(screen))
+	/* We set our flag before we read the host's, and it does the same: one sees the other's. */
+	bool was_shown = atomic_exchange(&screen->tenure->shown, true);
+
+	if (screen->tenure->lent) {
+		screen->tenure->shown = was_shown;
+		return true;
+	}
+	if (!was_shown && !show(screen))
 		return false;
 
 	WINDOW *window = screen->window;
@@ -149,7 +188,6 @@ bool live_screen_draw(struct live_screen *screen, const char *text, const struct
 		text += *text == '\n';
 	}
 	wrefresh(window);
-	screen->shown = true;
 	return true;
 }
 
@@ -172,7 +210,7 @@ int live_screen_key(struct live_screen *screen)
 		{'\b', PRESS_BACKSPACE},
 		{'\177', PRESS_BACKSPACE},
 	};
-	int key = screen->shown ? wgetch(screen->window) : ERR;
+	int key = screen->tenure->shown && !screen->tenure->lent ? wgetch(screen->window) : ERR;
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (keys[i][0] == key)
@@ -186,18 +224,24 @@ void live_screen_forget(struct live_screen *screen)
 		clearok(screen->window, true);
 }
 
+/* endwin() would set the modes last, after a write that may have waited while others set theirs. */
 void live_screen_hide(struct live_screen *screen)
 {
-	struct termios modes;
+	struct tenure *tenure = screen->tenure;
 
-	if (!screen->shown)
+	if (!tenure->shown)
 		return;
-
 	/* A shell that has taken the terminal back has set the modes that it wants. */
-	bool keep_modes = !live_screen_is_ours() && tcgetattr(STDIN_FILENO, &modes) == 0;
-
-	endwin();
-	if (keep_modes)
-		tcsetattr(STDIN_FILENO, TCSANOW, &modes);
-	screen->shown = false;
+	if (!is_in_foreground())
+		tenure->modes_changed = false;
+	tenure_restore_modes(tenure, STDIN_FILENO);
+	put_capability("sgr0");
+	put_capability("cnorm");
+	put_capability("rmkx");
+	if (!put_capability("rmcup"))
+		put_capability("clear");
+	if (tenure->lent && !screen->has_told_of_loan)
+		notice("the command uses the terminal; the view returns when it has closed it");
+	screen->has_told_of_loan |= tenure->lent;
+	tenure->shown = false;
 }

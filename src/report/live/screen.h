@@ -3,6 +3,7 @@
 
 #include "base/library.h"
 #include "report/live/state.h"
+#include "report/live/tenure.h"
 
 extern struct library ncurses_library;
 
@@ -12,12 +13,14 @@ bool live_terminal_is_capable(int fd);
 /* On the standard input and output. Zero the rest. */
 struct live_screen {
 	struct live_settings settings;
+	struct tenure *tenure;
 	void *window; /* NULL until it is first shown */
-	bool shown, color;
+	bool color;
+	bool has_told_of_loan;
 };
 
-/* Whether our job has the terminal, and not the shell. */
-bool live_screen_is_ours(void);
+/* Whether we have the terminal, and neither the shell nor the command. */
+bool live_screen_is_ours(const struct live_screen *screen);
 void live_screen_measure(struct live_state *state);
 /* Takes over the terminal if need be, and draws lines with the styles of cells.h. */
 bool live_screen_draw(struct live_screen *screen, const char *text, const struct live_state *state);

@@ -58,7 +58,8 @@ static bool send_state(struct viewer *viewer, int snapshot)
 
 static void draw(struct viewer *viewer)
 {
-	if (viewer->snapshot < 0 || clock_now() < viewer->hidden_until || !live_screen_is_ours())
+	if (viewer->snapshot < 0 || clock_now() < viewer->hidden_until ||
+	    !live_screen_is_ours(&viewer->screen))
 		return;
 	if (!send_state(viewer, viewer->snapshot) ||
 	    !link_receive_screen(viewer->snapshot, &viewer->state, &viewer->text)) {
@@ -74,7 +75,7 @@ static void draw(struct viewer *viewer)
 static bool wants_snapshot(const struct viewer *viewer)
 {
 	return viewer->coming < 0 && !viewer->state.paused && !viewer->state.final &&
-	       live_screen_is_ours();
+	       live_screen_is_ours(&viewer->screen);
 }
 
 /* Its first answer says that it is ready, with the table sorted. */
@@ -161,7 +162,7 @@ static void read_host(struct viewer *viewer)
 	int none;
 	enum link_word word = link_hear(HOST_FD, false, &none);
 
-	if (word != LINK_SILENT)
+	if (word != LINK_SILENT && word != LINK_LOOK)
 		viewer->end = word == LINK_QUIT ? VIEWER_DISMISSED : VIEWER_ORPHANED;
 }
 
@@ -170,7 +171,7 @@ static void step(struct viewer *viewer)
 	enum { HOST, SIGNALS, KEYS, COMING };
 	int64_t wait = LOOK_MS;
 
-	if (!viewer->screen.shown)
+	if (!viewer->screen.tenure->shown)
 		draw(viewer);
 	if (wants_snapshot(viewer) && clock_now() >= viewer->next_due)
 		ask_for_snapshot(viewer);
@@ -180,13 +181,13 @@ static void step(struct viewer *viewer)
 	struct pollfd ready[] = {
 		[HOST] = {HOST_FD, POLLIN, 0},
 		[SIGNALS] = {viewer->signals, POLLIN, 0},
-		[KEYS] = {STDIN_FILENO, viewer->screen.shown ? POLLIN : 0, 0},
+		[KEYS] = {STDIN_FILENO, viewer->screen.tenure->shown ? POLLIN : 0, 0},
 		[COMING] = {viewer->coming, POLLIN, 0},
 	};
 
 	if (poll(ready, ARRAY_SIZE(ready), (int)wait) < 0)
 		return;
-	if (!live_screen_is_ours())
+	if (!live_screen_is_ours(&viewer->screen))
 		live_screen_hide(&viewer->screen);
 	if (ready[HOST].revents)
 		read_host(viewer);
@@ -215,7 +216,8 @@ static void say_goodbye(const struct viewer *viewer)
 		notice("the report follows when the trace has been read");
 }
 
-pid_t live_viewer_start(const struct live_settings *settings, int terminal, int host, int messages)
+pid_t live_viewer_start(const struct live_settings *settings, struct tenure *tenure, int terminal,
+			int host, int messages)
 {
 	int fds[] = {terminal, terminal, terminal, [HOST_FD] = host, [MESSAGES_FD] = messages};
 	pid_t child = link_fork(fds, ARRAY_SIZE(fds));
@@ -226,7 +228,7 @@ pid_t live_viewer_start(const struct live_settings *settings, int terminal, int 
 	sigfillset(&all);
 
 	struct viewer viewer = {
-		.screen.settings = *settings,
+		.screen = {.settings = *settings, .tenure = tenure},
 		.state.query.whole_run = settings->source == LIVE_SAVED,
 		.signals = signalfd(-1, &all, SFD_NONBLOCK),
 		.snapshot = -1,
