@@ -6,6 +6,7 @@
 #include "analyze/explanations.h"
 #include "analyze/last_words.h"
 #include "analyze/sites.h"
+#include "analyze/wording.h"
 #include "base/match.h"
 #include "event/site.h"
 
@@ -46,6 +47,9 @@ static const char *words_of(const struct witness *witness, struct buffer *scratc
 /* A child whose exec fails often leaves it to its parent to say so. */
 static struct mention mention_of(const struct suspect_name *suspect, const struct witness *parent)
 {
+	if (suspect->is_module)
+		return (struct mention){.names = true, .with_error = true, .tells_error = true};
+
 	AUTO_BUFFER struct buffer scratch = {0};
 	struct mention own = find_mention(words_of(suspect->witness, &scratch), suspect);
 
@@ -119,7 +123,8 @@ static struct candidate weigh_suspect(const struct suspects *suspects,
 			MIN(suspects->spawns - witness->spawns_at_end, (int64_t)LATER_SPAWNS_MAX),
 	};
 
-	it.place = suspect->place_count == 1 ? suspect->places[0] : it.mention.place;
+	it.place = suspect->place_count == 1 && !suspect->is_module ? suspect->places[0]
+								    : it.mention.place;
 	it.fact = fact_about(suspect, it.place);
 	if (it.fact && it.fact->path)
 		it.place = it.fact->path;
@@ -169,7 +174,7 @@ static struct likely_cause cause_of(const struct candidate *candidate,
 				    const struct late_names *names, const char *cwd)
 {
 	const struct suspect_name *suspect = candidate->suspect;
-	bool is_search = !candidate->place && suspect->place_count && suspect->error == ENOENT;
+	bool is_search = suspect_is_search(suspect, candidate->place);
 	AUTO_BUFFER struct buffer where = {0};
 	struct likely_cause cause = {
 		.path = candidate->place,
@@ -183,9 +188,10 @@ static struct likely_cause cause_of(const struct candidate *candidate,
 		.place_count = is_search ? suspect->place_count : 0,
 	};
 
-	if (!cause.path && suspect->place_count)
-		cause.path =
-			is_search ? suspect->list->name : suspect->places[suspect->place_count - 1];
+	if (is_search)
+		cause.path = suspect->list->name;
+	else if (!cause.path && suspect->place_count)
+		cause.path = suspect->places[suspect->place_count - 1];
 	if (cause.site)
 		frame_put_label(&where, cause.site, true);
 	else if (suspect->stack && suspect->stack->depth &&
@@ -195,23 +201,14 @@ static struct likely_cause cause_of(const struct candidate *candidate,
 	return cause;
 }
 
-/* The last line that is not blank, of the last process that failed with words; or NULL. */
+/* Of the last process that failed with words; or NULL. */
 static char *last_line(const struct witness *failed)
 {
 	const struct buffer *words = NULL;
 
 	for (; failed; failed = failed->next)
 		words = failed->words.size ? &failed->words : words;
-
-	size_t end = words ? words->size : 0;
-
-	while (end && strchr(" \t\r\n", words->data[end - 1]))
-		end--;
-
-	const char *newline = end ? memrchr(words->data, '\n', end) : NULL;
-	size_t start = newline ? (size_t)(newline + 1 - words->data) : 0;
-
-	return end ? xstrndup(words->data + start, end - start) : NULL;
+	return words ? last_line_of(words) : NULL;
 }
 
 static bool was_told_to_end(const struct ending *ending)

@@ -131,6 +131,11 @@ static const char *meaning(const struct suspect_name *suspect)
 	return NULL;
 }
 
+bool suspect_is_search(const struct suspect_name *suspect, const struct text *place)
+{
+	return suspect->is_module || (!place && suspect->place_count && suspect->error == ENOENT);
+}
+
 char *explain_suspect(const struct suspect_name *suspect, const struct kept_fact *fact,
 		      const struct text *place, const char *cwd)
 {
@@ -138,10 +143,14 @@ char *explain_suspect(const struct suspect_name *suspect, const struct kept_fact
 	const char *name = suspect->list->name->data;
 	const char *message = errno_message(suspect->error) ?: "it failed";
 
-	if (!place && suspect->place_count && suspect->error == ENOENT)
+	if (suspect->is_module && !suspect->place_count)
+		buffer_printf(&why, "the Python module %s was not found", name);
+	else if (suspect_is_search(suspect, place))
 		buffer_printf(&why, "%s%s was looked for in %s%s, and found in none",
-			      suspect->is_library ? "the library " : "", name,
-			      suspect->has_more_places ? "over " : "",
+			      suspect->is_module    ? "the Python module "
+			      : suspect->is_library ? "the library "
+						    : "",
+			      name, suspect->has_more_places ? "over " : "",
 			      counted((int64_t)suspect->place_count, "place").text);
 	else if (!suspect->place_count)
 		buffer_printf(&why, "%s: %s", suspect->call, message);

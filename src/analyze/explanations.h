@@ -8,3 +8,5 @@ const struct kept_fact *fact_about(const struct suspect_name *suspect, const str
 /* `place` is NULL for a name that was tried in several places. The caller frees the sentence. */
 char *explain_suspect(const struct suspect_name *suspect, const struct kept_fact *fact,
 		      const struct text *place, const char *cwd) NEVER_NULL;
+/* Whether to tell of its name and all its places, with no one `place` to blame. */
+bool suspect_is_search(const struct suspect_name *suspect, const struct text *place);

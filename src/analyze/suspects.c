@@ -75,6 +75,7 @@ static void witness_free(struct suspects *suspects, struct witness *witness)
 		text_unref(witness->connects[i].address);
 		text_unref(witness->connects[i].port);
 	}
+	module_search_deinit(&witness->modules);
 	free(witness->facts);
 	buffer_deinit(&witness->words);
 	free(witness);
@@ -397,6 +398,7 @@ static void add_call(struct suspects *suspects, const struct event *event)
 		if (error_matters(call, call->error))
 			add_failure(suspects, witness, event, file_named(call, ROLE_SOURCE));
 	} else if (call->row->action == DOES_WRITE && call->source.fd == STDERR_FILENO) {
+		module_search_end(&witness->modules);
 		add_words(witness, call);
 	} else if (call->row->id == CALL_getsockopt) {
 		add_socket_error(suspects, witness, event);
@@ -405,6 +407,7 @@ static void add_call(struct suspects *suspects, const struct event *event)
 			file_named(call, ROLE_TARGET) ?: file_named(call, ROLE_SOURCE);
 
 		witness->steps++;
+		module_search_add(&witness->modules, event);
 		if (file->path)
 			acquit(suspects, witness, call, last_component(file->path->data),
 			       file->path);
@@ -436,6 +439,37 @@ static void add_fact(struct witness *witness, const struct fact *fact)
 	memcpy(kept->numbers, fact->numbers, sizeof(kept->numbers));
 }
 
+static void accuse_module(struct suspects *suspects, struct witness *witness,
+			  const struct event *exit)
+{
+	AUTO_FREE char *module = missing_module(&witness->words);
+	const struct sweep *sweep = &witness->modules.fruitless;
+
+	if (!module)
+		return;
+
+	struct suspect_name *suspect = suspect_for(suspects, witness, module, ENOENT);
+	const char *name = strrchr(module, '.') ? strrchr(module, '.') + 1 : module;
+
+	/* Failed calls on that name say as much, and have their own places. */
+	if (suspect->call[0])
+		return;
+	strcpy(suspect->call, "import");
+	suspect->is_module = suspect->is_lookup = true;
+	suspect->comm = text_ref(exit->comm);
+	suspect->time = exit->ts;
+	suspect->step = witness->steps;
+	if (!sweep_fits(sweep, module))
+		return;
+	suspect->stack = stack_ref(sweep->stack);
+	suspect->has_more_places = sweep->count == SEARCH_DIRECTORIES;
+	for (size_t i = 0; i < MIN(sweep->count, (size_t)SUSPECT_PLACES); i++) {
+		AUTO_FREE char *place = xasprintf("%s/%s", sweep->directories[i]->data, name);
+
+		suspect->places[suspect->place_count++] = text_from(place);
+	}
+}
+
 static void add_exit(struct suspects *suspects, const struct event *event)
 {
 	struct witness *witness = witness_of(suspects, event->run, event->pid);
@@ -445,6 +479,7 @@ static void add_exit(struct suspects *suspects, const struct event *event)
 	witness->ending = (struct ending){true, event->exit.status, event->exit.signal};
 	if (!ending_is_failure(&witness->ending))
 		return witness_free(suspects, witness);
+	accuse_module(suspects, witness, event);
 
 	struct witness *parent = find_running(suspects, event->run, witness->parent);
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analyze/module_search.h"
 #include "analyze/result.h"
 #include "base/hash.h"
 #include "event/failure_facts.h"
@@ -25,6 +26,7 @@ struct suspect_name {
 	bool is_lookup;	 /* it took a path or an address, not an fd */
 	bool writes;	 /* it was an open for writing */
 	bool is_library; /* the name is a shared object's */
+	bool is_module;	 /* Python's: no call has failed, see module_search.h */
 	bool is_routine; /* every place is one that libc or a runtime tries on its own */
 	struct stack *stack;
 	struct text *comm;
@@ -63,6 +65,7 @@ struct witness {
 	bool is_silenced;	   /* that went to a device such as /dev/null */
 	struct suspect_name *suspects;
 	size_t suspect_count;
+	struct module_search modules;
 	struct kept_fact *facts; /* a ring of WITNESS_FACTS, or NULL */
 	size_t fact_count;
 	/* Connections in progress, whose error comes from a later call. */

@@ -42,3 +42,16 @@ const char *path_from(const char *cwd, const char *path)
 		return ".";
 	return rest && rest[1] ? rest + 1 : path;
 }
+
+char *last_line_of(const struct buffer *words)
+{
+	size_t end = words->size;
+
+	while (end && strchr(" \t\r\n", words->data[end - 1]))
+		end--;
+
+	const char *newline = end ? memrchr(words->data, '\n', end) : NULL;
+	size_t start = newline ? (size_t)(newline + 1 - words->data) : 0;
+
+	return end ? xstrndup(words->data + start, end - start) : NULL;
+}

@@ -1,6 +1,7 @@
 /* Numbers and paths within sentences. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/units.h"
 
 struct phrase {
@@ -16,3 +17,6 @@ struct shown show_share(int64_t part, int64_t whole);
 
 /* `path` as it is named from `cwd` if it lies below; else whole. */
 const char *path_from(const char *cwd, const char *path);
+
+/* The last line that is not blank; or NULL. The caller frees it. */
+char *last_line_of(const struct buffer *words);

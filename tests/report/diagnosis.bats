@@ -81,6 +81,10 @@ signal.pause()' "$1"
 	echo 'int main(void) {}' | gcc -xc - -Wl,--dynamic-linker=/lib/ld-other.so -o app
 	fails -- sh -c ./app
 	cause ENOENT "$PWD/app" "loader /lib/ld-other.so"
+	[ "$(uname -m)" = x86_64 ] || return 0
+	echo 'int main(void) {}' | cc32 -xc - -Wl,--dynamic-linker=/lib/ld-narrow.so -o app
+	fails -- sh -c ./app
+	cause ENOENT "$PWD/app" "loader /lib/ld-narrow.so"
 }
 
 @test "a script whose interpreter is missing, or ends in a carriage return" {
@@ -172,6 +176,24 @@ signal.pause()' "$1"
 	cause ENOENT no-such-tool
 	fails -- prlimit --nofile=20 /usr/bin/python3 -c 'held = [open("app.py") for _ in range(99)]'
 	cause EMFILE "$PWD/app.py" "limit of 20 open files"
+}
+
+@test "python: a missing module, with the directories of its path and the line of the import" {
+	mkdir package more
+	touch package/__init__.py
+	printf 'import json, os, sys\nprint(*filter(os.path.isdir, sys.path), flush=True)\nimport absent\n' >app.py
+	PYTHONPATH=more fails -- /usr/bin/python3 app.py
+	cause ENOENT absent "the Python module absent was looked for"
+	same "$(field '.diagnosis[0].site.line')" 3
+	same "$(jq -r '.diagnosis[0].places | map(rtrimstr("/absent")) | join(" ")' report.json)" "$(PYTHONPATH=more /usr/bin/python3 app.py)"
+	fails -- /usr/bin/python3 -c 'import package.part'
+	cause ENOENT package.part
+	same "$(jq -r '.diagnosis[0].places | join(" ")' report.json)" "$PWD/package/part"
+	fails -- /usr/bin/python3 -m absent
+	cause ENOENT absent
+	printf 'try:\n import absent\nexcept ImportError:\n 1 / 0\n' >app.py
+	fails -- /usr/bin/python3 app.py
+	same "$(field '.diagnosis | length')" 0
 }
 
 @test "node: a missing module" {

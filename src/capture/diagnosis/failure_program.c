@@ -10,26 +10,40 @@
 
 enum { FIRST_LINE_MAX = 256, SEGMENTS_MAX = 32 };
 
+static char *read_name(int fd, uint64_t offset, uint64_t size)
+{
+	char name[PATH_MAX];
+	ssize_t length = pread(fd, name, MIN(size, sizeof(name)), (off_t)offset);
+
+	return length > 0 ? xstrndup(name, (size_t)length) : NULL;
+}
+
+/* The commonest program without its loader is a 32-bit one on a 64-bit system. */
 static char *elf_loader(int fd, const char *start)
 {
-	Elf64_Ehdr header;
-	Elf64_Phdr segments[SEGMENTS_MAX];
-	char name[PATH_MAX];
+	union {
+		Elf32_Ehdr narrow;
+		Elf64_Ehdr wide;
+	} header;
+	union {
+		Elf64_Phdr wide[SEGMENTS_MAX];
+		Elf32_Phdr narrow[SEGMENTS_MAX];
+	} segments = {0};
+	bool is_wide = start[EI_CLASS] == ELFCLASS64;
 
 	memcpy(&header, start, sizeof(header));
-	if (!has_prefix(start, ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64)
+
+	size_t count = is_wide ? header.wide.e_phnum : header.narrow.e_phnum;
+	uint64_t offset = is_wide ? header.wide.e_phoff : header.narrow.e_phoff;
+
+	if (!has_prefix(start, ELFMAG) || pread(fd, &segments, sizeof(segments), (off_t)offset) < 0)
 		return NULL;
-
-	ssize_t size = pread(fd, segments, sizeof(segments), (off_t)header.e_phoff);
-
-	for (ssize_t i = 0; i < header.e_phnum && i < size / (ssize_t)sizeof(*segments); i++) {
-		if (segments[i].p_type != PT_INTERP)
-			continue;
-
-		ssize_t length = pread(fd, name, MIN(segments[i].p_filesz, sizeof(name)),
-				       (off_t)segments[i].p_offset);
-
-		return length > 0 ? xstrndup(name, (size_t)length) : NULL;
+	for (size_t i = 0; i < MIN(count, (size_t)SEGMENTS_MAX); i++) {
+		if (is_wide && segments.wide[i].p_type == PT_INTERP)
+			return read_name(fd, segments.wide[i].p_offset, segments.wide[i].p_filesz);
+		if (!is_wide && segments.narrow[i].p_type == PT_INTERP)
+			return read_name(fd, segments.narrow[i].p_offset,
+					 segments.narrow[i].p_filesz);
 	}
 	return NULL;
 }
