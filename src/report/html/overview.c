@@ -16,11 +16,11 @@ static void put_run(const struct analysis_result *result, struct buffer *out)
 	json_int(out, "processes", (int64_t)result->processes);
 	json_int(out, "threads", (int64_t)result->threads);
 	json_int(out, "wall", result->wall);
-	json_int(out, "runTime", result->run_time);
 	json_int(out, "stopCost", result->stop_cost);
 	json_int(out, "removed", result->removed);
 	json_int(out, "noise", result->noise);
 	json_int(out, "diskRead", result->has_usage ? result->totals.counters.disk_read : NONE);
+	json_int(out, "fileCalls", result->activities[ACTIVITY_FILE].calls);
 	json_int(out, "startupCalls", result->activities[ACTIVITY_STARTUP].calls);
 	json_open(out, "timeIn");
 	for (size_t i = 0; i < ACTIVITY_COUNT; i++)

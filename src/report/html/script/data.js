@@ -12,11 +12,11 @@
  * @property {number} processes
  * @property {number} threads
  * @property {number} wall
- * @property {number} runTime the sum of each trace's own wall time
  * @property {number} stopCost
  * @property {number} removed
  * @property {number} noise on a busy machine, the mean time of calls that do no I/O; else 0
  * @property {number} diskRead bytes fetched from storage, or -1 if that is not known
+ * @property {number} fileCalls
  * @property {number} startupCalls
  * @property {Record<Activity, number>} timeIn
  */

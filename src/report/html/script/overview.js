@@ -85,7 +85,7 @@ function showOverview({ run, outcome, totals, warnings, warningCount }, choice) 
   showOutcome(outcome, choice);
   byId("totals").append(
     tile("Wall time", showTime(run.wall), "while traced"),
-    tile("File I/O", showTime(run.timeIn.file), `${showShare(run.timeIn.file, run.runTime)} of ${run.runs > 1 ? "all runs" : "wall time"}`),
+    tile("File I/O", showTime(run.timeIn.file), counted(run.fileCalls, "call")),
     tile("Waiting", showTime(run.timeIn.wait), "pipes, sockets, ttys"),
     tile("Start-up", showTime(run.timeIn.startup), counted(run.startupCalls, "call")),
     tile("Calls", showCount(calls), errors ? tableLink(choice, `${showCount(errors)} failed`, "error") : "0 failed"),
@@ -107,6 +107,7 @@ function showOverview({ run, outcome, totals, warnings, warningCount }, choice) 
   byId("method").textContent =
     "Times are summed over threads, so they can exceed the wall time. " +
     "Start-up is the calls of the loader and the runtime. " +
+    "The share of files is of the wall time: it takes in start-up and major faults, and counts calls that overlap once. " +
     `Calls on no known file took ${showTime(run.timeIn.other)}. ` +
     `Tracing adds about ${showTime(run.stopCost)} to a call that it stops; ` +
     `${showTime(run.removed)} in all was taken out of the calls' times, but not out of the wall time. ` +
