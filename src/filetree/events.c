@@ -16,6 +16,7 @@ struct opened_name {
 		uint64_t run, opening;
 	} key;
 	struct name *name;
+	struct name *link; /* the symbolic link that the path ended in; or NULL */
 	struct node *node;
 	UT_hash_handle hh;
 };
@@ -142,6 +143,23 @@ static struct name *name_of(struct filetree *files, const struct event *event, e
 	return call->error ? NULL : name_of_fd(files, event, directory_before(call, index));
 }
 
+/* A list of inputs needs the name that the program asks for, as well as the file behind it. */
+static struct name *final_link(struct filetree *files, const struct event *event, int index)
+{
+	struct name *name = name_of_path(files, event, index, false);
+
+	return name && S_ISLNK(name_node(name)->mode) ? name : NULL;
+}
+
+static void mark_link_read(struct filetree *files, const struct event *event,
+			   const struct file *file)
+{
+	const struct opened_name *opened = find_opened(files, event, file);
+
+	if (opened && file->kind == KIND_FILE)
+		mark(opened->link, PATH_WAS_READ);
+}
+
 static void add_open(struct filetree *files, const struct event *event)
 {
 	const struct call_event *call = &event->call;
@@ -168,6 +186,18 @@ static void add_open(struct filetree *files, const struct event *event)
 		name = NULL;
 	mark_file(name, created ? PATH_WAS_CREATED : flags & O_TRUNC ? PATH_WAS_CHANGED : 0);
 	remember(files, event, call->result, name, node);
+
+	struct opened_name *opened = find_opened(files, event, call->result);
+
+	if (!opened || !call->result)
+		return;
+	opened->link = follow ? final_link(files, event, index) : NULL;
+	/* A program that sees a size of 0 need not make a read. */
+	if (!created && (flags & (O_ACCMODE | O_PATH)) == O_RDONLY && S_ISREG(call->result->mode) &&
+	    !call->result->size) {
+		mark(name, PATH_WAS_READ);
+		mark(opened->link, PATH_WAS_READ);
+	}
 }
 
 static void add_creation(struct tree *tree, const struct call_event *call, struct name *name)
@@ -284,6 +314,10 @@ static void add_file_use(struct filetree *files, const struct event *event, stru
 		name = tree_learn_file(&files->tree, event, name,
 				       call_follows_link(call, ROLE_SOURCE));
 	mark_file(name, source_uses(call));
+	if (call->row->action == DOES_EXEC && file_named(call, ROLE_SOURCE))
+		mark(final_link(files, event, index), PATH_WAS_READ);
+	else if (source_uses(call) & PATH_WAS_READ)
+		mark_link_read(files, event, call->source.file);
 }
 
 static void add_missing(struct filetree *files, const struct event *event)

@@ -70,6 +70,17 @@ os.rename("scratch", "target")'
 	same "$(grep -vxFf inputs wanted)" ""
 }
 
+@test "the files read include a link to a header, and an empty one that is only opened" {
+	need clang
+	printf '#include "link.h"\n#include "empty.h"\n' >main.c
+	echo 'int x;' >real.h
+	touch empty.h unused.h
+	ln -s real.h link.h
+	ln -s unused.h unused-link.h
+	iotrace -f -o t.bin sh -c 'test -e unused-link.h; clang -fsyntax-only main.c'
+	same "$(iotrace report --files=read t.bin | sed -n "s|^$PWD/||p" | xargs)" "empty.h link.h main.c real.h"
+}
+
 @test "the list suits tar -T whatever the names, and holds none of the command's output" {
 	mkdir d
 	echo one >d/$'new\nline' && echo two >'d/back\slash' && echo three >d/unread
