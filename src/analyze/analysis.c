@@ -459,7 +459,6 @@ static void conclude(struct analysis *analysis, bool ended)
 		result->rows[i] = row_table_sort(&analysis->tables[i]);
 	result->folded_files =
 		fold_files(&analysis->folded_files, &analysis->folded_list, result->rows[BY_FILE]);
-	verdict_conclude(&analysis->account, result);
 	if (!analysis->options.no_findings)
 		conclude_findings(analysis);
 	diagnose(&analysis->suspects, &analysis->sites.names, result);
@@ -471,6 +470,7 @@ static void conclude(struct analysis *analysis, bool ended)
 	result->lacks_calls =
 		!saw_everything(analysis) || result->runs > (size_t)analysis->warnings.whole_runs;
 	hangs_conclude(analysis->hangs, &analysis->sites.names, result);
+	verdict_conclude(&analysis->account, result);
 }
 
 const struct analysis_result *analysis_snapshot(struct analysis *analysis)

@@ -1,10 +1,10 @@
 #include "analyze/channels.h"
 
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
+#include "analyze/wording.h"
 #include "base/match.h"
+#include "event/sockaddr.h"
 
 static struct channel *channel_of_row(struct channels *channels, struct row *row)
 {
@@ -43,25 +43,6 @@ struct channel *channel_of_wait(struct channels *channels, const struct account_
 	return channel_of_row(channels, row);
 }
 
-static void note_unix_address(struct channel *channel, struct bytes address)
-{
-	const size_t start = offsetof(struct sockaddr_un, sun_path);
-	sa_family_t family;
-
-	if (!address.data || address.size <= start + 1)
-		return;
-	memcpy(&family, address.data, sizeof(family));
-	if (family != AF_UNIX)
-		return;
-
-	const char *path = (const char *)address.data + start;
-	bool abstract = !*path;
-	AUTO_FREE char *name = xasprintf("%s%.*s", abstract ? "@" : "",
-					 (int)(address.size - start - abstract), path + abstract);
-
-	text_replace(&channel->address, text_from(name));
-}
-
 /* A client writes a request and reads the reply. A server does the opposite. */
 static void note_transfer(struct channel *channel, const struct access *access, bool writes)
 {
@@ -96,7 +77,8 @@ void channel_add_call(struct channel *channel, const struct access *access,
 	if (call->row->action == DOES_ACCEPT || call->row->id == CALL_listen)
 		channel->listens = true;
 	if (call->row->action == DOES_CONNECT) {
-		note_unix_address(channel, call->args[1].in);
+		if (!sockaddr_port(call->args[1].in))
+			text_replace(&channel->address, address_text(call->args[1].in));
 		channel->awaited_since = access->end;
 		channel->site = access->site;
 	}
@@ -146,6 +128,15 @@ static const struct channel *writing_end(const struct channels *channels,
 	return other ? *row_attachment(other) : NULL;
 }
 
+/* A stream socket with an address and no peer listens, though the call may not have been seen. */
+static bool shows_listener(const char *endpoint)
+{
+	const char *ends = strchr(endpoint, '[') ?: "";
+
+	return !strstr(ends, "->") && ((has_prefix(endpoint, "TCP") && strchr(ends, ':')) ||
+				       (has_prefix(endpoint, "UNIX-STREAM") && strchr(ends, '"')));
+}
+
 bool channel_is_idle(const struct channels *channels, const struct channel *channel,
 		     const struct tree_entry *process)
 {
@@ -154,10 +145,7 @@ bool channel_is_idle(const struct channels *channels, const struct channel *chan
 	if (channel->listens || row->kind == KIND_OTHER ||
 	    has_prefix(row->key->data, "anon_inode:"))
 		return true;
-	/* A TCP socket with a port and no peer listens, though the call may not have been seen. */
-	if (row->endpoint && has_prefix(row->endpoint->data, "TCP") && !channel->awaited_since &&
-	    !strstr(row->endpoint->data, "->") &&
-	    strchr(strchr(row->endpoint->data, '[') ?: "", ':'))
+	if (row->endpoint && !channel->awaited_since && shows_listener(row->endpoint->data))
 		return true;
 
 	const struct channel *end = writing_end(channels, channel);
@@ -198,6 +186,9 @@ static char *name_socket(const struct channels *channels, const struct channel *
 	if (is_unix(channel->row)) {
 		const struct channel *end = writing_end(channels, channel);
 
+		if ((!end || !end->writer) && channel->reader)
+			return xasprintf("the peer of %s",
+					 process_short_name(&channel->reader->node));
 		return name_ends("socket", end ? end->writer : NULL, channel->reader);
 	}
 	if (!arrow)

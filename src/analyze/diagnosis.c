@@ -44,6 +44,38 @@ static const char *words_of(const struct witness *witness, struct buffer *scratc
 	return buffer_string(scratch);
 }
 
+/* The linker tells of libm.so as -lm, and Java of a/B.class as a.B. NULL for other names. */
+static struct text *alias_of(const struct text *name)
+{
+	const char *dot = strrchr(name->data, '.');
+
+	if (has_suffix(name->data, ".class"))
+		return text_new(name->data, (size_t)(dot - name->data));
+	if (!has_prefix(name->data, "lib") || !has_suffix(name->data, ".so"))
+		return NULL;
+
+	AUTO_FREE char *option = xasprintf("-l%.*s", (int)(dot - name->data) - 3, name->data + 3);
+
+	return text_from(option);
+}
+
+static struct mention mention_by_alias(const struct suspect_name *suspect)
+{
+	AUTO_TEXT struct text *alias = alias_of(suspect->list->name);
+	AUTO_BUFFER struct buffer words = {0};
+	struct suspect_name renamed = {.list = &(struct name_list){.name = alias},
+				       .error = suspect->error};
+
+	if (!alias)
+		return (struct mention){0};
+	words_of(suspect->witness, &words);
+	/* A class's name is the last word of its qualified one. */
+	for (size_t i = 0; alias->data[0] != '-' && i < words.size; i++)
+		if (words.data[i] == '.' || words.data[i] == '/')
+			words.data[i] = ' ';
+	return find_mention(buffer_string(&words), &renamed);
+}
+
 /* A child whose exec fails often leaves it to its parent to say so. */
 static struct mention mention_of(const struct suspect_name *suspect, const struct witness *parent)
 {
@@ -52,8 +84,11 @@ static struct mention mention_of(const struct suspect_name *suspect, const struc
 
 	AUTO_BUFFER struct buffer scratch = {0};
 	struct mention own = find_mention(words_of(suspect->witness, &scratch), suspect);
+	struct mention aliased = own.names ? own : mention_by_alias(suspect);
 
-	if (own.names || !parent)
+	if (aliased.names)
+		return aliased;
+	if (!parent)
 		return own;
 
 	struct mention parents = find_mention(words_of(parent, &scratch), suspect);
@@ -84,6 +119,9 @@ static bool fits(const struct candidate *candidate)
 
 	/* A script that hides a command's errors, and goes on, has expected them. */
 	if (suspect->witness->is_silenced && candidate->later_spawns)
+		return false;
+	/* The linker asks for the real path of its option -lm, as of any input. */
+	if (suspect->action == DOES_READLINK && has_prefix(suspect->list->name->data, "-l"))
 		return false;
 	if (mention->with_error)
 		return true;
@@ -186,6 +224,7 @@ static struct likely_cause cause_of(const struct candidate *candidate,
 		.comm = suspect->comm,
 		.places = suspect->places,
 		.place_count = is_search ? suspect->place_count : 0,
+		.is_library = suspect->is_library,
 	};
 
 	if (is_search)

@@ -146,12 +146,13 @@ char *explain_suspect(const struct suspect_name *suspect, const struct kept_fact
 	if (suspect->is_module && !suspect->place_count)
 		buffer_printf(&why, "the Python module %s was not found", name);
 	else if (suspect_is_search(suspect, place))
-		buffer_printf(&why, "%s%s was looked for in %s%s, and found in none",
+		buffer_printf(&why, "%s%s was looked for in %s%s, and %s",
 			      suspect->is_module    ? "the Python module "
 			      : suspect->is_library ? "the library "
 						    : "",
 			      name, suspect->has_more_places ? "over " : "",
-			      counted((int64_t)suspect->place_count, "place").text);
+			      counted((int64_t)suspect->place_count, "place").text,
+			      suspect->place_count == 1 ? "not found" : "found in none");
 	else if (!suspect->place_count)
 		buffer_printf(&why, "%s: %s", suspect->call, message);
 	else

@@ -154,6 +154,7 @@ struct likely_cause {
 	const struct text *comm; /* or NULL */
 	struct text *const *places;
 	size_t place_count;
+	bool is_library;
 };
 
 enum { CAUSES_MAX = 3 };
@@ -201,6 +202,7 @@ struct analysis_result {
 	int64_t interference;	     /* of that, what tracing and a busy machine have added */
 	/* Sentences that quote names as they are: escape them for the output. */
 	char *verdict;
+	bool is_hung;	  /* the verdict tells of a deadlock or of state D, not of the account */
 	char *bottleneck; /* of a pipeline; or NULL */
 	/* BY_FILE, with many files of one directory and extension as one row. */
 	struct row_list folded_files;

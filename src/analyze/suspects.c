@@ -1,13 +1,11 @@
 #include "analyze/suspects.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "analyze/runtime_files.h"
+#include "analyze/wording.h"
 #include "base/match.h"
 #include "event/arguments.h"
 #include "event/sockaddr.h"
@@ -226,36 +224,6 @@ static void acquit(struct suspects *suspects, const struct witness *witness,
 		    makes_up_for(call, suspect, same_place))
 			clear_suspect(suspects, suspect);
 	}
-}
-
-/* "127.0.0.1:5432" or a Unix socket's path; NULL for anything else. */
-static struct text *address_text(struct bytes address)
-{
-	const size_t skipped = offsetof(struct sockaddr_un, sun_path);
-	char host[INET6_ADDRSTRLEN], text[sizeof(host) + 16];
-	unsigned port = sockaddr_port(address);
-
-	if (address.data && address.size > skipped && address.data[0] == AF_UNIX) {
-		const char *path = (const char *)address.data + skipped;
-		bool is_abstract = !*path;
-		AUTO_FREE char *name =
-			xasprintf("%s%.*s", is_abstract ? "@" : "",
-				  (int)(address.size - skipped - is_abstract), path + is_abstract);
-
-		return text_from(name);
-	}
-	if (!port || (address.data[0] == AF_INET6 &&
-		      address.size < offsetof(struct sockaddr_in6, sin6_scope_id)))
-		return NULL;
-
-	bool is_v6 = address.data[0] == AF_INET6;
-
-	inet_ntop(address.data[0],
-		  address.data + (is_v6 ? offsetof(struct sockaddr_in6, sin6_addr)
-					: offsetof(struct sockaddr_in, sin_addr)),
-		  host, sizeof(host));
-	snprintf(text, sizeof(text), is_v6 ? "[%s]:%u" : "%s:%u", host, port);
-	return text_from(text);
 }
 
 static void add_address_call(struct suspects *suspects, struct witness *witness,

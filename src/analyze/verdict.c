@@ -1,6 +1,8 @@
 #include "analyze/verdict.h"
 
+#include "analyze/hangs.h"
 #include "analyze/wording.h"
+#include "base/match.h"
 
 /* I/O that takes less than one in this many parts of the wall time is not the problem. */
 enum { NOTABLE_PART = 5 };
@@ -134,6 +136,69 @@ static const struct channel *silent_peer(const struct channels *channels, int64_
 	return silent;
 }
 
+/* The account counts the sleeps between the attempts as idle. NULL if they are under `least`. */
+static const struct finding *retried_lock(const struct analysis_result *result, int64_t least)
+{
+	for (const struct finding *each = result->findings;
+	     each < result->findings + result->finding_count; each++)
+		if (strcmp(each->id, "lock-wait") == 0 && each->path && each->time >= least)
+			return each;
+	return NULL;
+}
+
+/* A poll of several fds that has not returned is idle too, though a reply may be overdue. */
+static const struct stuck_thread *polls_connection(const struct hangs *hangs, int64_t least)
+{
+	for (size_t i = 0; i < hangs->blocked_count; i++) {
+		const char *endpoint = text_string(hangs->blocked[i]->endpoint) ?: "";
+
+		if (hangs->blocked[i]->dur >= least && has_prefix(endpoint, "TCP") &&
+		    strstr(endpoint, "->"))
+			return hangs->blocked[i];
+	}
+	return NULL;
+}
+
+/* Adds what may lie behind much idle time. False if nothing is known. */
+static bool put_hidden_wait(struct buffer *out, const struct account *account,
+			    const struct analysis_result *result, int64_t notable)
+{
+	const struct channel *silent = silent_peer(&account->channels, notable);
+	const struct finding *lock =
+		result->account[PART_LOCK] < notable ? retried_lock(result, notable) : NULL;
+	const struct stuck_thread *thread = polls_connection(result->hangs, result->wall / 2);
+
+	if (silent)
+		buffer_printf(out, "; no reply in %s from %s", show_time(silent->unanswered).text,
+			      silent->peer->key->data);
+	else if (lock)
+		buffer_printf(out, "; %s in retries for a lock on %s", show_time(lock->time).text,
+			      path_from(result->cwd, lock->path->data));
+	else if (thread)
+		buffer_printf(out, "; still waiting on %s", thread->endpoint->data);
+	return silent || lock || thread;
+}
+
+/* The account knows nothing of circles, and counts state D as idle or unknown. Or NULL. */
+static char *word_hang(const struct analysis_result *result)
+{
+	const struct hangs *hangs = result->hangs;
+	const struct stuck_thread *first = hangs->blocked_count ? hangs->blocked[0] : NULL;
+	int64_t deadlocked = 0;
+
+	for (size_t i = 0; i < hangs->blocked_count; i++)
+		deadlocked += hangs->blocked[i]->deadlocked;
+	if (deadlocked)
+		return xasprintf("deadlock: %s %s", counted(deadlocked, "thread").text,
+				 deadlocked == 1 ? "waits for itself" : "wait for each other");
+	if (!first || first->state != 'D' || first->dur < result->wall / 2 ||
+	    hangs->blocked_count < result->threads)
+		return NULL;
+	return xasprintf("blocked: %s (pid %d) in %s, in state D (uninterruptible)",
+			 text_string(first->comm) ?: "?", first->pid,
+			 text_string(first->call) ?: "the kernel");
+}
+
 static char *word_verdict(const struct account *account, const struct analysis_result *result)
 {
 	const int64_t *parts = result->account;
@@ -141,16 +206,14 @@ static char *word_verdict(const struct account *account, const struct analysis_r
 	enum account_part io = largest(parts, PART_FILE, PART_LOCK);
 	int64_t notable = result->wall / NOTABLE_PART;
 	int64_t all_io = parts[PART_FILE] + parts[PART_PEER] + parts[PART_LOCK];
-	const struct channel *silent = silent_peer(&account->channels, notable);
 	AUTO_BUFFER struct buffer out = {0};
 
 	if (!result->wall)
 		return xstrdup("nothing was recorded");
 	put_part(&out, account, result, most);
-	if (silent && parts[PART_IDLE] >= notable) {
-		buffer_printf(&out, "; no reply in %s from %s", show_time(silent->unanswered).text,
-			      silent->peer->key->data);
-	} else if (most != io && all_io >= notable) {
+	if (parts[PART_IDLE] >= notable && put_hidden_wait(&out, account, result, notable))
+		return xstrdup(buffer_string(&out));
+	if (most != io && all_io >= notable) {
 		buffer_puts(&out, "; ");
 		put_part(&out, account, result, io);
 	} else if ((most == PART_CPU || most == PART_IDLE) &&
@@ -201,6 +264,9 @@ void verdict_conclude(struct account *account, struct analysis_result *result)
 {
 	free(result->verdict);
 	free(result->bottleneck);
-	result->verdict = word_verdict(account, result);
+	result->verdict = word_hang(result);
+	result->is_hung = result->verdict;
+	if (!result->is_hung)
+		result->verdict = word_verdict(account, result);
 	result->bottleneck = word_bottleneck(&account->channels, result);
 }

@@ -1,8 +1,11 @@
 #include "analyze/wording.h"
 
+#include <arpa/inet.h>
 #include <stdio.h>
+#include <sys/un.h>
 
 #include "base/match.h"
+#include "event/sockaddr.h"
 
 struct phrase counted(int64_t count, const char *noun)
 {
@@ -54,4 +57,33 @@ char *last_line_of(const struct buffer *words)
 	size_t start = newline ? (size_t)(newline + 1 - words->data) : 0;
 
 	return end ? xstrndup(words->data + start, end - start) : NULL;
+}
+
+struct text *address_text(struct bytes address)
+{
+	const size_t skipped = offsetof(struct sockaddr_un, sun_path);
+	char host[INET6_ADDRSTRLEN], text[sizeof(host) + 16];
+	unsigned port = sockaddr_port(address);
+
+	if (address.data && address.size > skipped && address.data[0] == AF_UNIX) {
+		const char *path = (const char *)address.data + skipped;
+		bool is_abstract = !*path;
+		AUTO_FREE char *name =
+			xasprintf("%s%.*s", is_abstract ? "@" : "",
+				  (int)(address.size - skipped - is_abstract), path + is_abstract);
+
+		return text_from(name);
+	}
+	if (!port || (address.data[0] == AF_INET6 &&
+		      address.size < offsetof(struct sockaddr_in6, sin6_scope_id)))
+		return NULL;
+
+	bool is_v6 = address.data[0] == AF_INET6;
+
+	inet_ntop(address.data[0],
+		  address.data + (is_v6 ? offsetof(struct sockaddr_in6, sin6_addr)
+					: offsetof(struct sockaddr_in, sin_addr)),
+		  host, sizeof(host));
+	snprintf(text, sizeof(text), is_v6 ? "[%s]:%u" : "%s:%u", host, port);
+	return text_from(text);
 }

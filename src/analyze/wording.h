@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/units.h"
+#include "event/event.h"
 
 struct phrase {
 	char text[96];
@@ -20,3 +21,5 @@ const char *path_from(const char *cwd, const char *path);
 
 /* The last line that is not blank; or NULL. The caller frees it. */
 char *last_line_of(const struct buffer *words);
+/* "127.0.0.1:5432" or a Unix socket's path; NULL for anything else. */
+struct text *address_text(struct bytes address);

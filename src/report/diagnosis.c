@@ -11,26 +11,48 @@ enum { TERMINAL_PLACES = 8, LAST_LINE_MAX = 200 };
 
 static const char indent[] = "          ";
 
+static size_t directory_size(const struct text *path)
+{
+	return (size_t)(last_component(path->data) - path->data);
+}
+
+/* Before each directory, the loader tries its subdirectories for kinds of CPU: those are left out.
+ */
+static size_t choose_places(const struct likely_cause *cause, const struct text **chosen)
+{
+	size_t first = cause->place_count;
+
+	for (size_t i = cause->place_count; i--;)
+		if (!cause->is_library || first == cause->place_count ||
+		    strncmp(cause->places[i]->data, chosen[first]->data,
+			    directory_size(chosen[first])) != 0)
+			chosen[--first] = cause->places[i];
+	return first;
+}
+
 /* A terminal gets the first and the last few. */
 static void put_places(struct page *page, const struct likely_cause *cause)
 {
-	size_t left_out = page->height && cause->place_count > TERMINAL_PLACES
-				  ? cause->place_count - TERMINAL_PLACES
-				  : 0;
+	AUTO_FREE const struct text **chosen =
+		xcalloc(cause->place_count + 1, sizeof(const struct text *));
+	size_t first = choose_places(cause, chosen), count = cause->place_count - first;
+	size_t left_out = page->height && count > TERMINAL_PLACES ? count - TERMINAL_PLACES : 0;
 	AUTO_BUFFER struct buffer list = {0};
 
-	for (size_t i = 0; i < cause->place_count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		if (left_out && i == TERMINAL_PLACES / 2) {
 			buffer_printf(&list, ", (%zu more)", left_out);
 			i += left_out;
 		}
 
-		const char *path = cause->places[i]->data;
+		const struct text *path = chosen[first + i];
 		AUTO_FREE char *directory =
-			xstrndup(path, (size_t)MAX(last_component(path) - path - 1, 1));
+			xstrndup(path->data, MAX(directory_size(path), (size_t)2) - 1);
 
 		buffer_printf(&list, "%s%s", i ? ", " : "", path_from(page->cwd, directory));
 	}
+	if (first)
+		buffer_printf(&list, ", and %zu below these", first);
 	if (list.size)
 		page_say(page, PLAIN, indent, "tried %s", buffer_string(&list));
 }

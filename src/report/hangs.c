@@ -161,32 +161,6 @@ static void put_blocked(struct page *page, const struct hangs *hangs, bool brief
 			 counted((int64_t)(hangs->blocked_count - next), "more thread").text);
 }
 
-/* The account knows nothing of circles, and counts state D as idle or unknown. */
-static bool put_hang_verdict(struct page *page, const struct analysis_result *result)
-{
-	const struct hangs *hangs = result->hangs;
-	AUTO_BUFFER struct buffer line = {0};
-	int64_t deadlocked = 0;
-
-	for (size_t i = 0; i < hangs->blocked_count; i++)
-		deadlocked += hangs->blocked[i]->deadlocked;
-	if (deadlocked) {
-		page_say(page, STRONG, "Verdict   ", "deadlock: %s %s",
-			 counted(deadlocked, "thread").text,
-			 deadlocked == 1 ? "waits for itself" : "wait for each other");
-		return true;
-	}
-
-	const struct stuck_thread *first = hangs->blocked_count ? hangs->blocked[0] : NULL;
-
-	if (!first || first->state != 'D' || first->dur < result->wall / 2 ||
-	    hangs->blocked_count < result->threads)
-		return false;
-	put_wait(&line, page, first);
-	page_say(page, STRONG, "Verdict   ", "blocked: %s", buffer_string(&line));
-	return true;
-}
-
 bool put_hangs_lead(struct page *page, const struct analysis_result *result)
 {
 	const struct hangs *hangs = result->hangs;
@@ -197,7 +171,7 @@ bool put_hangs_lead(struct page *page, const struct analysis_result *result)
 		page_say(page, ALERT, "Left out  ", "%s that ran before the attach; --tree adds %s",
 			 counted(hangs->children_left_out, "child process").text,
 			 hangs->children_left_out == 1 ? "it" : "them");
-	return put_hang_verdict(page, result) || hangs->children_left_out;
+	return hangs->children_left_out && !result->is_hung;
 }
 
 void put_hangs(struct page *page, const struct analysis_result *result, bool brief)

@@ -72,6 +72,8 @@ signal.pause()' "$1"
 	echo 'int f(void); int main(void) { return f(); }' | gcc -xc - -L. -lgone -o app
 	fails -- ./app
 	cause ENOENT libgone.so "the library"
+	contains "$(iotrace report t.bin | tr -s ' \n' '  ')" " /lib, /usr/lib, and "
+	lacks "$(iotrace report t.bin | sed '/^Verdict/,$d')" hwcaps
 	fails --redact -- ./app
 	cause ENOENT libgone.so
 }
@@ -194,6 +196,16 @@ signal.pause()' "$1"
 	printf 'try:\n import absent\nexcept ImportError:\n 1 / 0\n' >app.py
 	fails -- /usr/bin/python3 app.py
 	same "$(field '.diagnosis | length')" 0
+}
+
+@test "a library that the linker, and a class that Java, tell of by another name" {
+	need gcc java
+	echo 'int main(void) {}' >main.c
+	fails -- gcc main.c -labsent
+	cause ENOENT libabsent.so "found in none"
+	mkdir lib
+	fails --no-stacks -- java -cp .:lib org.example.Main
+	cause ENOENT Main.class "2 places"
 }
 
 @test "node: a missing module" {

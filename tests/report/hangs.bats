@@ -48,9 +48,28 @@ blocked() {
 		contains "$(blocked '.[0].call')" "$call"
 		contains "$(blocked '.[0].site.file')" stuck.c
 		contains "$(text)" "stuck (pid $(id_of other))"
+		lacks "$(jq -r .verdict r.json)" "not an I/O problem"
 		[ "$kind" != tcp ] || contains "$(text)" "->127.0.0.1:$(id_of port)"
 		wait_until all_asleep "$STUCK" 1
 	done
+}
+
+@test "a server that waits for a client is idle, and a program that retries a lock is not" {
+	need python3 sqlite3
+	start python3 -c '
+import select, socket, sqlite3
+database = sqlite3.connect("a.db")
+database.execute("begin exclusive")
+server = socket.socket(socket.AF_UNIX)
+server.bind("server")
+server.listen()
+select.select([server], [], [])'
+	wait_until test -S server
+	wait_until sleeps_in "$!" 'poll|select'
+	look -p "$!"
+	same "$(jq .account.peer r.json)" 0
+	run ! iotrace report -o r.json -- sqlite3 a.db '.timeout 700' 'create table t(x)'
+	contains "$(jq -r .verdict r.json)" "in retries for a lock on a.db"
 }
 
 @test "the holder of a byte's lock is named, and the holder of another byte's is not" {
@@ -112,6 +131,7 @@ check_circle() {
 			map(. + [\"futex\",\"take_both\"]) | sort")"
 	same "$(blocked 'map(select(.deadlock | not) | .tid)')" "[$(id_of main)]"
 	contains "$(text)" "Verdict deadlock"
+	contains "$(jq -r .verdict r.json)" deadlock
 }
 
 @test "a circle of mutexes is a deadlock with its stacks, and the saved trace says the same" {

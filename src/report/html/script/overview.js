@@ -51,7 +51,7 @@ function tableLink(choice, label, by) {
  * @param {Outcome} outcome
  * @param {Choice} choice
  */
-function showOutcome({ status, account, verdict, bottleneck, blocked }, choice) {
+function showOutcome({ status, account, verdict, bottleneck }, choice) {
   const wall = Object.values(account).reduce((sum, time) => sum + time, 0);
   const parts = ACCOUNT_PARTS.map((each) => ({ ...each, time: account[each.part] }))
     .filter(({ time }) => time > wall / 1000).sort((a, b) => b.time - a.time);
@@ -61,7 +61,7 @@ function showOutcome({ status, account, verdict, bottleneck, blocked }, choice) 
     byId("run").append(" · ", html("strong", { id: "status", class: status.exit === 0 ? "" : "failed" }, text));
   }
   byId("account").hidden = !parts.length;
-  byId("verdict").textContent = blocked?.some(({ deadlock }) => deadlock) ? "Deadlock" : showRaw(verdict ?? "");
+  byId("verdict").textContent = showRaw(verdict ?? "");
   byId("bottleneck").textContent = showRaw(bottleneck ?? "");
   byId("account-bar").append(...parts.map(({ color, time }) => html("i", { class: color, style: `width: ${(100 * time) / wall}%` })));
   byId("account-parts").append(...parts.map(({ label, color, time, by }) => {
