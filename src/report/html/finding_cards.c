@@ -56,6 +56,7 @@ static void put_words(const struct finding *finding, struct buffer *out)
 	json_int(out, "calls", finding->calls);
 	json_int(out, "time", finding->time);
 	json_int(out, "saving", finding->saving);
+	json_int(out, "isWait", finding->is_wait);
 	data_string(data_key(out, "evidence"), finding->evidence);
 	data_string(data_key(out, "advice"), finding->advice);
 }

@@ -57,6 +57,7 @@
  * @property {number} calls
  * @property {number} time
  * @property {number} saving
+ * @property {number} isWait 1 if it is not known how much of its time can be saved
  * @property {string} evidence
  * @property {string} advice
  */

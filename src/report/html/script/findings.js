@@ -39,8 +39,10 @@ function findingFiles({ path, files, fileList, site }, number, choice) {
  */
 function findingCard(finding, number, choice, showFrame) {
   const total = toRow(choice.report.totals).time;
-  const share = Math.min(finding.time / Math.max(total, 1), 1);
-  const { where, site, frame, via, saving } = finding;
+  const { where, site, frame, via, saving, time } = finding;
+  const saves = saving > 0 && !finding.isWait;
+  const figure = saves ? saving : time;
+  const share = Math.min(figure / Math.max(total, 1), 1);
   const facts = html("dl");
 
   if (finding.path) facts.append(html("dt", {}, "File"), html("dd", {}, ...findingFiles(finding, number, choice)));
@@ -51,12 +53,12 @@ function findingCard(finding, number, choice, showFrame) {
       ...(frame ? [" ", button("Flame graph", { class: "chip" }, () => showFrame(frame))] : [])));
   }
   facts.append(html("dt", { class: "fix" }, "Fix"), html("dd", {}, finding.advice));
-  if (saving > 0) facts.append(html("dt", {}, "Saves"), html("dd", {}, `about ${showTime(saving)}`));
+  if (saves) facts.append(html("dt", {}, "Saves"), html("dd", {}, `about ${showTime(saving)}; the calls took ${showTime(time)}`));
 
   return html("li", { class: "card finding", tabindex: -1 },
     html("div", {},
-      html("div", { class: "figure" }, showTime(finding.time)),
-      html("div", { class: "meter", title: `${showShare(finding.time, total)} of the time in calls` },
+      html("div", { class: "figure" }, showTime(figure)),
+      html("div", { class: "meter", title: `${showShare(figure, total)} of the time in calls` },
         html("div", { style: `width: ${100 * share}%` })),
       html("span", { class: "chip" }, finding.id)),
     html("div", {}, html("h3", {}, finding.evidence), facts));
@@ -68,7 +70,9 @@ function findingCard(finding, number, choice, showFrame) {
  * @param {(frame: string) => void} showFrame
  */
 function showFindings({ findings, findingCount }, choice, showFrame) {
-  const cards = findings.map((finding, i) => findingCard(finding, i + 1, choice, showFrame));
+  // In the order of the text report.
+  const cards = [...findings.entries()].sort(([, a], [, b]) => b.saving - a.saving)
+    .map(([i, finding]) => findingCard(finding, i + 1, choice, showFrame));
   const list = byId("finding-list");
   const more = byId("more-findings");
 
