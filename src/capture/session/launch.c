@@ -130,11 +130,14 @@ static void on_relay(struct launch_session *session, int signal, pid_t sender)
 		timer_set(&tracer->timers, &relay->timer, tracer->now + RELAY_DELAY, pass_on);
 }
 
-/* Only the front's word counts: "pkill iotrace" reaches both processes. */
+/* Of other processes, only the front's word counts: "pkill iotrace" reaches both of ours. */
 static void on_signalled(struct session *base, const siginfo_t *signal)
 {
 	struct launch_session *session = launch_of(base);
 
+	/* A sink's way to say that it wants no more events. */
+	if (signal->si_pid == getpid() && signal->si_signo == SIGTERM)
+		session->tracer->loop.ending |= session->tracer->pipeline.emitter.sink != NULL;
 	if (signal->si_pid != session->launch.front)
 		return;
 	if (signal->si_signo == RELAY_SIGNAL)
