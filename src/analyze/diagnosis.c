@@ -224,7 +224,6 @@ static struct likely_cause cause_of(const struct candidate *candidate,
 		.comm = suspect->comm,
 		.places = suspect->places,
 		.place_count = is_search ? suspect->place_count : 0,
-		.is_library = suspect->is_library,
 	};
 
 	if (is_search)

@@ -154,7 +154,6 @@ struct likely_cause {
 	const struct text *comm; /* or NULL */
 	struct text *const *places;
 	size_t place_count;
-	bool is_library;
 };
 
 enum { CAUSES_MAX = 3 };

@@ -21,9 +21,11 @@ static size_t directory_size(const struct text *path)
 static size_t choose_places(const struct likely_cause *cause, const struct text **chosen)
 {
 	size_t first = cause->place_count;
+	const char *start = first ? cause->places[0]->data : "";
+	bool is_loaders = strstr(start, "/glibc-hwcaps/") || strstr(start, "/tls/");
 
 	for (size_t i = cause->place_count; i--;)
-		if (!cause->is_library || first == cause->place_count ||
+		if (!is_loaders || first == cause->place_count ||
 		    strncmp(cause->places[i]->data, chosen[first]->data,
 			    directory_size(chosen[first])) != 0)
 			chosen[--first] = cause->places[i];
