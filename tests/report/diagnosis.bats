@@ -181,13 +181,13 @@ signal.pause()' "$1"
 }
 
 @test "python: a missing module, with the directories of its path and the line of the import" {
-	mkdir package more
+	mkdir package extra
 	touch package/__init__.py
 	printf 'import json, os, sys\nprint(*filter(os.path.isdir, sys.path), flush=True)\nimport absent\n' >app.py
-	PYTHONPATH=more fails -- /usr/bin/python3 app.py
+	PYTHONPATH=extra fails -- /usr/bin/python3 app.py
 	cause ENOENT absent "the Python module absent was looked for"
 	same "$(field '.diagnosis[0].site.line')" 3
-	same "$(jq -r '.diagnosis[0].places | map(rtrimstr("/absent")) | join(" ")' report.json)" "$(PYTHONPATH=more /usr/bin/python3 app.py)"
+	same "$(jq -r '.diagnosis[0].places | map(rtrimstr("/absent")) | join(" ")' report.json)" "$(PYTHONPATH=extra /usr/bin/python3 app.py)"
 	fails -- /usr/bin/python3 -c 'import package.part'
 	cause ENOENT package.part
 	same "$(jq -r '.diagnosis[0].places | join(" ")' report.json)" "$PWD/package/part"

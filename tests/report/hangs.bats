@@ -227,7 +227,7 @@ check_circle() {
 	for way in '--format binary -s 4096' 'report --format html'; do
 		rm -f go pipe finished
 		mkfifo go pipe
-		start sh -c '{ cat go; cat >"$0"; } <pipe' "${way##* }"
+		start sh -c "{ cat go; cat >seen; } <pipe"
 		reader=$!
 		# Random data fills the pipe even when compressed, and so does a page.
 		# shellcheck disable=SC2086
@@ -238,9 +238,10 @@ check_circle() {
 		: >go
 		wait "$!"
 		wait "$reader"
+		[ -e t.bin ] || mv seen t.bin
 	done
-	same "$(iotrace replay --json 4096 | jq -s 'map(select(.type == "end")) | length')" 1
-	contains "$(tail -n 1 html)" '</html>'
+	same "$(iotrace replay --json t.bin | jq -s 'map(select(.type == "end")) | length')" 1
+	contains "$(tail -n 1 seen)" '</html>'
 }
 
 @test "the open of a FIFO says which end is missing" {
