@@ -552,6 +552,7 @@ BATS_TESTS = \
 	tests/base/library.bats \
 	tests/capture/async.bats \
 	tests/capture/attach.bats \
+	tests/capture/delays.bats \
 	tests/capture/descriptors.bats \
 	tests/capture/ending.bats \
 	tests/capture/engine.bats \

@@ -45,6 +45,7 @@ struct loop {
 	struct waiter waiter;
 	struct early_stop *early_stops; /* see stops/lifecycle.c */
 	struct timer tick;
+	int64_t looked_at; /* for stops */
 	bool ticks_slowly;
 	bool was_busy;	/* since the last tick */
 	bool ending;	/* makes loop_run() return */

@@ -8,9 +8,6 @@
 /* While names are awaited, we look for them at periods that double from the one to the other. */
 #define FIRST_NAMES_PERIOD (250 * MICROSECOND)
 #define LAST_NAMES_PERIOD (16 * MILLISECOND)
-/* A delay is long if it lasts this much, and so much more for each task that must be looked at. */
-#define LONG_DELAY MILLISECOND
-#define LONG_DELAY_PER_TASK (10 * MICROSECOND)
 
 /* Held events go out in batches, between which stops are served. */
 enum { RELEASED_AT_ONCE = 128 };
@@ -22,7 +19,6 @@ struct stacks_extension {
 	int64_t asked_at;
 	struct timer names_timer;
 	int64_t names_period;
-	int64_t discounted_until;
 };
 
 static struct stacks_extension *stacks_of(struct extension *extension)
@@ -39,35 +35,13 @@ static struct unwind_space *space_of(struct extension *extension, const struct t
 	return *slot;
 }
 
-/*
- * A call's end is timed when the tracer sees its stop. For a call that has returned while the
- * tracer was busy, that time is left out: when within it the call returned is not known.
- */
-static void discount_delay(struct tracer *tracer, int64_t since)
-{
-	struct stacks_extension *stacks = stacks_of(tracer->extensions[EXTENSION_STACKS]);
-	int64_t now = clock_now();
-
-	since = MAX(since, stacks->discounted_until);
-	if (now - since < LONG_DELAY + LONG_DELAY_PER_TASK * HASH_COUNT(tracer->tasks))
-		return;
-	stacks->discounted_until = now;
-	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
-		if (task->call && task->in_syscall &&
-		    !(task->call->model.event.flags & CALL_NO_STOP) &&
-		    waiter_has_stop(&tracer->loop.waiter, task->tid))
-			task->call->overlooked += now - MAX(since, task->call->began);
-}
-
 static void on_names_timer(struct timer *timer)
 {
 	struct stacks_extension *stacks = container_of(timer, struct stacks_extension, names_timer);
 	struct tracer *tracer = stacks->tracer;
-	int64_t since = clock_now();
 	bool awaits_names = unwinder_collect_names(stacks->unwinder);
 	bool has_ready = emitter_release(&tracer->pipeline.emitter, RELEASED_AT_ONCE);
 
-	discount_delay(tracer, since);
 	stacks->names_period = has_ready ? MICROSECOND
 					 : MIN(MAX(2 * stacks->names_period, FIRST_NAMES_PERIOD),
 					       LAST_NAMES_PERIOD);
@@ -79,10 +53,8 @@ static void on_names_timer(struct timer *timer)
 static void await_names(struct emitter *emitter)
 {
 	struct tracer *tracer = container_of(emitter, struct tracer, pipeline.emitter);
-	int64_t since = clock_now();
 
 	unwinder_await_names(stacks_of(tracer->extensions[EXTENSION_STACKS])->unwinder);
-	discount_delay(tracer, since);
 }
 
 struct stack *stacks_unwind(struct task *task, struct unwind_proof *proof)
@@ -96,7 +68,6 @@ struct stack *stacks_unwind(struct task *task, struct unwind_proof *proof)
 	struct stacks_extension *stacks = stacks_of(extension);
 	struct stack *stack = unwind_stack(space_of(extension, task), task->tid, proof);
 
-	discount_delay(tracer, tracer->now);
 	if (stack && stack->unnamed && !stacks->names_timer.prev) {
 		stacks->names_period = FIRST_NAMES_PERIOD;
 		timer_set(&tracer->timers, &stacks->names_timer, tracer->now + FIRST_NAMES_PERIOD,

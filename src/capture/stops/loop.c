@@ -197,12 +197,13 @@ static bool step(struct tracer *tracer, int64_t limit)
 	}
 	if (must_end(tracer))
 		return true;
+	calls_discount_delay(tracer, tracer->loop.looked_at);
 
 	const struct tracee_list tasks = {HASH_COUNT(tracer->tasks), tracer->tasks, next_task};
 	enum wait_result result =
 		waiter_next(&tracer->loop.waiter, &tasks, MIN(next_timer, limit), &stop, &signal);
 
-	tracer->now = clock_now();
+	tracer->loop.looked_at = tracer->now = clock_now();
 	if (result == WAIT_STOP) {
 		on_stop(tracer, stop);
 	} else if (result == WAIT_SIGNAL) {

@@ -34,10 +34,13 @@ static struct open_call *end(struct task *task, int64_t result)
 {
 	struct open_call *call = task->call;
 	struct model_context context = task_context(task);
+	int64_t seen_at = task->tracer->now;
 
 	if (!call)
 		return NULL;
 	TELL_ENGINE(task->tracer, call_returning, task, call);
+	/* The engine may have sent events, and waited for an output to take them. */
+	call->overlooked += task->tracer->now - seen_at;
 	EACH_EXTENSION(task->tracer, call_returning, task, call, &result);
 	task_end_call(call, &context, result, task->tracer->now);
 	EACH_EXTENSION(task->tracer, call_returned, task, call);
