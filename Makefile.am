@@ -88,6 +88,7 @@ libiotrace_a_SOURCES = \
 	src/base/match.h \
 	src/base/noise.h \
 	src/base/output.c src/base/output.h \
+	src/base/program_file.c src/base/program_file.h \
 	src/base/progress.c src/base/progress.h \
 	src/base/references.c src/base/references.h \
 	src/base/search_path.c src/base/search_path.h \
@@ -129,7 +130,6 @@ libiotrace_a_SOURCES = \
 	src/capture/diagnosis/failure.c \
 	src/capture/diagnosis/failure_path.c src/capture/diagnosis/failure_path.h \
 	src/capture/diagnosis/failure_port.c src/capture/diagnosis/failure_port.h \
-	src/capture/diagnosis/failure_program.c src/capture/diagnosis/failure_program.h \
 	src/capture/diagnosis/failure_words.c src/capture/diagnosis/failure_words.h \
 	src/capture/diagnosis/hangs.c \
 	src/capture/diagnosis/open_fds.c src/capture/diagnosis/open_fds.h \

@@ -13,7 +13,7 @@ struct live_process {
 
 struct ending_sink {
 	struct sink sink;
-	struct sink *next; /* NULL once it has been finished */
+	struct sink *next;
 	const struct options *options;
 	uint64_t calls;
 	bool is_whole; /* the run's last event has come */
@@ -39,7 +39,7 @@ static int flush(struct sink *sink, enum flush_reason reason)
 {
 	struct ending_sink *ending = ending_of(sink);
 
-	ending->failed |= ending->next && sink_flush(ending->next, reason) < 0;
+	ending->failed |= sink_flush(ending->next, reason) < 0;
 	return ending->failed ? -1 : 0;
 }
 
@@ -47,7 +47,7 @@ static int finish(struct sink *sink)
 {
 	AUTO_FREE struct ending_sink *ending = ending_of(sink);
 
-	return ending->next ? ending->next->finish(ending->next) : 0;
+	return ending->next->finish(ending->next);
 }
 
 static struct sink *wrap(const struct options *options, struct sink *next, struct sink functions)
@@ -63,7 +63,7 @@ static int write_until_limit(struct sink *sink, const struct event *event)
 	struct ending_sink *ending = ending_of(sink);
 	const struct options *options = ending->options;
 
-	if (!ending->next)
+	if (ending->is_whole)
 		return 0;
 	if (pass_on(sink, event) < 0)
 		return -1;
@@ -75,17 +75,22 @@ static int write_until_limit(struct sink *sink, const struct event *event)
 
 	if (pass_on(sink, &end) < 0)
 		return -1;
+	/* The tracer then ends the trace, and closes the outputs when that holds no task. */
+	if (kill(getpid(), SIGTERM) < 0)
+		return fail("cannot end the trace: %m; press Ctrl-C");
+	return 0;
+}
 
-	struct sink *outputs = TAKE(ending->next);
+static int finish_at_limit(struct sink *sink)
+{
+	const struct options *options = ending_of(sink)->options;
+	bool is_reached = ending_of(sink)->calls >= options->call_limit;
 
-	if (outputs->finish(outputs) < 0)
+	if (finish(sink) < 0)
 		return -1;
-	if (!options->capture.quiet)
+	if (is_reached && !options->capture.quiet)
 		notice("stopped tracing after %u calls, as --syscall-limit says",
 		       options->call_limit);
-	/* Detaches as Ctrl-C does. A started command needs its tracer for as long as it runs. */
-	if (!options->capture.command && kill(getpid(), SIGTERM) < 0)
-		return fail("cannot end the trace: %m; press Ctrl-C");
 	return 0;
 }
 
@@ -93,7 +98,7 @@ struct sink *with_call_limit(const struct options *options, struct sink *next)
 {
 	if (!options->call_limit)
 		return next;
-	return wrap(options, next, (struct sink){write_until_limit, flush, finish});
+	return wrap(options, next, (struct sink){write_until_limit, flush, finish_at_limit});
 }
 
 static int write_and_list(struct sink *sink, const struct event *event)

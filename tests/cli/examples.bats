@@ -38,7 +38,7 @@ run_lines() {
 
 @test "the guide finds where a config file was looked for" {
 	need git
-	task 'A missing config file'
+	task 'A command that fails'
 	contains "$output" "\"$HOME/.gitconfig\", R_OK) = -1 ENOENT"
 	lacks "$output" ld.so
 }
@@ -48,6 +48,13 @@ run_lines() {
 	same "$status" 0
 	contains "$output" "app(log_line+0x"
 	contains "$output" "log_line (app.c:$(grep -n fflush app.c | cut -d : -f 1))"
+}
+
+@test "the guide lists what a program touched" {
+	task 'Everything that it touched'
+	same "$status" 0
+	contains "$output" "$PWD/app.log"
+	grep -qx "$PWD/app" inputs.txt
 }
 
 @test "the guide finds the lock that a process hangs on" {
@@ -60,6 +67,23 @@ run_lines() {
 	same "$status" 0
 	contains "$output" "<$PWD/app.lock>, LOCK_EX <unfinished ...>"
 	kill -0 "${STARTED[0]}"
+}
+
+@test "the guide looks at a server with its worker" {
+	mkfifo never
+	start sh -c 'cat never & echo $! >worker; wait'
+	local server=$!
+	wait_until test -s worker
+	STARTED+=("$(cat worker)")
+	task 'A running server' "$server"
+	same "$status" 0
+	contains "$output" " in 2 processes"
+}
+
+@test "the guide makes a page" {
+	task 'A stall in a long run'
+	same "$status" 0
+	grep -q app.log run.html
 }
 
 @test "the guide finds and fixes an fsync storm" {

@@ -81,6 +81,11 @@ same_shape() {
 	kill -0 $!
 }
 
+@test "--syscall-limit does not hold the program until the output's command has ended" {
+	iotrace --syscall-limit 2 -o '|cat >lines; until [ -e finished ]; do sleep 0.02; done' sh -c ': >finished'
+	same "$(wc -l <lines)" 2
+}
+
 has_ended() {
 	! grep -qs '^State:.[^Z]' "/proc/$1/status"
 }

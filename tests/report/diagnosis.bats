@@ -115,7 +115,7 @@ signal.pause()' "$1"
 	run -127 iotrace report -E PATH="/none:$PWD/bin" -- lost
 	contains "$output" "interpreter /opt/none/ruby was not found"
 	run -127 iotrace report -- ./app
-	contains "$output" "its loader was not found"
+	contains "$output" "its loader /lib/ld-other.so was not found"
 	run -127 iotrace report -- ./nested
 	contains "$output" "interpreter ./app lacks its own"
 }

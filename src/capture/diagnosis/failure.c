@@ -10,10 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/program_file.h"
 #include "capture/diagnosis/facts.h"
 #include "capture/diagnosis/failure_path.h"
 #include "capture/diagnosis/failure_port.h"
-#include "capture/diagnosis/failure_program.h"
 #include "capture/diagnosis/failure_words.h"
 #include "event/sockaddr.h"
 #include "tracee/proc.h"

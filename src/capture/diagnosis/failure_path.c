@@ -8,7 +8,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "capture/diagnosis/failure_program.h"
+#include "base/program_file.h"
 #include "event/arguments.h"
 #include "tracee/proc.h"
 

@@ -1,16 +1,14 @@
 #include "capture/session/command.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <grp.h>
-#include <linux/binfmts.h>
 #include <paths.h>
 #include <pwd.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/program_file.h"
 #include "base/search_path.h"
 #include "base/units.h"
 #include "capture/stops/filter.h"
@@ -85,17 +83,15 @@ static char *command_file(const char *name)
 static void explain_missing_interpreter(const char *name)
 {
 	AUTO_FREE char *file = command_file(name);
-	AUTO_CLOSE int fd = file ? open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-	char start[BINPRM_BUF_SIZE + 1] = "";
-	char interpreter[sizeof(start)];
+	bool is_script;
+	AUTO_FREE char *interpreter = file ? program_interpreter(file, &is_script) : NULL;
 
-	if (fd < 0 || read(fd, start, BINPRM_BUF_SIZE) < 0)
+	if (!interpreter)
 		notice("cannot run %s: its interpreter or loader was not found; install that",
 		       name);
-	else if (sscanf(start, "#!%*[ \t]%[^ \t\n]", interpreter) != 1 &&
-		 sscanf(start, "#!%[^ \t\n]", interpreter) != 1)
-		notice("cannot run %s: its loader was not found; install the one that readelf -l names",
-		       name);
+	else if (!is_script)
+		notice("cannot run %s: its loader %s was not found; install that, or get a build for this system",
+		       name, interpreter);
 	else if (strchr(interpreter, '\r'))
 		notice("cannot run %s: its first line ends in a carriage return; convert its line ends (dos2unix)",
 		       name);

@@ -1,4 +1,4 @@
-#include "capture/diagnosis/failure_program.h"
+#include "base/program_file.h"
 
 #include <elf.h>
 #include <fcntl.h>
