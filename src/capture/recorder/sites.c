@@ -37,6 +37,14 @@ struct stub_arena *patches_arena(const struct patches *patches, uint64_t ip)
 	return NULL;
 }
 
+struct stub_arena *patches_arena_at(const struct patches *patches, uint64_t address)
+{
+	for (size_t i = 0; i < patches->arena_count; i++)
+		if (address - patches->arenas[i].base < ARENA_SIZE)
+			return &patches->arenas[i];
+	return NULL;
+}
+
 bool arena_is_free(const struct stub_arena *arena, uint64_t address)
 {
 	uint64_t cell = (address - arena->base) / STUB_SIZE;
@@ -61,7 +69,7 @@ static void occupy(struct stub_arena *arena, uint64_t address)
 
 void patches_add(struct patches *patches, const struct patch_site *site)
 {
-	struct stub_arena *arena = patches_arena(patches, site->ip);
+	struct stub_arena *arena = patches_arena_at(patches, site->stub);
 
 	occupy(arena, site->stub);
 	occupy(arena, site->stub + STUB_SIZE - 1);

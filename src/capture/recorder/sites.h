@@ -7,7 +7,7 @@
 
 enum { ARENA_SIZE = 128 * 1024, STUB_SIZE = 64, MAX_EDIT = 8 };
 /* Of x86 code, which alone has to move to make room for a jump. */
-enum { JUMP_SIZE = 5, MAX_INSTRUCTION = 15 };
+enum { JUMP_SIZE = 5, MAX_INSTRUCTION = 15, OVERLAP_CALL_DISTANCE = 0x050f0000 };
 
 /* A mapping that holds stubs, within a jump's reach of their sites. */
 struct stub_arena {
@@ -45,6 +45,7 @@ struct patches {
 	size_t arena_count, arena_capacity;
 	struct patch_site *sites;
 	size_t site_count, site_capacity;
+	bool is_frozen; /* no thread runs while an edit is made */
 };
 
 void patches_copy(struct patches *to, const struct patches *from);
@@ -53,6 +54,8 @@ void patches_deinit(struct patches *patches);
 void patches_add_arena(struct patches *patches, uint64_t base);
 /* One that a jump from `ip` reaches, or NULL. */
 struct stub_arena *patches_arena(const struct patches *patches, uint64_t ip);
+/* The one that holds `address`, or NULL. */
+struct stub_arena *patches_arena_at(const struct patches *patches, uint64_t address);
 bool arena_is_free(const struct stub_arena *arena, uint64_t address);
 /* The first free stub at or after `address`, or 0. */
 uint64_t arena_next_free(const struct stub_arena *arena, uint64_t address);

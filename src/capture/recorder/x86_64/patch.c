@@ -69,7 +69,7 @@ static struct instruction instruction_at(const struct patch_draft *draft, uint64
  */
 static bool can_edit(const struct patch_draft *draft, uint64_t address, size_t size)
 {
-	return (address + 1) % CACHE_LINE_SIZE &&
+	return (draft->patches->is_frozen || (address + 1) % CACHE_LINE_SIZE) &&
 	       address / PAGE_BYTES == draft->call / PAGE_BYTES &&
 	       (address + size - 1) / PAGE_BYTES == draft->call / PAGE_BYTES &&
 	       !patches_within(draft->patches, address, size);
@@ -130,6 +130,31 @@ static bool move_previous(struct patch_draft *draft)
 		if (instruction_at(draft, draft->call - size).size == size)
 			return move_lead(draft, draft->call - size);
 	return false;
+}
+
+/*
+ * An instruction of three bytes becomes a jump whose last two are the call itself. That fixes the
+ * upper half of its offset, so the arena has to be OVERLAP_CALL_DISTANCE away.
+ */
+static bool overlap_call(struct patch_draft *draft)
+{
+	const uint8_t size = JUMP_SIZE - SYSCALL_SIZE;
+	struct patch_site *site = &draft->plan->site;
+	uint64_t first = site->ip + OVERLAP_CALL_DISTANCE;
+	uint64_t stub =
+		arena_next_free(draft->arena, MAX(roundup(first, STUB_SIZE), draft->arena->base));
+	struct moved_code lead = {draft->call - size, stub + STUB_CALL - size, size};
+	uint8_t jump[JUMP_SIZE];
+
+	if (lead.to - first > UINT16_MAX || instruction_at(draft, lead.from).size != size ||
+	    !can_edit(draft, lead.from, size) ||
+	    !copy_code(draft, draft->plan->stub + STUB_CALL - size, lead))
+		return false;
+	site->stub = stub;
+	site->lead = lead;
+	put_jump(jump, lead.from, lead.to);
+	memcpy(add_edit(draft, 1, lead.from, size), jump, size);
+	return true;
 }
 
 /* This misses the branches that enter between the jump and the call, so it comes last. */
@@ -314,8 +339,8 @@ bool patch_plan(struct patch_plan *plan, const struct patches *patches, pid_t ti
 	if (!plan->site.stub || !code_is(&draft, draft.call, "\x0f\x05", SYSCALL_SIZE))
 		return false;
 	decode_around(code, draft.call);
-	if (!move_previous(&draft) && !overlap_next(&draft) && !hop_through_padding(&draft) &&
-	    !hop_through_neighbour(&draft) && !move_earlier(&draft))
+	if (!move_previous(&draft) && !overlap_call(&draft) && !overlap_next(&draft) &&
+	    !hop_through_padding(&draft) && !hop_through_neighbour(&draft) && !move_earlier(&draft))
 		return false;
 	finish_stub(plan);
 	return true;
