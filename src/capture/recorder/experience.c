@@ -117,7 +117,7 @@ void experience_note(struct recall *recall, const struct patches *patches, pid_t
 	const struct recalled_code *code = code_at(recall, ip);
 	struct known_file *file = code ? code->file : NULL;
 
-	if (recall->program && ++recall->stopped_calls == BUSY_CALLS)
+	if (++recall->stopped_calls == BUSY_CALLS && recall->program)
 		recall->program->is_busy = true;
 	if (!file || file->count == MAX_SITES)
 		return;
