@@ -14,6 +14,7 @@
 #include "event/tee.h"
 #include "report/html/html.h"
 #include "report/live/live.h"
+#include "unwind/libraries.h"
 
 /* An output with a format other than these gets the events, as it would from replay. */
 enum report_output { FORM_TEXT, FORM_JSON, FORM_HTML, FORM_EVENTS };
@@ -214,6 +215,16 @@ static bool stdout_is_for_a_program(const struct report_command *command)
 	return false;
 }
 
+/* Without -k, the report goes on where stacks cannot be taken. */
+static bool can_take_stacks(void)
+{
+	if (library_try(&unwind_libraries))
+		return true;
+	notice("libdw cannot be loaded, so the report names no code; install %s",
+	       unwind_libraries.packages);
+	return false;
+}
+
 static int report_live(struct report_command *command)
 {
 	struct options *options = command->options;
@@ -227,7 +238,8 @@ static int report_live(struct report_command *command)
 	/* A list of files shows no site. */
 	capture->stacks = !options->report.no_stacks &&
 			  !(command->options->report.files && command->plan.count == 1 &&
-			    has_form(command, FORM_TEXT));
+			    has_form(command, FORM_TEXT)) &&
+			  (capture->stacks || can_take_stacks());
 	capture->stdout_to_stderr = stdout_is_for_a_program(command);
 	command->client.lend_terminal = options->report.live ? lend_terminal : NULL;
 	return capture_run(capture, &command->client);

@@ -26,3 +26,10 @@ without_libraries() { LD_LIBRARY_PATH=$PWD/broken "$@"; }
 	run -1 without_libraries iotrace --list-usdt /bin/sh
 	contains "$output" "install libdw1"
 }
+
+@test "without libdw a live report lacks only its sites, unless -k asks for them" {
+	run -0 without_libraries iotrace report -- dd if=/dev/zero of=out bs=1 count=20000 status=none
+	contains "$output" "names no code; install libdw1"
+	contains "$output" small-writes
+	run ! without_libraries iotrace report -k -- true
+}
