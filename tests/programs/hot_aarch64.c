@@ -1,6 +1,7 @@
 /* What a system call keeps of a thread's state on aarch64, and of the code around it. */
 #include <stddef.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "../capture/stepper.h"
@@ -52,7 +53,6 @@ _Static_assert(offsetof(struct state, flags) == 760, "the assembly has these off
 
 static const uint32_t *volatile interrupted_at;
 
-/* A call that moves no offset: a step in an atomic update would make that start over for ever. */
 static void prepare(void)
 {
 	static uint64_t seed;
@@ -62,8 +62,7 @@ static void prepare(void)
 	before.general[0] = (uint64_t)out;
 	before.general[1] = (uintptr_t) "x";
 	before.general[2] = 1;
-	before.general[3] = (uint64_t)written;
-	before.general[NUMBER] = SYS_pwrite64;
+	before.general[NUMBER] = SYS_write;
 	before.flags = (uint64_t)random_below(&seed, 16) << FLAGS_SHIFT;
 	interrupted_at = NULL;
 }
@@ -106,7 +105,15 @@ static void signalled(void)
 	struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
 	long stride = arguments[0] ? number_argument(0) : 1;
 	long at_site = 0;
+	int channel[2];
+	int waiting;
 
+	/*
+	 * Steps take so long that a file's name would be due for another look, and they would
+	 * make the atomic count of those who move its offset start over for ever.
+	 */
+	CHECK(pipe(channel) == 0);
+	out = channel[1];
 	kept();
 	CHECK(sigaction(STEP_SIGNAL, &action, NULL) == 0);
 	for (long steps = site - (const uint32_t *)run_site;
@@ -119,6 +126,7 @@ static void signalled(void)
 		CHECK(interrupted_at);
 		at_site += interrupted_at == site || interrupted_at == site + 1;
 	}
+	CHECK(ioctl(channel[0], FIONREAD, &waiting) == 0 && waiting == written);
 	/* Untraced, only two steps end there. */
 	CHECK(at_site * stride > 100);
 }

@@ -8,12 +8,17 @@ load ../../capture/recorder
 	at_least 80
 }
 
+signalled_every() {
+	stepping_iotrace -o trace.json hot_aarch64 signalled "$1" >count
+	same "$(calls trace.json 'map(select(.kind == "pipe" and .ret == 1 and .op == "write")) | length')" "$(cat count)"
+}
+
 @test "a signal at each instruction of a hot call changes nothing" {
-	TRACER=stepping_iotrace survives hot_aarch64 signalled
+	signalled_every 1
 }
 
 @test "a signal at every 23rd instruction of a hot call changes nothing" {
-	TRACER=stepping_iotrace survives hot_aarch64 signalled 23
+	signalled_every 23
 }
 
 @test "a program that makes its code writable finds it unpatched" {
