@@ -49,7 +49,8 @@ static bool acts_on_terminal(int32_t code)
 	}
 }
 
-size_t utf8_printable(const char *data, size_t size)
+/* The length of the first character, or 0 if it is invalid or a terminal would act on it. */
+static size_t printable_length(const char *data, size_t size)
 {
 	int32_t code;
 	size_t length = decode(data, size, &code);
@@ -60,7 +61,7 @@ size_t utf8_printable(const char *data, size_t size)
 void escape_terminal(struct buffer *out, const char *data, size_t size)
 {
 	for (size_t at = 0; at < size;) {
-		size_t length = utf8_printable(data + at, size - at);
+		size_t length = printable_length(data + at, size - at);
 
 		if (length) {
 			buffer_put(out, data + at, length);

@@ -5,9 +5,6 @@
 
 bool utf8_valid(const char *data, size_t size);
 
-/* The length of the first character, or 0 if it is invalid or a terminal would act on it. */
-size_t utf8_printable(const char *data, size_t size);
-
 /* Copies printable UTF-8; control and invalid bytes become \n, \t or \xNN. */
 void escape_terminal(struct buffer *out, const char *data, size_t size);
 

@@ -96,6 +96,8 @@ static void offer_value(struct shell_completion completion, const struct option_
 		offer_choices(&completion, status_choices);
 	else if (row->set == set_color)
 		offer_choices(&completion, color_choices);
+	else if (row->set == set_redaction)
+		offer_choices(&completion, redact_choices);
 	else if (row->set == set_weight)
 		offer_choices(&completion, weight_choices);
 	else if (row->set == set_order)

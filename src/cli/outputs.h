@@ -15,6 +15,10 @@ struct output_plan {
 	size_t count;
 };
 
+bool is_command_name(const char *name);
+/* A regular file, or a name that will become one. */
+bool is_file_name(const char *name);
+
 /* Checks the options and touches no file. -1 after printing why; deinit it either way. */
 int output_plan_init(struct output_plan *plan, const struct options *options);
 void output_plan_deinit(struct output_plan *plan);

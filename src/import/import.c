@@ -1,11 +1,10 @@
 #include "import/import.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/heap.h"
+#include "base/input_file.h"
 #include "base/units.h"
 #include "import/dispatch.h"
 
@@ -31,8 +30,7 @@ static int open_file(struct import *import, struct log_file *file)
 	struct log_name *name = &import->names.logs[file - import->files];
 
 	if (file->input.fd < 0)
-		file->input.fd =
-			name->fd >= 0 ? take_fd(&name->fd) : open(name->path, O_RDONLY | O_CLOEXEC);
+		file->input.fd = name->fd >= 0 ? take_fd(&name->fd) : input_file_open(name->path);
 	return file->input.fd < 0 ? fail("cannot read %s: %m; check it, and ulimit -n", name->path)
 				  : 0;
 }
@@ -119,8 +117,7 @@ bool import_reads(const struct import *import, const char *path)
 {
 	struct stat status;
 
-	if ((strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) < 0 ||
-	    S_ISSOCK(status.st_mode))
+	if (!stat_output(path, &status))
 		return false;
 	for (size_t i = 0; i < import->names.count; i++)
 		if (import->names.logs[i].device == status.st_dev &&
@@ -200,22 +197,11 @@ static void start_run(struct import *import, const struct log_file *first)
 	emitter_start(emitter);
 }
 
-static bool comes_before(const struct log_file *a, const struct log_file *b)
+static bool comes_before(const void *left, const void *right)
 {
+	const struct log_file *a = left, *b = right;
+
 	return a->now != b->now ? a->now < b->now : a < b;
-}
-
-static void sift_down(struct log_file **heap, size_t count, size_t place)
-{
-	for (size_t child; (child = 2 * place + 1) < count; place = child) {
-		struct log_file *file = heap[place];
-
-		child += child + 1 < count && comes_before(heap[child + 1], heap[child]);
-		if (comes_before(file, heap[child]))
-			return;
-		heap[place] = heap[child];
-		heap[child] = file;
-	}
 }
 
 /* Finds when one of several files begins. It is opened again when its turn comes. */
@@ -265,7 +251,7 @@ static bool step(struct import *import, struct log_file *file)
 }
 
 /* Merges the files by time. Without times, each is read whole, in the order of the pids. */
-static int merge(struct import *import, struct log_file **heap, size_t count)
+static int merge(struct import *import, void **heap, size_t count)
 {
 	while (count && !import->dispatcher.run.pipeline.emitter.sink_failed) {
 		struct log_file *file = heap[0];
@@ -279,7 +265,7 @@ static int merge(struct import *import, struct log_file **heap, size_t count)
 		}
 		if (file->input.failed)
 			return -1;
-		sift_down(heap, count, 0);
+		heap_sift_down(heap, count, 0, comes_before);
 	}
 	return 0;
 }
@@ -305,23 +291,23 @@ static void end_run(struct import *import, bool whole)
 int import_run(struct import *import, struct sink *sink)
 {
 	size_t count = import->names.count;
-	AUTO_FREE struct log_file **heap = xcalloc(count, sizeof(struct log_file *));
+	AUTO_FREE void **heap = xcalloc(count, sizeof(*heap));
 	struct log_survey *survey = &import->survey;
 
 	/* Each time of -r counts from the line before, which may be in any of the files. */
 	if (count > 1 && survey->clock == TIME_RELATIVE)
 		survey->clock = TIME_NONE;
 	for (size_t i = 0; i < count; i++) {
-		heap[i] = &import->files[i];
-		heap[i]->now = survey->first_time;
-		if (count > 1 && survey->clock && find_beginning(import, heap[i]) < 0)
+		struct log_file *file = heap[i] = &import->files[i];
+
+		file->now = survey->first_time;
+		if (count > 1 && survey->clock && find_beginning(import, file) < 0)
 			return STATUS_FAILED;
 	}
 	/* The digits in a name such as "strace.1" are no pid if the lines have their own. */
 	if (count == 1 && (survey->has_pids || survey->first_pid))
-		heap[0]->tid = 0;
-	for (size_t i = count / 2; i > 0; i--)
-		sift_down(heap, count, i - 1);
+		import->files[0].tid = 0;
+	heap_build(heap, count, comes_before);
 	import->sink = sink;
 	start_run(import, heap[0]);
 

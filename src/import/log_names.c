@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/input_file.h"
 #include "base/match.h"
 #include "import/span.h"
 
@@ -62,16 +63,14 @@ static int add_file(struct log_names *names, const char *path, bool force, int *
 	bool standard = strcmp(path, "-") == 0;
 	struct stat status;
 
-	*fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
-		       : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	*fd = input_file_open(path);
 	if (*fd < 0 || fstat(*fd, &status) < 0 || !holds_text(*fd, status.st_mode))
 		return 0;
 
 	bool is_named_file = S_ISREG(status.st_mode) && !standard;
 
-	if (is_named_file && status.st_uid && status.st_uid != geteuid() && !force)
-		return fail("%s belongs to another user (uid %u); add --force if you trust it",
-			    path, status.st_uid);
+	if (!standard && !force && input_file_check_owner(path, &status) < 0)
+		return -1;
 	GROW(names->logs, names->capacity, names->count + 1);
 	names->logs[names->count] = (struct log_name){
 		.path = xstrdup(path),

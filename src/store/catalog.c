@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/input_file.h"
 #include "base/match.h"
 #include "store/parts.h"
 
@@ -55,12 +56,8 @@ static struct input *new_input(struct catalog *catalog, const char *name, int op
 		notice("%s is a terminal; name a trace, or pipe one in", name);
 		return NULL;
 	}
-	if (!standard && S_ISREG(status.st_mode) && status.st_uid && status.st_uid != geteuid() &&
-	    !catalog->options->force) {
-		notice("%s belongs to another user (uid %u); add --force if you trust it", name,
-		       status.st_uid);
+	if (!standard && !catalog->options->force && input_file_check_owner(name, &status) < 0)
 		return NULL;
-	}
 
 	struct input *input = NEW(struct input);
 	off_t start = standard ? lseek(fd, 0, SEEK_CUR) : 0;
@@ -228,9 +225,7 @@ static int open_input(const struct read_options *options, const char *name)
 {
 	if (name == options->held_name && options->held_fd >= 0)
 		return fcntl(options->held_fd, F_DUPFD_CLOEXEC, 3);
-	if (strcmp(name, "-") == 0)
-		return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
-	return open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	return input_file_open(name);
 }
 
 /* Returns 1, or 0 for a listed file that has gone since, as a rotating writer's do. */
@@ -264,8 +259,7 @@ static const struct input *input_at(const struct catalog *catalog, const char *p
 {
 	struct stat status;
 
-	if ((strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) < 0 ||
-	    S_ISSOCK(status.st_mode))
+	if (!stat_output(path, &status))
 		return NULL;
 	for (const struct input *input = catalog->inputs; input; input = input->next)
 		if (input->device == status.st_dev && input->inode == status.st_ino)

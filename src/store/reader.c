@@ -2,6 +2,7 @@
 #include "store/reader.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "store/parts.h"
 
 static int compare_sources(const void *left, const void *right)
@@ -86,28 +87,16 @@ bool trace_reader_reads(const struct trace_reader *reader, const char *path)
 	       parts_would_displace(path, is_input, &reader->catalog);
 }
 
-static bool comes_before(const struct event_source *a, const struct event_source *b)
+static bool comes_before(const void *left, const void *right)
 {
+	const struct event_source *a = left, *b = right;
+
 	return a->time != b->time ? a->time < b->time : a < b;
-}
-
-static void sift_down(struct event_source **heap, size_t count, size_t place)
-{
-	for (size_t child; (child = 2 * place + 1) < count; place = child) {
-		struct event_source *source = heap[place];
-
-		if (child + 1 < count && comes_before(heap[child + 1], heap[child]))
-			child++;
-		if (comes_before(source, heap[child]))
-			return;
-		heap[place] = heap[child];
-		heap[child] = source;
-	}
 }
 
 static int merge(struct trace_reader *reader)
 {
-	AUTO_FREE struct event_source **heap = xcalloc(reader->source_count, sizeof(*heap));
+	AUTO_FREE void **heap = xcalloc(reader->source_count, sizeof(*heap));
 	size_t count = 0;
 
 	for (size_t i = 0; i < reader->source_count; i++) {
@@ -118,8 +107,7 @@ static int merge(struct trace_reader *reader)
 		if (more)
 			heap[count++] = &reader->sources[i];
 	}
-	for (size_t i = count / 2; i > 0; i--)
-		sift_down(heap, count, i - 1);
+	heap_build(heap, count, comes_before);
 	while (count) {
 		struct event_source *source = heap[0];
 
@@ -132,7 +120,7 @@ static int merge(struct trace_reader *reader)
 			return -1;
 		if (!more)
 			heap[0] = heap[--count];
-		sift_down(heap, count, 0);
+		heap_sift_down(heap, count, 0, comes_before);
 	}
 	return 0;
 }

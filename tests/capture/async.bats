@@ -12,6 +12,18 @@ trace_rings() {
 	same "$status" 0
 }
 
+# attach_to COMMAND...: traces it from the time that it is ready.
+attach_to() {
+	rm -f ready go trace.json
+	start "$@" >account
+	local program=$!
+	wait_until test -e ready
+	start iotrace -q -o trace.json -p "$program"
+	wait_until grep -qs '"go"' trace.json
+	touch go
+	wait "$program" "$!"
+}
+
 requests() {
 	calls trace.json "map(select(.async)) | $1"
 }
@@ -176,20 +188,32 @@ is_whole() {
 	same "$(stat -c %s "again$PWD/c")" 3
 }
 
+@test "a ring that existed before -p is read, with its registered files" {
+	attach_to rings attached 0 8
+	is_whole
+}
+
 @test "a ring that existed before -p is read, whatever its layout" {
-	local ring program
-	for ring in "0 8" "$NO_SQARRAY 8" "$((SQE128 | CQE32)) 8" "$((CQE32 | NO_SQARRAY)) 8" \
-		"$CQE32 256" "0 256 registered"; do
-		rm -f ready go trace.json
+	for ring in "$((SQE128 | CQE32)) 8" "$CQE32 256" "0 256 registered"; do
 		# shellcheck disable=SC2086
-		start rings attached $ring >account
-		program=$!
-		wait_until test -e ready
-		start iotrace -q -o trace.json -p "$program"
-		wait_until grep -qs '"go"' trace.json
-		touch go
-		wait "$program" "$!"
+		attach_to rings attached $ring
 		is_whole
+	done
+}
+
+@test "a ring without an index array that existed before -p is read" {
+	for flags in $NO_SQARRAY $((CQE32 | NO_SQARRAY)); do
+		attach_to rings attached "$flags" 8
+		is_whole
+	done
+}
+
+@test "files that were registered before -p are not taken for others of the same name" {
+	for closed in '' closed; do
+		rm -rf d
+		attach_to rings same-names $closed
+		same "$(requests "map(.path) | [.[0] // \"$PWD/d/a\", .[1] // \"$PWD/a\", .[2]] | join(\" \")")" \
+			"$PWD/d/a $PWD/a $PWD/b"
 	done
 }
 
@@ -211,13 +235,7 @@ is_whole() {
 }
 
 @test "an AIO request from before -p is a gap, though no call reaps it" {
-	start rings aio-unasked
-	local program=$!
-	wait_until test -e ready
-	start iotrace -q -o trace.json -p "$program"
-	wait_until grep -qs '"go"' trace.json
-	touch go
-	wait "$program" "$!"
+	attach_to rings aio-unasked
 	contains "$(gaps)" "only the completion was seen"
 }
 

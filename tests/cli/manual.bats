@@ -90,6 +90,7 @@ bash_completes() {
 	same "$(bash_completes 'iotrace -fe %sy')" %sync
 	same "$(bash_completes 'iotrace -e sig')" "signal= signalfd signalfd4"
 	same "$(bash_completes 'iotrace --color=')" "always auto never"
+	same "$(bash_completes 'iotrace replay --redact=')" "data names"
 	same "$(bash_completes 'iotrace report --format h')" html
 	same "$(bash_completes 'iotrace replay -c tr')" trace.bin
 	same "$(bash_completes 'iotrace replay --atta')" ""

@@ -7,6 +7,7 @@
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 #include "scenario.h"
@@ -32,7 +33,8 @@ struct ring {
 };
 
 static struct ring ring;
-static char data[64][BLOCK];
+/* Linux 5.10 registers no buffer that begins in the last page of the file-backed data. */
+static char data[64][BLOCK] __attribute__((aligned(4096)));
 
 #define WORD(offset) ((unsigned *)(ring.memory + ring.params.offset))
 #define LOAD(offset) __atomic_load_n(WORD(offset), __ATOMIC_ACQUIRE)
@@ -579,6 +581,22 @@ static void attached(void)
 	read_batches(0, IOSQE_FIXED_FILE, 1);
 }
 
+/* Two registered files have the same name. With an argument, the fd of the first is closed. */
+static void same_names(void)
+{
+	CHECK(mkdir("d", 0700) == 0);
+
+	int fds[] = {filled("d/a"), filled("a"), filled("b")};
+
+	set_up(4, 0);
+	CHECK(enrol(IORING_REGISTER_FILES, fds, COUNT_OF(fds)) == 0);
+	if (arguments[0])
+		close(fds[0]);
+	await_go();
+	for (int slot = 0; slot < (int)COUNT_OF(fds); slot++)
+		CHECK(RUN(IOSQE_FIXED_FILE, read, slot, data[0], 1, 0) == 1);
+}
+
 static struct iocb iocb_for(int fd, int command, void *buffer, size_t size, long offset)
 {
 	return (struct iocb){.aio_fildes = (unsigned)fd,
@@ -672,6 +690,7 @@ int main(int argc __attribute__((unused)), char **argv)
 		{"polled", polled},
 		{"scribbled", scribbled},
 		{"attached", attached},
+		{"same-names", same_names},
 		{"aio", aio},
 		{"updates", updates},
 		{"messages", messages},

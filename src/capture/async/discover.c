@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/match.h"
+#include "capture/async/earlier_slots.h"
 #include "tracee/proc.h"
 
 static const char *read_fdinfo(struct buffer *contents, const struct task *task, int fd)
@@ -15,39 +16,36 @@ static const char *read_fdinfo(struct buffer *contents, const struct task *task,
 	return fd == NONE ? NULL : proc_read(contents, task->tid, name);
 }
 
-/* Lines of "  SLOT: PATH". Older kernels give only the last component, which is no use. */
-static void read_slots(struct ring *ring, const char *info)
+/* The offsets in a ring's header are the same for all rings of one kernel. */
+static bool ask_offsets(struct io_uring_params *params)
 {
-	const char *line = proc_field(info, "UserFiles");
+	AUTO_CLOSE int fd = (int)syscall(SYS_io_uring_setup, 1, params);
 
-	while (line && (line = strchr(line, '\n'))) {
-		char *rest;
-		long slot = strtol(++line, &rest, 10);
-
-		if (rest == line || !has_prefix(rest, ": "))
-			return;
-
-		AUTO_FREE char *path = xstrndup(rest + 2, strcspn(rest + 2, "\n"));
-
-		/* A backslash starts an escape. */
-		if ((path[0] != '/' && !strstr(path, ":[")) || strchr(path, '\\'))
-			continue;
-
-		struct file *file = file_new();
-
-		file->path = text_from(path);
-		file->flags = FILE_INHERITED | FILE_EXISTED;
-		slots_set(&ring->slots, slot,
-			  slots_describe(&ring->queue.tracer->pipeline.model, file));
-	}
+	params->sq_off.array = 0;
+	return fd >= 0;
 }
 
-static bool has_earlier_requests(const char *info)
+static bool read_word(const struct ring_view *view, struct task *task, size_t offset,
+		      uint32_t *word)
+{
+	return ring_view_read(view, task, IORING_OFF_SQ_RING, offset, word, sizeof(*word));
+}
+
+static bool has_earlier_requests(struct ring *ring, struct task *task, int fd, const char *info)
 {
 	const char *taken = proc_field(info, "SqHead");
 	const char *posted = proc_field(info, "CqTail");
 
-	return taken && posted && strtoul(taken, NULL, 10) != strtoul(posted, NULL, 10);
+	if (taken && posted)
+		return strtoul(taken, NULL, 10) != strtoul(posted, NULL, 10);
+
+	/* Before Linux 5.16 only the ring itself tells. */
+	struct ring_view view = {.ring = ring, .fd = fd};
+	struct io_uring_params params = {0};
+	uint32_t head, tail;
+
+	return ask_offsets(&params) && read_word(&view, task, params.sq_off.head, &head) &&
+	       read_word(&view, task, params.cq_off.tail, &tail) && head != tail;
 }
 
 struct ring *ring_discover(struct async *async, struct task *task, int fd)
@@ -68,9 +66,9 @@ struct ring *ring_discover(struct async *async, struct task *task, int fd)
 		ring->params.flags = IORING_SETUP_SQPOLL;
 		queue_report_loss(&ring->queue, task, LOSS_POLLED, NONE);
 	} else if (info) {
-		read_slots(ring, info);
+		earlier_slots_read(ring, task, info);
 		/* Now, because a program that only waits for them submits nothing more. */
-		if (has_earlier_requests(info))
+		if (has_earlier_requests(ring, task, fd, info))
 			queue_report_loss(&ring->queue, task, LOSS_EARLIER, NONE);
 	}
 	return ring;
@@ -99,21 +97,6 @@ int rings_discover(struct async *async, struct task *task)
 		}
 	}
 	return rings == 1 ? last : NONE;
-}
-
-/* The offsets in a ring's header are the same for all rings of one kernel. */
-static bool ask_offsets(struct io_uring_params *params)
-{
-	AUTO_CLOSE int fd = (int)syscall(SYS_io_uring_setup, 1, params);
-
-	params->sq_off.array = 0;
-	return fd >= 0;
-}
-
-static bool read_word(const struct ring_view *view, struct task *task, size_t offset,
-		      uint32_t *word)
-{
-	return ring_view_read(view, task, IORING_OFF_SQ_RING, offset, word, sizeof(*word));
 }
 
 static bool is_zero(const char *bytes, size_t size)
