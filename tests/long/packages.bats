@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Each way of installing gives a program that does the main job with its sources gone.
 load ../common
+load job
 
 # A copy, because these builds write into their source directory.
 setup() {
@@ -9,15 +10,6 @@ setup() {
 	git -c safe.directory='*' -C "$SOURCE_DIR" rev-parse HEAD >/dev/null || cannot_run "not a git checkout"
 	git config --global safe.directory '*'
 	git clone -q "file://$SOURCE_DIR" checkout
-}
-
-# does_its_job COMMAND...: the command is how to run iotrace.
-does_its_job() {
-	"$@" -k -o trace.bin dd if=/dev/zero of=out bs=1 count=20000 status=none
-	same "$("$@" report --json trace.bin | jq -r '.findings[0].id')" small-writes
-	"$@" report -o report.html trace.bin
-	grep -q small-writes report.html
-	contains "$("$@" replay -e write trace.bin | head -n 3)" "libc.so.6("
 }
 
 install_from() {
