@@ -334,17 +334,21 @@ static inline bool call_never_returned(const struct call_event *call)
 	       call->row->result != RET_NONE && call->async == ASYNC_NONE;
 }
 
-/* A call event with every field at "unknown". */
+/* Sets every field to "unknown". */
+static inline void call_event_clear(struct call_event *call, const struct call *row, enum arch arch)
+{
+	memset(call, 0, sizeof(*call));
+	call->row = row;
+	call->arch = arch;
+	call->op = row->op;
+	call->dur = call->bytes = call->disk_read = NONE;
+	call->source = call->target = (struct subject){.fd = NONE, .offset = NONE};
+}
+
 static inline struct call_event call_event_blank(const struct call *row, enum arch arch)
 {
-	return (struct call_event){
-		.row = row,
-		.arch = arch,
-		.op = row->op,
-		.dur = NONE,
-		.bytes = NONE,
-		.disk_read = NONE,
-		.source = {.fd = NONE, .offset = NONE},
-		.target = {.fd = NONE, .offset = NONE},
-	};
+	struct call_event call;
+
+	call_event_clear(&call, row, arch);
+	return call;
 }

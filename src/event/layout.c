@@ -33,6 +33,17 @@ const struct layout *layout_by_id(enum layout_id id)
 	return &layouts[id < LAYOUT_COUNT ? id : LAYOUT_int];
 }
 
+enum { MAX_NUMBER_SIZE = 10 };
+
+/* As number_put(), without its look for room. Returns the end. */
+static char *number_store(char *next, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*next++ = (char)(value | 0x80);
+	*next++ = (char)value;
+	return next;
+}
+
 static bool is_signed(const struct field *field)
 {
 	return field->kind == ARG_INT || field->kind == ARG_FD;
@@ -53,7 +64,9 @@ void record_from_memory(struct record *record, const struct layout *layout, enum
 			memcpy(&value, place, 8);
 		else if (size == 4)
 			memcpy(&value, place, 4);
-		else
+		else if (size == 2)
+			memcpy(&value, place, 2);
+		else if (size)
 			memcpy(&value, place, size);
 		record->values[i] = is_signed(field) ? (uint64_t)sign_extend(value, size) : value;
 	}
@@ -61,13 +74,15 @@ void record_from_memory(struct record *record, const struct layout *layout, enum
 
 void record_put(struct buffer *out, const struct layout *layout, const struct record *record)
 {
-	for (size_t i = 0; i < layout->count; i++) {
-		uint64_t value = record->values[i];
+	const struct field *fields = layout->fields;
+	size_t count = layout->count;
+	char *start = buffer_reserve(out, count * MAX_NUMBER_SIZE);
+	char *next = start;
 
-		if (is_signed(&layout->fields[i]))
-			value = zigzag(value);
-		number_put(out, value);
-	}
+	for (size_t i = 0; i < count; i++)
+		next = number_store(next, is_signed(&fields[i]) ? zigzag(record->values[i])
+								: record->values[i]);
+	out->size += (size_t)(next - start);
 }
 
 bool record_take(struct cursor *cursor, const struct layout *layout, struct record *record)

@@ -8,21 +8,6 @@
 #include "event/arguments.h"
 #include "model/descriptions.h"
 
-enum effect effect_of(const struct call *row)
-{
-	static const uint8_t effects[] = {
-#define ACTION(name, properties, effect, reexecution) [DOES_##name] = EFFECT_##effect,
-#include "syscalls/actions.def"
-#undef ACTION
-	};
-
-	if (effects[row->action])
-		return effects[row->action];
-	if (row->properties & PROPERTY_MOVES_OFFSET)
-		return EFFECT_MOVE;
-	return row->result == RET_FD ? EFFECT_OPEN : EFFECT_NONE;
-}
-
 enum effect effect_of_use(const struct call_event *event)
 {
 	enum effect effect = effect_of(event->row);

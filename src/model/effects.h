@@ -26,7 +26,21 @@ enum effect {
 	EFFECT_ENDPOINT, /* gives a socket its own or its peer's address */
 };
 
-enum effect effect_of(const struct call *row);
+static inline enum effect effect_of(const struct call *row)
+{
+	static const uint8_t effects[] = {
+#define ACTION(name, properties, effect, reexecution) [DOES_##name] = EFFECT_##effect,
+#include "syscalls/actions.def"
+#undef ACTION
+	};
+
+	if (effects[row->action])
+		return effects[row->action];
+	if (row->properties & PROPERTY_MOVES_OFFSET)
+		return EFFECT_MOVE;
+	return row->result == RET_FD ? EFFECT_OPEN : EFFECT_NONE;
+}
+
 /* An fcntl, ioctl or bpf is whatever its command makes it. */
 enum effect effect_of_use(const struct call_event *event);
 

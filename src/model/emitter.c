@@ -7,21 +7,26 @@ enum {
 	RELEASED_PER_EVENT = 4,
 };
 
+void emitter_stamp(const struct emitter *emitter, struct event *event, const struct actor *actor,
+		   enum event_type type, int64_t time)
+{
+	event->type = type;
+	event->run = &emitter->run;
+	event->ts = time - emitter->start;
+	event->pid = actor ? actor->pid : 0;
+	event->tid = actor ? actor->tid : 0;
+	event->cpu = NONE;
+	event->comm = actor ? actor->comm : NULL;
+	event->tag = !actor ? NULL : actor->tag ? actor->tag : emitter->tag;
+}
+
 struct event emitter_event(const struct emitter *emitter, const struct actor *actor,
 			   enum event_type type, int64_t time)
 {
-	return (struct event){
-		.type = type,
-		.run = &emitter->run,
-		.ts = time - emitter->start,
-		.pid = actor ? actor->pid : 0,
-		.tid = actor ? actor->tid : 0,
-		.cpu = NONE,
-		.comm = actor ? actor->comm : NULL,
-		.tag = !actor	    ? NULL
-		       : actor->tag ? actor->tag
-				    : emitter->tag,
-	};
+	struct event event = {0};
+
+	emitter_stamp(emitter, &event, actor, type, time);
+	return event;
 }
 
 static void check_sink(struct emitter *emitter, int result)

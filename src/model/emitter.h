@@ -37,6 +37,9 @@ struct emitter {
 /* `actor` is NULL for an event that belongs to no task. */
 struct event emitter_event(const struct emitter *emitter, const struct actor *actor,
 			   enum event_type type, int64_t time);
+/* The same in place, leaving its stack and its body as they are. */
+void emitter_stamp(const struct emitter *emitter, struct event *event, const struct actor *actor,
+		   enum event_type type, int64_t time);
 /* Sends it, unless there is no sink, or it tells of activity during a pause. */
 void emitter_send(struct emitter *emitter, const struct event *event);
 void emitter_flush(struct emitter *emitter, enum flush_reason reason);

@@ -21,7 +21,7 @@ enum {
 
 /* Where an argument's bytes are while their buffer may still move. */
 struct byte_range {
-	size_t start, size;
+	uint32_t start, size;
 	bool present;
 };
 
@@ -259,15 +259,34 @@ static bool is_wanted(const struct call_arg *arg, bool at_exit)
 	return arg->traits & TRAIT_IN || (arg->traits & TRAIT_OUT && arg->traits & TRAIT_REQUEST);
 }
 
-static void fetch_arguments(struct fetcher *fetcher, struct call_event *call)
+/* A bit for each argument that may have bytes in this pass, whatever the call's command. */
+static unsigned candidates_of(const struct call *row, bool at_exit)
+{
+	enum { KNOWN = 1 << CALL_MAX_ARGS };
+	static uint8_t known[CALL_COUNT + 1][2];
+	uint8_t *bits = &known[row->id][at_exit];
+
+	if (!*bits || row->id == CALL_FOREIGN) {
+		*bits = KNOWN;
+		for (size_t i = 0; i < row->arg_count; i++)
+			if (row->args[i].kind == ARG_VARIANT || is_wanted(&row->args[i], at_exit))
+				*bits |= 1U << i;
+	}
+	return *bits & ~KNOWN;
+}
+
+static void fetch_arguments(struct fetcher *fetcher, struct call_event *call, unsigned candidates)
 {
 	struct byte_range spans[CALL_MAX_ARGS] = {0};
 	struct buffer *out = fetcher->out;
-	size_t count = call->row->arg_count;
+	unsigned present = 0;
 
 	out->size = 0;
+	buffer_reserve(out, 1); /* so that even no bytes have an address */
 	/* Backwards, since a socklen_t comes after the address that it measures. */
-	for (size_t i = count; i--;) {
+	for (size_t i; candidates; candidates ^= 1U << i) {
+		i = (size_t)(31 - __builtin_clz(candidates));
+
 		const struct call_arg *arg = &call->row->args[i];
 		size_t start = out->size;
 
@@ -275,39 +294,54 @@ static void fetch_arguments(struct fetcher *fetcher, struct call_event *call)
 			arg = call_arg_at(call, i);
 		if (!is_wanted(arg, fetcher->at_exit) || !call->args[i].value)
 			continue;
-		buffer_reserve(out, 1); /* so that even no bytes have an address */
 		if (fetch_argument(fetcher, arg, call->args[i].value,
 				   arg->link ? linked_length(fetcher, i, spans) : 0) &&
-		    out->size <= ENCODED_BYTES)
-			spans[i] = (struct byte_range){start, out->size - start, true};
-		else
+		    out->size <= ENCODED_BYTES) {
+			spans[i] = (struct byte_range){(uint32_t)start,
+						       (uint32_t)(out->size - start), true};
+			present |= 1U << i;
+		} else {
 			out->size = start;
+		}
 	}
 	if (call->row->id == CALL_clone && !fetcher->at_exit) {
 		for (size_t i = CLONE_ARG_PARENT_TID; i <= CLONE_ARG_TLS; i++)
 			number_put(out, call->args[i].value);
-		spans[CLONE_ARG_PARENT_TID] = (struct byte_range){0, out->size, true};
+		spans[CLONE_ARG_PARENT_TID] = (struct byte_range){0, (uint32_t)out->size, true};
+		present |= 1U << CLONE_ARG_PARENT_TID;
 	}
-	for (size_t i = 0; i < count; i++)
-		if (spans[i].present)
-			*(fetcher->at_exit ? &call->args[i].out : &call->args[i].in) =
-				(struct bytes){(const uint8_t *)out->data + spans[i].start,
-					       (uint32_t)spans[i].size};
+	for (; present; present &= present - 1) {
+		int i = __builtin_ctz(present);
+
+		*(fetcher->at_exit ? &call->args[i].out : &call->args[i].in) =
+			(struct bytes){(const uint8_t *)out->data + spans[i].start, spans[i].size};
+	}
 }
 
 void fetch_entry(struct fetch *fetch, struct call_event *call, struct memory *memory)
 {
-	struct fetcher fetcher = {
-		.fetch = fetch, .memory = memory, .call = call, .out = &fetch->store};
+	unsigned candidates = candidates_of(call->row, false);
 
 	fetch->kept.size = 0;
-	for (size_t i = 0; i < call->row->arg_count; i++)
+	for (size_t i = 0; i < CALL_MAX_ARGS; i++)
 		call->args[i].in = (struct bytes){0};
-	fetch_arguments(&fetcher, call);
+	if (candidates || call->row->id == CALL_clone)
+		fetch_arguments(&(struct fetcher){.fetch = fetch,
+						  .memory = memory,
+						  .call = call,
+						  .out = &fetch->store},
+				call, candidates);
 }
 
 void fetch_exit(struct fetch *fetch, struct call_event *call, struct memory *memory)
 {
+	unsigned candidates = candidates_of(call->row, true);
+
+	for (size_t i = 0; i < CALL_MAX_ARGS; i++)
+		call->args[i].out = (struct bytes){0};
+	if (!candidates || call->error || call->ret < 0)
+		return;
+
 	struct fetcher fetcher = {
 		.fetch = fetch,
 		.memory = memory,
@@ -317,8 +351,5 @@ void fetch_exit(struct fetch *fetch, struct call_event *call, struct memory *mem
 		.at_exit = true,
 	};
 
-	for (size_t i = 0; i < call->row->arg_count; i++)
-		call->args[i].out = (struct bytes){0};
-	if (!call->error && call->ret >= 0)
-		fetch_arguments(&fetcher, call);
+	fetch_arguments(&fetcher, call, candidates);
 }

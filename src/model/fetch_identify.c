@@ -22,7 +22,7 @@ static uint64_t widen_id(uint64_t value, uint64_t all_ones)
 }
 
 /* Takes an argument from the registers at *next, and moves past them. */
-static uint64_t take_value(enum arg_width width, enum arch arch, const uint64_t **next)
+static inline uint64_t take_value(enum arg_width width, enum arch arch, const uint64_t **next)
 {
 	bool narrow = arch == ARCH_I386;
 	uint64_t value = *(*next)++;
@@ -102,7 +102,7 @@ bool fetch_identify(struct call_event *call, enum arch arch, uint64_t number,
 	memcpy(words, registers, sizeof(words));
 	if (arch == ARCH_I386)
 		row = unpack_i386(row, words, memory);
-	*call = call_event_blank(row, arch);
+	call_event_clear(call, row, arch);
 	for (size_t i = 0; i < row->arg_count; i++)
 		call->args[i].value = take_value(row->args[i].width, arch, &next);
 

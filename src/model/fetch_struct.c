@@ -9,12 +9,15 @@ enum { ARRAY_ELEMENTS = 1 << 16 };
 /* Programs pass older, shorter versions of a struct: this ends at the last field in use. */
 static size_t extent_of(const struct layout *layout, enum arch arch)
 {
-	size_t extent = 0;
+	static uint16_t known[LAYOUT_COUNT][ARCH_COUNT];
+	uint16_t *extent = &known[layout - layout_by_id(0)][arch];
 
+	if (*extent)
+		return *extent;
 	for (size_t i = 0; i < layout->count; i++)
-		extent = MAX(extent, (size_t)layout->fields[i].places[arch].offset +
-					     layout->fields[i].places[arch].size);
-	return extent;
+		*extent = MAX(*extent, layout->fields[i].places[arch].offset +
+					       layout->fields[i].places[arch].size);
+	return *extent;
 }
 
 static void encode(struct fetcher *fetcher, const struct layout *layout, const void *memory)

@@ -125,13 +125,6 @@ void files_deinit(struct files *files)
 	*files = (struct files){0};
 }
 
-struct description *files_get(const struct files *files, int fd)
-{
-	if (fd == AT_FDCWD)
-		return files->directories->cwd;
-	return fd >= 0 && (size_t)fd < files->table->capacity ? files->table->slots[fd] : NULL;
-}
-
 void files_set(struct files *files, int fd, struct description *description)
 {
 	struct fd_table *table = files->table;

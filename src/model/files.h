@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <fcntl.h>
+
 #include "base/kernel.h"
 #include "base/match.h"
 #include "event/file.h"
@@ -73,7 +75,13 @@ void files_unshare(struct files *files, uint64_t flags);
 void files_deinit(struct files *files);
 
 /* What is known of an fd or of AT_FDCWD, or NULL. */
-struct description *files_get(const struct files *files, int fd);
+static inline struct description *files_get(const struct files *files, int fd)
+{
+	if (fd == AT_FDCWD)
+		return files->directories->cwd;
+	return fd >= 0 && (size_t)fd < files->table->capacity ? files->table->slots[fd] : NULL;
+}
+
 /* Takes over the reference. NULL empties the slot. */
 void files_set(struct files *files, int fd, struct description *description);
 /* Empties a slot whose fd may still be open, and so may be found again as a stranger. */

@@ -214,6 +214,7 @@ void model_release(struct model_call *call)
 {
 	struct call_event *event = &call->event;
 
+#pragma GCC unroll 6
 	for (size_t i = 0; i < CALL_MAX_ARGS; i++)
 		if (event->args[i].file)
 			file_unref(TAKE(event->args[i].file));

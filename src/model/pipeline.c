@@ -133,8 +133,9 @@ void call_give_up(struct open_call *call, struct model_context *context)
 static void send(const struct open_call *call, enum event_type type, int64_t dur)
 {
 	struct emitter *emitter = &call->pipeline->emitter;
-	struct event event = emitter_event(emitter, &call->actor, type, call->began);
+	struct event event;
 
+	emitter_stamp(emitter, &event, &call->actor, type, call->began);
 	event.stack = call->stack;
 	event.call = call->model.event;
 	event.call.dur = dur;

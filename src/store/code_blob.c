@@ -14,21 +14,29 @@ enum blob_form {
 /* False unless the bytes are a few varints in their shortest encoding. */
 static bool parse_numbers(const struct bytes *bytes, struct coded_struct *parsed)
 {
-	struct cursor in = cursor_over(bytes->data, bytes->size);
+	const uint8_t *next = bytes->data;
+	const uint8_t *end = next + bytes->size;
+	size_t count = 0;
 
 	/* choose_base() looks at these two, however few there are. */
 	parsed->numbers[0] = parsed->numbers[1] = 0;
-	for (parsed->count = 0; in.left && parsed->count < STRUCT_NUMBERS; parsed->count++) {
-		size_t before = in.left;
+	/* Then no number runs past the end. */
+	if (next < end && end[-1] & 0x80)
+		return false;
+	for (; next < end && count < STRUCT_NUMBERS; count++) {
+		uint64_t byte = *next++;
+		uint64_t value = byte & 0x7f;
 
-		parsed->numbers[parsed->count] = cursor_varint(&in);
-
-		size_t length = before - in.left;
-
-		if (in.failed || (length > 1 && !in.next[-1]) || (length == 10 && in.next[-1] > 1))
-			return false;
+		for (unsigned shift = 7; byte & 0x80; shift += 7) {
+			byte = *next++;
+			if (!byte || (shift == 63 && byte > 1))
+				return false;
+			value |= (byte & 0x7f) << shift;
+		}
+		parsed->numbers[count] = value;
 	}
-	return !in.left;
+	parsed->count = count;
+	return next == end;
 }
 
 uint64_t blob_shape(struct coder *coder, const struct bytes *bytes, enum arg_kind kind)

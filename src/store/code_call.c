@@ -34,6 +34,9 @@ static inline uint32_t file_field(struct fields *fields, struct file **file, uin
 
 	*last = plain_field(fields, COLUMN_REFERENCES,
 			    fields->writing && *file ? file_reference(coder, *file) : 0, guess);
+	/* A writer's own reference needs no checks. */
+	if (fields->writing && *last >= REFERENCE_OLD)
+		return (uint32_t)(coder->file_count - (*last - REFERENCE_OLD));
 	return *last ? code_file(coder, *last, file, hint) : 0;
 }
 
@@ -60,6 +63,16 @@ static inline void code_args(struct fields *fields, struct coded_row *row, struc
 		enum arg_kind kind = row->row->args[i].kind;
 		__typeof__(&row->args[i]) last = &row->args[i];
 
+		/* Most arguments are only a value. This writes what the rest of the loop would. */
+		if (fields->writing && !(last->in | last->out | last->file) && !arg->in.data &&
+		    !arg->out.data && !arg->file) {
+			fields->bit <<= 2;
+			last->value = delta_field(fields, COLUMN_VALUES, arg->value, last->value);
+			fields->bit <<= 1;
+			numbers->args[i] = 0;
+			directory = NULL;
+			continue;
+		}
 		blob_field(fields, &arg->in, kind, &last->in);
 		blob_field(fields, &arg->out, kind, &last->out);
 

@@ -54,6 +54,17 @@ static enum path_form choose_form(const struct coder *coder, const struct text *
 	return PATH_ENDS_IN_NAME;
 }
 
+static size_t common_prefix(const char *a, const char *b, size_t most)
+{
+	size_t size = 0;
+
+	while (size + sizeof(uint64_t) <= most && memcmp(a + size, b + size, sizeof(uint64_t)) == 0)
+		size += sizeof(uint64_t);
+	while (size < most && a[size] == b[size])
+		size++;
+	return size;
+}
+
 /* Codes the first `size` bytes of a path against the last one. When reading they go to `built`. */
 static void code_spelling(struct coder *coder, const struct text *path, size_t size,
 			  struct buffer *built)
@@ -62,8 +73,8 @@ static void code_spelling(struct coder *coder, const struct text *path, size_t s
 	size_t most = last ? last->size : 0;
 	uint64_t shared = 0;
 
-	while (path && shared < MIN(size, most) && path->data[shared] == last->data[shared])
-		shared++;
+	if (path && last)
+		shared = common_prefix(path->data, last->data, MIN(size, most));
 	CODE_NUMBER(coder, COLUMN_FILES, shared);
 
 	uint64_t more = code_number(coder, COLUMN_FILES, size - shared);
@@ -123,7 +134,7 @@ static void code_facts(struct fields *fields, struct file *file, const struct fi
 		file->kind = KIND_OTHER;
 }
 
-/* Returns a new reference. */
+/* Returns a new reference when reading. A writer keeps none, so that files are freed early. */
 static struct file *define_file(struct coder *coder, struct file *given,
 				const struct path_hint *hint)
 {
@@ -139,12 +150,12 @@ static struct file *define_file(struct coder *coder, struct file *given,
 			     : NULL;
 	weigh(coder, &coder->texts, facts.path ? facts.path->size : 0);
 	if (facts.path)
-		coder->last.last_path = facts.path;
+		text_replace(&coder->last.last_path, text_ref(facts.path));
 	code_facts(&fields, &facts, last);
 	fields_end(&fields);
 	*last = facts;
 	if (given)
-		return file_ref(given);
+		return NULL;
 
 	struct file *file = file_copy(&facts);
 
@@ -161,15 +172,20 @@ uint32_t code_file(struct coder *coder, uint64_t reference, struct file **file,
 
 		uint32_t number = coder->file_count - (reference - REFERENCE_OLD);
 
-		*file = coder->files[number - 1].file;
+		if (!coder->writing)
+			*file = coder->files[number - 1].file;
 		return number;
 	}
 	if (reference == REFERENCE_NONE || coder->failed)
 		return 0;
-	*file = define_file(coder, *file, hint);
+
+	struct file *defined = define_file(coder, *file, hint);
+
 	GROW(coder->files, coder->file_capacity, coder->file_count + 1);
-	coder->files[coder->file_count++] = (struct coded_file){.file = *file};
-	if (coder->writing) {
+	coder->files[coder->file_count++] = (struct coded_file){.file = defined};
+	if (!coder->writing) {
+		*file = defined;
+	} else {
 		struct serial_slot *slot = slot_of(coder, *file);
 
 		coder->last.new_files += slot->serial != (*file)->serial;

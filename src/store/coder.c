@@ -66,6 +66,7 @@ static void forget_block(struct coder *coder)
 	coder->row_count = 0;
 	memset(coder->row_numbers, 0, sizeof(coder->row_numbers));
 	text_table_clear(&coder->texts);
+	text_unref(coder->last.last_path);
 	coder->last = (struct guesses){0};
 	coder->failed = false;
 	coder->block++;
@@ -102,6 +103,7 @@ size_t coder_block_size(const struct coder *coder)
 {
 	size_t size = 0;
 
+#pragma GCC unroll 32
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		size += coder->out[i].size;
 	return size;

@@ -52,8 +52,8 @@ struct coded_stacks {
 };
 
 struct coded_file {
-	struct file *file;
-	int64_t position; /* where its last transfer ended */
+	struct file *file; /* when reading */
+	int64_t position;  /* where its last transfer ended */
 };
 
 /* A guess that a value will again equal the same argument, or else stay as it was. */
@@ -102,7 +102,7 @@ struct guesses {
 	uint64_t pid, tid, cpu;
 	struct text *comm, *tag;
 	struct file last_files[2]; /* opened, and only named; the texts are borrowed */
-	struct text *last_path;
+	struct text *last_path;	   /* owned */
 	struct bytes last_string;
 	uint32_t fd_files[FD_SLOTS];
 	size_t struct_count;

@@ -27,7 +27,7 @@ enum {
 /* Ticks come at least twice a second, so no event waits for a whole one. */
 #define FLUSH_INTERVAL (400 * MILLISECOND)
 /* A program that fills blocks faster than this would be slowed by a high compression level. */
-#define BUSY_TIME_PER_BYTE 300
+#define BUSY_TIME_PER_BYTE 1000
 
 /* A JIT frame's name, kept to repeat its EVENT_NAME in later parts. */
 struct given_name {

@@ -40,16 +40,17 @@ static void report_damage(struct lane_reader *reader)
 static bool peek(struct lane_reader *reader, uint64_t horizon)
 {
 	struct record_head *head = &reader->upcoming;
+	const uint8_t *record = &reader->lane->ring[reader->tail % RING_SIZE];
 	uint64_t waiting = reader->head - reader->tail;
 
 	if (!waiting || reader->damaged)
 		return false;
-	memcpy(head, &reader->lane->ring[reader->tail % RING_SIZE], sizeof(*head));
+	memcpy(head, record, sizeof(*head));
 	/* The bytes come from another core's cache. Those that it may still write are left there.
 	 */
-	for (uint64_t ahead = PREFETCH_FROM; ahead < PREFETCH_TO && ahead + CACHE_LINE < waiting;
-	     ahead += CACHE_LINE)
-		__builtin_prefetch(&reader->lane->ring[(reader->tail + ahead) % RING_SIZE]);
+	if (waiting > PREFETCH_TO + CACHE_LINE)
+		for (size_t ahead = PREFETCH_FROM; ahead < PREFETCH_TO; ahead += CACHE_LINE)
+			__builtin_prefetch(record + ahead);
 
 	size_t least = head->kind == RECORD_ENTRY ? sizeof(struct entry_record)
 						  : sizeof(struct exit_record);

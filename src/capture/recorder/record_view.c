@@ -20,17 +20,18 @@ static struct bytes find_bytes(struct cursor cursor, uint64_t address)
 {
 	struct bytes best = {0};
 
-	while (cursor.left) {
-		uint64_t start = cursor_le(&cursor, 8);
-		uint64_t size = cursor_le(&cursor, 8);
-		const uint8_t *data = cursor_bytes(&cursor, size);
-		bool is_fact = start <= LAST_FACT || address <= LAST_FACT;
+	for (struct chunk chunk; cursor.left >= sizeof(chunk);) {
+		memcpy(&chunk, cursor_bytes(&cursor, sizeof(chunk)), sizeof(chunk));
 
-		if (data && address - start < (is_fact ? 1 : size) &&
-		    size - (address - start) > best.size)
-			best = (struct bytes){data + (address - start),
-					      (uint32_t)(size - (address - start))};
-		cursor_bytes(&cursor, -size % 8);
+		uint64_t skipped = address - chunk.address;
+		bool is_fact = chunk.address <= LAST_FACT || address <= LAST_FACT;
+
+		if (chunk.size > cursor.left)
+			break;
+		if (skipped < (is_fact ? 1 : chunk.size) && chunk.size - skipped > best.size)
+			best = (struct bytes){cursor.next + skipped,
+					      (uint32_t)(chunk.size - skipped)};
+		cursor_bytes(&cursor, (chunk.size + 7) / 8 * 8);
 	}
 	return best;
 }

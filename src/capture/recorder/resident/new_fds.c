@@ -15,6 +15,15 @@
 /* Some milliseconds: how long another process's change to a direct way may go unnoticed. */
 enum { DIRECT_CYCLES = 1 << 24 };
 
+/* For a statx of a directory entry itself, from the kernel's cache. */
+enum { NAME_FLAGS = AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC };
+
+/* Of a call with one path. */
+static long dirfd_of(const struct lane *lane, const struct call_plan *plan)
+{
+	return plan->path ? (int)lane->args[0] : AT_FDCWD;
+}
+
 /* Whether the file that an open gave cannot be other than the last component of its name. */
 static bool takes_name_literally(uint64_t flags)
 {
@@ -94,20 +103,36 @@ static bool put_link(struct record_writer *writer, long fd)
 	return true;
 }
 
+/* Whether the name's last component is that file, and so no symbolic link to it. */
+static bool names_itself(struct record_writer *writer, long dirfd, const char *name,
+			 const struct statx *opened)
+{
+	struct statx *named = (struct statx *)chunk_data(writer);
+
+	return opened->stx_nlink &&
+	       own_call(dirfd, (long)name, NAME_FLAGS, STATX_INO | STATX_MNT_ID, (long)named,
+			SYS_statx) == 0 &&
+	       named->stx_ino == opened->stx_ino && named->stx_mnt_id == opened->stx_mnt_id &&
+	       named->stx_dev_major == opened->stx_dev_major &&
+	       named->stx_dev_minor == opened->stx_dev_minor;
+}
+
 /* Reading the link takes longer than most opens, so it is left out where the name tells it. */
-static bool put_path(struct record_writer *writer, const char *name, uint64_t flags)
+static bool put_path(struct record_writer *writer, const struct call_plan *plan, uint64_t flags,
+		     const struct statx *opened)
 {
 	struct lane *lane = writer->lane;
+	const char *name = (const char *)lane->args[plan->path];
 	const struct chunk *link = (const struct chunk *)writer->next;
 	uint64_t epoch = REGION->name_epoch;
-	bool literal = takes_name_literally(flags);
 
-	if (literal && is_direct(lane, name, writer->cycles))
+	if (is_direct(lane, name, writer->cycles) &&
+	    (takes_name_literally(flags) ||
+	     names_itself(writer, dirfd_of(lane, plan), name, opened)))
 		return true;
 	if (!put_link(writer, lane->result))
 		return false;
-	if (literal)
-		note_if_direct(lane, name, link, epoch, writer->cycles);
+	note_if_direct(lane, name, link, epoch, writer->cycles);
 	return true;
 }
 
@@ -158,7 +183,7 @@ static bool put_opened(struct record_writer *writer, const struct call_plan *pla
 	uint64_t flags = plan->flags & PLAN_CREATS ? O_CREAT : lane->args[plan->path + 1];
 	const struct statx *status = put_status(writer, lane->result, CHUNK_STATX);
 
-	if (!status || !put_path(writer, (const char *)lane->args[plan->path], flags))
+	if (!status || !put_path(writer, plan, flags, status))
 		return false;
 
 	struct fd_entry entry = named_entry(writer, state_of_opened(status, flags));
@@ -216,9 +241,8 @@ static const struct statx *put_named(struct record_writer *writer, long dirfd, c
 {
 	const struct statx *status = (const struct statx *)chunk_data(writer);
 
-	*error = own_call(dirfd, (long)name,
-			  AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC,
-			  STATX_TYPE | STATX_NLINK | STATX_INO, (long)status, SYS_statx);
+	*error = own_call(dirfd, (long)name, NAME_FLAGS, STATX_TYPE | STATX_NLINK | STATX_INO,
+			  (long)status, SYS_statx);
 	if (*error)
 		return NULL;
 	end_chunk(writer, chunk, sizeof(*status));
@@ -239,12 +263,11 @@ static bool put_sole_name(struct record_writer *writer, long dirfd, const char *
 /* A name with a slash may lead through a symbolic link, to an open file that has another path. */
 void put_removed(struct record_writer *writer, const struct call_plan *plan)
 {
-	const uint64_t *args = writer->lane->args;
-	const char *name = (const char *)args[plan->path];
+	const char *name = (const char *)writer->lane->args[plan->path];
 	long error;
 
 	if (name && directory_size(name))
-		put_named(writer, plan->path ? (int)args[0] : AT_FDCWD, name, CHUNK_STATX, &error);
+		put_named(writer, dirfd_of(writer->lane, plan), name, CHUNK_STATX, &error);
 }
 
 /*

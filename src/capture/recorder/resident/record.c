@@ -160,20 +160,33 @@ static int64_t bytes_fetched(struct lane *lane, uint64_t cycles)
 					  : (int64_t)(lane->blocks_read - before) * BLOCK_BYTES;
 }
 
+/* How many bytes of buffers fit in the ring besides so many bare records; negative if they don't.
+ */
+static int64_t room_for_data(const struct lane *lane, int64_t records)
+{
+	uint64_t used = lane->head - __atomic_load_n(&lane->tail, __ATOMIC_ACQUIRE);
+
+	return used > RING_SIZE ? -1
+				: LESSER(RING_SIZE - (int64_t)used - records * BARE_ROOM, MAX_DATA);
+}
+
 /* False if the call has to be made in the ordinary way, with its stops. */
 bool record_entry(struct lane *lane)
 {
 	struct entry_record *record = (struct entry_record *)&lane->ring[lane->head % RING_SIZE];
-	struct record_writer writer = {lane, (uint8_t *)(record + 1), MAX_DATA, 0, false, false, 0};
+	struct record_writer writer = {.lane = lane, .next = (uint8_t *)(record + 1)};
 	const struct call_plan *plan =
 		is_enabled(lane) ? plan_for(&REGION->plans, lane->number, lane->args) : NULL;
 
 	lane->plan = (uint64_t)plan;
 	if (plan && plan->flags & PLAN_PASSES)
 		return !meets_patch(lane);
-	if (!plan ||
-	    lane->head - __atomic_load_n(&lane->tail, __ATOMIC_ACQUIRE) > RING_SIZE - 2 * CALL_ROOM)
+
+	int64_t room = plan ? room_for_data(lane, 2) : -1;
+
+	if (room < 0)
 		return false;
+	writer.data_left = (uint64_t)room;
 	writer.cycles = read_cycles_unfenced();
 	record->stack = plan->flags & PLAN_STACK ? find_stack(REGION, lane, return_ip(lane)) : 0;
 	if ((plan->flags & PLAN_STACK && !record->stack) || !suits_fd(lane, plan) ||
@@ -241,13 +254,19 @@ static bool put_results(struct record_writer *writer, const struct call_plan *pl
 bool record_exit(struct lane *lane)
 {
 	struct exit_record *record = (struct exit_record *)&lane->ring[lane->head % RING_SIZE];
-	struct record_writer writer = {lane, (uint8_t *)(record + 1), MAX_DATA, 0, false, false, 0};
+	struct record_writer writer = {.lane = lane, .next = (uint8_t *)(record + 1)};
 	const struct call_plan *plan = (const struct call_plan *)lane->plan;
 
 	if (!is_enabled(lane))
 		return false;
 	if (plan->flags & PLAN_PASSES)
 		return true;
+
+	int64_t room = room_for_data(lane, 1);
+
+	if (room < 0)
+		return false;
+	writer.data_left = (uint64_t)room;
 	record->before[0] = lane->position_before;
 	record->before[1] = lane->target_position_before;
 	for (unsigned side = 0; side < 2; side++)

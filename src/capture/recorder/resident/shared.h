@@ -17,10 +17,11 @@ enum {
 	PAGE_BYTES = 4096,
 	MAX_LANES = 4096,
 	RING_SIZE = 256 * 1024,
-	/* A record with its chunks never takes more than CALL_ROOM. */
-	MAX_DATA = 64 * 1024,
 	MAX_IOVECS = 64,
-	CALL_ROOM = MAX_DATA + 24 * 1024,
+	/* A record takes at most MAX_DATA for buffers, and BARE_ROOM for all the rest. */
+	MAX_DATA = 64 * 1024,
+	BARE_ROOM = 24 * 1024,
+	CALL_ROOM = MAX_DATA + BARE_ROOM,
 	FD_STATES = 65536,
 	CHAIN_BUCKETS = 4096,
 	CHAIN_WORDS = 512 * 1024,
