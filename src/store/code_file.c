@@ -185,7 +185,7 @@ uint32_t code_file(struct coder *coder, uint64_t reference, struct file **file,
 	coder->files[coder->file_count++] = (struct coded_file){.file = defined};
 	if (!coder->writing) {
 		*file = defined;
-	} else {
+	} else if (*file) {
 		struct serial_slot *slot = slot_of(coder, *file);
 
 		coder->last.new_files += slot->serial != (*file)->serial;

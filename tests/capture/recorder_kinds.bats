@@ -38,3 +38,12 @@ load recorder
 		contains "$(iotrace report t.bin)" "this line goes on for longer than the limit on strings: THE END"
 	done
 }
+
+@test "only control messages that carry fds stop" {
+	same_both_ways 90 hot_kinds messages
+	same "$(calls fast.json 'map(select(.op == "write" and .name == "write").offset)')" '[0,1,2]'
+}
+
+@test "opens through symbolic links, hard links and dots give the paths that stops give" {
+	same_both_ways 90 hot_kinds opens
+}

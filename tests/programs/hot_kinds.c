@@ -1,5 +1,6 @@
 /* Calls for which the recorder has to take more facts than their arguments. */
 #include <arpa/inet.h>
+#include <limits.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
@@ -107,6 +108,67 @@ static void sockets(void)
 	serve((struct sockaddr *)&local, sizeof(local), 2);
 }
 
+/* Sends a byte with one control message, or none, and receives it with room for one. */
+static int pass(const int ends[2], int type, const void *data, size_t size)
+{
+	union {
+		struct cmsghdr header;
+		char room[CMSG_SPACE(sizeof(struct ucred))];
+	} control = {.header = {.cmsg_len = CMSG_LEN(size),
+				.cmsg_level = SOL_SOCKET,
+				.cmsg_type = type}};
+	struct msghdr message = {.msg_iov = &(struct iovec){(char[]){'x'}, 1},
+				 .msg_iovlen = 1,
+				 .msg_control = &control,
+				 .msg_controllen = size ? CMSG_SPACE(size) : 0};
+	int fd;
+
+	memcpy(CMSG_DATA(&control.header), data, size);
+	CHECK(sendmsg(ends[0], &message, 0) == 1);
+	message.msg_controllen = sizeof(control);
+	CHECK(recvmsg(ends[1], &message, 0) == 1);
+	memcpy(&fd, CMSG_DATA(&control.header), sizeof(fd));
+	return fd;
+}
+
+static void messages(void)
+{
+	int file = create("passed");
+	int ends[2];
+
+	CHECK(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0);
+	for (int i = 0; i < 4 * ROUNDS; i++) {
+		pass(ends, 0, "", 0);
+		pass(ends, SCM_CREDENTIALS, &(struct ucred){getpid(), getuid(), getgid()},
+		     sizeof(struct ucred));
+	}
+
+	int received = pass(ends, SCM_RIGHTS, &file, sizeof(file));
+
+	touch_each((int[]){file, received, file}, 3);
+}
+
+/* Names that are the file's path, and names that only look so. */
+static void opens(void)
+{
+	char here[PATH_MAX / 2];
+	char path[PATH_MAX];
+	const char *names[] = {"file", "link", "hard",	 ".",	   "..",
+			       "dir",  "dir/", "dir/up", "way/up", "dir/../file"};
+
+	CHECK(getcwd(here, sizeof(here)) && mkdir("dir", 0755) == 0 && close(create("file")) == 0);
+	CHECK(symlink("file", "link") == 0 && link("file", "hard") == 0);
+	CHECK(symlink("dir", "way") == 0 && symlink("../file", "dir/up") == 0);
+	for (size_t i = 0; i < 4 * ROUNDS; i++) {
+		const char *name = names[i % COUNT_OF(names)];
+
+		snprintf(path, sizeof(path), "%s/%s", here, name);
+		CHECK(close(open(name, O_RDONLY)) == 0 && close(open(path, O_RDONLY)) == 0);
+	}
+	CHECK(mkdir("gone", 0755) == 0 && chdir("gone") == 0 && rmdir("../gone") == 0);
+	CHECK(close(open(".", O_RDONLY)) == 0);
+}
+
 /* Between descriptions that have several fds, append, or are one and the same. */
 static void copies(void)
 {
@@ -153,7 +215,8 @@ int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
 		{"renames", renames}, {"overwrite", overwrite}, {"sockets", sockets},
-		{"copies", copies},   {"words", words},
+		{"copies", copies},   {"words", words},		{"messages", messages},
+		{"opens", opens},
 	};
 
 	(void)argc;

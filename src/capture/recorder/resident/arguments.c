@@ -134,18 +134,45 @@ static bool put_address(struct record_writer *writer, uint64_t address)
 }
 
 /* Control messages can carry fds, which only a stop can follow. */
+static bool put_controls(struct record_writer *writer, uint64_t address, uint64_t size)
+{
+	enum { PIDFD = 4 }; /* SCM_PIDFD, Linux 6.5 */
+	/* As the kernel has it. */
+	const struct control {
+		uint64_t length;
+		int level, type;
+	} * control;
+	const uint8_t *copy = chunk_data(writer);
+
+	if (!size)
+		return true;
+	writer->proven = false;
+	if (!address || !put_bytes(writer, address, size))
+		return false;
+	for (uint64_t at = 0; at + sizeof(*control) <= size; at += (control->length + 7) / 8 * 8) {
+		control = (const struct control *)(copy + at);
+		if (control->length < sizeof(*control) || control->length > size ||
+		    (control->level == SOL_SOCKET &&
+		     (control->type == SCM_RIGHTS || control->type == PIDFD)))
+			return false;
+	}
+	return true;
+}
+
 static bool put_message(struct record_writer *writer, const struct copy_step *step,
 			uint64_t address)
 {
 	const struct msghdr *message = (const struct msghdr *)address;
 
-	if (!may_read(writer, address, sizeof(*message)) || message->msg_controllen)
+	if (!may_read(writer, address, sizeof(*message)))
 		return false;
 	if (!writer->wants_outputs)
 		writer->lane->address_room = message->msg_namelen;
 	return put_bytes(writer, address, sizeof(*message)) &&
 	       put_address(writer, (uint64_t)message->msg_name) &&
-	       put_vector(writer, step, (uint64_t)message->msg_iov, message->msg_iovlen);
+	       put_vector(writer, step, (uint64_t)message->msg_iov, message->msg_iovlen) &&
+	       put_controls(writer, (uint64_t)message->msg_control,
+			    step->at_exit == writer->wants_outputs ? message->msg_controllen : 0);
 }
 
 static bool put_address_out(struct record_writer *writer, uint64_t address, uint64_t room_at)
