@@ -22,11 +22,11 @@
 #include "capture/stops/syscall_stops.h"
 #include "model/effects.h"
 
-/* At the fastest, a thread fills its ring in about half a millisecond. */
+/* At the fastest, a thread fills its ring in about a millisecond. */
 #define SHORTEST_PERIOD (100 * MICROSECOND)
 #define LONGEST_PERIOD (20 * MILLISECOND)
 
-enum { EASY_DRAIN = RING_SIZE / 16 };
+enum { EASY_DRAIN = RING_SIZE / 4 };
 
 static struct recorder *recorder_of_engine(struct engine *engine)
 {
@@ -45,7 +45,7 @@ static void schedule_drain(struct recorder *recorder, uint64_t bytes)
 {
 	if (bytes > EASY_DRAIN)
 		recorder->drain_period = SHORTEST_PERIOD;
-	else if (bytes < EASY_DRAIN / 4)
+	else if (bytes < EASY_DRAIN / 3)
 		recorder->drain_period = MAX(2 * recorder->drain_period, SHORTEST_PERIOD);
 	if (bytes || recorder->drain_period < LONGEST_PERIOD)
 		timer_set(&recorder->tracer->timers, &recorder->drain_timer,
