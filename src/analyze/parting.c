@@ -5,7 +5,7 @@
 #include "base/match.h"
 #include "filetree/lookup.h"
 
-enum { OUTCOMES_MAX = 50000 };
+enum { OUTCOMES_MAX = 50000, SEARCH_STEPS_MAX = 256 };
 
 struct outcomes_sink {
 	struct sink sink;
@@ -47,6 +47,7 @@ static int outcomes_write(struct sink *sink, const struct event *event)
 		.key = text_new(key->data, key->size),
 		.path = text_ref(file->path),
 		.error = call->error,
+		.pid = event->pid,
 		.time = event->ts,
 		.stack = stack_ref(event->stack),
 	};
@@ -144,6 +145,24 @@ static struct indexed_outcome *index_finds(const struct outcomes *outcomes)
 	return index;
 }
 
+/* Where the search of which `miss` is a step ended well; or NULL. It ends as another file is
+ * opened. */
+static const struct outcome_entry *end_of_search(const struct outcome_entry *miss)
+{
+	const struct outcome_entry *entry = miss->hh.next;
+
+	for (size_t steps = 0; entry && steps < SEARCH_STEPS_MAX; entry = entry->hh.next, steps++) {
+		if (entry->error || entry->pid != miss->pid)
+			continue;
+		if (strcmp(last_component(entry->path->data), last_component(miss->path->data)) ==
+		    0)
+			return entry;
+		if (entry->key->data[0] == DOES_OPEN)
+			break;
+	}
+	return NULL;
+}
+
 /* How well a difference explains a failure, the best first. */
 enum parting_kind { WORKS_THEN_FAILS, OTHER_OUTCOME, ONLY_BAD_TRIES, PARTING_KIND_COUNT };
 
@@ -164,8 +183,10 @@ struct parting find_parting(const struct outcomes *good, const struct names *goo
 		bool never_found = entry->error == ENOENT && !index_find(bad_finds, name);
 
 		/* The good run may have found the name in a place where the bad one never looks. */
-		if (never_found && (!twin || twin->error))
-			twin = index_find(good_finds, name) ?: twin;
+		if (never_found && !twin)
+			twin = index_find(good_finds, name);
+		else if (never_found && twin->error)
+			twin = end_of_search(twin) ?: twin;
 		if (twin && twin->error == entry->error)
 			continue;
 

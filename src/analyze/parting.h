@@ -10,6 +10,7 @@ struct outcome_entry {
 	struct text *path;
 	char call[24];
 	int error;
+	pid_t pid;
 	int64_t time;
 	struct stack *stack;
 	UT_hash_handle hh;

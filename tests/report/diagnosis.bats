@@ -286,6 +286,18 @@ signal.pause()' "$1"
 	lacks "$(iotrace compare good.bin good.bin)" Fails
 }
 
+@test "compare does not blame a miss of both runs for having the name of a later file" {
+	need git
+	git init -q good
+	git init -q bad
+	rm bad/.git/HEAD
+	touch ~/.gitconfig
+	export GIT_CEILING_DIRECTORIES=$PWD
+	(cd good && iotrace -f -o ../good.bin git status)
+	(cd bad && ! iotrace -f -o ../bad.bin git status)
+	same "$(iotrace compare --json good.bin bad.bin | jq -r .parting.fails.path)" "$PWD/bad/.git/HEAD"
+}
+
 @test "compare finds a name that only the good run's search path has" {
 	mkdir bin
 	cp /bin/true bin/tool
