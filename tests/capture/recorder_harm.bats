@@ -71,3 +71,13 @@ load recorder
 			| group_by(.path) | map(map(.offset) == [range(600)]) | [length, all]')" '[12,true]'
 	done
 }
+
+@test "a call through a null pointer is the program's own fault" {
+	STATUS=139 survives hot_hazards null-call
+}
+
+@test "a child that shares the memory and has its parent's id keeps to its own records" {
+	unshare -rpf true || cannot_run "no private pid namespace"
+	OPTIONS=(-f)
+	survives unshare -rpf hot_hazards namesake
+}

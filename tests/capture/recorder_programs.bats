@@ -99,3 +99,17 @@ for _ in range(100):
 	# shellcheck disable=SC2016 # sh expands it
 	LC_ALL=C same_both_ways 60 sh -c 'echo text >file; for i in $(seq 40); do cat file file file; done'
 }
+
+@test "a program that may be run but not read runs unharmed" {
+	install -m 111 "$(command -v hot_hazards)" unreadable
+	iotrace -f -o trace.bin sh -ec './unreadable sites; ./unreadable sites' >counts
+	same "$(uniq counts)" "$(stat -c %s out)"
+}
+
+@test "a chroot in a private mount namespace costs no later file its type" {
+	unshare -rm true || cannot_run "no private mount namespace"
+	mkdir root
+	iotrace -f -o trace.json unshare -rm sh -ec 'mount --rbind / root
+		for i in 1 2 3; do /usr/sbin/chroot root true; done'
+	same "$(calls trace.json 'map(select(.path == "/etc/ld.so.cache" and .name == "close").fstype != null) | unique')" '[true]'
+}

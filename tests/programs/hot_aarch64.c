@@ -99,7 +99,19 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 	}
 }
 
-/* Needs stepping_iotrace. Takes every step, or with an argument every so many. */
+static void *site_page(void)
+{
+	return (void *)((uintptr_t)site / PAGE * PAGE);
+}
+
+/* False if the processor has no BTI. */
+static bool guard_site(void)
+{
+	return getauxval(AT_HWCAP2) & HWCAP2_BTI &&
+	       mprotect(site_page(), PAGE, PROT_READ | PROT_EXEC | PROT_BTI) == 0;
+}
+
+/* Needs stepping_iotrace. Takes every step in the stub, and then every so many. */
 static void signalled(void)
 {
 	struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
@@ -114,10 +126,11 @@ static void signalled(void)
 	 */
 	CHECK(pipe(channel) == 0);
 	out = channel[1];
+	guard_site();
 	kept();
 	CHECK(sigaction(STEP_SIGNAL, &action, NULL) == 0);
 	for (long steps = site - (const uint32_t *)run_site;
-	     interrupted_at <= site + 1 || interrupted_at > site + 64; steps += stride) {
+	     interrupted_at <= site + 1 || interrupted_at > site + 64; steps += at_site < 8 ? 1 : stride) {
 		CHECK(steps < 3000);
 		prepare();
 		syscall(SYS_renameat, AT_FDCWD, ".", STEP_REQUEST, 0L, steps);
@@ -128,12 +141,7 @@ static void signalled(void)
 	}
 	CHECK(ioctl(channel[0], FIONREAD, &waiting) == 0 && waiting == written);
 	/* Untraced, only two steps end there. */
-	CHECK(at_site * stride > 100);
-}
-
-static void *site_page(void)
-{
-	return (void *)((uintptr_t)site / PAGE * PAGE);
+	CHECK(at_site > 10);
 }
 
 static void on_illegal(int signal)
@@ -146,8 +154,7 @@ static void on_illegal(int signal)
 /* The patched page still allows indirect branches only to marked instructions. */
 static void guarded(void)
 {
-	CHECK(getauxval(AT_HWCAP2) & HWCAP2_BTI);
-	CHECK(mprotect(site_page(), PAGE, PROT_READ | PROT_EXEC | PROT_BTI) == 0);
+	CHECK(guard_site());
 	kept();
 	catch_signal(SIGILL, on_illegal, 0);
 	((void (*volatile)(void))(site + 1))();

@@ -8,6 +8,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -395,6 +396,37 @@ static void filtered(void)
 	}
 }
 
+static void null_call(void)
+{
+	void (*volatile nothing)(void) = NULL;
+
+	dprintf(STDOUT_FILENO, "%ld\n", (long)written);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+	nothing(); /* NOLINT(clang-analyzer-core.CallAndMessage): the fault is the point */
+}
+
+/* It shares the memory and has its parent's id, and calls while the parent sleeps in a call. */
+static int run_namesake(void *unused)
+{
+	(void)unused;
+	for (int i = 0; i < HOT; i++)
+		put();
+	return write(channel[1], "late", 4) != 4;
+}
+
+/* For the first process of a pid namespace. */
+static void namesake(void)
+{
+	static _Alignas(16) char stack[64 * 1024];
+	char text[4];
+	int status;
+
+	if (clone(run_namesake, stack + sizeof(stack), CLONE_VM | CLONE_NEWPID | SIGCHLD, NULL) < 0)
+		err(1, "clone");
+	if (read(channel[0], text, 4) != 4 || wait(&status) < 0 || status)
+		errx(1, "the child failed");
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -407,6 +439,7 @@ int main(int argc, char **argv)
 		{"filtered", filtered},	  {"no-room", no_room},
 		{"wild", wild},		  {"relinked", relinked},
 		{"forking", forking},	  {"cancelled-before", cancelled_before},
+		{"null-call", null_call}, {"namesake", namesake},
 #ifdef __x86_64__
 		{"rewritten", rewritten}, {"scribbled", scribbled},
 		{"lookalike", lookalike}, {"replaced", replaced},

@@ -28,13 +28,6 @@ static enum fd_state state_for(struct model_context *context, struct description
 	return description->appends ? FD_APPENDS : FD_FOLLOWED;
 }
 
-static struct fd_entry *entry_of(const struct share *share, int fd)
-{
-	if (fd == AT_FDCWD)
-		return &share->region->cwd;
-	return fd >= 0 && fd < FD_STATES ? &share->region->fds[fd] : NULL;
-}
-
 static uint32_t coarse_duration(const struct recorder *recorder, int64_t duration)
 {
 	double rate = (double)(recorder->cycles - recorder->first_cycles) /
@@ -55,7 +48,7 @@ static bool reads_data(const struct recorder *recorder, const struct file *file)
 static void set_entry(struct recorder *recorder, struct share *share, struct model_context *context,
 		      int fd)
 {
-	struct fd_entry *entry = entry_of(share, fd);
+	struct fd_entry *entry = share_entry(share, fd);
 	struct description *description = files_get(context->files, fd);
 
 	if (!entry)
@@ -75,7 +68,7 @@ static void set_entry(struct recorder *recorder, struct share *share, struct mod
 
 static void review_entry(const struct share *share, struct model_context *context, int fd)
 {
-	struct fd_entry *entry = entry_of(share, fd);
+	struct fd_entry *entry = share_entry(share, fd);
 
 	if (entry->state == FD_UNKNOWN)
 		return;

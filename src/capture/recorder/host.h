@@ -12,7 +12,7 @@ const char *host_obstacle(void);
 /* The recorder has just been mapped. False if the process has other uses for what it needs. */
 bool host_prepare(struct remote *remote);
 /* So has the region. */
-bool host_open_lanes(struct remote *remote);
+bool host_open_lanes(struct share *share, struct remote *remote);
 /* The region is about to go. With `is_clean`, no patch is left that leads to the recorder. */
 void host_close_lanes(struct remote *remote, bool is_clean);
 /* The offset in the region from which on, up to the lanes, other threads may still read. */

@@ -64,12 +64,13 @@ static struct site_count *get_site(struct recorder_space *space, uint64_t ip)
 	return site;
 }
 
-/* The mappings would count against a limit. */
+/* The mappings would count against a limit, and an unreadable program's memory is closed to us. */
 static bool can_host_recorder(const struct task *task)
 {
 	struct rlimit limit;
 
-	return prlimit(task->tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+	return prlimit(task->tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY &&
+ memory_read_word(task->tid, task->raw.ip - SYSCALL_SIZE, SYSCALL_SIZE);
 }
 
 static bool map_recorder(struct remote *remote)
@@ -83,6 +84,9 @@ static bool map_recorder(struct remote *remote)
 	    REMOTE_CALL(remote, SYS_madvise, RECORDER_BASE, RECORDER_SIZE, MADV_DONTDUMP) == 0 &&
 	    host_prepare(remote))
 		return true;
+	/* The return path may be missing. */
+	remote->return_path = (struct return_path){0};
+	remote->after_instruction = registers_ip(&remote->own);
 	remote_bare_call(remote, SYS_munmap, args);
 	return false;
 }
@@ -113,17 +117,11 @@ static bool admits(const struct recorder *recorder, struct recorder_space *space
 	return space->state == SPACE_OPEN;
 }
 
-static void borrow(struct task *task, struct remote *remote)
-{
-	task_borrow(task, remote);
-	use_return_path(remote);
-}
-
 static void set_up(struct recorder *recorder, struct recorder_space *space, struct remote *remote)
 {
 	space->has_recorder = space->has_recorder || map_recorder(remote);
 	space->share = space->has_recorder ? share_new(recorder, remote) : NULL;
-	if (!space->share || !host_open_lanes(remote))
+	if (!space->share || !host_open_lanes(space->share, remote))
 		space->state = SPACE_CLOSED;
 	for (size_t i = 0; space->share && i < space->patches.site_count; i++)
 		note_patched(space->share, space->patches.sites[i].ip);
@@ -144,7 +142,7 @@ bool install_before_thread(struct recorder *recorder, struct task *task)
 
 	if (!(flags & CLONE_THREAD) || !admits(recorder, space, task))
 		return false;
-	borrow(task, &remote);
+	borrow_with_recorder(task, &remote);
 	set_up(recorder, space, &remote);
 	task_give_back(task, &remote);
 	return true;
@@ -256,7 +254,7 @@ bool install_consider(struct recorder *recorder, struct task *task)
 
 	if (space->state != SPACE_OPEN || (share && !needs_lanes && !patches))
 		return false;
-	borrow(task, &remote);
+	borrow_with_recorder(task, &remote);
 	if (!share)
 		set_up(recorder, space, &remote);
 	else if (needs_lanes && !share_grow(recorder, share, &remote))

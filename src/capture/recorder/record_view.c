@@ -75,6 +75,7 @@ static size_t read_late(struct record_view *view, uint64_t address, void *into, 
 	if (!find_exit(view->late, &chunks)) {
 		size_t got = live->read(live, address, into, size);
 
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 		if (!find_exit(view->late, &chunks))
 			return got;
 	}
@@ -151,17 +152,10 @@ static uint64_t chunk_for(const struct call_event *event, int fd)
 	}
 }
 
-static struct fd_entry *entry_of(const struct record_view *view, int fd)
-{
-	if (fd == AT_FDCWD)
-		return &view->share->region->cwd;
-	return fd >= 0 && fd < FD_STATES ? &view->share->region->fds[fd] : NULL;
-}
-
 static void stop_next_use(const struct record_view *view, int fd)
 {
-	if (entry_of(view, fd))
-		entry_of(view, fd)->state = FD_UNKNOWN;
+	if (share_entry(view->share, fd))
+		share_entry(view->share, fd)->state = FD_UNKNOWN;
 }
 
 static bool ends_alike(const struct file *a, const struct file *b)

@@ -1,6 +1,8 @@
 /* What the tracer knows of the recorders: of each thread, each address space and the whole run. */
 #pragma once
 
+#include <fcntl.h>
+
 #include "capture/core/calls.h"
 #include "capture/recorder/experience.h"
 #include "capture/recorder/name_index.h"
@@ -40,6 +42,7 @@ struct share {
 	size_t stack_count, stack_capacity;
 	size_t chain_words; /* in use */
 	uint16_t last_plan; /* that it has been given */
+	uint64_t pid_namespace; /* on aarch64: the one whose ids lead to its lanes */
 	struct share_names names;
 	struct share *prev, *next;
 };
@@ -115,6 +118,14 @@ static inline bool share_is_full(const struct share *share)
 	return !share->free_lane_count && share->lanes_used == share->lanes_mapped;
 }
 
+/* NULL for an fd that the region has no entry for. */
+static inline struct fd_entry *share_entry(const struct share *share, int fd)
+{
+	if (fd == AT_FDCWD)
+		return &share->region->cwd;
+	return fd >= 0 && fd < FD_STATES ? &share->region->fds[fd] : NULL;
+}
+
 /* In the tracee. */
 static inline uint64_t lane_address(const struct lane_reader *reader)
 {
@@ -127,8 +138,9 @@ static inline bool is_in_recorder(uint64_t ip)
 }
 
 /* The recorder's code makes remote calls cheaper. Only a bare call may come before it is mapped. */
-static inline void use_return_path(struct remote *remote)
+static inline void borrow_with_recorder(struct task *task, struct remote *remote)
 {
+	task_borrow(task, remote);
 	remote->return_path = (struct return_path){RECORDER_BASE + RECORDER_RETURN,
 						   RECORDER_BASE + RECORDER_AFTER_RETURN};
 }

@@ -122,8 +122,7 @@ static void withdraw(struct recorder *recorder, struct recorder_space *space, st
 	struct remote remote;
 
 	reader_remove(recorder, task);
-	task_borrow(task, &remote);
-	use_return_path(&remote);
+	borrow_with_recorder(task, &remote);
 	rewrite_undo(&remote, &space->patches, 0, UINT64_MAX);
 
 	/* A patch that could not be undone needs the recorder. */
@@ -147,8 +146,7 @@ static bool undo_if_patched(struct recorder_space *space, struct task *task)
 
 	if (space->undo_failed || !patches_within(&space->patches, start, size))
 		return false;
-	task_borrow(task, &remote);
-	use_return_path(&remote);
+	borrow_with_recorder(task, &remote);
 	rewrite_undo(&remote, &space->patches, start, size);
 	task_give_back(task, &remote);
 	space->undo_failed = patches_within(&space->patches, start, size);

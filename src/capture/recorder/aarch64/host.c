@@ -17,7 +17,10 @@ const size_t host_noticing_call_count = ARRAY_SIZE(host_noticing_calls);
 
 const char *host_obstacle(void)
 {
-	return getpagesize() == PAGE_BYTES ? NULL : "needs a kernel with 4 KiB pages";
+	/* The stack is at the top of the address space. */
+	return getpagesize() == PAGE_BYTES && (uintptr_t)__builtin_frame_address(0) > RECORDER_BASE
+		       ? NULL
+		       : "needs a kernel with 4 KiB pages and 48-bit addresses";
 }
 
 /* A forked child has no region. */
@@ -27,19 +30,27 @@ bool host_prepare(struct remote *remote)
 			   MADV_WIPEONFORK) == 0;
 }
 
-static bool name_slots(const struct remote *remote, uint64_t address)
+static bool name_slots(pid_t tid, uint64_t address)
 {
-	return memory_write(remote->tid, RECORDER_BASE + RECORDER_SLOTS, &address, sizeof(address));
+	return memory_write(tid, RECORDER_BASE + RECORDER_SLOTS, &address, sizeof(address));
 }
 
-bool host_open_lanes(struct remote *remote)
+static uint64_t pid_namespace(pid_t tid)
 {
-	return name_slots(remote, REGION_BASE + offsetof(struct shared_memory, lane_slots));
+	AUTO_TEXT struct text *link = proc_link(tid, "ns/pid");
+
+	return link ? strtoull(link->data + strcspn(link->data, "0123456789"), NULL, 10) : 0;
+}
+
+bool host_open_lanes(struct share *share, struct remote *remote)
+{
+	share->pid_namespace = pid_namespace(remote->tid);
+	return name_slots(remote->tid, REGION_BASE + offsetof(struct shared_memory, lane_slots));
 }
 
 void host_close_lanes(struct remote *remote, bool is_clean UNUSED)
 {
-	name_slots(remote, 0);
+	name_slots(remote->tid, 0);
 }
 
 uint64_t host_lasting_offset(void)
@@ -66,6 +77,12 @@ void host_unbind(const struct lane_reader *reader)
 	__atomic_store_n(reader->slot, 0, __ATOMIC_RELEASE);
 }
 
-void host_bind_nothing(const struct task *task UNUSED)
+/* A child that shares the memory from another pid namespace may have the id of a thread here. */
+void host_bind_nothing(const struct task *task)
 {
+	const struct recorder_space *space = recorder_space_of(task);
+
+	if (space && space->share && task == task->process->threads &&
+	    pid_namespace(task->tid) != space->share->pid_namespace)
+		name_slots(task->tid, 0);
 }

@@ -12,6 +12,7 @@
 #include "tracee/memory.h"
 
 #define FLAG_BITS UINT64_C(0xf0000000)
+#define BRANCH_TYPE_BITS UINT64_C(0xc00)
 
 enum { NUMBER = 8, WAY_BACK = 16, SCRATCH = 17 };
 
@@ -33,7 +34,7 @@ bool leave_owns_fault(const struct task *task, uint64_t ip)
 {
 	uint64_t site_ip;
 
-	return is_in_recorder(ip) || stub_at(task, ip, &site_ip) == ip;
+	return is_in_recorder(ip) || (ip && stub_at(task, ip, &site_ip) == ip);
 }
 
 static void unspill(const struct task *task, struct user_regs_struct *user, int64_t offset,
@@ -137,6 +138,7 @@ struct departure leave(struct task *task, struct registers *registers, bool afte
 	struct departure departure = {0};
 	uint64_t ip = user->pc;
 	uint64_t site_ip;
+	uint64_t stub = stub_at(task, ip, &site_ip);
 
 	if (task->moved.real) {
 		follow_restart(task, registers);
@@ -150,8 +152,10 @@ struct departure leave(struct task *task, struct registers *registers, bool afte
 			leave_lookup(task, user);
 	}
 	leave_stub(task, user, after_fault);
-	if (departure.has_run ? departure.result == -RESTART_SYS
-			      : ip == stub_at(task, ip, &site_ip) + STUB_FALLBACK)
+	/* Our `br` would else be taken for a branch to the site, which BTI forbids. */
+	if (user->pc != ip)
+		user->pstate &= ~BRANCH_TYPE_BITS;
+	if (departure.has_run ? departure.result == -RESTART_SYS : stub && ip == stub + STUB_FALLBACK)
 		task->moved = (struct moved_restart){ip, user->pc};
 	return departure;
 }

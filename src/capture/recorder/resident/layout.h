@@ -33,7 +33,7 @@
 
 /* Which registers are the program's. See each processor's leave.c. */
 #define PHASE_OUTSIDE 0 /* all but two, of which one says where the thread is going */
-#define PHASE_SAVING 1	/* only the flags: the rest are in the lane */
+#define PHASE_SAVING 1	/* x86 only. The flags: the rest are in the lane */
 #define PHASE_BEFORE 2	/* none: the flags are in the lane too, as in the phases below */
 #define PHASE_CALL 3	/* from RECORDER_AFTER_CALL on, a register has the result */
 #define PHASE_AFTER 4	/* the lane has the result */

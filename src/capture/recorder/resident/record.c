@@ -110,6 +110,9 @@ static void publish(struct lane *lane, struct record_head *head, const struct re
 {
 	head->size = (uint32_t)(writer->next - (uint8_t *)head);
 	__atomic_store_n(&lane->head, lane->head + head->size, __ATOMIC_RELEASE);
+	/* The tracer reads late inputs from the program until it sees the exit's record. */
+	if (lane->late_steps)
+		__atomic_thread_fence(__ATOMIC_RELEASE);
 	/* The tracer's core has read these lines since we last wrote them. */
 	for (uint64_t at = 0; at < LESSER(head->size, PREFETCH_AHEAD); at += CACHE_LINE)
 		prefetch_to_write((char *)head + PREFETCH_AHEAD + at);

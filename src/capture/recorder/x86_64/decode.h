@@ -26,5 +26,5 @@ bool decoder_load(void);
 
 /* Fills a zeroed `at` with the instructions that are certain, given that one is at `known`. */
 void decode_around(struct code_window *window, uint64_t known);
-/* Frees the results that it keeps, since every process has the same libc. */
+/* Results are kept, since most processes have the same libc. This frees them. */
 void decoder_forget(void);

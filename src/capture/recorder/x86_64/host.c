@@ -47,7 +47,7 @@ bool host_prepare(struct remote *remote)
 	return true;
 }
 
-bool host_open_lanes(struct remote *remote UNUSED)
+bool host_open_lanes(struct share *share UNUSED, struct remote *remote UNUSED)
 {
 	return true;
 }
