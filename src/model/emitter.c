@@ -76,6 +76,7 @@ void emitter_send(struct emitter *emitter, const struct event *event)
 
 	if (!emitter->sink || !emitter->started || (emitter->paused && is_activity))
 		return;
+	emitter->latest = event_time(event);
 	counts->events++;
 	counts->calls += event->type == EVENT_CALL;
 	counts->calls_without_stop += event->type == EVENT_CALL && event->call.flags & CALL_NO_STOP;

@@ -26,6 +26,7 @@ struct emitter {
 	bool paused;
 	int64_t paused_at;
 	int64_t start;
+	int64_t latest; /* event_time() of the last event that was sent */
 	struct run run;
 	struct text *tag; /* owned */
 	struct event_counts counts;
