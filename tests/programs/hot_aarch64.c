@@ -130,7 +130,8 @@ static void signalled(void)
 	kept();
 	CHECK(sigaction(STEP_SIGNAL, &action, NULL) == 0);
 	for (long steps = site - (const uint32_t *)run_site;
-	     interrupted_at <= site + 1 || interrupted_at > site + 64; steps += at_site < 8 ? 1 : stride) {
+	     interrupted_at <= site + 1 || interrupted_at > site + 64;
+	     steps += at_site < 8 ? 1 : stride) {
 		CHECK(steps < 3000);
 		prepare();
 		syscall(SYS_renameat, AT_FDCWD, ".", STEP_REQUEST, 0L, steps);

@@ -69,8 +69,9 @@ static bool can_host_recorder(const struct task *task)
 {
 	struct rlimit limit;
 
-	return prlimit(task->tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY &&
- memory_read_word(task->tid, task->raw.ip - SYSCALL_SIZE, SYSCALL_SIZE);
+	return prlimit(task->tid, RLIMIT_AS, NULL, &limit) == 0 &&
+	       limit.rlim_cur == RLIM_INFINITY &&
+	       memory_read_word(task->tid, task->raw.ip - SYSCALL_SIZE, SYSCALL_SIZE);
 }
 
 static bool map_recorder(struct remote *remote)

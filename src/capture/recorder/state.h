@@ -40,8 +40,8 @@ struct share {
 	size_t free_lane_count, free_lane_capacity;
 	struct stack **stacks; /* by a chain's `stack`, less one */
 	size_t stack_count, stack_capacity;
-	size_t chain_words; /* in use */
-	uint16_t last_plan; /* that it has been given */
+	size_t chain_words;	/* in use */
+	uint16_t last_plan;	/* that it has been given */
 	uint64_t pid_namespace; /* on aarch64: the one whose ids lead to its lanes */
 	struct share_names names;
 	struct share *prev, *next;

@@ -155,7 +155,8 @@ struct departure leave(struct task *task, struct registers *registers, bool afte
 	/* Our `br` would else be taken for a branch to the site, which BTI forbids. */
 	if (user->pc != ip)
 		user->pstate &= ~BRANCH_TYPE_BITS;
-	if (departure.has_run ? departure.result == -RESTART_SYS : stub && ip == stub + STUB_FALLBACK)
+	if (departure.has_run ? departure.result == -RESTART_SYS
+			      : stub && ip == stub + STUB_FALLBACK)
 		task->moved = (struct moved_restart){ip, user->pc};
 	return departure;
 }
