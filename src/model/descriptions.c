@@ -250,13 +250,13 @@ static uint32_t origin_of(struct model_context *context, const struct fd_facts *
 		return FILE_CREATED;
 	if (!(flags & O_CREAT) || facts->file->kind != KIND_FILE)
 		return FILE_EXISTED;
+	if (!must_create && facts->file->size)
+		return FILE_EXISTED;
 
 	bool first = first_sight(context->model, facts);
 
 	if (must_create)
 		return FILE_CREATED;
-	if (facts->file->size)
-		return FILE_EXISTED;
 	if (facts->birth == NONE)
 		return 0;
 	return first && facts->birth >= context->view->now - BIRTH_SLACK ? FILE_CREATED

@@ -221,14 +221,41 @@ static void take_record(struct drain *drain, struct lane_reader *reader)
 		__atomic_store_n(&reader->lane->tail, reader->tail, __ATOMIC_RELEASE);
 }
 
-static struct lane_reader **earliest(struct lane_reader **ready)
+/* Restores a heap, with the earliest upcoming record on top, whose entry `at` may be too late. */
+static void sift_down(struct lane_reader **heap, size_t count, size_t at)
 {
-	struct lane_reader **best = ready;
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		struct lane_reader *reader = heap[at];
 
-	for (struct lane_reader **link = &(*ready)->next_ready; *link; link = &(*link)->next_ready)
-		if ((*link)->upcoming.cycles < (*best)->upcoming.cycles)
-			best = link;
-	return best;
+		if (child + 1 < count &&
+		    heap[child + 1]->upcoming.cycles < heap[child]->upcoming.cycles)
+			child++;
+		if (reader->upcoming.cycles <= heap[child]->upcoming.cycles)
+			return;
+		heap[at] = heap[child];
+		heap[child] = reader;
+	}
+}
+
+/* Takes the records of the `count` readers that are linked to `ready`. Returns their size. */
+static uint64_t merge(struct drain *drain, struct lane_reader *ready, size_t count)
+{
+	AUTO_FREE struct lane_reader **heap = xcalloc(count, sizeof(struct lane_reader *));
+	uint64_t bytes = 0;
+
+	record_view_init(&drain->view);
+	for (size_t at = count; at--; ready = ready->next_ready) {
+		heap[at] = ready;
+		sift_down(heap, count, at);
+	}
+	while (count) {
+		bytes += heap[0]->upcoming.size;
+		take_record(drain, heap[0]);
+		if (!peek(heap[0], drain->horizon))
+			heap[0] = heap[--count];
+		sift_down(heap, count, 0);
+	}
+	return bytes;
 }
 
 uint64_t drain(struct recorder *recorder)
@@ -236,7 +263,7 @@ uint64_t drain(struct recorder *recorder)
 	struct drain drain = {
 		.recorder = recorder, .horizon = read_cycles(), .last_time = recorder->time};
 	struct lane_reader *ready = NULL;
-	uint64_t bytes = 0;
+	size_t count = 0;
 
 	drain.end_time = tracer_read_clock(recorder->tracer);
 	drain.cycle_time = (double)(drain.end_time - recorder->time) /
@@ -246,18 +273,12 @@ uint64_t drain(struct recorder *recorder)
 		if (peek(reader, drain.horizon)) {
 			reader->next_ready = ready;
 			ready = reader;
+			count++;
 		}
 	}
-	if (ready)
-		record_view_init(&drain.view);
-	while (ready) {
-		struct lane_reader **link = earliest(&ready);
 
-		bytes += (*link)->upcoming.size;
-		take_record(&drain, *link);
-		if (!peek(*link, drain.horizon))
-			*link = (*link)->next_ready;
-	}
+	uint64_t bytes = ready ? merge(&drain, ready, count) : 0;
+
 	recorder->cycles = drain.horizon;
 	recorder->time = drain.end_time;
 	return bytes;
