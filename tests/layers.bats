@@ -22,7 +22,11 @@ may_use() {
 	capture/diagnosis) echo "$core capture/stacks capture/account" ;;
 	capture/recorder/resident) echo base tracee ;;
 	capture/recorder) echo "$core capture/stops capture/stacks capture/recorder/resident" ;;
-	capture/session) echo "$core capture/stops" ;;
+	capture/detached/resident) echo capture/recorder capture/recorder/resident ;;
+	capture/detached)
+		echo "$core capture/stops capture/recorder capture/recorder/resident capture/detached/resident"
+		;;
+	capture/session) echo "$core capture/stops capture/detached" ;;
 	cli) echo "$core capture/session capture/probe store import redact print filetree analyze report export execute" ;;
 	*) return 1 ;;
 	esac

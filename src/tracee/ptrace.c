@@ -170,6 +170,32 @@ bool ptrace_registers(pid_t tid, struct registers *registers)
 	       registers_get(registers, tid, stop.call.arch);
 }
 
+static uint64_t peek(pid_t tid, uint64_t address)
+{
+	errno = 0;
+
+	uint64_t word = (uint64_t)ptrace(PTRACE_PEEKDATA, tid, address, NULL);
+
+	return errno ? 0 : word;
+}
+
+/* The second word of struct rseq points to the section: flags, start, length and abort address. */
+uint64_t ptrace_after_preemption(pid_t tid, uint64_t ip)
+{
+	enum { GET_RSEQ_CONFIGURATION = 0x420f /* Linux 5.13 */ };
+	uint64_t configuration[3] = {0};
+
+	if (ptrace((int)GET_RSEQ_CONFIGURATION, tid, sizeof(configuration), configuration) < 0 ||
+	    !configuration[0])
+		return ip;
+
+	uint64_t section = peek(tid, configuration[0] + 8);
+
+	return section && ip - peek(tid, section + 8) < peek(tid, section + 16)
+		       ? peek(tid, section + 24)
+		       : ip;
+}
+
 #ifdef __x86_64__
 bool ptrace_get_gs_base(pid_t tid, uint64_t *base)
 {

@@ -56,6 +56,10 @@ bool ptrace_has_syscall_info(void);
 /* The registers, with the architecture that the task runs now. False for a foreign one. */
 bool ptrace_registers(pid_t tid, struct registers *registers);
 
+/* Where a thread at `ip` goes when it is preempted: `ip`, unless that is in a restartable sequence.
+ */
+uint64_t ptrace_after_preemption(pid_t tid, uint64_t ip);
+
 #ifdef __x86_64__
 bool ptrace_get_gs_base(pid_t tid, uint64_t *base);
 bool ptrace_set_gs_base(pid_t tid, uint64_t base);

@@ -3,7 +3,8 @@
 #include <elf.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
-#include <sys/user.h>
+
+#include "tracee/registers.h"
 
 uint64_t thread_pointer_get(pid_t tid)
 {
@@ -13,8 +14,8 @@ uint64_t thread_pointer_get(pid_t tid)
 
 	return ptrace(PTRACE_GETREGSET, tid, (long)NT_ARM_TLS, &vector) < 0 ? 0 : pointer;
 #else
-	struct user_regs_struct set;
+	struct registers registers;
 
-	return ptrace(PTRACE_GETREGS, tid, 0L, &set) < 0 ? 0 : set.fs_base;
+	return registers_get(&registers, tid, ARCH_X86_64) ? registers.user.fs_base : 0;
 #endif
 }

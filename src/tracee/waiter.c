@@ -74,8 +74,8 @@ static bool sweep(struct waiter *waiter, const struct tracee_list *tasks)
 		task = tasks->next(task, &tid);
 		collect(waiter, tid);
 	}
-	waiter->swept = found == 0;
-	return found >= 0 || waiter->queue_tail;
+	waiter->swept = found <= 0;
+	return found >= 0 || waiter->queue_tail || (waiter->has_news && count);
 }
 
 static void ask_recent(struct waiter *waiter, bool all)
@@ -205,7 +205,7 @@ static enum wait_result fill_queue(struct waiter *waiter, const struct tracee_li
 		looks++;
 		if (!(few ? sweep(waiter, tasks) : look_among_many(waiter, tasks, since, now)))
 			return WAIT_NO_TRACEES;
-		if (waiter->queue_tail)
+		if (waiter->queue_tail || (waiter->has_news && waiter->has_news(waiter)))
 			break;
 		if (now < poll_end && now < deadline)
 			continue;
@@ -230,7 +230,7 @@ static enum wait_result fill_queue(struct waiter *waiter, const struct tracee_li
 	/* A tracee that shares our core stops either before the first look or after the last. */
 	if (polling && looks > 1)
 		judge_poll(waiter, true);
-	return WAIT_STOP;
+	return waiter->queue_tail ? WAIT_STOP : WAIT_TIMEOUT;
 }
 
 enum wait_result waiter_next(struct waiter *waiter, const struct tracee_list *tasks,

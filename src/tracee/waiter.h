@@ -22,6 +22,9 @@ enum { WAITER_RECENT = 16 };
 /* Every signal must be blocked. */
 struct waiter {
 	pid_t only; /* if set, other tracees are left alone */
+	/* If set, tasks may be no tracees. A wait ends when it is true, and asks at each SIGCHLD.
+	 */
+	bool (*has_news)(struct waiter *waiter);
 	struct stop *queue;
 	size_t queue_capacity, queue_head, queue_tail;
 

@@ -54,9 +54,21 @@ static size_t arg_offset(enum arch arch, size_t index)
 	return offsets[arch][index];
 }
 
+static pid_t stand_in_tid;
+static struct user_regs_struct stand_in;
+
+void x86_64_stand_in(pid_t tid, const struct user_regs_struct *user)
+{
+	stand_in_tid = tid;
+	if (tid)
+		stand_in = *user;
+}
+
 static bool get_registers(struct registers *registers, pid_t tid)
 {
-	return ptrace(PTRACE_GETREGS, tid, NULL, &registers->user) == 0;
+	if (tid == stand_in_tid)
+		registers->user = stand_in;
+	return tid == stand_in_tid || ptrace(PTRACE_GETREGS, tid, NULL, &registers->user) == 0;
 }
 
 static bool set_registers(const struct registers *registers, pid_t tid)
@@ -204,10 +216,10 @@ static void from_i386(struct dwarf_registers *registers, const void *set)
 /* Unlike PTRACE_GETREGS, this request tells 32-bit code by giving a shorter set. */
 static bool get_dwarf(struct dwarf_registers *registers, pid_t tid)
 {
-	struct user_regs_struct set;
+	struct user_regs_struct set = stand_in;
 	struct iovec vector = {&set, sizeof(set)};
 
-	if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &vector) < 0)
+	if (tid != stand_in_tid && ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &vector) < 0)
 		return false;
 	if (vector.iov_len < sizeof(set)) {
 		from_i386(registers, &set);

@@ -31,6 +31,12 @@ struct engine {
 	bool (*flush)(struct engine *engine);
 	/* The same, and records no more. */
 	void (*finish)(struct engine *engine);
+
+	/* These two are NULL unless it detaches from tasks, and goes on following them. */
+	/* In place of a resume: true if it has detached from the task. */
+	bool (*detaches)(struct engine *engine, struct task *task, int signal);
+	/* Does for the detached tasks what their stops would. True if any had asked. */
+	bool (*serve)(struct engine *engine);
 };
 
 /* False without an engine. */

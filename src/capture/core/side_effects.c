@@ -48,6 +48,12 @@ void side_effects_of(struct pipeline *pipeline, struct open_call *call)
 	struct tracer *tracer = container_of(pipeline, struct tracer, pipeline);
 	const struct call_event *event = &call->model.event;
 
+	if (event->async == ASYNC_NONE && call->owner) {
+		struct task *task = call->owner;
+
+		task->reads += event->op == OP_READ || event->op == OP_COPY;
+		task->writes += event->op == OP_WRITE || event->op == OP_COPY;
+	}
 	if (event->row->action == DOES_CLOSE)
 		check_thread_name(tracer, call->actor.tid, event->source.file);
 	else if (event->row->action == DOES_GETFD && !event->error)

@@ -133,12 +133,16 @@ static bool wants_syscall_stops(const struct task *task)
 
 void task_resume(struct task *task, int signal)
 {
+	struct engine *engine = task->tracer->engine;
+
 	if (task->hold != NOT_HELD) {
 		task->hold = HELD;
 		task->held_signal = signal;
 		return;
 	}
 	TELL_ENGINE(task->tracer, resuming, task, signal);
+	if (engine && engine->detaches && engine->detaches(engine, task, signal))
+		return;
 	if (wants_syscall_stops(task))
 		ptrace_continue_to_call(task->tid, signal);
 	else

@@ -9,6 +9,7 @@
 struct space {
 	unsigned references;
 	void *slots[EXTENSION_COUNT];
+	struct detached_space *detached; /* see capture/detached */
 };
 
 struct process {
@@ -76,6 +77,8 @@ struct task {
 	struct open_call *call;	     /* in flight, or NULL */
 	struct open_call *suspended; /* waiting for a signal handler to return; innermost first */
 	struct shield *shield;	     /* see shield.h */
+	struct detached_task *detached; /* see capture/detached */
+	uint64_t reads, writes; /* calls that were followed, of those that /proc/TID/io counts */
 
 	void *slots[EXTENSION_COUNT];
 	struct task *prev, *next; /* among its process's threads */

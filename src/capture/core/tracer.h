@@ -49,6 +49,7 @@ struct loop {
 	bool ticks_slowly;
 	bool was_busy;	/* since the last tick */
 	bool ending;	/* makes loop_run() return */
+	bool finishing; /* it goes on though the sink has failed */
 	bool detaching; /* each task is let go at its next stop */
 };
 

@@ -22,25 +22,35 @@ static void give_up(int signal UNUSED)
 	siglongjmp(gave_up, 1);
 }
 
-/* The kernel restarts this call after any handler, so only a jump gets us out of it. */
+/*
+ * The kernel restarts this call after any handler, so only a jump gets us out of it. The alarm
+ * may be in use for --duration, and is given back.
+ */
 bool seize_without_blocking(const struct tracer *tracer, pid_t tid)
 {
 	static const struct itimerval patience = {.it_value.tv_usec = 200000};
 	static const struct itimerval never;
 	static const struct sigaction on_alarm = {.sa_handler = give_up};
 	volatile int error = EDEADLK;
+	struct itimerval timer;
+	struct sigaction action;
 	sigset_t alarm;
+	sigset_t mask;
 
 	sigemptyset(&alarm);
 	sigaddset(&alarm, SIGALRM);
-	sigaction(SIGALRM, &on_alarm, NULL);
+	setitimer(ITIMER_REAL, &never, &timer);
+	pthread_sigmask(SIG_BLOCK, &alarm, &mask);
+	sigaction(SIGALRM, &on_alarm, &action);
 	if (!sigsetjmp(gave_up, 1)) {
 		setitimer(ITIMER_REAL, &patience, NULL);
 		pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
 		error = seize(tracer, tid) ? 0 : errno;
 		pthread_sigmask(SIG_BLOCK, &alarm, NULL);
 	}
-	setitimer(ITIMER_REAL, &never, NULL);
+	setitimer(ITIMER_REAL, &timer, NULL);
+	sigaction(SIGALRM, &action, NULL);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 	errno = error;
 	return !error;
 }

@@ -181,7 +181,7 @@ static const void *next_task(const void *pointer, pid_t *tid)
 static bool must_end(const struct tracer *tracer)
 {
 	return tracer->loop.ending ||
-	       (tracer->pipeline.emitter.sink_failed && !tracer->loop.detaching);
+	       (tracer->pipeline.emitter.sink_failed && !tracer->loop.finishing);
 }
 
 /* False if no tracee is left. */
@@ -194,6 +194,10 @@ static bool step(struct tracer *tracer, int64_t limit)
 	if (tracer->loop.early_stops && lifecycle_take_deferred(tracer, &stop)) {
 		on_stop(tracer, stop);
 		return true;
+	}
+	if (tracer->engine && tracer->engine->serve && tracer->engine->serve(tracer->engine)) {
+		note_activity(tracer);
+		next_timer = timers_run(&tracer->timers, tracer->now);
 	}
 	if (must_end(tracer))
 		return true;
@@ -221,6 +225,14 @@ void loop_run(struct tracer *tracer)
 	tracer->loop.ending = false;
 }
 
+void loop_finish(struct tracer *tracer, bool (*is_unfinished)(struct tracer *tracer))
+{
+	tracer->loop.finishing = true;
+	do
+		tracer->loop.ending = false;
+	while (is_unfinished(tracer) && step(tracer, clock_now() + MILLISECOND));
+}
+
 static bool any_must_stop(const struct tracer *tracer)
 {
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
@@ -236,7 +248,7 @@ void loop_detach(struct tracer *tracer)
 	struct task *task;
 	struct task *next;
 
-	tracer->loop.detaching = true;
+	tracer->loop.detaching = tracer->loop.finishing = true;
 	HASH_ITER (hh, tracer->tasks, task, next) {
 		if (task->hold == HELD)
 			detach(task);

@@ -104,6 +104,21 @@ static bool try_shield(struct task *task, const struct raw_call *call, int64_t r
 	return false;
 }
 
+void shield_leave_to_kernel(struct task *task)
+{
+	const struct raw_call *call = task->shield ? &task->shield->original : NULL;
+	struct registers registers;
+
+	if (call && !task->shield->restarts && registers_get(&registers, task->tid, call->arch)) {
+		registers_return(&registers, call, -RESTART_NO_HANDLER);
+		registers_set_number(&registers, (int)call->number);
+		registers_set(&registers, task->tid);
+	}
+	if (call && task->call)
+		task->call->interrupted = true;
+	shield_drop(task);
+}
+
 bool shield_entry(struct task *task)
 {
 	struct shield *shield = task->shield;

@@ -24,5 +24,10 @@ bool shield_yield(struct task *task, int64_t *result);
 
 /* Whether the task is in a rerun with other registers than the program's. */
 bool shield_holds_registers(const struct task *task);
+/*
+ * Before a detach on x86, unless it holds registers: the kernel is to run the wait again, with its
+ * whole timeout, or to fail it with EINTR if a handler runs first.
+ */
+void shield_leave_to_kernel(struct task *task);
 /* Forgets the state and leaves the task as it is. */
 void shield_drop(struct task *task);

@@ -37,6 +37,14 @@ static void report(struct task *task, struct signal_event signal)
 		tracer_emit(task->tracer, &event);
 }
 
+void signal_note(struct task *task, const siginfo_t *info)
+{
+	/* A child that was not traced may have renamed anything. */
+	if (info->si_signo == SIGCHLD && task_is_modelled(task) && !task->tracer->options->follow)
+		model_all_names_changed(&task->tracer->pipeline.model);
+	report(task, describe_signal(info));
+}
+
 static bool taken_by_extension(struct task *task, const siginfo_t *info)
 {
 	for (size_t id = 0; id < EXTENSION_COUNT; id++) {
@@ -63,12 +71,9 @@ void on_signal_stop(struct task *task, int signal)
 	}
 	if (tracer->session->delivering)
 		tracer->session->delivering(tracer->session, task, &info);
-	/* A child that was not traced may have renamed anything. */
-	if (signal == SIGCHLD && task_is_modelled(task) && !tracer->options->follow)
-		model_all_names_changed(&tracer->pipeline.model);
 	if (shield_signal(task, signal, &result))
 		syscall_complete(task, result);
-	report(task, describe_signal(&info));
+	signal_note(task, &info);
 
 	/* Only the frame that the kernel builds for a handler tells EINTR from a restart. */
 	if (task->call && task->call->interrupted && !tracer->loop.detaching) {

@@ -113,6 +113,35 @@ static bool is_intercepted(struct task *task)
 	return false;
 }
 
+/* True if the exit of the task's `raw` has to be seen. */
+static bool follow(struct task *task)
+{
+	const struct raw_call *raw = &task->raw;
+	const struct call *row = call_by_number(raw->arch, raw->number);
+
+	if (row && traps_match(&task->tracer->traps, row->id, raw->arch, raw->args))
+		task->row = row;
+	if (!restarts(task) && task->row && task_is_modelled(task))
+		begin(task, raw);
+	return (task->row && guard_entry(task)) || task->call;
+}
+
+bool syscall_enter_detached(struct task *task)
+{
+	task->row = NULL;
+	task->entered_at = task->tracer->now;
+	return follow(task);
+}
+
+/* No signal wakes a detached task that would not wake it untraced, so it needs no shield. */
+struct open_call *syscall_leave_detached(struct task *task, int64_t result)
+{
+	if (task->row)
+		guard_exit(task, result);
+	task->row = NULL;
+	return end(task, result);
+}
+
 static void on_entry(struct task *task, const struct call_stop *stop)
 {
 	struct raw_call *raw = &task->raw;
@@ -131,18 +160,7 @@ static void on_entry(struct task *task, const struct call_stop *stop)
 	leaving_entered(task);
 	if (ENGINE_SAYS(task->tracer, take_entry, task, raw) || is_intercepted(task))
 		return;
-	if (shield_entry(task)) {
-		task->in_syscall = true;
-		return;
-	}
-
-	const struct call *row = call_by_number(raw->arch, raw->number);
-
-	if (row && traps_match(&task->tracer->traps, row->id, raw->arch, raw->args))
-		task->row = row;
-	if (!restarts(task) && task->row && task_is_modelled(task))
-		begin(task, raw);
-	if ((task->row && guard_entry(task)) || task->call)
+	if (shield_entry(task) || follow(task))
 		task->in_syscall = true;
 }
 

@@ -6,6 +6,11 @@
 /* A seccomp, entry or exit stop. Resumes the task. */
 void on_syscall_stop(struct task *task);
 
+/* For a detached task that waits for us before its `raw`. True if the exit has to be seen. */
+bool syscall_enter_detached(struct task *task);
+/* ... and after it. The caller sends the call, if there is one. */
+struct open_call *syscall_leave_detached(struct task *task, int64_t result);
+
 /* Does what the exit stop would have done for the call in flight, at another stop. */
 void syscall_returned(struct task *task, int64_t result);
 

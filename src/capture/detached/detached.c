@@ -1,0 +1,507 @@
+/* Joins the parts to the stop loop. Each hook of the recorder still runs, within ours. */
+#include "capture/detached/detached.h"
+
+#include <linux/kcmp.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "capture/detached/audit.h"
+#include "capture/detached/calls.h"
+#include "capture/detached/install.h"
+#include "capture/detached/loss.h"
+#include "capture/detached/phases.h"
+#include "capture/detached/region.h"
+#include "capture/detached/serve.h"
+#include "capture/detached/threads.h"
+#include "capture/stops/shield.h"
+#include "capture/stops/syscall_stops.h"
+#include "tracee/ending.h"
+
+#define TRANSFER_PATIENCE (2 * SECOND)
+#define DEFAULT_PATIENCE (80 * MILLISECOND)
+#define SLICE (SLICE_MILLISECONDS * MILLISECOND)
+#define WATCH_PERIOD (50 * MILLISECOND)
+/* A process that is gone by then was not worth the recorder. */
+#define CHILD_DELAY (20 * MILLISECOND)
+#define PROGRAM_DELAY (300 * MILLISECOND)
+
+static struct detached *engine_of(struct engine *engine)
+{
+	return container_of(engine, struct detached, engine);
+}
+
+static struct detached *engine_around(struct extension *extension)
+{
+	return detached_of(container_of(extension, struct recorder, extension)->tracer);
+}
+
+#define RECORDERS(outer, hook, ...)                                                                \
+	(outer)->recorder->engine.hook(&(outer)->recorder->engine, ##__VA_ARGS__)
+
+static struct detached_space *space_new(struct detached *engine, pid_t pid)
+{
+	struct detached_space *space = NEW(struct detached_space);
+
+	space->engine = engine;
+	space->pid = pid;
+	space->pidfd = ending_watch(pid);
+	return space;
+}
+
+static void space_free(struct detached_space *space)
+{
+	space->process = NULL;
+	region_drop(space);
+	timer_cancel(&space->engine->tracer->timers, &space->timer);
+	journal_deinit(&space->journal);
+	close_fd(&space->pidfd);
+	free(space);
+}
+
+static void on_watch(struct timer *timer)
+{
+	struct detached *engine = container_of(timer, struct detached, watch);
+	struct detached_space *space;
+	struct detached_space *next;
+
+	DL_FOREACH_SAFE (engine->spaces, space, next) {
+		/* Another process may have set a limit for it. */
+		if (!loss_check_death(space) && space->phase == PROCESS_RECORDING &&
+		    space->process &&
+		    recorder_space_of(space->process->threads)->state >= SPACE_LEAVING)
+			phase_remove(space, "it has been given a limit on its address space");
+	}
+	timer_set(&engine->tracer->timers, timer, clock_now() + WATCH_PERIOD, on_watch);
+}
+
+/* The recorder's own space must exist, and is told to install nothing. */
+static void give_space(struct task *task, struct detached_space *space)
+{
+	struct detached *engine = space->engine;
+	void **slot = &task->process->space->slots[EXTENSION_RECORDER];
+
+	if (!*slot)
+		*slot = NEW(struct recorder_space);
+	recorder_space_of(task)->state = MAX(recorder_space_of(task)->state, SPACE_CLOSED);
+	space->process = task->process;
+	task->process->space->detached = space;
+	DL_APPEND(engine->spaces, space);
+	if (!engine->watch.prev)
+		timer_set(&engine->tracer->timers, &engine->watch, clock_now() + WATCH_PERIOD,
+			  on_watch);
+}
+
+static void give_state(struct task *task)
+{
+	if (!task->detached)
+		task->detached = NEW(struct detached_task);
+}
+
+/* Returns the other iotrace that is recording the process, or 0. */
+static pid_t read_journal(struct detached_space *space, pid_t tid)
+{
+	AUTO_MAPPINGS struct mappings mappings = {0};
+
+	mappings_read(&mappings, tid);
+	journal_read(&space->journal, tid, &mappings);
+	space->spare_code = install_find_spare_code(tid, &mappings);
+
+	const struct mapping *region = region_find(&mappings);
+	pid_t other = space->journal.tracer;
+
+	return region && other != getpid() && region_is_read_by(region, other) ? other : 0;
+}
+
+void detached_adopt(struct task *task)
+{
+	struct detached *engine = detached_of(task->tracer);
+	struct detached_space *space = detached_space_of(task);
+
+	give_state(task);
+	if (space) {
+		/* After a loss, some of its threads were still seized. */
+		if (task->is_attached && !space->control && space->phase != PROCESS_WAITING &&
+		    space->phase != PROCESS_ON_STOPS && space->phase != PROCESS_REMOVING)
+			phase_start(space, 0);
+		return;
+	}
+	DL_SEARCH_SCALAR(engine->prepared, space, pid, task->process->pid);
+	if (space)
+		DL_DELETE(engine->prepared, space);
+	else
+		space = space_new(engine, task->process->pid);
+	if (!space->is_planned && read_journal(space, task->tid)) {
+		journal_deinit(&space->journal);
+		space->obstacle = "another iotrace is recording it";
+	}
+	if (space->journal.image == IMAGE_PRESENT)
+		gate_set(task->tid, false);
+	give_space(task, space);
+	phase_start(space, 0);
+	if (space->obstacle)
+		phase_remove(space, space->obstacle);
+}
+
+static bool shares_with_child(struct family *family, pid_t pid)
+{
+	CLEANUP(pid_list_deinit) struct pid_list children = {0};
+
+	family_add_children(family, pid, &children);
+	for (size_t i = 0; i < children.count; i++)
+		if (syscall(SYS_kcmp, pid, children.items[i], KCMP_VM, 0, 0) == 0 ||
+		    syscall(SYS_kcmp, pid, children.items[i], KCMP_FILES, 0, 0) == 0)
+			return true;
+	return false;
+}
+
+static int read_patience(struct detached *engine)
+{
+	const char *text = getenv("IOTRACE_PATIENCE");
+	int64_t patience = DEFAULT_PATIENCE;
+
+	if (text && (!parse_time(text, 0, &patience) || patience < SLICE || patience > 60 * SECOND))
+		return fail("IOTRACE_PATIENCE cannot be '%s'; give a time from 10ms to 60s", text);
+	engine->wanted.patience = (uint32_t)(patience / SLICE);
+	return 0;
+}
+
+int detached_prepare(struct tracer *tracer, const struct pid_list *processes)
+{
+	CLEANUP(family_deinit) struct family family = {0};
+	struct detached *engine = detached_of(tracer);
+
+	if (read_patience(engine) < 0)
+		return -1;
+	for (size_t i = 0; i < processes->count; i++) {
+		struct detached_space *space = space_new(engine, processes->items[i]);
+		pid_t other = read_journal(space, space->pid);
+
+		DL_APPEND(engine->prepared, space);
+		if (other)
+			return fail("cannot attach to %d: already traced by iotrace (%d); "
+				    "end that first",
+				    space->pid, other);
+		/* An obstacle shows again once the process is seized, if it still holds. */
+		phase_prepare(space, space->pid);
+		/* A vfork child shares its memory too, but not for long. */
+		if (shares_with_child(&family, space->pid) && !usleep(CHILD_DELAY / MICROSECOND) &&
+		    shares_with_child(&family, space->pid))
+			space->obstacle = "it shares its memory or fds with a child";
+	}
+	return 0;
+}
+
+bool detached_is_in(pid_t pid)
+{
+	AUTO_MAPPINGS struct mappings mappings = {0};
+	CLEANUP(journal_deinit) struct journal_copy journal = {0};
+
+	if (mappings_read(&mappings, pid))
+		journal_read(&journal, pid, &mappings);
+	return journal.image == IMAGE_PRESENT;
+}
+
+/* A vfork child has its parent's space, and no say in it. */
+static struct detached_space *own_space(const struct task *task)
+{
+	struct detached_space *space = detached_space_of(task);
+
+	return space && space->process == task->process ? space : NULL;
+}
+
+static bool catch_up(struct engine *base, struct task *task, int status)
+{
+	struct detached *engine = engine_of(base);
+	struct detached_space *space = own_space(task);
+	struct detached_task *own = task->detached;
+	bool is_call_stop = WIFSTOPPED(status) && WSTOPSIG(status) == SYSCALL_STOP_SIGNAL;
+	bool was_at_call = false;
+	int64_t result = 0;
+
+	/* A thread that makes an exec takes the id of a leader that may be detached. */
+	own->is_detached = own->is_interrupted = false;
+	own->place = AT_OTHER_STOP;
+	if (WIFSTOPPED(status) && status >> 16 != PTRACE_EVENT_EXEC)
+		was_at_call = thread_bring_out(task, status, &result);
+	if (is_call_stop && own->place == IN_OUR_CODE)
+		return true;
+	RECORDERS(engine, catch_up, task, status);
+	if (space && WIFSIGNALED(status))
+		space->fatal_status = status;
+	if (WIFSTOPPED(status) && status >> 16 != PTRACE_EVENT_EXEC &&
+	    !loss_is_reported(detached_space_of(task)))
+		audit_check(task);
+	own->audited_at = 0;
+	if (reader_of(task) && (own->place != IN_OUR_CODE || status >> 16 == 0))
+		mailbox_of(reader_of(task)->lane)->is_detached = false;
+	if (was_at_call && !is_call_stop && task->call && status >> 16 != PTRACE_EVENT_EXIT) {
+		if (reader_of(task) && task->call->model.event.flags & CALL_NO_STOP)
+			model_learn_start(&task->call->model,
+					  reader_of(task)->lane->position_before);
+		syscall_returned(task, result);
+	}
+	if (space && WIFSTOPPED(status))
+		phase_note_stop(space, task);
+	return false;
+}
+
+/* Only a tracer hears how they end. */
+static void seize_siblings(struct detached_space *space, const struct task *task)
+{
+	space->ender = task;
+	for (struct task *thread = task->process->threads; thread; thread = thread->next)
+		thread_seize(thread);
+}
+
+static bool take_entry(struct engine *base, struct task *task, struct raw_call *raw)
+{
+	struct detached_space *space = own_space(task);
+	const char *obstacle = space ? call_prepare(engine_of(base), task) : NULL;
+
+	task->detached->owes_call = false;
+	if (obstacle)
+		phase_remove(space, obstacle);
+	/* It comes back to this call once the recorder is gone. */
+	if (space && space->phase == PROCESS_REMOVING && (obstacle || phase_is_freezing(space)) &&
+	    !task->shield && !task->call && syscall_put_off(task)) {
+		task->in_syscall = false;
+		thread_interrupt(task);
+		return true;
+	}
+	if (space && space->control && call_makes_task(raw))
+		thread_unbind(task);
+	if (space && call_may_end_threads(raw))
+		seize_siblings(space, task);
+	return false;
+}
+
+static bool detaches(struct engine *base UNUSED, struct task *task, int signal)
+{
+	struct detached_space *space = own_space(task);
+
+	if (!space)
+		return false;
+	/* Its exec has failed. The others are detached at their next stop. */
+	if (space->ender == task && task->detached->place == AT_CALL_EXIT) {
+		space->ender = NULL;
+		for (struct task *thread = task->process->threads; thread; thread = thread->next)
+			if (thread != task && !thread->in_syscall &&
+			    space->phase == PROCESS_RECORDING)
+				thread_interrupt(thread);
+	}
+	if (space->phase == PROCESS_RECORDING && space->control && !space->ender && !signal &&
+	    thread_detach(task))
+		return true;
+	if (phase_is_freezing(space) && task->detached->place != IN_OUR_CODE &&
+	    !task_is_exiting(task))
+		thread_interrupt(task);
+	return false;
+}
+
+static bool serve(struct engine *engine)
+{
+	return serve_requests(engine_of(engine));
+}
+
+static bool has_news(struct waiter *waiter)
+{
+	return serve_has_requests(detached_of(container_of(waiter, struct tracer, loop.waiter)));
+}
+
+static enum stop_reason explain_stop(struct engine *engine, struct task *task,
+				     struct open_call *call)
+{
+	enum stop_reason reason = RECORDERS(engine_of(engine), explain_stop, task, call);
+
+	return reason == STOP_PROCESS && detached_space_of(task)->phase < PROCESS_REMOVING
+		       ? STOP_COLD
+		       : reason;
+}
+
+static void call_returning(struct engine *engine, struct task *task, struct open_call *call)
+{
+	RECORDERS(engine_of(engine), call_returning, task, call);
+}
+
+static void resuming(struct engine *engine, struct task *task, int signal)
+{
+	RECORDERS(engine_of(engine), resuming, task, signal);
+}
+
+static bool is_patched(struct engine *engine UNUSED, const struct task *task, uint64_t address)
+{
+	return patches_within(&detached_space_of(task)->journal.patches, address, 1);
+}
+
+static bool flush(struct engine *engine)
+{
+	return RECORDERS(engine_of(engine), flush);
+}
+
+static void finish(struct engine *engine)
+{
+	RECORDERS(engine_of(engine), finish);
+}
+
+static void spawned(struct extension *extension, struct task *parent, struct task *child)
+{
+	struct detached *engine = engine_around(extension);
+	const struct detached_space *from = parent ? detached_space_of(parent) : NULL;
+
+	engine->recorders_hooks.spawned(extension, parent, child);
+	give_state(child);
+	if (detached_space_of(child))
+		return;
+	if (!from)
+		return detached_adopt(child);
+
+	struct detached_space *space = space_new(engine, child->process->pid);
+
+	journal_inherit(&space->journal, &from->journal);
+	space->is_complete = from->is_complete;
+	space->spare_code = from->spare_code;
+	give_space(child, space);
+	phase_start(space, from->is_complete ? CHILD_DELAY : PROGRAM_DELAY);
+}
+
+static void executed(struct extension *extension, struct task *task)
+{
+	struct detached *engine = engine_around(extension);
+	struct detached_space *space = space_new(engine, task->process->pid);
+
+	engine->recorders_hooks.executed(extension, task);
+	*task->detached = (struct detached_task){0};
+	/* The old one lives on if a vfork child has it. */
+	for (struct detached_space *old = engine->spaces; old; old = old->next)
+		if (old->process == task->process)
+			old->process = NULL;
+	give_space(task, space);
+	phase_start(space, PROGRAM_DELAY);
+}
+
+static void call_returned(struct extension *extension, struct task *task, struct open_call *call)
+{
+	struct detached *engine = engine_around(extension);
+	struct detached_space *space = detached_space_of(task);
+	const struct call_event *event = &call->model.event;
+	uint64_t start;
+
+	engine->recorders_hooks.call_returned(extension, task, call);
+	if ((space->is_planned || space->is_complete) && call_maps_code(event, &start) &&
+	    plan_is_outdated(&engine->planner, &space->journal, task->tid, start,
+			     event->args[1].value))
+		phase_reinstall(space);
+}
+
+/* A child that is not followed stays until it is clean. */
+static bool needs(struct extension *extension UNUSED, const struct task *task)
+{
+	return own_space(task) && own_space(task)->phase == PROCESS_REMOVING;
+}
+
+static void task_freed(struct extension *extension, struct task *task)
+{
+	struct detached_space *space = own_space(task);
+
+	if (reader_of(task))
+		*mailbox_of(reader_of(task)->lane) = (struct mailbox){0};
+	engine_around(extension)->recorders_hooks.task_freed(extension, task);
+	if (space && space->ender == task)
+		space->ender = NULL;
+	if (space && task->process->threads == task && !task->next)
+		space->process = NULL;
+	free(TAKE(task->detached));
+}
+
+static void space_freed(struct extension *extension, struct space *base)
+{
+	struct detached *engine = engine_around(extension);
+
+	if (base->detached) {
+		DL_DELETE(engine->spaces, base->detached);
+		space_free(TAKE(base->detached));
+	}
+	engine->recorders_hooks.space_freed(extension, base);
+}
+
+static void free_engine(struct extension *extension)
+{
+	struct detached *engine = engine_around(extension);
+
+	while (engine->prepared) {
+		struct detached_space *space = engine->prepared;
+
+		DL_DELETE(engine->prepared, space);
+		space_free(space);
+	}
+	timer_cancel(&engine->tracer->timers, &engine->watch);
+	code_scanner_deinit(&engine->planner.scanner);
+	engine->recorders_hooks.free(extension);
+	free(engine);
+}
+
+void detached_leave(struct tracer *tracer)
+{
+	struct detached *engine = detached_of(tracer);
+
+	engine->is_leaving = true;
+	engine->leaving_began = clock_now();
+	for (struct detached_space *space = engine->spaces; space; space = space->next)
+		phase_remove(space, NULL);
+}
+
+bool detached_is_leaving(const struct tracer *tracer)
+{
+	for (const struct detached_space *space = detached_of(tracer)->spaces; space;
+	     space = space->next)
+		if (space->phase == PROCESS_REMOVING)
+			return true;
+	/* Our stop has cut a transfer short, and the shield is to make the rest of it. */
+	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
+		if (shield_holds_registers(task) &&
+		    tracer->now - detached_of(tracer)->leaving_began < TRANSFER_PATIENCE)
+			return true;
+	return tracer->loop.early_stops;
+}
+
+void detached_start(struct tracer *tracer, void (*on_lost)(struct session *session, pid_t pid))
+{
+	struct detached *engine = NEW(struct detached);
+	struct recorder *recorder = container_of(tracer->engine, struct recorder, engine);
+	struct extension *hooks = &recorder->extension;
+
+	engine->engine = (struct engine){
+		.catch_up = catch_up,
+		.take_entry = take_entry,
+		.explain_stop = explain_stop,
+		.call_returning = call_returning,
+		.resuming = resuming,
+		.is_patched = is_patched,
+		.flush = flush,
+		.finish = finish,
+		.detaches = detaches,
+		.serve = serve,
+	};
+	engine->recorder = recorder;
+	engine->tracer = tracer;
+	engine->on_lost = on_lost;
+	engine->recorders_hooks = *hooks;
+	*hooks = (struct extension){
+		.spawned = spawned,
+		.executed = executed,
+		.call_returned = call_returned,
+		.needs = needs,
+		.task_freed = task_freed,
+		.space_freed = space_freed,
+		.free = free_engine,
+	};
+	wanted_calls_init(engine);
+	engine->planner.is_wanted = engine->wanted.is_wanted;
+	tracer->engine = &engine->engine;
+	tracer->loop.waiter.has_news = has_news;
+}

@@ -1,0 +1,37 @@
+/*
+ * --fast -p: the recorder goes into a running process, and then the tracer detaches from it.
+ *
+ * No filter may be installed, so every site that can make a wanted call is patched. A thread that
+ * needs the tracer asks through shared memory and waits for a bounded time. ptrace serves only
+ * for what nothing else can do, and for a process whose calls cannot all be seen this way.
+ */
+#pragma once
+
+#include "capture/core/task.h"
+#include "tracee/family.h"
+
+#ifdef __x86_64__
+/*
+ * Wraps the recorder, which is the tracer's engine. The functions below need this first. `on_lost`
+ * hears of a process that has run on unseen, whose detached tasks have been forgotten.
+ */
+void detached_start(struct tracer *tracer, void (*on_lost)(struct session *session, pid_t pid));
+/* Does the decoding, before any of them is seized. -1 after printing why. */
+int detached_prepare(struct tracer *tracer, const struct pid_list *processes);
+/* The task has just been seized. */
+void detached_adopt(struct task *task);
+/* Whether a process holds the recorder, as a child does that was forked during a pause. */
+bool detached_is_in(pid_t pid);
+
+/* Starts to take the recorder out of all processes. The loop has to run until that is done. */
+void detached_leave(struct tracer *tracer);
+bool detached_is_leaving(const struct tracer *tracer);
+#else
+/* Elsewhere -p has no engine, and none of these is called. */
+#define detached_start(tracer, on_lost) ((void)(on_lost))
+#define detached_prepare(tracer, processes) ((void)(processes), 0)
+#define detached_adopt(task) ((void)(task))
+#define detached_is_in(pid) false
+#define detached_leave(tracer) ((void)(tracer))
+#define detached_is_leaving(tracer) false
+#endif

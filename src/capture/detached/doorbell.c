@@ -1,0 +1,74 @@
+#include "capture/detached/doorbell.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/util.h"
+
+enum { STACK_SIZE = 256 * 1024 };
+
+struct doorbell {
+	pthread_t thread, listener;
+	uint32_t *count;
+	bool is_closed;
+};
+
+void futex_wake(uint32_t *word)
+{
+	syscall(SYS_futex, word, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
+}
+
+/* The tracee can write to the count, and so spoil the last wake-up. Hence the timeout. */
+static void *relay(void *pointer)
+{
+	struct doorbell *doorbell = pointer;
+	const struct timespec patience = to_timespec(SECOND);
+
+	for (uint32_t seen = 0; !__atomic_load_n(&doorbell->is_closed, __ATOMIC_SEQ_CST);) {
+		uint32_t now = __atomic_load_n(doorbell->count, __ATOMIC_SEQ_CST);
+
+		if (now == seen)
+			syscall(SYS_futex, doorbell->count, FUTEX_WAIT, seen, &patience, NULL, 0);
+		else
+			pthread_kill(doorbell->listener, SIGCHLD);
+		seen = now;
+	}
+	return NULL;
+}
+
+struct doorbell *doorbell_new(uint32_t *count)
+{
+	AUTO_FREE struct doorbell *doorbell = NEW(struct doorbell);
+	pthread_attr_t attributes;
+	sigset_t all;
+	sigset_t own;
+
+	doorbell->count = count;
+	doorbell->listener = pthread_self();
+	if (pthread_attr_init(&attributes))
+		return NULL;
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &own);
+
+	int error = pthread_create(&doorbell->thread, &attributes, relay, doorbell);
+
+	pthread_sigmask(SIG_SETMASK, &own, NULL);
+	pthread_attr_destroy(&attributes);
+	return error ? NULL : TAKE(doorbell);
+}
+
+void doorbell_free(struct doorbell *doorbell)
+{
+	if (!doorbell)
+		return;
+	__atomic_store_n(&doorbell->is_closed, true, __ATOMIC_SEQ_CST);
+	__atomic_add_fetch(doorbell->count, 1, __ATOMIC_SEQ_CST);
+	futex_wake(doorbell->count);
+	pthread_join(doorbell->thread, NULL);
+	free(doorbell);
+}

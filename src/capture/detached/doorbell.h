@@ -1,0 +1,15 @@
+/*
+ * The tracer sleeps until a signal comes, and a tracee may neither be allowed to send one nor know
+ * whether the tracer lives. So it wakes a futex, and a thread of ours turns that into a SIGCHLD.
+ */
+#pragma once
+
+#include <stdint.h>
+
+struct doorbell;
+
+/* The calling thread gets the signal whenever `*count` has changed. NULL on failure. */
+struct doorbell *doorbell_new(uint32_t *count);
+void doorbell_free(struct doorbell *doorbell);
+
+void futex_wake(uint32_t *word);

@@ -1,0 +1,351 @@
+#include "capture/detached/install.h"
+
+#include <errno.h>
+#include <linux/kcmp.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/match.h"
+#include "capture/detached/region.h"
+#include "capture/recorder/share.h"
+#include "tracee/memory.h"
+#include "tracee/proc.h"
+
+#define SCRATCH (HANDLERS_BASE + offsetof(struct handlers, scratch))
+
+struct code_change {
+	struct detached_space *space;
+	struct journal_copy *journal;
+	struct injection injection;
+	struct remote *remote;
+	int memory;
+};
+
+static bool has_locked_memory(const char *status)
+{
+	const char *locked = proc_field(status, "VmLck");
+
+	return locked && strtol(locked, NULL, 10);
+}
+
+const char *install_obstacle(pid_t pid, pid_t tid)
+{
+	AUTO_BUFFER struct buffer buffer = {0};
+	const char *text = proc_read(&buffer, tid, "status");
+	const char *features = text ? proc_field(text, "x86_Thread_features") : NULL;
+	struct proc_status status;
+	struct rlimit limit;
+
+	if (!text || !proc_status(tid, &status))
+		return "it has exited";
+	if (share_lane_limit() < MAX_LANES)
+		return "the limit on the size of files (ulimit -f) is too low for the shared memory";
+	if (status.seccomp_mode)
+		return "its seccomp filter might forbid the recorder's calls";
+	if (features && has_prefix(features, "shstk"))
+		return "it has a shadow stack";
+	if (has_locked_memory(text))
+		return "it locks its memory";
+	if (prlimit(tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+		return "it has a limit on its address space";
+	if (syscall(SYS_kcmp, pid, status.parent, KCMP_VM, 0, 0) == 0 ||
+	    syscall(SYS_kcmp, pid, status.parent, KCMP_FILES, 0, 0) == 0)
+		return "it shares memory or fds with its parent";
+	return NULL;
+}
+
+uint64_t install_find_spare_code(pid_t tid, const struct mappings *mappings)
+{
+	uint8_t bytes[INJECTION_SIZE];
+	struct code_segment segment;
+
+	for (const struct mapping *next = mappings->items; next < mappings->items + mappings->count;
+	     next++) {
+		uint64_t spare = next->end - INJECTION_SIZE;
+
+		if (segment_find(&segment, tid, next) && segment.end <= spare &&
+		    memory_read(tid, spare, bytes, sizeof(bytes)) == sizeof(bytes) &&
+		    injection_fits(bytes))
+			return spare;
+	}
+	return 0;
+}
+
+static bool put(const struct code_change *change, uint64_t address, const void *data, size_t size)
+{
+	return pwrite(change->memory, data, size, (off_t)address) == (ssize_t)size;
+}
+
+static bool get(const struct code_change *change, uint64_t address, void *into, size_t size)
+{
+	return pread(change->memory, into, size, (off_t)address) == (ssize_t)size;
+}
+
+static bool put_field(const struct code_change *change, size_t offset, uint64_t value)
+{
+	return put(change, JOURNAL_BASE + offset, &value, sizeof(value));
+}
+
+bool gate_set(pid_t tid, bool is_open)
+{
+	AUTO_CLOSE int memory = process_memory_open(tid);
+	uint8_t value = is_open;
+
+	return memory >= 0 && pwrite(memory, &value, sizeof(value), GATE_BASE) == sizeof(value);
+}
+
+/* Returns 0 or a negative errno. */
+static int64_t map_code(struct remote *remote, uint64_t start, uint64_t size)
+{
+	int64_t mapped = REMOTE_CALL(remote, SYS_mmap, start, size, PROT_READ | PROT_EXEC,
+				     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX);
+
+	return mapped == (int64_t)start ? 0 : MIN(mapped, (int64_t)-1);
+}
+
+/* With mlockall(MCL_FUTURE) and nothing locked so far, this first mapping is what shows it. */
+static bool put_image(struct code_change *change)
+{
+	struct remote *remote = change->remote;
+	struct journal_copy *journal = change->journal;
+	AUTO_BUFFER struct buffer buffer = {0};
+
+	if (journal->image == IMAGE_PRESENT)
+		return true;
+	if (journal->image == IMAGE_ABSENT &&
+	    map_code(remote, JOURNAL_BASE, PRIVATE_END - JOURNAL_BASE) < 0)
+		return false;
+	journal->image = IMAGE_PARTIAL;
+
+	const char *status = proc_read(&buffer, remote->tid, "status");
+
+	if (!status || has_locked_memory(status) ||
+	    REMOTE_CALL(remote, SYS_mprotect, HANDLERS_BASE, PRIVATE_END - HANDLERS_BASE,
+			PROT_READ | PROT_WRITE) ||
+	    REMOTE_CALL(remote, SYS_madvise, GATE_BASE, PAGE_BYTES, MADV_WIPEONFORK) ||
+	    !put(change, RECORDER_BASE + IMAGE_NAME_SIZE, detached_image + IMAGE_NAME_SIZE,
+		 detached_image_size - IMAGE_NAME_SIZE) ||
+	    !put(change, RECORDER_BASE, detached_image, IMAGE_NAME_SIZE))
+		return false;
+	journal->image = IMAGE_PRESENT;
+	return true;
+}
+
+static enum install_result put_arenas(struct code_change *change)
+{
+	struct journal_copy *journal = change->journal;
+	const struct patches *patches = &journal->patches;
+
+	for (size_t i = 0; i < patches->arena_count; i++)
+		if (!put_field(change, offsetof(struct journal, arenas) + i * sizeof(uint64_t),
+			       patches->arenas[i].base))
+			return INSTALL_FAILED;
+	for (; journal->mapped_arenas < patches->arena_count; journal->mapped_arenas++) {
+		const size_t count_at = offsetof(struct journal, arena_count);
+
+		if (!put_field(change, count_at, journal->mapped_arenas + 1))
+			return INSTALL_FAILED;
+
+		int64_t error = map_code(change->remote,
+					 patches->arenas[journal->mapped_arenas].base, ARENA_SIZE);
+
+		if (error)
+			return put_field(change, count_at, journal->mapped_arenas) &&
+					       error == -EEXIST
+				       ? INSTALL_TRY_AGAIN
+				       : INSTALL_FAILED;
+	}
+	return INSTALL_DONE;
+}
+
+static bool put_stubs(struct code_change *change)
+{
+	struct journal_copy *journal = change->journal;
+	size_t count = journal->patches.site_count;
+
+	for (size_t i = 0; i < count - journal->written_sites; i++) {
+		const struct patch_plan *plan = &journal->plans[i];
+		const struct moved_code *neighbour = &plan->site.neighbour;
+
+		if (!put(change, plan->site.stub, plan->stub, sizeof(plan->stub)) ||
+		    (neighbour->size &&
+		     !put(change, neighbour->to, plan->neighbour, neighbour->size + JUMP_SIZE)))
+			return false;
+	}
+	if (!put(change, JOURNAL_BASE + offsetof(struct journal, sites), journal->entries,
+		 count * sizeof(*journal->entries)) ||
+	    !put_field(change, offsetof(struct journal, site_count), count))
+		return false;
+	journal->written_sites = count;
+	return true;
+}
+
+static bool make_edit(const struct code_change *change, const struct code_edit *edit)
+{
+	uint8_t now[MAX_EDIT];
+
+	return !edit->size || (get(change, edit->address, now, edit->size) &&
+			       (memcmp(now, edit->after, edit->size) == 0 ||
+				(memcmp(now, edit->before, edit->size) == 0 &&
+				 put(change, edit->address, edit->after, edit->size))));
+}
+
+/* Other code may have been mapped there since. */
+static bool undo_edit(const struct code_change *change, const struct code_edit *edit)
+{
+	return !edit_is_in_force(change->memory, edit) ||
+	       put(change, edit->address, edit->before, edit->size);
+}
+
+static bool patch_sites(const struct code_change *change, bool sets_actions, bool is_undo)
+{
+	const struct journal_copy *journal = change->journal;
+
+	for (size_t i = 0; i < journal->written_sites; i++) {
+		const struct code_edit *edits = journal->entries[i].patch.edits;
+
+		if (journal->entries[i].sets_actions == sets_actions &&
+		    !(is_undo ? undo_edit(change, &edits[1]) && undo_edit(change, &edits[0])
+			      : make_edit(change, &edits[0]) && make_edit(change, &edits[1])))
+			return false;
+	}
+	return true;
+}
+
+static bool change_action(struct code_change *change, int signal, bool is_undo)
+{
+	struct remote *remote = change->remote;
+	struct handlers handlers;
+	struct kernel_action *action = &handlers.scratch;
+
+	if (REMOTE_CALL(remote, SYS_rt_sigaction, (uint64_t)signal, 0, SCRATCH, sizeof(uint64_t)) ||
+	    !get(change, HANDLERS_BASE, &handlers, sizeof(handlers)))
+		return false;
+	if (is_undo ? !action_unwrap(&handlers, action)
+		    : !action_needs_thunk(action, signal == SIGSEGV || signal == SIGBUS))
+		return true;
+	return (is_undo || action_wrap(&handlers, action)) &&
+	       put(change, HANDLERS_BASE, &handlers, sizeof(handlers)) &&
+	       !REMOTE_CALL(remote, SYS_rt_sigaction, (uint64_t)signal, SCRATCH, 0,
+			    sizeof(uint64_t));
+}
+
+/* Setting an action discards the signal if it is pending and ignored. No handler's is ignored. */
+static bool change_actions(struct code_change *change, bool is_undo)
+{
+	struct proc_status status;
+
+	if (!proc_status(change->remote->tid, &status))
+		return false;
+	for (int signal = 1; signal < NSIG; signal++)
+		if ((status.caught >> (signal - 1) & 1 || signal == SIGSEGV || signal == SIGBUS) &&
+		    !change_action(change, signal, is_undo))
+			return false;
+	return true;
+}
+
+static bool unmap_region(const struct code_change *change, const struct mappings *mappings)
+{
+	return !region_find(mappings) ||
+	       !REMOTE_CALL(change->remote, SYS_munmap, REGION_BASE, DETACHED_REGION_SIZE);
+}
+
+/* An mprotect of these pages has to ask. */
+static void note_patched(const struct code_change *change, const struct task *task)
+{
+	const uint64_t reach = 256 * (uint64_t)PAGE_BYTES;
+	const struct patches *patches = &change->journal->patches;
+
+	for (size_t i = 0; i < patches->site_count; i++) {
+		uint64_t start = (patches->sites[i].ip - SYSCALL_SIZE) / reach * reach;
+
+		share_note_patched(recorder_space_of(task)->share, start, start + reach);
+	}
+}
+
+/* A handler is wrapped only once the program cannot see that, and before a thread can need it. */
+static enum install_result put_all(struct code_change *change, const struct task *task,
+				   const struct mappings *mappings)
+{
+	struct detached_space *space = change->space;
+
+	if (!put_image(change) ||
+	    !put_field(change, offsetof(struct journal, tracer), (uint64_t)getpid()))
+		return INSTALL_FAILED;
+	if (!space->control &&
+	    (!unmap_region(change, mappings) || !region_make(space, &change->injection)))
+		return INSTALL_FAILED;
+	note_patched(change, task);
+	if (space->is_complete)
+		return INSTALL_DONE;
+
+	enum install_result result = put_arenas(change);
+
+	if (result != INSTALL_DONE)
+		return result;
+	return put_stubs(change) && patch_sites(change, true, false) &&
+			       change_actions(change, false) && patch_sites(change, false, false)
+		       ? INSTALL_DONE
+		       : INSTALL_FAILED;
+}
+
+static bool begin(struct code_change *change, const struct task *task)
+{
+	struct detached_space *space = change->space;
+
+	change->journal = &space->journal;
+	change->remote = &change->injection.remote;
+	return change->memory >= 0 && space->spare_code &&
+	       injection_begin(&change->injection, space->pid, task->tid, space->spare_code);
+}
+
+enum install_result install_recorder(struct detached_space *space, struct task *task,
+				     const struct mappings *mappings)
+{
+	AUTO_CLOSE int memory = process_memory_open(task->tid);
+	struct code_change change = {.space = space, .memory = memory};
+
+	if (!begin(&change, task))
+		return INSTALL_FAILED;
+
+	enum install_result result = put_all(&change, task, mappings);
+
+	return injection_end(&change.injection) ? result : INSTALL_FAILED;
+}
+
+/* The journal ends first, since it must list no site whose arena is gone. */
+static void unmap_code(struct code_change *change)
+{
+	struct journal_copy *journal = change->journal;
+	struct handlers handlers;
+
+	if (!get(change, HANDLERS_BASE, &handlers, sizeof(handlers)) || handlers.busy ||
+	    handlers.is_pinned || !put_field(change, offsetof(struct journal, site_count), 0))
+		return;
+	for (size_t i = 0; i < journal->mapped_arenas; i++)
+		REMOTE_CALL(change->remote, SYS_munmap, journal->patches.arenas[i].base,
+			    ARENA_SIZE);
+	REMOTE_CALL(change->remote, SYS_munmap, JOURNAL_BASE, PRIVATE_END - JOURNAL_BASE);
+	journal_deinit(journal);
+}
+
+bool remove_recorder(struct detached_space *space, struct task *task,
+		     const struct mappings *mappings)
+{
+	AUTO_CLOSE int memory = process_memory_open(task->tid);
+	struct code_change change = {.space = space, .memory = memory};
+
+	if (!begin(&change, task))
+		return false;
+
+	bool is_undone = space->journal.image == IMAGE_PARTIAL ||
+			 (patch_sites(&change, false, true) && change_actions(&change, true) &&
+			  patch_sites(&change, true, true));
+
+	if (unmap_region(&change, mappings) && is_undone)
+		unmap_code(&change);
+	injection_end(&change.injection);
+	return is_undone;
+}

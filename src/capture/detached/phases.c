@@ -1,0 +1,418 @@
+/*
+ * The code changes only while every thread of the process is held at an interrupt stop, outside
+ * our own code. An attempt to get there is given up soon, since those that are held are waiting.
+ */
+#include "capture/detached/phases.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/match.h"
+#include "capture/detached/install.h"
+#include "capture/detached/loss.h"
+#include "capture/detached/region.h"
+#include "capture/detached/threads.h"
+#include "capture/recorder/drain.h"
+#include "capture/recorder/lanes.h"
+#include "capture/stops/shield_calls.h"
+#include "tracee/ending.h"
+#include "tracee/family.h"
+#include "tracee/proc.h"
+#include "tracee/sleep.h"
+
+#define LOOK_PERIOD (200 * MICROSECOND)
+#define FIRST_PATIENCE (10 * MILLISECOND)
+#define REMOVAL_PATIENCE (2 * SECOND)
+#define TRANSFER_PATIENCE (300 * MILLISECOND)
+
+/* The patience doubles so often. */
+enum { MAX_DOUBLINGS = 4 };
+/* Planning a new program costs as much as some thousand stops; a forked child needs no plan. */
+enum { HOT_PROGRAM = 1000, HOT_CHILD = 32 };
+
+static void on_timer(struct timer *timer);
+
+static void look_after(struct detached_space *space, int64_t delay)
+{
+	struct tracer *tracer = space->engine->tracer;
+
+	timer_set(&tracer->timers, &space->timer, delay ? clock_now() + delay : 0, on_timer);
+}
+
+static void enter_phase(struct detached_space *space, enum process_phase phase)
+{
+	space->phase = phase;
+	space->phase_began = clock_now();
+	space->attempts = 0;
+}
+
+/* One that is in a group stop reports that again, instead of running. */
+static void thaw(struct detached_space *space)
+{
+	space->freeze_began = 0;
+	for (struct task *task = space->process ? space->process->threads : NULL; task;
+	     task = task->next) {
+		if (task->hold == HELD &&
+		    (task->phase == TASK_LISTENING || !task_is_modelled(task)))
+			task_interrupt(task);
+		task_release(task);
+	}
+}
+
+static void seize_all(struct detached_space *space)
+{
+	/* Its ids may be others' by now. */
+	if (ending_has_come(space->pidfd))
+		return;
+	for (struct task *task = space->process->threads; task; task = task->next)
+		if (task_is_detached(task) && !thread_interrupt(task) && errno != ESRCH &&
+		    !ending_has_come(space->pidfd))
+			loss_declare(space);
+}
+
+static void say_obstacle(struct detached_space *space, const char *obstacle)
+{
+	const char **said = space->engine->said;
+	const struct task *task = live_thread(space);
+	size_t i = 0;
+
+	while (i < SAID_OBSTACLES && said[i] && said[i] != obstacle)
+		i++;
+	if (i == SAID_OBSTACLES || said[i] || !task || ending_has_come(space->pidfd))
+		return;
+	said[i] = obstacle;
+	notice("--fast stays out of %d (%s): %s; using stops instead", space->pid,
+	       task->comm ? task->comm->data : "?", obstacle);
+}
+
+void phase_remove(struct detached_space *space, const char *obstacle)
+{
+	if (space->phase >= PROCESS_REMOVING)
+		return;
+	if (obstacle)
+		say_obstacle(space, obstacle);
+	space->is_planned = space->is_complete = false;
+	if (space->journal.image == IMAGE_PRESENT || space->journal.image == IMAGE_PARTIAL) {
+		enter_phase(space, PROCESS_REMOVING);
+		look_after(space, 0);
+		if (obstacle)
+			seize_all(space);
+	} else {
+		enter_phase(space, PROCESS_ON_STOPS);
+		thaw(space);
+	}
+}
+
+void phase_start(struct detached_space *space, int64_t delay)
+{
+	const struct task *task = live_thread(space);
+	bool is_wanted = task && task_is_reported(task) && !space->engine->is_leaving;
+
+	enter_phase(space, PROCESS_WAITING);
+	thaw(space);
+	space->stops = 0;
+	if (is_wanted)
+		look_after(space, space->engine->recorder->eager ? 0 : delay);
+	else
+		phase_remove(space, NULL);
+}
+
+void phase_reinstall(struct detached_space *space)
+{
+	space->is_planned = space->is_complete = false;
+	if (space->phase != PROCESS_RECORDING)
+		return;
+	seize_all(space);
+	phase_start(space, MILLISECOND);
+}
+
+const char *phase_prepare(struct detached_space *space, pid_t tid)
+{
+	AUTO_MAPPINGS struct mappings mappings = {0};
+	const char *obstacle = install_obstacle(space->pid, tid);
+
+	if (space->pidfd < 0)
+		return "this kernel has no pidfds";
+	if (obstacle || space->is_complete)
+		return obstacle;
+	if (!mappings_read(&mappings, tid))
+		return "its memory cannot be read";
+	if (space->is_planned && space->digest == plan_digest(&mappings))
+		return NULL;
+	journal_read(&space->journal, tid, &mappings);
+	if (space->journal.image == IMAGE_FOREIGN)
+		return "something else is mapped where the recorder would be";
+	space->spare_code = install_find_spare_code(tid, &mappings);
+	if (!space->spare_code)
+		return "it is no 64-bit program with room for a few instructions";
+	obstacle = plan_process(&space->engine->planner, &space->journal, tid, &mappings);
+	space->digest = plan_digest(&mappings);
+	space->is_planned = !obstacle;
+	return obstacle;
+}
+
+/* A thread that we do not know would run on. An io_uring's workers never leave the kernel. */
+static bool knows_all_threads(const struct detached_space *space)
+{
+	AUTO_FREE int *tids = NULL;
+	size_t count = family_threads(space->pid, &tids);
+	struct proc_status status;
+
+	for (size_t i = 0; i < count; i++) {
+		if (task_find(space->engine->tracer, tids[i]))
+			continue;
+
+		AUTO_TEXT struct text *name = proc_comm(tids[i]);
+
+		if (name && !has_prefix(name->data, "iou-") && proc_status(tids[i], &status) &&
+		    status.state != 'Z' && status.state != 'X')
+			return false;
+	}
+	return true;
+}
+
+/* Asks those that still run for a stop. */
+static bool are_all_held(struct detached_space *space)
+{
+	bool all = true;
+
+	seize_all(space);
+	for (struct task *task = space->process->threads; task; task = task->next) {
+		if (task->hold == HELD || task_is_exiting(task))
+			continue;
+		all = false;
+		/* Within a group stop, one in our code would only stop again where it is. */
+		if (!task_is_detached(task) &&
+		    (task->phase != TASK_LISTENING || task->detached->place != IN_OUR_CODE))
+			thread_interrupt(task);
+	}
+	return all && space->process->space->references == 1 && knows_all_threads(space);
+}
+
+static bool is_our_gs(uint64_t base)
+{
+	return base >= RECORDER_BASE && base < CONTROL_BASE;
+}
+
+/* NULL if the process has only workers of an io_uring. */
+static struct task *choose_thread(const struct detached_space *space)
+{
+	for (struct task *task = space->process->threads; task; task = task->next)
+		if (task->hold == HELD && !(task->comm && has_prefix(task->comm->data, "iou-")))
+			return task;
+	return NULL;
+}
+
+static const char *obstacle_in_threads(const struct detached_space *space)
+{
+	const struct task *first = space->process->threads;
+	unsigned holders = 0;
+	uint64_t base;
+
+	for (const struct task *task = first; task; task = task->next) {
+		holders += task->files.table == first->files.table;
+		if (task->hold == HELD && ptrace_get_gs_base(task->tid, &base) && base &&
+		    !is_our_gs(base))
+			return "it uses %gs";
+	}
+	return holders < first->files.table->references ? "it shares its fds with another process"
+							: NULL;
+}
+
+static void install(struct detached_space *space, struct task *task)
+{
+	AUTO_MAPPINGS struct mappings mappings = {0};
+	const char *obstacle = obstacle_in_threads(space);
+	enum install_result result = INSTALL_TRY_AGAIN;
+
+	if (obstacle)
+		return phase_remove(space, obstacle);
+	if (mappings_read(&mappings, task->tid) &&
+	    (space->is_complete ||
+	     (space->is_planned && space->digest == plan_digest(&mappings)))) {
+		space->spare_code = install_find_spare_code(task->tid, &mappings);
+		result = install_recorder(space, task, &mappings);
+	}
+	if (result == INSTALL_TRY_AGAIN) {
+		space->is_planned = space->is_complete = false;
+		return phase_start(space, FIRST_PATIENCE);
+	}
+	for (const struct task *thread = space->process->threads; thread && result == INSTALL_DONE;
+	     thread = thread->next)
+		thread_unbind(thread);
+	if (result != INSTALL_DONE || !gate_set(task->tid, true))
+		return phase_remove(space, "it cannot map the recorder");
+	space->is_complete = true;
+	enter_phase(space, PROCESS_RECORDING);
+	thaw(space);
+}
+
+/* It may free `space`. */
+static void leave_inert(struct detached_space *space, const char *reason)
+{
+	const struct task *task = live_thread(space);
+
+	if (task && !ending_has_come(space->pidfd)) {
+		gate_set(task->tid, false);
+		notice("the recorder stays in %d, switched off, since %s; "
+		       "the next --fast -p takes it out",
+		       space->pid, reason);
+	}
+	drain(space->engine->recorder);
+	enter_phase(space, PROCESS_ON_STOPS);
+	thaw(space);
+	region_drop(space);
+	loss_forget_detached(space);
+}
+
+static void take_out(struct detached_space *space, struct task *task)
+{
+	AUTO_MAPPINGS struct mappings mappings = {0};
+	uint64_t base;
+
+	if (!mappings_read(&mappings, task->tid) ||
+	    (space->journal.image == IMAGE_PRESENT && !gate_set(task->tid, false)))
+		return leave_inert(space, "its memory cannot be written");
+	region_drop(space);
+	for (const struct task *thread = space->process->threads; thread; thread = thread->next)
+		if (ptrace_get_gs_base(thread->tid, &base) && is_our_gs(base))
+			ptrace_set_gs_base(thread->tid, 0);
+	space->spare_code = install_find_spare_code(task->tid, &mappings);
+	if (!remove_recorder(space, task, &mappings))
+		return leave_inert(space, "its code cannot be written");
+	enter_phase(space, PROCESS_ON_STOPS);
+	thaw(space);
+}
+
+/* Only a tracer that stays could hide that a stop has cut such a call short. */
+static bool is_in_long_transfer(struct task *task)
+{
+	struct thread_sleep sleep;
+	struct raw_call rest;
+	char name[32];
+
+	if (task->shield || !sleep_read_state(&sleep, task->tid) || sleep.state != 'S')
+		return false;
+	sleep_read_call(&sleep, task->tid);
+	if (!sleep.in_call || !transfer_was_cut(task, &sleep.call, 1, &rest))
+		return false;
+	snprintf(name, sizeof(name), "fd/%d", (int)sleep.call.args[0]);
+
+	AUTO_TEXT struct text *link = proc_link(task->tid, name);
+
+	/* A pipe takes a small write whole or not at all. */
+	return !(link && has_prefix(link->data, "pipe:") && sleep.call.number == SYS_write &&
+		 sleep.call.args[2] <= PIPE_BUF);
+}
+
+static bool has_long_transfer(const struct detached_space *space)
+{
+	for (struct task *task = space->process->threads; task; task = task->next)
+		if (is_in_long_transfer(task))
+			return true;
+	return false;
+}
+
+/* One process at a time, so that each waits only for its own turn. */
+static bool is_anothers_turn(const struct detached_space *space)
+{
+	for (const struct detached_space *other = space->engine->spaces; other; other = other->next)
+		if (phase_is_freezing(other))
+			return true;
+	return false;
+}
+
+/* False if it is not the time. Then `space` may have been freed. */
+static bool begin_attempt(struct detached_space *space, const struct task *task)
+{
+	int64_t age = clock_now() - space->phase_began;
+	bool is_removing = space->phase == PROCESS_REMOVING;
+
+	if (is_anothers_turn(space) && (!is_removing || space->engine->is_leaving)) {
+		look_after(space, LOOK_PERIOD);
+		return false;
+	}
+	if (is_removing && space->engine->is_leaving && has_long_transfer(space)) {
+		/* A busy writer is nearly always in one, but can be caught as it leaves it. */
+		space->awaits_transfer = true;
+		if (space->control)
+			lanes_disable(recorder_space_of(task)->share);
+		if (age > TRANSFER_PATIENCE)
+			leave_inert(space,
+				    "a stop would cut short a transfer that it is blocked in");
+		else
+			look_after(space, FIRST_PATIENCE);
+		return false;
+	}
+	if (!is_removing) {
+		const char *obstacle = phase_prepare(space, task->tid);
+
+		if (obstacle) {
+			phase_remove(space, obstacle);
+			return false;
+		}
+		space->phase = PROCESS_INSTALLING;
+	}
+	space->freeze_began = clock_now();
+	return true;
+}
+
+static void on_timer(struct timer *timer)
+{
+	struct detached_space *space = container_of(timer, struct detached_space, timer);
+	const struct task *live = live_thread(space);
+	int64_t patience = FIRST_PATIENCE << MIN(space->attempts, (unsigned)MAX_DOUBLINGS);
+
+	if (space->phase == PROCESS_RECORDING || space->phase == PROCESS_ON_STOPS)
+		return;
+	if (!live) {
+		space->freeze_began = 0;
+		return enter_phase(space, PROCESS_ON_STOPS);
+	}
+	if (loss_is_reported(space)) {
+		thaw(space);
+		return look_after(space, LOOK_PERIOD);
+	}
+	if (!phase_is_freezing(space) && !begin_attempt(space, live))
+		return;
+
+	struct task *task = are_all_held(space) ? choose_thread(space) : NULL;
+
+	if (task && !loss_is_reported(space))
+		return space->phase == PROCESS_REMOVING ? take_out(space, task)
+							: install(space, task);
+	if (clock_now() - space->freeze_began < patience)
+		return look_after(space, LOOK_PERIOD);
+	if (space->phase == PROCESS_REMOVING && space->attempts >= MAX_DOUBLINGS &&
+	    clock_now() - space->phase_began > REMOVAL_PATIENCE)
+		return leave_inert(space, "one of its threads does not stop");
+	space->attempts++;
+	thaw(space);
+	look_after(space, space->phase == PROCESS_REMOVING ? patience : 4 * patience);
+}
+
+void phase_note_return(struct detached_space *space)
+{
+	if (space->phase != PROCESS_REMOVING || !space->awaits_transfer ||
+	    phase_is_freezing(space) || has_long_transfer(space))
+		return;
+	space->freeze_began = clock_now();
+	seize_all(space);
+	look_after(space, 0);
+}
+
+void phase_note_stop(struct detached_space *space, struct task *task)
+{
+	if (task->detached->place == AT_CALL_EXIT)
+		phase_note_return(space);
+	if (space->phase == PROCESS_WAITING &&
+	    ++space->stops == (space->is_complete ? HOT_CHILD : HOT_PROGRAM))
+		look_after(space, 0);
+	if (phase_is_freezing(space) && task->detached->place == AT_INTERRUPT) {
+		task_hold(task);
+		look_after(space, 0);
+	}
+}

@@ -1,0 +1,37 @@
+/*
+ * Stands in for rt_sigaction, so that each new handler gets a thunk and the program never sees one.
+ * It needs neither a lane nor the tracer, and runs on the program's stack. A handler may interrupt
+ * it, so all of it lies in one section, by which signals.c knows it.
+ */
+#include <asm/errno.h>
+
+#include "capture/detached/resident/requests.h"
+
+long set_action(int signal, const struct kernel_action *action, struct kernel_action *old,
+		long mask_size);
+
+/* rt_sigprocmask reads its set before it checks the first argument. */
+ALWAYS_INLINE bool can_read(const uint64_t *word)
+{
+	return system_call(SYS_rt_sigprocmask, -1, (long)word, 0, sizeof(*word)) == -EINVAL;
+}
+
+__attribute__((section(".actions"))) long set_action(int signal, const struct kernel_action *action,
+						     struct kernel_action *old, long mask_size)
+{
+	struct kernel_action wrapped;
+
+	if (action && can_read(&action->handler) && can_read(&action->mask) &&
+	    action_needs_thunk(action, signal == SIGSEGV || signal == SIGBUS)) {
+		wrapped = *action;
+		action = &wrapped;
+		if (!action_wrap(HANDLERS, &wrapped))
+			close_gate(PAUSE_UNUSUAL_STATE);
+	}
+
+	long result = system_call(SYS_rt_sigaction, signal, (long)action, (long)old, mask_size);
+
+	if (!result && old)
+		action_unwrap(HANDLERS, old);
+	return result;
+}

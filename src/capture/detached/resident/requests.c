@@ -1,0 +1,85 @@
+/* Each wanted call is recorded, or else takes a request before it and one after it. */
+#include "capture/detached/resident/requests.h"
+
+#include <asm/errno.h>
+
+bool record_entry(struct lane *lane);
+bool record_exit(struct lane *lane);
+bool before_call(struct lane *lane, bool has_odd_flags);
+void after_call(struct lane *lane);
+
+enum mailbox_state ask_tracer(struct mailbox *mailbox, enum request_kind kind)
+{
+	const struct timespec slice = {0, SLICE_MILLISECONDS * 1000L * 1000};
+	uint32_t state = MAILBOX_ASKED;
+
+	if (!gate_is_open())
+		return MAILBOX_PASS;
+	mailbox->kind = kind;
+	__atomic_store_n(&mailbox->state, MAILBOX_ASKED, __ATOMIC_SEQ_CST);
+	ring_doorbell();
+	for (uint32_t slices = 0;
+	     slices < CONTROL->patience && gate_is_open() &&
+	     __atomic_load_n(&mailbox->state, __ATOMIC_ACQUIRE) == MAILBOX_ASKED;) {
+		long result = system_call(SYS_futex, (long)&mailbox->state, FUTEX_WAIT,
+					  MAILBOX_ASKED, (long)&slice);
+
+		slices += result && result != -EAGAIN;
+	}
+	if (!__atomic_compare_exchange_n(&mailbox->state, &state, MAILBOX_IDLE, false,
+					 __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+		return state;
+	close_gate(PAUSE_NO_ANSWER);
+	return MAILBOX_PASS;
+}
+
+static enum mailbox_state ask_undisturbed(struct mailbox *mailbox, enum request_kind kind)
+{
+	uint64_t all = UINT64_MAX;
+	uint64_t mask = 0;
+
+	system_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&all, (long)&mask, sizeof(mask));
+
+	enum mailbox_state answer = ask_tracer(mailbox, kind);
+
+	system_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof(mask));
+	return answer;
+}
+
+static bool is_wanted(const struct lane *lane)
+{
+	if (lane->number >= WANTED_NUMBERS)
+		return false;
+
+	const struct wanted_call *call = &CONTROL->wanted[lane->number];
+
+	for (size_t i = 0; i < call->condition_count && i < WANTED_CONDITIONS; i++)
+		if ((lane->args[call->conditions[i].arg % 6] & call->conditions[i].mask) ==
+		    call->conditions[i].value)
+			return true;
+	return !call->condition_count;
+}
+
+/* False if the call is to be made in its stub. */
+bool before_call(struct lane *lane, bool has_odd_flags)
+{
+	struct mailbox *mailbox = mailbox_of(lane);
+
+	if (!is_wanted(lane))
+		return false;
+	if (has_odd_flags) {
+		ask_undisturbed(mailbox, REQUEST_STOP);
+		return false;
+	}
+	mailbox->has_entry_record = record_entry(lane);
+	return mailbox->has_entry_record ||
+	       ask_undisturbed(mailbox, REQUEST_ENTRY) == MAILBOX_FOLLOW;
+}
+
+void after_call(struct lane *lane)
+{
+	struct mailbox *mailbox = mailbox_of(lane);
+
+	if (!mailbox->has_entry_record || !record_exit(lane))
+		ask_undisturbed(mailbox, REQUEST_EXIT);
+}

@@ -1,0 +1,49 @@
+/* How a thread asks the tracer, and goes on without it. This runs inside the tracee. */
+#pragma once
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "capture/detached/resident/mailbox.h"
+#include "capture/detached/resident/private.h"
+
+#define CONTROL ((struct control_block *)CONTROL_BASE)
+#define HANDLERS ((struct handlers *)HANDLERS_BASE)
+/* While this word is 0, every call is made in its stub, and nothing touches the region or %gs. */
+#define GATE ((uint64_t *)GATE_BASE)
+
+ALWAYS_INLINE long system_call(long number, long a, long b, long c, long d)
+{
+	register long fourth __asm__("r10") = d;
+
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(a), "S"(b), "d"(c), "r"(fourth)
+			 : "rcx", "r11", "memory");
+	return number;
+}
+
+ALWAYS_INLINE bool gate_is_open(void)
+{
+	return __atomic_load_n(GATE, __ATOMIC_RELAXED);
+}
+
+ALWAYS_INLINE void ring_doorbell(void)
+{
+	__atomic_add_fetch(&CONTROL->doorbell, 1, __ATOMIC_SEQ_CST);
+	system_call(SYS_futex, (long)&CONTROL->doorbell, FUTEX_WAKE, 1, 0);
+}
+
+/* Only the tracer opens it again, with all threads stopped. */
+ALWAYS_INLINE void close_gate(enum pause_reason reason)
+{
+	if (!__atomic_exchange_n(GATE, 0, __ATOMIC_SEQ_CST))
+		return;
+	system_call(SYS_clock_gettime, CLOCK_MONOTONIC, (long)&CONTROL->paused_at, 0, 0);
+	__atomic_store_n(&CONTROL->pause_reason, reason, __ATOMIC_RELEASE);
+	ring_doorbell();
+}
+
+/* All signals must be blocked. Without an answer in time, it closes the gate and gives PASS. */
+enum mailbox_state ask_tracer(struct mailbox *mailbox, enum request_kind kind);

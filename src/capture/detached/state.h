@@ -1,0 +1,110 @@
+/* What the tracer knows of detached tracing: of each thread, each process and the whole run. */
+#pragma once
+
+#include "capture/detached/doorbell.h"
+#include "capture/detached/plan.h"
+#include "capture/detached/resident/mailbox.h"
+#include "capture/recorder/state.h"
+
+/* What kind of stop a seized thread was last seen at. */
+enum stop_place {
+	AT_OTHER_STOP,
+	AT_CALL_EXIT,
+	AT_INTERRUPT, /* or a group stop: it can be borrowed there */
+	IN_OUR_CODE,  /* in the image, which it has to leave by itself */
+};
+
+struct detached_task {
+	bool is_detached;
+	bool owes_call;	     /* it was seized for a call, which it has yet to enter */
+	bool is_interrupted; /* and has not stopped since */
+	enum stop_place place;
+	uint64_t thread_pointer;
+
+	/* See audit.c. */
+	int64_t audited_at; /* 0 without a baseline */
+	int64_t unseen_reads, unseen_writes;
+	uint64_t signals;
+};
+
+enum process_phase {
+	PROCESS_WAITING,    /* on stops, until the recorder is worth putting in */
+	PROCESS_INSTALLING, /* its threads are being stopped for that */
+	PROCESS_RECORDING,  /* its threads are detached at the first chance */
+	PROCESS_REMOVING,   /* its threads are being stopped to take the recorder out */
+	PROCESS_ON_STOPS,   /* for good, or until it makes an exec */
+};
+
+struct detached_space {
+	struct detached *engine;
+	struct process *process; /* NULL once only a vfork child is left */
+	pid_t pid;
+	enum process_phase phase;
+	const char *obstacle; /* that was found before the process was seized, or NULL */
+
+	struct journal_copy journal;
+	bool is_planned;  /* the journal has all sites of the code that `digest` stands for */
+	bool is_complete; /* ... and all of it is in force */
+	uint64_t digest;
+	uint64_t spare_code; /* where an injection fits, or 0 */
+
+	struct timer timer;
+	int64_t phase_began;
+	int64_t freeze_began; /* 0 between two attempts to stop all threads */
+	unsigned attempts;
+	bool awaits_transfer; /* the removal has found a thread in a call that it would cut short */
+	uint64_t stops;
+	uint64_t signals; /* that its detached threads have taken */
+
+	struct control_block *control; /* NULL without a region */
+	struct doorbell *doorbell;
+	uint32_t requests; /* the doorbell's count when its mailboxes were last looked at */
+	int pidfd;
+	int fatal_status;	  /* that a seized thread has died with, or 0 */
+	const struct task *ender; /* it is in a call that may end the other threads */
+	struct detached_space *prev, *next;
+};
+
+enum { SAID_OBSTACLES = 32 };
+
+struct detached {
+	struct engine engine;
+	struct recorder *recorder;
+	struct extension recorders_hooks;
+	struct tracer *tracer;
+	void (*on_lost)(struct session *session, pid_t pid);
+	struct planner planner;
+	struct control_block wanted; /* the part that each process gets a copy of */
+
+	struct detached_space *spaces;
+	struct detached_space *prepared; /* for processes that are still to be seized */
+	struct timer watch;
+	bool is_leaving;
+	int64_t leaving_began;
+	const char *said[SAID_OBSTACLES];
+};
+
+static inline struct detached *detached_of(const struct tracer *tracer)
+{
+	return container_of(tracer->engine, struct detached, engine);
+}
+
+static inline struct detached_space *detached_space_of(const struct task *task)
+{
+	return task->process->space->detached;
+}
+
+static inline bool task_is_detached(const struct task *task)
+{
+	return task->detached && task->detached->is_detached;
+}
+
+/* A thread whose /proc files still show the process; NULL if there is none. */
+static inline struct task *live_thread(const struct detached_space *space)
+{
+	struct task *task = space->process ? space->process->threads : NULL;
+
+	while (task && task_is_exiting(task))
+		task = task->next;
+	return task;
+}
