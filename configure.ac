@@ -60,7 +60,7 @@ AC_MSG_CHECKING([whether the C library and the kernel's headers need src/base/co
 AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[
 #include <features.h>
 #include <linux/close_range.h>
-#if !__GLIBC_PREREQ(2, 30) || !defined(CLOSE_RANGE_CLOEXEC)
+#if !__GLIBC_PREREQ(2, 34) || !defined(CLOSE_RANGE_CLOEXEC)
 #error
 #endif
 ]])], [AC_MSG_RESULT([no])],

@@ -1,5 +1,5 @@
 /*
- * What glibc 2.28, musl and the headers of Linux 5.10 lack. Where configure finds any of it
+ * What glibc before 2.34, musl and the headers of Linux 5.10 lack. Where configure finds any of it
  * missing, this comes before every source file. io_uring has capture/async/uring_abi.h.
  */
 #pragma once
@@ -28,7 +28,36 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* glibc names only the calls that it knew at its release. */
+#ifndef SYS_clone3
+#define SYS_clone3 __NR_clone3
+#endif
+#ifndef SYS_io_uring_enter
+#define SYS_io_uring_enter __NR_io_uring_enter
+#endif
+#ifndef SYS_io_uring_setup
+#define SYS_io_uring_setup __NR_io_uring_setup
+#endif
+#ifndef SYS_openat2
+#define SYS_openat2 __NR_openat2
+#endif
+#ifndef SYS_pidfd_getfd
+#define SYS_pidfd_getfd __NR_pidfd_getfd
+#endif
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open __NR_pidfd_open
+#endif
+
+static inline void close_from(int first)
+{
+	if (syscall(__NR_close_range, first, ~0U, 0) == 0)
+		return;
+	for (int fd = first, end = getdtablesize(); fd < end; fd++)
+		close(fd);
+}
+
 /* These hide the C library's own, if it has them. */
+#define closefrom close_from
 #undef getdents64
 #define getdents64(...) syscall(SYS_getdents64, __VA_ARGS__)
 #define gettid() ((pid_t)syscall(SYS_gettid))

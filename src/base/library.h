@@ -56,5 +56,7 @@ bool library_try(struct library *library);
 		.files = (const char *const[]){__VA_ARGS__, NULL},                                 \
 		.packages = (package_names),                                                       \
 		.functions = (const struct late_function[]){FUNCTIONS(LATE_ENTRY){0}},             \
+		.loaded = false,                                                                   \
+		.missing = false,                                                                  \
 	}
 #endif

@@ -162,7 +162,7 @@ static inline bool is_plain_word(const uint8_t *data)
 static size_t plain_length(const uint8_t *data, size_t size)
 {
 	const size_t step = sizeof(uint64_t);
-	uint8_t padded[sizeof(uint64_t)] = "        ";
+	uint8_t padded[] = "        ";
 	size_t length = 0;
 
 	if (size < step) {

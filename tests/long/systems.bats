@@ -27,7 +27,7 @@ inside() {
 			mkdir -p "$root$folder" && mount --rbind "$folder" "$root$folder"
 		done
 		mkdir -p "$root/source" "$root/tmp" && mount --rbind "$sources" "$root/source"
-		TMPDIR=/tmp exec unshare --root="$root" --wd="$PWD" "$@"' sh "$work/root" "$SOURCE_DIR" "$@"
+		LC_ALL=C TMPDIR=/tmp exec unshare --root="$root" --wd="$PWD" "$@"' sh "$work/root" "$SOURCE_DIR" "$@"
 }
 
 # works_on CODENAME COMPILER
