@@ -11,7 +11,8 @@ enum { COST_MIN_PART = 20 };
 static const char *const explanations[STOP_REASON_COUNT] = {
 	[STOP_UNKNOWN] = "the trace does not say why; -e trace= with fewer calls costs less",
 	[STOP_CHOSEN] = "stops were chosen; leave out --no-fast, --no-seccomp and IOTRACE_FAST=0",
-	[STOP_ATTACHED] = "-p needs stops; let iotrace start the command",
+	[STOP_ATTACHED] =
+		"plain -p stops at every call; add --fast, or let iotrace start the command",
 	[STOP_INJECTION] = "injection needs stops; measure in a run without it",
 	[STOP_TERMINAL] = "lines went to a terminal; send them to a file with -o, or add --fast",
 	[STOP_MACHINE] = "the recorder cannot run on this machine; --fast says why",

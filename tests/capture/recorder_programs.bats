@@ -90,9 +90,6 @@ for _ in range(100):
 	run -0 iotrace --fast --no-seccomp -e write echo hello
 	contains "$output" "--fast needs the seccomp filter; using stops instead"
 	contains "$output" '"hello\n", 6)'
-	start sleep 100
-	run -0 iotrace --fast -p "$!" --duration 1ms
-	contains "$output" "--fast works only on a command that iotrace starts"
 }
 
 @test "brief processes of one program give the same events, mostly without stops" {

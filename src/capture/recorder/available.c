@@ -5,6 +5,7 @@
 #include "capture/recorder/host.h"
 #include "capture/recorder/patch.h"
 #include "capture/recorder/recorder.h"
+#include "tracee/registers.h"
 
 struct obstacle {
 	enum stop_reason reason;
@@ -15,10 +16,13 @@ static struct obstacle find_obstacle(const struct tracer *tracer)
 {
 	const struct capture_options *options = tracer->options;
 
-	if (!options->command)
-		return (struct obstacle){STOP_ATTACHED,
-					 "works only on a command that iotrace starts"};
-	if (!tracer->has_filter)
+	/* It changes the code of a process that is not ours, so it has to be asked for. */
+	if (!options->command &&
+	    (options->engine != ENGINE_RECORDER || !arch_runs_here(ARCH_X86_64)))
+		return (struct obstacle){STOP_ATTACHED, "with -p needs x86_64"};
+	if (!options->command && tracer->extensions[EXTENSION_PROBES])
+		return (struct obstacle){STOP_CHOSEN, "with -p cannot be combined with probes"};
+	if (options->command && !tracer->has_filter)
 		return (struct obstacle){options->no_seccomp ? STOP_CHOSEN : STOP_MACHINE,
 					 "needs the seccomp filter"};
 	if (options->inject.count)

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "capture/detached/detached.h"
 #include "capture/session/deadline.h"
 #include "capture/session/run.h"
 #include "capture/session/seize.h"
@@ -23,6 +24,11 @@
 #define GREETING_DELAY (10 * MILLISECOND)
 #define GREETING_PATIENCE SECOND
 
+#define RETRY_DELAY (20 * MILLISECOND)
+#define HINT_PERIOD (500 * MILLISECOND)
+
+/* So many stops in that period take about a tenth of a thread's time. */
+enum { COSTLY_STOPS = 10000 };
 /* A seize also fails if it meets an exec or a change of credentials. */
 enum { MAX_ATTEMPTS = 50 };
 
@@ -35,6 +41,12 @@ struct attach_session {
 	const char **command;
 	struct timer greeting;
 	unsigned attempts;
+
+	struct timer hint;
+	uint64_t call_stops; /* when the hint was last considered */
+
+	struct pid_list lost; /* processes that have paused --fast, and are to be seized anew */
+	struct timer retry;
 };
 
 static void on_signalled(struct session *base, const siginfo_t *info)
@@ -94,10 +106,19 @@ static bool seize_thread(const struct tracer *tracer, pid_t tid)
 	       (errno == EPERM && seize_without_blocking(tracer, tid));
 }
 
+static struct task *any_thread_of(const struct tracer *tracer, pid_t pid)
+{
+	struct task *task = tracer->tasks;
+
+	while (task && task->process->pid != pid)
+		task = task->hh.next;
+	return task;
+}
+
 /* Returns 0, or the task that could not be seized, with errno set. */
 static pid_t seize_process(struct tracer *tracer, pid_t pid)
 {
-	struct task *first = NULL;
+	struct task *first = any_thread_of(tracer, pid);
 	int error = ESRCH;
 
 	for (bool found_new = true; found_new;) {
@@ -307,6 +328,107 @@ static void leave_uninterruptible_tasks(struct tracer *tracer)
 			task->in_syscall = true;
 }
 
+static void interrupt_new_tasks(struct tracer *tracer)
+{
+	for (struct task *task = tracer->tasks; task; task = task->hh.next) {
+		if (!task->is_attached || task->phase != TASK_NEW)
+			continue;
+		leaving_attach(task);
+		task_interrupt(task);
+		if (tracer->engine)
+			detached_adopt(task);
+	}
+}
+
+/* A child that was forked during the pause has the recorder's code, and has to be rid of it. */
+static void seize_unseen_children(struct tracer *tracer, pid_t pid)
+{
+	CLEANUP(pid_list_deinit) struct pid_list tree = {0};
+
+	pid_list_add(&tree, pid);
+	targets_add_descendants(&tree);
+	for (size_t i = 1; i < tree.count; i++) {
+		pid_t child = tree.items[i];
+
+		if (any_thread_of(tracer, child) ||
+		    !(tracer->options->tree || detached_is_in(child)))
+			continue;
+		seize_process(tracer, child);
+		for (struct task *task = any_thread_of(tracer, child);
+		     task && !tracer->options->follow; task = task->next)
+			task->interest = TASK_IGNORED;
+	}
+}
+
+static void seize_lost(struct timer *timer)
+{
+	struct attach_session *session = container_of(timer, struct attach_session, retry);
+	struct tracer *tracer = session->tracer;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < session->lost.count; i++) {
+		pid_t pid = session->lost.items[i];
+		pid_t refused = seize_process(tracer, pid);
+
+		if (refused && errno == EDEADLK && ++session->attempts < MAX_ATTEMPTS)
+			session->lost.items[kept++] = pid;
+		else if (refused && !is_no_loss(refused))
+			seize_explain(tracer, refused);
+		seize_unseen_children(tracer, pid);
+	}
+	session->lost.count = kept;
+	interrupt_new_tasks(tracer);
+	if (kept)
+		timer_set(&tracer->timers, timer, clock_now() + RETRY_DELAY, seize_lost);
+	else
+		session->attempts = 0;
+}
+
+/* At once, since the loop would end if that was the last process. */
+static void on_lost(struct session *base, pid_t pid)
+{
+	struct attach_session *session = container_of(base, struct attach_session, session);
+
+	pid_list_add(&session->lost, pid);
+	seize_lost(&session->retry);
+}
+
+static bool is_leaving(struct tracer *tracer)
+{
+	return container_of(tracer->session, struct attach_session, session)->lost.count ||
+	       detached_is_leaving(tracer);
+}
+
+static void consider_hint(struct timer *timer)
+{
+	struct attach_session *session = container_of(timer, struct attach_session, hint);
+	struct tracer *tracer = session->tracer;
+	uint64_t stops = tracer->statistics.call_stops - session->call_stops;
+
+	session->call_stops += stops;
+	if (stops < COSTLY_STOPS)
+		return timer_set(&tracer->timers, timer, clock_now() + HINT_PERIOD, consider_hint);
+	notice("stopping at every system call slows this program down; --fast avoids the stops "
+	       "by patching its code (man iotrace-attach)");
+}
+
+static bool could_be_fast(const struct tracer *tracer)
+{
+	return arch_runs_here(ARCH_X86_64) && tracer->options->engine == ENGINE_DEFAULT &&
+	       !tracer->extensions[EXTENSION_PROBES] && !tracer->extensions[EXTENSION_INJECT];
+}
+
+static int prepare_engine(struct attach_session *session)
+{
+	CLEANUP(pid_list_deinit) struct pid_list processes = {0};
+
+	detached_start(session->tracer, on_lost);
+	copy_targets(session, &processes);
+	if (session->tracer->options->tree)
+		targets_add_descendants(&processes);
+	return detached_prepare(session->tracer, &processes);
+}
+
 static void trace(void *context)
 {
 	struct attach_session *session = context;
@@ -317,10 +439,7 @@ static void trace(void *context)
 		lifecycle_forget_all(tracer);
 		return;
 	}
-	for (struct task *task = tracer->tasks; task; task = task->hh.next) {
-		leaving_attach(task);
-		task_interrupt(task);
-	}
+	interrupt_new_tasks(tracer);
 	if (tracer->options->duration)
 		deadline_arm(tracer->options->duration);
 
@@ -334,11 +453,20 @@ static void trace(void *context)
 						   session->refused, NONE});
 	if (!tracer->options->quiet)
 		timer_set(&tracer->timers, &session->greeting, clock_now() + GREETING_DELAY, greet);
+	if (!tracer->options->quiet && could_be_fast(tracer))
+		timer_set(&tracer->timers, &session->hint, clock_now() + HINT_PERIOD,
+			  consider_hint);
 	loop_run(tracer);
+	timer_cancel(&tracer->timers, &session->hint);
 	timer_cancel(&tracer->timers, &session->greeting);
 	/* It looks at the blocked threads, some of which the detach will wake. */
 	if (hangs)
 		hangs->finish(hangs);
+	if (tracer->engine) {
+		detached_leave(tracer);
+		loop_finish(tracer, is_leaving);
+	}
+	timer_cancel(&tracer->timers, &session->retry);
 	leave_uninterruptible_tasks(tracer);
 	loop_detach(tracer);
 }
@@ -354,7 +482,7 @@ int attach_run(struct tracer *tracer)
 	options.follow |= options.tree;
 	tracer->options = &options;
 	tracer->session = &session.session;
-	if (!status && run_open(tracer) < 0)
+	if (!status && ((tracer->engine && prepare_engine(&session) < 0) || run_open(tracer) < 0))
 		status = STATUS_TRACER_FAILED;
 	if (!status) {
 		while (!tracer->pipeline.emitter.started && !run_of(tracer)->failed)
@@ -367,6 +495,7 @@ int attach_run(struct tracer *tracer)
 	tracer->options = given;
 	tracer->session = NULL;
 	pid_list_deinit(&session.targets);
+	pid_list_deinit(&session.lost);
 	free(session.command);
 	buffer_deinit(&session.command_line);
 	return status;

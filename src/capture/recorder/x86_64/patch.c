@@ -269,6 +269,27 @@ static bool hop_through_padding(struct patch_draft *draft)
 	return false;
 }
 
+/* Go and lld pad with int3. No instruction ends in so many of those bytes that it could own these.
+ */
+static bool hop_through_traps(struct patch_draft *draft)
+{
+	static const char traps[] = "\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc";
+
+	for (uint64_t at = draft->code.start;
+	     draft->patches->is_frozen && at < draft->code.start + draft->code.size; at++) {
+		uint64_t hop = at + strlen(traps) - JUMP_SIZE;
+
+		if (!code_is(draft, at, traps, strlen(traps)) || !can_hop(draft, hop) ||
+		    !can_edit(draft, hop, JUMP_SIZE))
+			continue;
+		put_jump(add_edit(draft, 0, hop, JUMP_SIZE), hop,
+			 draft->plan->site.stub + STUB_CALL);
+		jump_short(draft, hop);
+		return true;
+	}
+	return false;
+}
+
 /* Without padding, a long neighbour moves away and leaves two jumps: its own, and the hop. */
 static bool hop_through_neighbour(struct patch_draft *draft)
 {
@@ -340,7 +361,8 @@ bool patch_plan(struct patch_plan *plan, const struct patches *patches, pid_t ti
 		return false;
 	decode_around(code, draft.call);
 	if (!move_previous(&draft) && !overlap_call(&draft) && !overlap_next(&draft) &&
-	    !hop_through_padding(&draft) && !hop_through_neighbour(&draft) && !move_earlier(&draft))
+	    !hop_through_padding(&draft) && !hop_through_traps(&draft) &&
+	    !hop_through_neighbour(&draft) && !move_earlier(&draft))
 		return false;
 	finish_stub(plan);
 	return true;

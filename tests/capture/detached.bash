@@ -1,0 +1,84 @@
+# For the tests of --fast -p. IOTRACE_TEST_PROGRAMS names a folder of programs built for another libc.
+load "$TESTS/capture/alike"
+load "$TESTS/capture/recorder"
+
+# A busy machine must not cause a pause. The tests of pauses unset this.
+export IOTRACE_PATIENCE=20s
+
+# is_detached PID: it holds the recorder, and no thread of it is seized.
+is_detached() {
+	grep -q iotrace-attach "/proc/$1/maps" && ! grep -qs $'^TracerPid:\t[1-9]' /proc/"$1"/task/*/status
+}
+
+# attach_fast ARGUMENT...: attaches to $PROGRAM, and returns once the recorder is in it.
+attach_fast() {
+	attach --fast --stats -o trace.json "$@" -p "$PROGRAM"
+	wait_until is_settled
+	lacks "$(cat notes)" "stays out"
+}
+
+is_settled() { is_detached "$PROGRAM" || grep -q "stays out" notes; }
+
+# leave: detaches, and leaves what --stats wrote in ./stats.
+leave() {
+	detach
+	cp notes stats
+}
+
+# fingerprint PID: its code, mappings, signal handlers, fds and each thread's %gs.
+fingerprint() {
+	python3 -I "$TESTS/capture/fingerprint.py" "$1"
+}
+
+# step COUNT: has `served` take a step, which is its COUNTth.
+step() {
+	tell
+	await_line "done $1"
+}
+
+serve() {
+	converse served "$@"
+	await_line up
+}
+
+gaps() { events trace.json gap 'map(.reason)'; }
+
+# attached_run ENGINE COMMAND...: runs it in a shell that iotrace has attached to, and gives its status.
+attached_run() {
+	local engine=$1 ended=0
+	shift
+	# shellcheck disable=SC2016 # the inner shell expands it
+	converse sh -c 'cd "${PLACE:-.}"; echo up; read -r _; exec "$@" >count' sh "$@"
+	await_line up
+	IOTRACE_FAST=eager attach "$engine" --stats "${OPTIONS[@]}" -o "${TRACE:-trace.json}" -p "$PROGRAM"
+	tell
+	wait "$PROGRAM" || ended=$?
+	wait "$TRACER"
+	cp notes stats
+	cat notes
+	return "$ended"
+}
+
+# survives_attached COMMAND...: as `survives`.
+survives_attached() {
+	local ended=0
+	attached_run --fast "$@" || ended=$?
+	same "$ended" "${STATUS:-0}"
+	same "$(stat -c %s out)" "$(cat count)"
+	wrote out "$(cat count)"
+	at_least "${SHARE:-1}"
+}
+
+# same_attached PERCENT COMMAND...: as `same_both_ways`.
+same_attached() {
+	local share=$1 way
+	shift
+	for way in no-fast fast; do
+		rm -rf run && mkdir run
+		PLACE=run TRACE=$way.json attached_run "--$way" "$@"
+		mv run/count "$way.output"
+	done
+	cmp no-fast.output fast.output
+	python3 "$TESTS/capture/same_events.py" no-fast.json fast.json "$PWD/run"
+	at_least "$share"
+}

@@ -1,0 +1,274 @@
+#!/usr/bin/env bats
+# --fast -p: what it sees, what it leaves, and what happens without the tracer.
+# shellcheck disable=SC2034 # detached.bash reads OPTIONS
+load ../common
+load detached
+
+@test "hot calls are recorded while no thread is seized, and a detach leaves nothing" {
+	serve writes
+	before=$(fingerprint "$PROGRAM")
+	attach_fast
+	[ "$(grep -c r-xp "/proc/$PROGRAM/maps")" -gt "$(grep -c r-xp <<<"$before")" ]
+	step 1
+	leave
+	wrote out 2000
+	at_least 95
+	same "$(gaps)" '[]'
+	same "$(fingerprint "$PROGRAM")" "$before"
+	step 2
+}
+
+@test "calls that are not wanted never reach the tracer" {
+	serve unwanted
+	attach_fast
+	step 1
+	leave
+	[ "$(stops notes)" -lt 100 ]
+}
+
+@test "threads, forks and execs are followed" {
+	serve family
+	attach_fast -f
+	step 1
+	leave
+	wrote thread 2000
+	wrote child 2000
+	wrote program 20000
+	same "$(events trace.json spawn length) $(events trace.json exec length) $(gaps)" '3 1 []'
+	same "$(events trace.json exit 'map(.status)')" '[0,0,0]'
+	at_least 90
+}
+
+@test "children forked meanwhile are left clean, whether they are followed or not" {
+	serve forks
+	before=$(fingerprint "$PROGRAM")
+	attach_fast
+	step 1
+	leave
+	attach_fast -f
+	step 2
+	mapfile -t children < <(sed -n 's/^child //p' said)
+	wait_until is_detached "${children[1]}"
+	leave
+	for child in "${children[@]}"; do
+		same "$(fingerprint "$child")" "$before"
+	done
+}
+
+@test "--tree takes the children that run already" {
+	serve forks
+	step 1
+	child=$(sed -n 's/^child //p' said)
+	before=$(fingerprint "$child")
+	attach_fast --tree
+	wait_until is_detached "$child"
+	kill -KILL "$child"
+	wait_until grep -q '"type":"exit"' trace.json
+	leave
+	same "$(events trace.json exit 'map([.pid, .signal])')" "[[$child,\"SIGKILL\"]]"
+	same "$(fingerprint "$PROGRAM")" "$before"
+}
+
+@test "a library that comes later is patched, each time that it is loaded" {
+	cc -shared -o plugin.so -x assembler - <<-'END'
+		.globl put
+		put: .cfi_startproc; mov $1, %eax; syscall; ret; .cfi_endproc
+		.section .note.GNU-stack, "", @progbits
+	END
+	serve plugin "$PWD/plugin.so"
+	attach_fast
+	step 1
+	step 2
+	leave
+	wrote out 40000
+	at_least 90
+	same "$(gaps)" '[]'
+}
+
+@test "a process that generates a system call returns to stops, and iotrace says why" {
+	serve generates protects
+	attach_fast
+	step 1
+	leave
+	contains "$(cat notes)" "stays out of $PROGRAM (served): it makes system calls from code that it has generated"
+	wrote out 2000
+}
+
+@test "a program that makes its code writable finds it unpatched" {
+	serve rewrites
+	attach_fast
+	step 1
+	leave
+	contains "$(cat notes)" "it rewrites its own code"
+	wrote out 4000
+}
+
+@test "calls that are missed all the same are a gap" {
+	serve generates writable
+	attach_fast
+	step 1
+	leave
+	same "$(events trace.json gap 'map(.count) | add >= 1998 and add <= 2000')" true
+}
+
+@test "the program sees its own signal handlers, and the trace its signals" {
+	serve handlers
+	attach_fast
+	step 1
+	step 2
+	step 3
+	leave
+	step 4
+	same "$(marks trace.json first) $(marks trace.json second)" "2 1"
+	same "$(events trace.json signal 'map(.signal)')" '["SIGUSR1","SIGUSR1","SIGUSR1"]'
+}
+
+@test "signals at any instruction, alone and nested, find the program's own code and stack" {
+	serve hailed 1500
+	before=$(fingerprint "$PROGRAM" | grep -v Sig)
+	attach_fast
+	step 1
+	leave
+	wrote out "$(sed -n 's/^wrote //p' said)"
+	same "$(events trace.json signal length) $(gaps)" "$(calls trace.json 'map(select(.name == "faccessat")) | length') []"
+	same "$(fingerprint "$PROGRAM" | grep -v Sig)" "$before"
+}
+
+@test "a fault kills the program as it does untraced" {
+	serve crashes
+	attach_fast
+	tell
+	wait "$TRACER"
+	await_status "$PROGRAM"
+	same "$status $(events trace.json signal 'map(.signal)')" '139 ["SIGSEGV"]'
+}
+
+@test "a stopped tracer lets the program run on, leaves a gap, and records again" {
+	unset IOTRACE_PATIENCE
+	serve writes
+	before=$(fingerprint "$PROGRAM")
+	attach_fast
+	kill -STOP "$TRACER"
+	step 1
+	step 2
+	kill -CONT "$TRACER"
+	wait_until grep -q '"type":"gap"' trace.json
+	wait_until is_detached "$PROGRAM"
+	step 3
+	leave
+	same "$(gaps | jq -c unique)" '["the process ran on unrecorded, since iotrace did not keep up"]'
+	# A busy machine may cause another pause, but never a wrong offset.
+	same "$(marks trace.json out 'map(select(.op == "write").offset) | . == [range(4000; 4000 + length)]')" true
+	[ "$(gaps | jq length)" != 1 ] || same "$(marks trace.json out 'map(select(.op == "write")) | length')" 2000
+	same "$(fingerprint "$PROGRAM")" "$before"
+}
+
+@test "a child that was forked while the tracer was stopped is left clean" {
+	unset IOTRACE_PATIENCE
+	serve forks
+	before=$(fingerprint "$PROGRAM")
+	attach_fast
+	kill -STOP "$TRACER"
+	step 1
+	kill -CONT "$TRACER"
+	leave
+	same "$(fingerprint "$(sed -n 's/^child //p' said)")" "$before"
+}
+
+@test "the program outlives a killed tracer, and the next attach cleans up" {
+	unset IOTRACE_PATIENCE
+	serve handlers
+	before=$(fingerprint "$PROGRAM")
+	attach_fast
+	kill -KILL "$TRACER"
+	wait "$TRACER" || true
+	step 1
+	step 2
+	IOTRACE_PATIENCE=20s attach --fast -o trace.json -p "$PROGRAM"
+	wait_until grep -q iotrace-attach "/proc/$TRACER/maps"
+	step 3
+	detach
+	same "$(marks trace.json first)" 1
+	same "$(fingerprint "$PROGRAM")" "$before"
+	step 4
+}
+
+@test "a bad patience and a second iotrace are refused" {
+	serve writes
+	attach_fast
+	run ! env IOTRACE_PATIENCE=soon iotrace --fast -o other.json -p "$PROGRAM"
+	contains "$output" "IOTRACE_PATIENCE cannot be 'soon'"
+	run ! iotrace --fast -o other.json -p "$PROGRAM"
+	contains "$output" "already traced by iotrace ($TRACER)"
+	step 1
+	leave
+	wrote out 2000
+}
+
+@test "a stopped process stays stopped" {
+	serve writes
+	before=$(fingerprint "$PROGRAM")
+	kill -STOP "$PROGRAM"
+	wait_until has_field "$PROGRAM" State T
+	tell
+	attach_fast
+	leave
+	wait_until has_field "$PROGRAM" State T
+	[ ! -e out ]
+	kill -CONT "$PROGRAM"
+	await_line "done 1"
+	same "$(fingerprint "$PROGRAM")" "$before"
+}
+
+@test "a detach does not cut short a write that the program is blocked in" {
+	mkfifo fifo
+	exec 5<>fifo
+	serve long-write
+	attach_fast
+	tell
+	wait_until grep -q '"type":"pending".*/fifo"' trace.json
+	leave
+	contains "$(cat notes)" "the recorder stays in $PROGRAM, switched off"
+	head -c 1M <&5 >/dev/null
+	await_line "done 1"
+}
+
+@test "a program that is nearly always in a long write is left clean" {
+	mkfifo fifo
+	exec 5<>fifo
+	start dd bs=4096 of=/dev/null <&5
+	serve long-writes
+	attach_fast
+	tell
+	wait_until grep -q '"bytes":1048576' trace.json
+	leave
+	lacks "$(cat notes)" "stays in"
+	same "$(grep -c '^7e9a0000\|iotrace' "/proc/$PROGRAM/maps") $(calls trace.json 'map(select(.op == "write").bytes // empty) | unique')" "0 [1048576]"
+}
+
+@test "a process with a limit on its address space gets stops, and iotrace says why" {
+	converse prlimit --as=4000000000 served writes
+	await_line up
+	attach --fast -o trace.json -p "$PROGRAM"
+	step 1
+	detach
+	contains "$(cat notes)" "stays out of $PROGRAM (served): it has a limit on its address space"
+	wrote out 2000
+}
+
+@test "a threaded, forking program under signals is attached to, left and abandoned" {
+	unset IOTRACE_PATIENCE
+	run -0 python3 -I "$TESTS/capture/attach_often.py" 1 12 served restless
+}
+
+@test "plain -p changes no code, and says once that --fast exists when stops cost much" {
+	serve unwanted
+	before=$(fingerprint "$PROGRAM" | grep r-xp)
+	attach -o trace.json -p "$PROGRAM"
+	lacks "$(cat notes)" --fast
+	for _ in {1..20}; do tell; done
+	wait_until grep -q -- --fast notes
+	detach
+	same "$(grep -c -- '--fast avoids the stops' notes)" 1
+	same "$(fingerprint "$PROGRAM" | grep r-xp)" "$before"
+}

@@ -1,0 +1,70 @@
+#!/usr/bin/env bats
+# --fast -p gives the events that stops give, and the program behaves as it does untraced.
+# shellcheck disable=SC2034 # detached.bash reads OPTIONS and STATUS
+load ../common
+load detached
+
+@test "every kind of call gives the event that stops give, with its stack" {
+	same_attached 70 hot_calls
+	OPTIONS=(-k)
+	same_attached 70 hot_calls
+}
+
+@test "signals in the middle of calls lose nothing and see only the program's code" {
+	survives_attached hot_hazards storm
+	same "$(calls trace.json 'map(select(has("ret") | not).name)')" '[]'
+}
+
+@test "signals end or restart the calls that sleep as they do untraced" {
+	survives_attached hot_waits disturbed
+	same "$(calls trace.json 'map(select(has("ret") | not).name)')" '[]'
+	same "$(calls trace.json 'map(select(.name == "read" and .errno == "EINTR")) | length')" 2
+}
+
+@test "cancellation unwinds from a blocked call, and keeps one from being made" {
+	survives_attached hot_hazards cancelled
+	rm out
+	survives_attached hot_hazards cancelled-before
+}
+
+@test "SIGKILL loses no call, and shows the one that was blocked" {
+	STATUS=137 survives_attached hot_hazards killed
+	same "$(calls trace.json 'map(select(has("ret") | not) | [.name, .kind])')" '[["read","pipe"]]'
+}
+
+@test "a wild pointer gives EFAULT" {
+	survives_attached hot_hazards wild
+	same "$(calls trace.json 'map(select(.errno == "EFAULT")) | length')" 5000
+}
+
+@test "each form of site is seen, wherever branches enter it" {
+	survives_attached hot_hazards sites
+}
+
+@test "each form of site keeps the flags, the registers and the red zone" {
+	for form in constant compared padded cancellable relative; do
+		rm -f out
+		survives_attached hot_registers kept "$form"
+	done
+}
+
+@test "the recorder leaves before a call that would notice it" {
+	for scenario in "hot_hazards filtered" "hot_settings threaded own-gs" \
+		"hot_settings threaded unset-gs" "hot_settings alone not-dumpable" "hot_settings alone no-tsc"; do
+		rm -f out
+		# shellcheck disable=SC2086 # it holds several words
+		survives_attached $scenario
+		contains "$(cat notes)" "stays out"
+	done
+}
+
+@test "Python and node give the same events" {
+	need node
+	same_attached 60 python3 -I -S -c '
+for i in range(1000):
+    with open("file", "a+") as file:
+        print(i, file=file)
+        print(file.tell())'
+	same_attached 60 node -e 'for (let i = 0; i < 500; i++) {
+		fs.appendFileSync("file", "line " + i); console.log(fs.readFileSync("file").length) }'
+}

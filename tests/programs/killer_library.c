@@ -1,0 +1,29 @@
+/* Preloaded into iotrace, it sends it SIGKILL before its KILL_ATth ptrace request or pwrite. */
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+long ptrace(long request, long tid, long address, long data);
+
+static void count(void)
+{
+	static long done;
+	const char *limit = getenv("KILL_AT");
+
+	if (limit && done++ == strtol(limit, NULL, 10))
+		kill(getpid(), SIGKILL);
+}
+
+long ptrace(long request, long tid, long address, long data)
+{
+	count();
+	return ((__typeof__(ptrace) *)dlsym(RTLD_NEXT, "ptrace"))(request, tid, address, data);
+}
+
+ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
+{
+	count();
+	return syscall(SYS_pwrite64, fd, buf, n, offset);
+}
