@@ -141,8 +141,11 @@ static void send(const struct open_call *call, enum event_type type, int64_t dur
 	event.call.dur = dur;
 	/* Events are in the order of their ends, so no more comes off than keeps that true. */
 	if (type == EVENT_CALL && call->overlooked && dur != NONE &&
-	    event_time(&event) < emitter->latest)
+	    event_time(&event) < emitter->latest) {
 		event.call.dur = MIN(emitter->latest - event.ts, dur + call->overlooked);
+		if (event.call.dur - dur >= NOTICEABLE_TIME)
+			event.call.flags |= CALL_DUR_IS_BOUND;
+	}
 	emitter_send(emitter, &event);
 }
 

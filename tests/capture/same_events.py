@@ -6,7 +6,7 @@ import json
 import re
 import sys
 
-UNSTABLE = re.compile(r"ts|dur|pid|tid|envp|l_pid|stx?_(ino|blocks|.time.*)|f_[bf](free|avail)")
+UNSTABLE = re.compile(r"ts|dur.*|pid|tid|envp|l_pid|stx?_(ino|blocks|.time.*)|f_[bf](free|avail)")
 
 
 def stable(value):

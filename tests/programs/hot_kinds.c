@@ -57,6 +57,62 @@ static void renames(void)
 	rename_in_moved_directory();
 }
 
+static void change_at_random(uint64_t *seed, int *fds, unsigned count)
+{
+	static const char *const directories[] = {"", "dir/", "link/", "other/", "dir/../"};
+	const char *directory = directories[random_below(seed, COUNT_OF(directories))];
+	int *fd = &fds[random_below(seed, count)];
+	char from[32];
+	char to[32];
+
+	snprintf(from, sizeof(from), "%s%u", directory, random_below(seed, 3));
+	if (!random_below(seed, 8))
+		directory = directories[random_below(seed, COUNT_OF(directories))];
+	snprintf(to, sizeof(to), "%s%u", directory, random_below(seed, 3));
+
+	/* Any of these may fail. */
+	unsigned choice = random_below(seed, 64);
+
+	if (choice < 16) {
+		close(*fd);
+		*fd = open(from, O_RDWR | O_CREAT | O_APPEND, 0644);
+	} else if (choice < 28) {
+		rename(from, to);
+	} else if (choice < 36) {
+		unlink(from);
+	} else if (choice == 36) {
+		syscall(SYS_linkat, AT_FDCWD, from, AT_FDCWD, to, 0);
+	} else if (choice == 37) {
+		syscall(SYS_symlinkat, "1", AT_FDCWD, to);
+	} else if (choice == 38) {
+		syscall(SYS_renameat2, AT_FDCWD, "dir", AT_FDCWD, "other", RENAME_EXCHANGE);
+	} else {
+		syscall(SYS_write, *fd, "x", 1);
+	}
+}
+
+/* names SEED STEPS: a child takes its turn among the parent's open files now and then. */
+static void random_names(void)
+{
+	uint64_t seed = (uint64_t)number_argument(0);
+	int fds[] = {-1, -1, -1, -1, -1, -1};
+
+	CHECK(mkdir("dir", 0755) == 0 && mkdir("other", 0755) == 0 && symlink("dir", "link") == 0);
+	for (long step = 1; step <= number_argument(1); step++) {
+		change_at_random(&seed, fds, COUNT_OF(fds));
+		if (step % 500)
+			continue;
+
+		pid_t child = fork();
+
+		for (int i = 0; !child && i < ROUNDS; i++)
+			change_at_random(&seed, fds, COUNT_OF(fds));
+		if (!child)
+			_exit(0);
+		CHECK(status_of(child) == 0);
+	}
+}
+
 /* Replaces "kept", which was there before. */
 static void overwrite(void)
 {
@@ -189,6 +245,24 @@ static void copies(void)
 	}
 }
 
+static void ignore(int signal)
+{
+	(void)signal;
+}
+
+/* Gets hot, makes the file "reader" with its id, and reads "line" until SIGUSR1 interrupts that. */
+static void interrupted(void)
+{
+	int line = open("line", O_RDWR);
+	char byte;
+
+	catch_signal(SIGUSR1, ignore, 0);
+	for (int i = 0; i < ROUNDS; i++)
+		CHECK(write(line, "x", 1) == 1 && read(line, &byte, 1) == 1);
+	dprintf(create("reader"), "%d\n", getpid());
+	CHECK(read(line, &byte, 1) < 0 && errno == EINTR);
+}
+
 /* words HOW: ends its standard error with one long write, whose buffer it then overwrites. */
 static void words(void)
 {
@@ -214,9 +288,9 @@ static void words(void)
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{"renames", renames}, {"overwrite", overwrite}, {"sockets", sockets},
-		{"copies", copies},   {"words", words},		{"messages", messages},
-		{"opens", opens},
+		{"renames", renames},	 {"overwrite", overwrite}, {"sockets", sockets},
+		{"copies", copies},	 {"words", words},	   {"interrupted", interrupted},
+		{"names", random_names}, {"messages", messages},   {"opens", opens},
 	};
 
 	(void)argc;

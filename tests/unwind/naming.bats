@@ -65,5 +65,5 @@ release() {
 	release
 	wait "$front"
 	iotrace replay -P "$PWD/line" -o t.json t.bin
-	same "$(calls t.json "map(.dur <= $woken)")" '[true]'
+	same "$(calls t.json "map(.dur <= $woken or .dur_is_bound)")" '[true]'
 }

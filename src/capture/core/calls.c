@@ -152,15 +152,34 @@ void calls_abandon(struct task *task)
 	}
 }
 
+/* The waiter takes a task that is not traced for one that has ended. */
+static bool waits_at_stop(const struct task *task)
+{
+	return !task->detached && waiter_has_stop(&task->tracer->loop.waiter, task->tid);
+}
+
+/* An injected delay counts, and a record may tell when its call returned. */
+static bool is_timed_by_stop(const struct open_call *call)
+{
+	return call && !(call->model.event.flags & CALL_INJECTED) && !call->returned_at;
+}
+
 void calls_discount_delay(struct tracer *tracer, int64_t since)
 {
+	if (clock_now() - since < LONG_DELAY + LONG_DELAY_PER_TASK * HASH_COUNT(tracer->tasks))
+		return;
+	/* A signal may have stopped a task in a recorded call, of which only its ring knows. */
+	for (const struct task *task = tracer->tasks; task && tracer->engine;
+	     task = task->hh.next) {
+		if (!task->in_syscall && task_is_reported(task) && waits_at_stop(task)) {
+			tracer->engine->flush(tracer->engine);
+			break;
+		}
+	}
+
 	int64_t now = clock_now();
 
-	if (now - since < LONG_DELAY + LONG_DELAY_PER_TASK * HASH_COUNT(tracer->tasks))
-		return;
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
-		if (task->call && task->in_syscall && call_stopped(&task->call->model.event) &&
-		    !(task->call->model.event.flags & CALL_INJECTED) &&
-		    waiter_has_stop(&tracer->loop.waiter, task->tid))
+		if (is_timed_by_stop(task->call) && waits_at_stop(task))
 			task->call->overlooked += now - MAX(since, task->call->began);
 }

@@ -160,6 +160,7 @@ static void take_exit(struct drain *drain, struct task *task, struct model_conte
 		call->returned_at = time;
 		return;
 	}
+	call->overlooked = 0; /* the record has its true end */
 	drain->view.ending = event;
 	event->disk_read = MAX(record->disk_read, (int64_t)NONE);
 	task_end_call(call, context, record->result, time);
