@@ -116,16 +116,16 @@ static pthread_t start_blocked_reader(void)
 {
 	pthread_t thread;
 	char path[64];
-	char call[3] = "";
+	char call[8] = "r"; /* "running", or a number */
 
 	if (pthread_create(&thread, NULL, read_forever, NULL))
 		errx(1, "pthread_create");
-	while (strcmp(call, "0 ") != 0) {
+	while (call[0] == 'r' || strtol(call, NULL, 10) != SYS_read) {
 		snprintf(path, sizeof(path), "/proc/self/task/%ld/syscall", (long)handled);
 
 		int fd = open(path, O_RDONLY);
 
-		if (fd >= 0 && (read(fd, call, 2) < 0 || close(fd) < 0))
+		if (fd >= 0 && (read(fd, call, sizeof(call) - 1) < 0 || close(fd) < 0))
 			err(1, "%s", path);
 	}
 	return thread;
