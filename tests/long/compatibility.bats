@@ -71,7 +71,9 @@ shape() {
 @test "its own tests of its documented commands, filters and exports pass" {
 	mkdir build
 	ln -s "$BUILD_DIR/iotrace" "$BUILD_DIR/tests" build
-	for file in cli/examples cli/filters cli/strace export/queries; do
-		env -i PATH="$PATH" CI="${CI:-}" BUILD_DIR="$PWD/build" /usr/bin/bats "$FIRST/tests/$file.bats" 3>&-
-	done
+	local bats=(env -i PATH="$PATH" CI="${CI:-}" BUILD_DIR="$PWD/build" /usr/bin/bats)
+
+	"${bats[@]}" "$FIRST"/tests/cli/{examples,filters,strace}.bats 3>&-
+	# Its other test would miss the newer columns on its page.
+	"${bats[@]}" --filter 'SQLite|DuckDB' "$FIRST/tests/export/queries.bats" 3>&-
 }

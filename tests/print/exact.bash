@@ -17,7 +17,7 @@ join_halves() {
 # goes too, since it depends on their widths.
 normalise() {
 	join_halves "$1" | sed -E -e 's/\) += /) = /; s/0x[0-9a-f]{6,}/ADDRESS/g' \
-		-e 's/(si_pid=|parent_tid=\[|pipe:\[|\/proc\/)[0-9]+/\1/g; s/(si_[us]time=)[^,}]*/\1/g' \
+		-e 's/(si_pid=|GMfifo|parent_tid=\[|pipe:\[|\/proc\/)[0-9]+/\1/g; s/(si_[us]time=)[^,}]*/\1/g' \
 		-e '/^PID (v?fork|clone3?)\(/s/= [0-9]+$/= PID/' \
 		-e 's/(tmp_obj_|\.git\/t)[[:alnum:]]{6}([">])/\1\2/g' | sort
 }

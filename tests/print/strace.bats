@@ -5,7 +5,8 @@ load ../common
 
 # Leaves out what differs between two runs, and the anonymous mappings that only strace shows.
 normalise() {
-	sed -E -e '/MAP_ANONYMOUS/d' \
+	# strace 6.13 shows an epoll event's data as one number.
+	sed -E -e '/MAP_ANONYMOUS/d' -e 's/\{u32=591751049, u64=4886718345\}/0x123456789/' \
 		-e 's/ +/ /g; s/0x[0-9a-f]{7,}/ADDRESS/g; s/(pipe|socket):\[[0-9]+\]/\1/g' \
 		-e 's/(f_bfree|f_bavail|f_ffree|si_pid|l_pid)=[0-9]+/\1/g; s/, si_utime=.*\}/}/' \
 		-e 's|/proc/[0-9]+|/proc/PID|g; s/\\x3a\\x5b(\\x3[0-9])+//g'
