@@ -84,6 +84,18 @@ static bool is_unreachable(const struct file *file, pid_t tid, uint64_t mount_id
 	       !leads_to(file->path->data, file);
 }
 
+static void describe_unlisted(struct file *file, struct mounts *mounts, pid_t tid,
+			      uint64_t mount_id)
+{
+	/* Another mount of the same device has the same type. */
+	file->fstype = mounts_fstype(mounts, tid, 0, file->device);
+	if (is_unreachable(file, tid, mount_id)) {
+		AUTO_FREE char *marked = xasprintf(UNREACHABLE "%s", file->path->data);
+
+		text_replace(&file->path, text_from(marked));
+	}
+}
+
 void fd_facts_from(struct fd_facts *facts, struct mounts *mounts, pid_t tid,
 		   const struct statx *status, const char *link, size_t link_size)
 {
@@ -107,12 +119,8 @@ void fd_facts_from(struct fd_facts *facts, struct mounts *mounts, pid_t tid,
 		link_size -= strlen(DELETED);
 	}
 	file->path = link_size ? text_new(link, link_size) : NULL;
-	if (!file->fstype && mount_id && link_size && link[0] == '/' &&
-	    is_unreachable(file, tid, mount_id)) {
-		AUTO_FREE char *marked = xasprintf(UNREACHABLE "%s", file->path->data);
-
-		text_replace(&file->path, text_from(marked));
-	}
+	if (!file->fstype && mount_id && link_size && link[0] == '/')
+		describe_unlisted(file, mounts, tid, mount_id);
 
 	facts->file = file;
 	facts->birth = NONE;

@@ -58,9 +58,6 @@ struct text *mounts_fstype(struct mounts *mounts, pid_t tid, uint64_t mount_id, 
 		/* A task does not list the mounts outside its root or namespace. */
 		if (!type->fstype)
 			type->fstype = read_fstype(getpid(), &key);
-		/* Another mount of the same device has the same type. */
-		if (!type->fstype && mount_id)
-			type->fstype = read_fstype(getpid(), &(struct mount_key){0, device});
 		HASH_ADD(hh, mounts->table, key, sizeof(key), type);
 	}
 	return text_ref(type->fstype);
