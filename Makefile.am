@@ -968,7 +968,7 @@ RECORDER_FILES = $(RECORDER)/entry_aarch64.S $(RECORDER)/entry_x86_64.S \
 	$(RECORDER)/processor.h $(RECORDER)/record.c \
 	$(RECORDER)/arguments.c $(RECORDER)/arguments.h $(RECORDER)/new_fds.c $(RECORDER)/new_fds.h \
 	$(RECORDER)/image.ld $(RECORDER)/plan.h $(RECORDER)/shared.h $(RECORDER)/writer.h \
-	$(RECORDER)/find_stack.h
+	$(RECORDER)/find_stack.h $(RECORDER)/names.c $(RECORDER)/names.h
 EXTRA_DIST += $(RECORDER_FILES)
 CLEANFILES += recorder.elf recorder.bin recorder_image.inc
 
@@ -978,7 +978,8 @@ recorder_image.inc: $(RECORDER_FILES) src/base/kernel.h src/tracee/statx_mask.h
 		-fno-asynchronous-unwind-tables $(RECORDER_CFLAGS) -mgeneral-regs-only -nostdlib \
 		-static -Wl,--build-id=none,-T,$(srcdir)/$(RECORDER)/image.ld -o recorder.elf \
 		$(srcdir)/$(RECORDER)/entry_$(host_cpu).S $(srcdir)/$(RECORDER)/record.c \
-		$(srcdir)/$(RECORDER)/arguments.c $(srcdir)/$(RECORDER)/new_fds.c && \
+		$(srcdir)/$(RECORDER)/arguments.c $(srcdir)/$(RECORDER)/new_fds.c \
+		$(srcdir)/$(RECORDER)/names.c && \
 	$(OBJCOPY) -O binary recorder.elf recorder.bin && \
 	od -An -v -tu1 recorder.bin | sed 's/[0-9][0-9]*/&,/g' >$@
 recorder_image.inc: CC += $(COMPAT_CPPFLAGS)

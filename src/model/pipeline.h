@@ -30,7 +30,6 @@ struct pipeline {
 /* All zero for none. */
 struct inode_id {
 	uint64_t device, inode;
-	bool has_other_names;
 };
 
 struct open_call {

@@ -7,6 +7,10 @@ load recorder
 	same_both_ways 97 hot_kinds renames
 }
 
+@test "random renames, links and unlinks give the paths that stops give" {
+	same_both_ways 60 hot_kinds names 1 3000
+}
+
 @test "a recorded rename tells that it replaced a file" {
 	for engine in --no-fast --fast; do
 		rm -f made

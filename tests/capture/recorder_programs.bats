@@ -93,8 +93,7 @@ for _ in range(100):
 }
 
 @test "brief processes of one program give the same events, mostly without stops" {
-	# shellcheck disable=SC2016 # sh expands it
-	LC_ALL=C same_both_ways 60 sh -c 'echo text >file; for i in $(seq 40); do cat file file file; done'
+	LC_ALL=C same_both_ways 60 sh -c "echo text >file; for i in $(seq -s ' ' 40); do cat file file file; done"
 }
 
 @test "a program that may be run but not read runs unharmed" {

@@ -99,6 +99,7 @@ static bool add_steps(struct call_plan *plan, const struct call_event *call)
 				layout_by_id(arg->detail)->sizes[ARCH_NATIVE] * MAX(arg->count, 1);
 		if (arg->kind == ARG_PATH || arg->kind == ARG_ARRAY)
 			plan->path = (uint8_t)i;
+		plan->has_dirfds |= arg->kind == ARG_DIRFD;
 		if (arg->kind == ARG_FD && arg->role != ROLE_NONE)
 			plan->moved[arg->role == ROLE_TARGET] = (uint8_t)i;
 		step++;

@@ -113,7 +113,7 @@ struct inode_id record_view_inode(const struct record_view *view, uint64_t chunk
 	if (!copy_fact(view, chunk, &status, sizeof(status)))
 		return (struct inode_id){0};
 	return (struct inode_id){makedev(status.stx_dev_major, status.stx_dev_minor),
-				 status.stx_ino, status.stx_nlink > 1 && !S_ISDIR(status.stx_mode)};
+				 status.stx_ino};
 }
 
 /* The recorder leaves out the link of a socket or pipe, and one that an open's name tells. */
@@ -169,7 +169,20 @@ static bool is_inode(const struct file *file, struct inode_id id)
 	return file->inode == id.inode && file->device == id.device;
 }
 
-/* The recorder takes only renames within a directory, of files that have one name. */
+/* Where `from` went, whose real path is `known`. See put_renamed(). */
+static struct text *path_after_rename(const char *known, const char *from, struct text *to)
+{
+	const char *name = basename(to->data);
+	size_t way = (size_t)(name - to->data);
+
+	if (basename(from) != from + way || strncmp(from, to->data, way) != 0)
+		return text_ref(to);
+
+	AUTO_FREE char *path = xasprintf("%.*s%s", (int)(basename(known) - known), known, name);
+
+	return text_from(path);
+}
+
 static bool describe_renamed(const struct record_view *view, int fd, const struct file *known,
 			     struct fd_facts *facts)
 {
@@ -180,12 +193,9 @@ static bool describe_renamed(const struct record_view *view, int fd, const struc
 	if (known->flags & FILE_DELETED || !from || !to || !to->path)
 		return false;
 	if (is_inode(known, call->moved) && ends_alike(known, from)) {
-		const char *path = known->path->data;
-		AUTO_FREE char *renamed = xasprintf("%.*s%s", (int)(basename(path) - path), path,
-						    basename(to->path->data));
-
 		*facts = (struct fd_facts){file_copy(known), NONE};
-		text_replace(&facts->file->path, text_from(renamed));
+		text_replace(&facts->file->path,
+			     path_after_rename(known->path->data, from->path->data, to->path));
 		return true;
 	}
 	if (is_inode(known, call->moved))
@@ -201,28 +211,16 @@ static bool describe_renamed(const struct record_view *view, int fd, const struc
 	return false;
 }
 
-static bool describe_removed(struct record_view *view, int fd, const struct file *known,
+static bool describe_removed(const struct open_call *call, const struct file *known,
 			     struct fd_facts *facts)
 {
-	const struct open_call *call = view->renaming;
 	const struct file *removed = call->model.event.source.file;
-	bool is_same = is_inode(known, call->moved);
-	struct fd_facts live = {0};
 
 	if (known->flags & FILE_DELETED || !ends_alike(known, removed) ||
-	    (!is_same && !text_equal(removed->path, known->path)))
+	    !(is_inode(known, call->moved) || text_equal(removed->path, known->path)))
 		return false;
 	*facts = (struct fd_facts){file_copy(known), NONE};
-	if (!call->moved.has_other_names || text_equal(removed->path, known->path)) {
-		facts->file->flags |= FILE_DELETED;
-		return true;
-	}
-	/* Either this name was unlinked through a symbolic link, or a hard link that ends alike. */
-	if (fd_facts_read(&live, &view->task->tracer->mounts, view->task->tid, fd) &&
-	    live.file->device == known->device && live.file->inode == known->inode &&
-	    text_equal(live.file->path, known->path))
-		facts->file->flags |= live.file->flags & FILE_DELETED;
-	file_unref(live.file);
+	facts->file->flags |= FILE_DELETED;
 	return true;
 }
 
@@ -244,7 +242,7 @@ static bool describe(struct view *base, int fd, bool with_flags UNUSED, struct f
 		return false;
 	return view->renaming->model.event.row->action == DOES_RENAME
 		       ? describe_renamed(view, fd, known->file, facts)
-		       : describe_removed(view, fd, known->file, facts);
+		       : describe_removed(view->renaming, known->file, facts);
 }
 
 /* The offset before a call comes with its exit record too: see model_learn_side(). */

@@ -2,51 +2,22 @@
 
 #include <fcntl.h>
 #include <linux/limits.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <asm/errno.h>
-
 #include "base/kernel.h"
+#include "capture/recorder/resident/names.h"
 #include "tracee/statx_mask.h"
 
 /* Some milliseconds: how long another process's change to a direct way may go unnoticed. */
 enum { DIRECT_CYCLES = 1 << 24 };
-
-/* For a statx of a directory entry itself, from the kernel's cache. */
-enum { NAME_FLAGS = AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC };
-
-/* Of a call with one path. */
-static long dirfd_of(const struct lane *lane, const struct call_plan *plan)
-{
-	return plan->path ? (int)lane->args[0] : AT_FDCWD;
-}
 
 /* Whether the file that an open gave cannot be other than the last component of its name. */
 static bool takes_name_literally(uint64_t flags)
 {
 	return !(flags & O_TMPFILE & ~O_DIRECTORY) &&
 	       (flags & O_NOFOLLOW || (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL));
-}
-
-/* Up to and with the last slash. */
-static uint64_t directory_size(const char *name)
-{
-	uint64_t size = 0;
-
-	for (uint64_t i = 0; name[i]; i++)
-		if (name[i] == '/')
-			size = i + 1;
-	return size;
-}
-
-static bool same_bytes(const char *a, const char *b, uint64_t size)
-{
-	while (size && a[size - 1] == b[size - 1])
-		size--;
-	return !size;
 }
 
 /* Whether the way from the open's directory to the last component is known to hold no link. */
@@ -233,64 +204,6 @@ bool put_addresses(struct record_writer *writer, long fd, bool has_peer)
 		return false;
 	end_chunk(writer, CHUNK_SOCKET, sizeof(*facts));
 	return true;
-}
-
-/* NULL on failure, with the error in *error. */
-static const struct statx *put_named(struct record_writer *writer, long dirfd, const char *name,
-				     uint64_t chunk, long *error)
-{
-	const struct statx *status = (const struct statx *)chunk_data(writer);
-
-	*error = own_call(dirfd, (long)name, NAME_FLAGS, STATX_TYPE | STATX_NLINK | STATX_INO,
-			  (long)status, SYS_statx);
-	if (*error)
-		return NULL;
-	end_chunk(writer, chunk, sizeof(*status));
-	return status;
-}
-
-/* True if it is the only name of a file that is no directory, or is a target that is free. */
-static bool put_sole_name(struct record_writer *writer, long dirfd, const char *name,
-			  uint64_t chunk)
-{
-	long error;
-	const struct statx *status = put_named(writer, dirfd, name, chunk, &error);
-
-	return status ? !S_ISDIR(status->stx_mode) && status->stx_nlink == 1
-		      : error == -ENOENT && chunk == CHUNK_SECOND_STATX;
-}
-
-/* A name with a slash may lead through a symbolic link, to an open file that has another path. */
-void put_removed(struct record_writer *writer, const struct call_plan *plan)
-{
-	const char *name = (const char *)writer->lane->args[plan->path];
-	long error;
-
-	if (name && directory_size(name))
-		put_named(writer, dirfd_of(writer->lane, plan), name, CHUNK_STATX, &error);
-}
-
-/*
- * The tracer has to work out what the open files are called afterwards. It can if their inodes
- * tell which they are, and only the last component of their paths changes.
- */
-bool put_renamed(struct record_writer *writer, const struct call_plan *plan)
-{
-	const uint64_t *args = writer->lane->args;
-	bool has_dirfds = plan->path > 1;
-	int dirfd = has_dirfds ? (int)args[0] : AT_FDCWD;
-	const char *from = (const char *)args[has_dirfds];
-	const char *to = (const char *)args[plan->path];
-
-	if (!from || !to || (has_dirfds && (int)args[2] != dirfd) ||
-	    (writer->lane->number == SYS_renameat2 && (uint32_t)args[4] & ~RENAME_NOREPLACE))
-		return false;
-
-	uint64_t size = directory_size(from);
-
-	return size == directory_size(to) && same_bytes(from, to, size) &&
-	       put_sole_name(writer, dirfd, from, CHUNK_STATX) &&
-	       put_sole_name(writer, dirfd, to, CHUNK_SECOND_STATX);
 }
 
 static bool put_directory(struct record_writer *writer)

@@ -8,6 +8,3 @@ bool put_new_fds(struct record_writer *writer, const struct call_plan *plan);
 /* False for a socket that only the tracer can describe, or that lacks a peer that it should have.
  */
 bool put_addresses(struct record_writer *writer, long fd, bool has_peer);
-/* These come before the call, once its paths are known to be readable. False if it has to stop. */
-bool put_renamed(struct record_writer *writer, const struct call_plan *plan);
-void put_removed(struct record_writer *writer, const struct call_plan *plan);

@@ -15,6 +15,7 @@
 #include "base/kernel.h"
 #include "capture/recorder/resident/arguments.h"
 #include "capture/recorder/resident/find_stack.h"
+#include "capture/recorder/resident/names.h"
 #include "capture/recorder/resident/new_fds.h"
 
 enum { CACHE_LINE = 64, PREFETCH_AHEAD = 16 * CACHE_LINE };
@@ -194,10 +195,9 @@ bool record_entry(struct lane *lane)
 	record->stack = plan->flags & PLAN_STACK ? find_stack(REGION, lane, return_ip(lane)) : 0;
 	if ((plan->flags & PLAN_STACK && !record->stack) || !suits_fd(lane, plan) ||
 	    !put_inputs(&writer, plan) ||
-	    (plan->flags & PLAN_RENAMES && !put_renamed(&writer, plan)))
+	    (plan->flags & PLAN_RENAMES && !put_renamed(&writer, plan)) ||
+	    (plan->flags & PLAN_REMOVES && !put_removed(&writer, plan)))
 		return false;
-	if (plan->flags & PLAN_REMOVES)
-		put_removed(&writer, plan);
 
 	bool fetches = may_fetch(lane, plan);
 	unsigned wants_start = plan_positions(lane, plan);
