@@ -67,7 +67,7 @@ void warnings_conclude(struct warnings *warnings, struct analysis_result *result
 			  "without an end: the last calls may be missing");
 	add_count(warnings, warnings->children_left_out, "child process",
 		  "left out: record with -f to include them");
-	add_count(warnings, warnings->bounded_calls, "request",
+	add_count(warnings, warnings->bounded_calls, "call",
 		  "seen complete only later: their times are upper bounds");
 	add_count(warnings, warnings->injected_calls, "call", "changed or delayed by injection");
 	add_count(warnings, warnings->unjudged_calls, "call",

@@ -189,7 +189,9 @@ static bool step(struct tracer *tracer, int64_t limit)
 {
 	struct stop stop;
 	siginfo_t signal;
-	int64_t next_timer = timers_run(&tracer->timers, tracer->now);
+	/* A timer's events would come between calls that are known to have ended. */
+	bool has_stops = tracer->loop.waiter.queue_head < tracer->loop.waiter.queue_tail;
+	int64_t next_timer = has_stops ? tracer->now : timers_run(&tracer->timers, tracer->now);
 
 	if (tracer->loop.early_stops && lifecycle_take_deferred(tracer, &stop)) {
 		on_stop(tracer, stop);

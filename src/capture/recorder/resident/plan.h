@@ -62,7 +62,7 @@ struct call_plan {
 	uint16_t kept_words; /* this many bytes of the end of a write to standard error */
 	uint8_t selector;    /* or NO_ARG */
 	uint8_t path;
-	bool has_dirfds; /* one before each path */
+	bool has_dirfds;  /* one before each path */
 	uint8_t moved[2]; /* the arguments with the source's and the target's fd, or NO_ARG */
 	/* The call is made in the ordinary way if its third or fourth argument has one of these. */
 	uint8_t barred_bits[2];
