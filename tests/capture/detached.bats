@@ -39,6 +39,20 @@ load detached
 	at_least 90
 }
 
+@test "a thread that ends in musl's clone is a gap, and does not keep the recorder in" {
+	need musl-gcc
+	musl-gcc -D_GNU_SOURCE -O1 -o program "$TESTS/programs/served.c"
+	converse ./program clones
+	await_line up
+	before=$(fingerprint "$PROGRAM")
+	attach_fast
+	step 1
+	leave
+	wrote clone 2000
+	same "$(jq -s 'map(select(.type == "exit" or .reason == "the thread has ended unseen")) | length' trace.json)" 1
+	same "$(fingerprint "$PROGRAM")" "$before"
+}
+
 @test "children forked meanwhile are left clean, whether they are followed or not" {
 	serve forks
 	before=$(fingerprint "$PROGRAM")

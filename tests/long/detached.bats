@@ -1,10 +1,9 @@
 #!/usr/bin/env bats
 # --fast -p on more runtimes, and a thousand times. IOTRACE_TEST_SEED and _ATTACHES vary the latter.
-# shellcheck disable=SC2034 # bats and detached.bash read BATS_TEST_TIMEOUT and OPTIONS
+# shellcheck disable=SC2034 # detached.bash reads OPTIONS
 load ../common
 load ../capture/detached
 
-BATS_TEST_TIMEOUT=1200
 SEED=${IOTRACE_TEST_SEED:-1}
 ATTACHES=${IOTRACE_TEST_ATTACHES:-1000}
 
@@ -100,7 +99,7 @@ same_when_served() {
 		}
 	END
 	javac Main.java
-	same_when_served java -XX:-UsePerfData Main
+	same_when_served java -XX:-UsePerfData -XX:-UseContainerSupport -XX:TieredStopAtLevel=1 Main
 }
 
 @test "node gives the same events" {

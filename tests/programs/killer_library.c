@@ -1,4 +1,4 @@
-/* Preloaded into iotrace, it sends it SIGKILL before its KILL_ATth ptrace request or pwrite. */
+/* Preloaded into iotrace, it sends it SIGKILL before its KILL_ATth ptrace request or write. */
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -24,6 +24,10 @@ long ptrace(long request, long tid, long address, long data)
 
 ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 {
-	count();
+	static unsigned writes;
+
+	/* Most are the edits of sites, which are alike. */
+	if (writes++ % 16 == 0)
+		count();
 	return syscall(SYS_pwrite64, fd, buf, n, offset);
 }

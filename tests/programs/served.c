@@ -1,6 +1,7 @@
 /* Programs that run on, for --fast -p. Each reads its commands from stdin, and checks itself. */
 #include <dlfcn.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -97,6 +98,29 @@ static void write_in_all(void)
 static void family(void)
 {
 	serve(write_in_all);
+}
+
+static int write_in_clone(void *unused __attribute__((unused)))
+{
+	write_bytes("clone");
+	return 0;
+}
+
+/* The thread ends in the C library's clone(), with none of pthread_exit(). */
+static void clone_bare_thread(void)
+{
+	static char stack[1 << 16];
+	pid_t tid = clone(write_in_clone, stack + sizeof(stack),
+			  CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, NULL);
+
+	CHECK(tid > 0);
+	while (syscall(SYS_tgkill, getpid(), tid, 0) == 0)
+		usleep(1000);
+}
+
+static void clones(void)
+{
+	serve(clone_bare_thread);
 }
 
 static void sleep_on(void)
@@ -499,11 +523,11 @@ static void restless(void)
 int main(int argc __attribute__((unused)), char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{"writes", writes},	{"unwanted", unwanted},	      {"family", family},
-		{"forks", forks},	{"plugin", plugin},	      {"generates", generates},
-		{"handlers", handlers}, {"crashes", crashes},	      {"long-write", long_write},
-		{"restless", restless}, {"long-writes", long_writes}, {"hailed", hailed},
-		{"rewrites", rewrites},
+		{"writes", writes},	{"unwanted", unwanted}, {"family", family},
+		{"forks", forks},	{"plugin", plugin},	{"generates", generates},
+		{"handlers", handlers}, {"crashes", crashes},	{"long-write", long_write},
+		{"restless", restless}, {"clones", clones},	{"long-writes", long_writes},
+		{"hailed", hailed},	{"rewrites", rewrites},
 	};
 
 	return run_scenario(scenarios, COUNT_OF(scenarios), argv);

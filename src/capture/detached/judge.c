@@ -12,7 +12,15 @@
 #include "capture/recorder/sites.h"
 #include "event/event.h"
 
-enum { WINDOW = 160, SHORT_WINDOW = 32, BRANCH_WINDOW = 64, NEIGHBOURS = 32, MAX_NUMBER = 1024 };
+enum {
+	WINDOW = 192,
+	SHORT_WINDOW = 32,
+	LONG_WINDOW = 1024,
+	VECTOR_SIZE = 16,
+	BRANCH_WINDOW = 64,
+	NEIGHBOURS = 32,
+	MAX_NUMBER = 1024
+};
 
 struct judge {
 	csh handle;
@@ -86,7 +94,7 @@ static enum reading_end read_from(struct judge *judge, size_t start, size_t at,
 static unsigned read_all_ways(struct judge *judge, size_t start, size_t at,
 			      struct approach *approach)
 {
-	bool is_visited[WINDOW] = {0};
+	bool is_visited[LONG_WINDOW] = {0};
 	unsigned ends = 0;
 
 	for (size_t first = start; first < MIN(start + MAX_INSTRUCTION, at); first++) {
@@ -99,7 +107,9 @@ static unsigned read_all_ways(struct judge *judge, size_t start, size_t at,
 				ends |= 1U << IS_INVALID;
 				break;
 			}
-			approach_add(&way, next);
+			/* Its first instructions may be out of step. */
+			if (next >= start + SHORT_WINDOW || at - next <= SHORT_WINDOW)
+				approach_add(&way, next);
 			next += judge->decoded->size;
 		}
 		if (next == at && !(ends & 1U << ARRIVES))
@@ -132,6 +142,8 @@ static bool keeps_number(const cs_insn *decoded)
 	    (is_number_register(first) || first->reg == X86_REG_AX || first->reg == X86_REG_AL ||
 	     first->reg == X86_REG_AH))
 		return false;
+	if (detail->op_count == 2 && first->type == X86_OP_REG && first->size == VECTOR_SIZE)
+		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(simple); i++)
 		if (decoded->id == simple[i])
 			return true;
@@ -257,6 +269,13 @@ enum site_verdict judge_site(struct judge *judge, const uint8_t *code, size_t si
 
 	if (is_short)
 		ends = read_all_ways(judge, at - MIN(at, (size_t)SHORT_WINDOW), at, &approach);
+	/* Readings that are still out of step may fall into it, given a longer way. */
+	if (ends & 1U << ARRIVES && ends & 1U << PASSES_OVER) {
+		unsigned longer =
+			read_all_ways(judge, at - MIN(at, (size_t)LONG_WINDOW), at, &approach);
+
+		ends = longer == 1U << IS_INVALID ? ends : longer;
+	}
 	if (!(ends & 1U << ARRIVES))
 		return NO_SITE;
 	study_approach(judge, &approach, at, facts);

@@ -126,3 +126,21 @@ bool loss_check_death(struct detached_space *space)
 	end_detached(space, is_known ? &status : NULL);
 	return true;
 }
+
+void loss_check_threads(struct detached_space *space)
+{
+	struct task *task;
+	struct task *next;
+
+	drain(space->engine->recorder);
+	DL_FOREACH_SAFE (space->process->threads, task, next) {
+		if (!task_is_detached(task) || task->prev == task ||
+		    tgkill(space->pid, task->tid, 0) == 0 || errno != ESRCH ||
+		    ending_has_come(space->pidfd))
+			continue;
+		tracer_emit_gap(
+			task->tracer, task,
+			(struct gap_event){GAP_OTHER, "the thread has ended unseen", NONE, NONE});
+		lifecycle_forget(task);
+	}
+}

@@ -14,6 +14,8 @@ void loss_declare(struct detached_space *space);
 void loss_recover(struct detached_space *space);
 /* Ends the detached threads of a process that has died. True if so, and it may free `space`. */
 bool loss_check_death(struct detached_space *space);
+/* Leaves a gap for each detached thread that has ended unseen, while its process lives on. */
+void loss_check_threads(struct detached_space *space);
 /* Their calls end unfinished. It may free `space`. */
 void loss_forget_detached(struct detached_space *space);
 /* The call in flight may have been read wrongly, and is no event unless one has told of it. */

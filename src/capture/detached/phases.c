@@ -73,7 +73,7 @@ static void seize_all(struct detached_space *space)
 			loss_declare(space);
 }
 
-static void say_obstacle(struct detached_space *space, const char *obstacle)
+static void say_obstacle(struct detached_space *space, const char *obstacle, const char *place)
 {
 	const char **said = space->engine->said;
 	const struct task *task = live_thread(space);
@@ -84,8 +84,8 @@ static void say_obstacle(struct detached_space *space, const char *obstacle)
 	if (i == SAID_OBSTACLES || said[i] || !task || ending_has_come(space->pidfd))
 		return;
 	said[i] = obstacle;
-	notice("--fast stays out of %d (%s): %s; using stops instead", space->pid,
-	       task->comm ? task->comm->data : "?", obstacle);
+	notice("--fast stays out of %d (%s): %s%s; using stops instead", space->pid,
+	       task->comm ? task->comm->data : "?", obstacle, place);
 }
 
 void phase_remove(struct detached_space *space, const char *obstacle)
@@ -93,7 +93,7 @@ void phase_remove(struct detached_space *space, const char *obstacle)
 	if (space->phase >= PROCESS_REMOVING)
 		return;
 	if (obstacle)
-		say_obstacle(space, obstacle);
+		say_obstacle(space, obstacle, "");
 	space->is_planned = space->is_complete = false;
 	if (space->journal.image == IMAGE_PRESENT || space->journal.image == IMAGE_PARTIAL) {
 		enter_phase(space, PROCESS_REMOVING);
@@ -134,6 +134,7 @@ const char *phase_prepare(struct detached_space *space, pid_t tid)
 	AUTO_MAPPINGS struct mappings mappings = {0};
 	const char *obstacle = install_obstacle(space->pid, tid);
 
+	space->engine->planner.place[0] = '\0';
 	if (space->pidfd < 0)
 		return "this kernel has no pidfds";
 	if (obstacle || space->is_complete)
@@ -351,6 +352,7 @@ static bool begin_attempt(struct detached_space *space, const struct task *task)
 		const char *obstacle = phase_prepare(space, task->tid);
 
 		if (obstacle) {
+			say_obstacle(space, obstacle, space->engine->planner.place);
 			phase_remove(space, obstacle);
 			return false;
 		}
@@ -390,6 +392,7 @@ static void on_timer(struct timer *timer)
 	    clock_now() - space->phase_began > REMOVAL_PATIENCE)
 		return leave_inert(space, "one of its threads does not stop");
 	space->attempts++;
+	loss_check_threads(space);
 	thaw(space);
 	look_after(space, space->phase == PROCESS_REMOVING ? patience : 4 * patience);
 }

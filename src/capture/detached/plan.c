@@ -1,9 +1,12 @@
 #include "capture/detached/plan.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 
 #include "base/hash.h"
 #include "capture/detached/resident/mailbox.h"
+#include "tracee/memory.h"
 
 enum { LOWEST_ADDRESS = 0x10000 };
 /* The room that the main stack is left to grow in. */
@@ -137,6 +140,16 @@ static bool plan_from(const struct planning *planning, struct patch_plan *plan, 
 }
 
 /*
+ * musl's clone() has no room where it calls exit, which no thread of pthread_create() reaches:
+ * xor %eax,%eax; mov $60,%al; syscall. A thread that ends there is found missing later.
+ */
+static bool ends_thread(const struct planning *planning, uint64_t call)
+{
+	return memory_read_word(planning->segment.tid, call - sizeof(uint32_t), sizeof(uint32_t)) ==
+	       0x3cb0c031;
+}
+
+/*
  * Where the jump replaces an earlier instruction, the site's own stays. No branch may lead past
  * that jump, and best is a form in which a restart after a signal handler does not either.
  */
@@ -155,6 +168,8 @@ static const char *plan_site(const struct planning *planning, const struct scann
 		entry.restart = plan.site.lead.size ? plan.site.lead.from : call;
 	else if (plan_from(planning, &plan, ip, call - site->straight))
 		entry.restart = plan.site.lead.size ? plan.site.stub + STUB_CALL : call;
+	else if (ends_thread(planning, call))
+		return NULL;
 	else
 		return "one of its system calls has no room for a jump";
 	journal_plan(planning->journal, &plan, entry);
@@ -199,14 +214,20 @@ static const char *plan_segment(struct planning *planning, const struct mapping 
 		scan_segment(&planning->planner->scanner, &planning->segment, mapping,
 			     &planning->journal->patches);
 	const char *obstacle = scan ? scan->obstacle : "its code cannot be read";
+	uint64_t offset = scan ? scan->obstacle_at : 0;
 
 	planning->scan = scan;
 	retire_stale(planning, planning->segment.start, planning->segment.end);
-	for (size_t i = 0; !obstacle && i < scan->count; i++)
+	for (size_t i = 0; !obstacle && i < scan->count; i++) {
+		offset = scan->sites[i].offset;
 		if (needs_patch(planning->planner, &scan->sites[i]) &&
-		    !has_entry(planning->journal,
-			       planning->segment.start + scan->sites[i].offset + SYSCALL_SIZE))
+		    !has_entry(planning->journal, planning->segment.start + offset + SYSCALL_SIZE))
 			obstacle = plan_site(planning, &scan->sites[i]);
+	}
+	if (obstacle)
+		snprintf(planning->planner->place, sizeof(planning->planner->place),
+			 " (%.64s+%#" PRIx64 ")", basename(mapping->path),
+			 planning->segment.start + offset - mapping->header);
 	planning->scan = NULL;
 	return obstacle;
 }

@@ -6,6 +6,7 @@
 
 struct planner {
 	struct code_scanner scanner;
+	char place[96];		  /* " (FILE+OFFSET)" of the last plan's obstacle, or empty */
 	const uint8_t *is_wanted; /* by a call's number */
 };
 

@@ -91,13 +91,13 @@ static enum site_verdict judge_at(struct code_scanner *scanner, const struct cod
 }
 
 /* wrgsbase: f3, perhaps REX, 0f ae, and a register. */
-static bool sets_gs(const uint8_t *code, size_t size)
+static size_t find_gs_write(const uint8_t *code, size_t size)
 {
 	for (size_t at = 2; (at = find_pair(code, size, at, "\x0f\xae")) + 2 < size; at++)
 		if (code[at + 2] >> 3 == 0xd8 >> 3 &&
 		    (code[at - 1] == 0xf3 || (code[at - 2] == 0xf3 && code[at - 1] >> 4 == 4)))
-			return true;
-	return false;
+			return at;
+	return size;
 }
 
 static const char *find_sites(struct code_scanner *scanner, struct segment_scan *scan,
@@ -106,14 +106,18 @@ static const char *find_sites(struct code_scanner *scanner, struct segment_scan 
 	size_t size = segment->end - segment->start;
 	struct site_facts facts;
 
-	if (sets_gs(code, size))
+	scan->obstacle_at = find_gs_write(code, size);
+	if (scan->obstacle_at < size)
 		return "it has code that sets %gs";
-	for (size_t at = 0; (at = find_pair(code, size, at, "\xcd\x80")) < size; at++)
+	for (size_t at = 0; (at = find_pair(code, size, at, "\xcd\x80")) < size; at++) {
+		scan->obstacle_at = at;
 		if (judge_at(scanner, segment, code, at, &facts) != NO_SITE)
 			return "it has code that makes 32-bit calls";
+	}
 	for (size_t at = 0; (at = find_pair(code, size, at, call_instruction)) < size; at++) {
 		enum site_verdict verdict = judge_at(scanner, segment, code, at, &facts);
 
+		scan->obstacle_at = at;
 		if (verdict == MAY_BE_SITE)
 			return "it has bytes that may or may not be a system call";
 		if (verdict == NO_SITE)

@@ -17,6 +17,7 @@ struct segment_scan {
 		uint64_t device, inode, size, hash;
 	} key;
 	const char *obstacle; /* why its sites cannot all be seen, or NULL */
+	uint64_t obstacle_at; /* an offset in the segment */
 	struct scanned_site *sites;
 	size_t count, capacity;
 	struct segment_scan *next;
