@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --fast -p gives the events that stops give, and the program behaves as it does untraced.
-# shellcheck disable=SC2034 # detached.bash reads OPTIONS and STATUS
+# shellcheck disable=SC2034 # detached.bash reads OPTIONS
 load ../common
 load detached
 
@@ -15,21 +15,38 @@ load detached
 	same "$(calls trace.json 'map(select(has("ret") | not).name)')" '[]'
 }
 
-@test "signals end or restart the calls that sleep as they do untraced" {
-	survives_attached hot_waits disturbed
-	same "$(calls trace.json 'map(select(has("ret") | not).name)')" '[]'
-	same "$(calls trace.json 'map(select(.name == "read" and .errno == "EINTR")) | length')" 2
+is_reading() { [[ $(cat "/proc/$PROGRAM/syscall") == "0 0x0 "* ]]; }
+
+# disturb SIGNAL COUNT: sends it into the program's read, and waits for that many handlers to have run.
+disturb() {
+	wait_until is_reading
+	kill "-$1" "$PROGRAM"
+	await_line "handled $2"
+}
+
+@test "a signal ends or restarts a blocked call as it does untraced" {
+	serve interrupted
+	attach_fast
+	# The first of each kind meets the call that the attach has found, or one that has asked.
+	disturb USR2 1
+	disturb USR1 2
+	step 1
+	disturb USR2 3
+	step 2
+	disturb USR1 4
+	wait_until is_reading
+	kill -KILL "$PROGRAM"
+	wait "$TRACER"
+	same "$(grep -c EINTR said)" 2
+	same "$(calls trace.json 'map(select(.name == "read") | .errno // .ret // "unfinished")')" \
+		'["EINTR",1,1,"EINTR","unfinished"]'
+	same "$(events trace.json signal 'map(.signal)')" '["SIGUSR2","SIGUSR1","SIGUSR2","SIGUSR1"]'
 }
 
 @test "cancellation unwinds from a blocked call, and keeps one from being made" {
 	survives_attached hot_hazards cancelled
 	rm out
 	survives_attached hot_hazards cancelled-before
-}
-
-@test "SIGKILL loses no call, and shows the one that was blocked" {
-	STATUS=137 survives_attached hot_hazards killed
-	same "$(calls trace.json 'map(select(has("ret") | not) | [.name, .kind])')" '[["read","pipe"]]'
 }
 
 @test "a wild pointer gives EFAULT" {

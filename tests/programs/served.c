@@ -14,6 +14,8 @@
 
 enum { WRITES = 2000 };
 
+static bool tells_interruptions;
+
 /* False at the end of the input. */
 static bool await_line(void)
 {
@@ -23,6 +25,8 @@ static bool await_line(void)
 		ssize_t got = read(STDIN_FILENO, &byte, 1);
 
 		CHECK(got >= 0 || errno == EINTR);
+		if (got < 0 && tells_interruptions)
+			SAY("EINTR\n");
 		if (!got)
 			return false;
 	}
@@ -208,6 +212,22 @@ static void handlers(void)
 {
 	catch_signal(SIGUSR1, first_handler, 0);
 	serve(swap_handlers);
+}
+
+static void tell_handled(int signal __attribute__((unused)))
+{
+	static char line[] = "handled 0\n";
+
+	line[strlen("handled ")]++;
+	CHECK(write(STDOUT_FILENO, line, strlen(line)) > 0);
+}
+
+static void interrupted(void)
+{
+	tells_interruptions = true;
+	catch_signal(SIGUSR1, tell_handled, 0);
+	catch_signal(SIGUSR2, tell_handled, SA_RESTART);
+	serve(write_out);
 }
 
 static void write_much(void)
@@ -523,11 +543,14 @@ static void restless(void)
 int main(int argc __attribute__((unused)), char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{"writes", writes},	{"unwanted", unwanted}, {"family", family},
-		{"forks", forks},	{"plugin", plugin},	{"generates", generates},
-		{"handlers", handlers}, {"crashes", crashes},	{"long-write", long_write},
-		{"restless", restless}, {"clones", clones},	{"long-writes", long_writes},
-		{"hailed", hailed},	{"rewrites", rewrites},
+		{"writes", writes},	      {"unwanted", unwanted},
+		{"family", family},	      {"forks", forks},
+		{"plugin", plugin},	      {"generates", generates},
+		{"handlers", handlers},	      {"crashes", crashes},
+		{"long-write", long_write},   {"restless", restless},
+		{"interrupted", interrupted}, {"clones", clones},
+		{"long-writes", long_writes}, {"hailed", hailed},
+		{"rewrites", rewrites},
 	};
 
 	return run_scenario(scenarios, COUNT_OF(scenarios), argv);

@@ -27,8 +27,8 @@
 #define RETRY_DELAY (20 * MILLISECOND)
 #define HINT_PERIOD (500 * MILLISECOND)
 
-/* So many stops in that period take about a tenth of a thread's time. */
-enum { COSTLY_STOPS = 10000 };
+/* So many stops in that period take some percent of a thread's time, or more. */
+enum { COSTLY_STOPS = 2000 };
 /* A seize also fails if it meets an exec or a change of credentials. */
 enum { MAX_ATTEMPTS = 50 };
 
