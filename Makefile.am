@@ -40,6 +40,7 @@ libiotrace_a_SOURCES = \
 	src/analyze/imported.c src/analyze/imported.h \
 	src/analyze/last_words.c src/analyze/last_words.h \
 	src/analyze/leaders.h \
+	src/analyze/module_search.c src/analyze/module_search.h \
 	src/analyze/names.c src/analyze/names.h \
 	src/analyze/parting.c src/analyze/parting.h \
 	src/analyze/process_tree.c src/analyze/process_tree.h \
@@ -177,6 +178,7 @@ libiotrace_a_SOURCES = \
 	src/capture/session/calibrate.c src/capture/session/calibrate.h \
 	src/capture/session/capture.c src/capture/session/capture.h \
 	src/capture/session/client.h \
+	src/capture/session/closing.c src/capture/session/closing.h \
 	src/capture/session/command.c src/capture/session/command.h \
 	src/capture/session/deadline.c src/capture/session/deadline.h \
 	src/capture/session/front.c src/capture/session/front.h \
@@ -185,6 +187,7 @@ libiotrace_a_SOURCES = \
 	src/capture/session/run.c src/capture/session/run.h \
 	src/capture/session/seize.c src/capture/session/seize.h \
 	src/capture/session/targets.c src/capture/session/targets.h \
+	src/capture/session/terminal.c src/capture/session/terminal.h \
 	src/capture/stacks/stacks.c src/capture/stacks/stacks.h \
 	src/capture/stops/clone_flags.c src/capture/stops/clone_flags.h \
 	src/capture/stops/filter.c src/capture/stops/filter.h \
@@ -360,6 +363,7 @@ libiotrace_a_SOURCES = \
 	src/report/live/screen.c src/report/live/screen.h \
 	src/report/live/snapshot.c src/report/live/snapshot.h \
 	src/report/live/state.c src/report/live/state.h \
+	src/report/live/tenure.h \
 	src/report/live/viewer.c src/report/live/viewer.h \
 	src/report/page.c src/report/page.h \
 	src/report/parting.c src/report/parting.h \
@@ -885,6 +889,7 @@ SCENARIOS = \
 HOT_SCENARIOS = \
 	tests/programs/hot_calls \
 	tests/programs/hot_hazards \
+	tests/programs/hot_kinds \
 	tests/programs/hot_names \
 	tests/programs/hot_settings \
 	tests/programs/hot_threads \
@@ -903,6 +908,7 @@ $(HOT_SCENARIOS): tests/programs/hot.h tests/programs/own_code.h tests/capture/s
 BATS_TESTS += \
 	tests/capture/recorder_events.bats \
 	tests/capture/recorder_harm.bats \
+	tests/capture/recorder_kinds.bats \
 	tests/capture/recorder_programs.bats
 
 check_PROGRAMS += tests/programs/stepping_iotrace
@@ -910,9 +916,7 @@ tests_programs_stepping_iotrace_SOURCES = $(iotrace_SOURCES) \
 	tests/capture/stepper.c tests/capture/stepper.h
 tests_programs_stepping_iotrace_LDFLAGS = $(iotrace_LDFLAGS) -Wl,--wrap=ptrace
 tests_programs_stepping_iotrace_LDADD = $(iotrace_LDADD)
-include pending-diag.am
 include pending-ports.am
-include pending-speed.am
 include pending-attach.am
 check_SCRIPTS += $(SCENARIOS)
 EXTRA_DIST += $(SCENARIOS:=.c)

@@ -3,6 +3,7 @@
 #include "analyze/hangs.h"
 #include "analyze/wording.h"
 #include "base/match.h"
+#include "event/filter.h"
 
 /* I/O that takes less than one in this many parts of the wall time is not the problem. */
 enum { NOTABLE_PART = 5 };
@@ -208,6 +209,10 @@ static char *word_verdict(const struct account *account, const struct analysis_r
 	int64_t all_io = parts[PART_FILE] + parts[PART_PEER] + parts[PART_LOCK];
 	AUTO_BUFFER struct buffer out = {0};
 
+	/* Where the window of time that was asked for is gone, nothing else is worth a verdict. */
+	for (size_t i = 0; i < result->warning_count && !result->totals.counters.calls; i++)
+		if (has_prefix(result->warnings[i], WINDOW_NOT_HELD))
+			return xstrdup(result->warnings[i]);
 	if (!result->wall)
 		return xstrdup("nothing was recorded");
 	put_part(&out, account, result, most);

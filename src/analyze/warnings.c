@@ -37,17 +37,11 @@ static char *word_gap(const struct gap_sum *sum)
 	return xasprintf("%s)", buffer_string(&line));
 }
 
-/* Where the window of time that was asked for is gone, nothing else is worth a verdict. */
-static void add_gap_line(struct warnings *warnings, const struct gap_sum *sum,
-			 struct analysis_result *result)
+static void add_gap_line(struct warnings *warnings, const struct gap_sum *sum)
 {
 	bool is_window = has_prefix(sum->reason, WINDOW_NOT_HELD);
 
 	add_line(warnings, is_window ? xstrdup(sum->reason) : word_gap(sum));
-	if (!is_window || result->totals.counters.calls)
-		return;
-	free(result->verdict);
-	result->verdict = xstrdup(sum->reason);
 }
 
 static void add_count(struct warnings *warnings, int64_t count, const char *noun, const char *fact)
@@ -61,7 +55,7 @@ void warnings_conclude(struct warnings *warnings, struct analysis_result *result
 	while (warnings->count)
 		free(warnings->lines[--warnings->count]);
 	for (size_t i = 0; i < ARRAY_SIZE(warnings->gaps) && warnings->gaps[i].reason; i++)
-		add_gap_line(warnings, &warnings->gaps[i], result);
+		add_gap_line(warnings, &warnings->gaps[i]);
 	if (ended)
 		add_count(warnings, (int64_t)result->runs - (int64_t)warnings->whole_runs, "trace",
 			  "without an end: the last calls may be missing");
