@@ -1,12 +1,15 @@
 # Shared by the tests of Java frames. See tests/programs/java/Trails.java for what is expected.
 # shellcheck disable=SC2016 # Java class names hold dollar signs
 
+JDK17=/usr/lib/jvm/java-17-openjdk-amd64
+[ -d "$JDK17" ] || JDK17=/opt/iotrace-tools/java17
+
 # The oldest JDK compiles the programs for all.
 setup_file() {
-	command -v javac >/dev/null || return 0
+	[ -x "$JDK17/bin/javac" ] || return 0
 	export CLASSES=$BATS_FILE_TMPDIR/classes
-	javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -d "$CLASSES" "$TESTS"/programs/java/Trails.java \
-		"$TESTS"/programs/java/*/*.java
+	"$JDK17/bin/javac" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -d "$CLASSES" \
+		"$TESTS"/programs/java/Trails.java "$TESTS"/programs/java/*/*.java
 }
 
 # use_java VERSION: sets $JAVA to a command that starts this JVM and leaves nothing in /tmp.
@@ -14,8 +17,8 @@ use_java() {
 	local java=/opt/iotrace-tools/java$1/bin/java
 
 	[ "$(uname -m)" = x86_64 ] || skip "Java frames are read only on x86_64"
-	[ "$1" != 17 ] || java=/usr/lib/jvm/java-17-openjdk-amd64/bin/java
-	need javac "$java"
+	[ "$1" != 17 ] || java=$JDK17/bin/java
+	need "$JDK17/bin/javac" "$java"
 	JAVA=("$java" -XX:-UsePerfData)
 }
 
