@@ -207,6 +207,23 @@ load detached
 	step 4
 }
 
+@test "the code stays mapped if a tracer was killed while only some handlers had thunks" {
+	cc -D_GNU_SOURCE -shared -fPIC -o killer.so "$TESTS/programs/killer_library.c"
+	unset IOTRACE_PATIENCE
+	serve handlers
+	before=$(fingerprint "$PROGRAM")
+	run -137 env LD_PRELOAD="$PWD/killer.so" ASAN_OPTIONS=verify_asan_link_order=0 KILL_AMID_HANDLERS=1 \
+		iotrace --fast -o trace.json -p "$PROGRAM"
+	step 1
+	attach --fast -o trace.json -p "$PROGRAM"
+	wait_until grep -q iotrace-attach "/proc/$TRACER/maps"
+	detach
+	step 2
+	# Such a handler's frame may still lead to a thunk. The program's own code is as before.
+	grep -q -- '-7e9a0000e000 r-xp' "/proc/$PROGRAM/maps"
+	same "$(fingerprint "$PROGRAM" | grep -v ' 00:00 0 *[0-9]*$')" "$before"
+}
+
 @test "a bad patience and a second iotrace are refused" {
 	serve writes
 	attach_fast

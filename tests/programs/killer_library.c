@@ -1,9 +1,14 @@
-/* Preloaded into iotrace, it sends it SIGKILL before its KILL_ATth ptrace request or write. */
+/*
+ * Preloaded into iotrace, it sends it SIGKILL before its KILL_ATth ptrace request or write. With
+ * KILL_AMID_HANDLERS, it does so when the first of the program's handlers has a thunk.
+ */
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#define HANDLERS_ADDRESS 0x7e9a0000e000
 
 long ptrace(long request, long tid, long address, long data);
 
@@ -25,7 +30,10 @@ long ptrace(long request, long tid, long address, long data)
 ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 {
 	static unsigned writes;
+	static unsigned to_handlers;
 
+	if (offset == HANDLERS_ADDRESS && ++to_handlers == 3 && getenv("KILL_AMID_HANDLERS"))
+		kill(getpid(), SIGKILL);
 	/* Most are the edits of sites, which are alike. */
 	if (writes++ % 16 == 0)
 		count();

@@ -246,6 +246,17 @@ static bool change_actions(struct code_change *change, bool is_undo)
 	return true;
 }
 
+static bool set_changing(const struct code_change *change, bool is_changing)
+{
+	struct handlers handlers;
+
+	if (!get(change, HANDLERS_BASE, &handlers, sizeof(handlers)))
+		return false;
+	handlers.is_pinned |= is_changing && handlers.is_changing;
+	handlers.is_changing = is_changing;
+	return put(change, HANDLERS_BASE, &handlers, sizeof(handlers));
+}
+
 static bool unmap_region(const struct code_change *change, const struct mappings *mappings)
 {
 	return !region_find(mappings) ||
@@ -285,8 +296,9 @@ static enum install_result put_all(struct code_change *change, const struct task
 
 	if (result != INSTALL_DONE)
 		return result;
-	return put_stubs(change) && patch_sites(change, true, false) &&
-			       change_actions(change, false) && patch_sites(change, false, false)
+	return put_stubs(change) && set_changing(change, true) &&
+			       patch_sites(change, true, false) && change_actions(change, false) &&
+			       set_changing(change, false) && patch_sites(change, false, false)
 		       ? INSTALL_DONE
 		       : INSTALL_FAILED;
 }
@@ -341,8 +353,9 @@ bool remove_recorder(struct detached_space *space, struct task *task,
 		return false;
 
 	bool is_undone = space->journal.image == IMAGE_PARTIAL ||
-			 (patch_sites(&change, false, true) && change_actions(&change, true) &&
-			  patch_sites(&change, true, true));
+			 (patch_sites(&change, false, true) && set_changing(&change, true) &&
+			  change_actions(&change, true) && patch_sites(&change, true, true) &&
+			  set_changing(&change, false));
 
 	if (unmap_region(&change, mappings) && is_undone)
 		unmap_code(&change);

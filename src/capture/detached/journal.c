@@ -76,7 +76,8 @@ static bool read_entries(struct journal_copy *journal, pid_t tid, const struct m
 		return false;
 	journal->tracer = (pid_t)found->tracer;
 	for (size_t i = 0; i < found->arena_count; i++)
-		if (is_anonymous_code(mappings, found->arenas[i], ARENA_SIZE))
+		if (is_anonymous_code(mappings, found->arenas[i], ARENA_SIZE) &&
+		    !patches_arena_at(&journal->patches, found->arenas[i]))
 			patches_add_arena(&journal->patches, found->arenas[i]);
 	size = found->site_count * sizeof(*found->sites);
 	if (memory_read(tid, JOURNAL_BASE + offsetof(struct journal, sites), found->sites, size) <

@@ -51,8 +51,6 @@ static void leave_image(const struct task *task, struct user_regs_struct *user)
 
 	if (fallback)
 		user->rip = fallback + past;
-	if (reader_of(task))
-		reader_of(task)->lane->phase = PHASE_OUTSIDE;
 }
 
 static bool is_our_code(const struct detached_space *space, uint64_t ip)
@@ -94,6 +92,8 @@ bool thread_bring_out(struct task *task, int status, int64_t *result)
 			user->rcx = user->rip;
 		registers_set(&registers, task->tid);
 	}
+	if (ip == AFTER_CALL && user->rip != ip && reader_of(task))
+		reader_of(task)->lane->phase = PHASE_OUTSIDE;
 	if (is_our_code(space, user->rip))
 		task->detached->place = IN_OUR_CODE;
 	*result = (int64_t)user->rax;

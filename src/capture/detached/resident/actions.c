@@ -10,10 +10,10 @@
 long set_action(int signal, const struct kernel_action *action, struct kernel_action *old,
 		long mask_size);
 
-/* rt_sigprocmask reads its set before it checks the first argument. */
-ALWAYS_INLINE bool can_read(const uint64_t *word)
+/* The kernel reads the action before it checks the signal. */
+ALWAYS_INLINE bool can_read(const struct kernel_action *action)
 {
-	return system_call(SYS_rt_sigprocmask, -1, (long)word, 0, sizeof(*word)) == -EINVAL;
+	return system_call(SYS_rt_sigaction, 0, (long)action, 0, sizeof(action->mask)) == -EINVAL;
 }
 
 __attribute__((section(".actions"))) long set_action(int signal, const struct kernel_action *action,
@@ -21,12 +21,14 @@ __attribute__((section(".actions"))) long set_action(int signal, const struct ke
 {
 	struct kernel_action wrapped;
 
-	if (action && can_read(&action->handler) && can_read(&action->mask) &&
+	if (action && can_read(action) &&
 	    action_needs_thunk(action, signal == SIGSEGV || signal == SIGBUS)) {
 		wrapped = *action;
 		action = &wrapped;
-		if (!action_wrap(HANDLERS, &wrapped))
+		if (!action_wrap(HANDLERS, &wrapped)) {
+			HANDLERS->is_pinned = true;
 			close_gate(PAUSE_UNUSUAL_STATE);
+		}
 	}
 
 	long result = system_call(SYS_rt_sigaction, signal, (long)action, (long)old, mask_size);

@@ -65,11 +65,11 @@ image:	.asciz	"iotrace-attach"
 	jrcxz	1f
 	mov	%gs:MAILBOX_IS_DETACHED, %rcx
 	jrcxz	1f
-	jmp	in_lane
+	jmp	.Lsave
 1:	jmp	*%r11
 2:	jmp	actions_start
 
-	label	in_lane
+.Lsave:
 	mov	%rax, %gs:LANE_NUMBER
 	mov	%rdi, %gs:LANE_ARGS
 	mov	%rsi, %gs:LANE_ARGS + 8
@@ -86,6 +86,8 @@ image:	.asciz	"iotrace-attach"
 	mov	%r14, %gs:LANE_SAVED + 32
 	mov	%r15, %gs:LANE_SAVED + 40
 	movq	$PHASE_SAVING, %gs:LANE_PHASE
+	/* Only from here on does the phase count: a tracer may have died before it reset that. */
+	label	in_lane
 	lahf
 	seto	%al
 	mov	%ax, %gs:MAILBOX_FLAGS

@@ -44,6 +44,11 @@ struct handlers {
 	uint64_t entries[THUNK_COUNT];
 	uint64_t busy;	    /* threads in rt_sigaction, which a handler may have interrupted */
 	uint64_t is_pinned; /* a signal frame may lead back into a stub or the image */
+	/*
+	 * Only some handlers may have thunks. One without may interrupt a thunk or a stub, and
+	 * nothing notes that frame. A tracer that finds this set has to take the code as pinned.
+	 */
+	uint64_t is_changing;
 	struct kernel_action scratch; /* for the tracer's calls */
 };
 
