@@ -73,8 +73,10 @@ def main():
             tracer.communicate()
         assert not program or program.poll() is None, f"it ended with {program.poll()} in turn {turn}"
         assert len(recorder_mappings()) <= 8, recorder_mappings()
+        if turn % 100 == 99:
+            print(f"# {turn + 1} attaches", flush=True)
     detach(attach(), 0.05)
-    print(f"{count} attaches, {killed_at_request} killed at a request; left:", recorder_mappings())
+    print(f"# {count} attaches, {killed_at_request} killed at a request; left:", recorder_mappings())
     assert not any("iotrace" in line for line in recorder_mappings())
     if program:
         print(program.communicate(b"\n")[0].decode(), end="")
