@@ -257,8 +257,8 @@ writes_to_out() {
 	need mpirun
 	mkdir run
 	# shellcheck disable=SC2016 # for each rank's shell
-	TMPDIR=$BATS_TEST_TMPDIR mpirun -n 4 --oversubscribe --host localhost:4 --mca btl self,vader \
-		--mca oob_tcp_if_include lo iotrace -o 'run/%h-%r.bin' \
+	OMPI_MCA_oob_tcp_if_include=lo TMPDIR=$BATS_TEST_TMPDIR \
+		mpirun -n 4 --oversubscribe --host localhost:4 --mca btl self,vader iotrace -o 'run/%h-%r.bin' \
 		sh -c ': >rank-$OMPI_COMM_WORLD_RANK'
 	same "$(ls run)" "$(printf "$(uname -n)-%s.bin\n" 0 1 2 3)"
 	iotrace replay -o t.json -o one.bin run
