@@ -38,8 +38,8 @@ records() {
 	iotrace replay -o t.perfetto.json t.iot
 	same "$(records 'map(select(.id and .cat == "read")) | group_by(.id) | map(map(.ph, .ts + 0) + [.[0].args.depth])')" \
 		'[["b",4000,"e",9000,1],["b",5000,"e",10000,2],["b",6000,"e",11000,3]]'
-	same "$(records 'map(select(.cat == "probe") | [.name, .ts, .args.args])')" '[["db:commit",12000,[-5,"commit",null]]]'
-	same "$(records 'map(select(.cat == "gap") | [.ph, .ts, .args.reason])')" \
+	same "$(records 'map(select(.cat == "probe") | [.name, .ts + 0, .args.args])')" '[["db:commit",12000,[-5,"commit",null]]]'
+	same "$(records 'map(select(.cat == "gap") | [.ph, .ts + 0, .args.reason])')" \
 		'[["i",15000,"tracing was paused"],["b",13000,null],["e",15000,null]]'
 	same "$(records 'map(select(.tid == 101 and .ph != "i") | [.name, .args.name // .dur + 0, .args.ret])')" \
 		'[["thread_name","worker",null],["read",4000,null]]'
