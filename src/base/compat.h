@@ -8,6 +8,11 @@
 #ifndef __ASSEMBLER__
 #include <features.h>
 
+/* The code that runs inside tracees has no float registers, so gcc 10 refuses an inline atof(). */
+#if !__STDC_HOSTED__
+#undef __USE_EXTERN_INLINES
+#endif
+
 /* The C library's struct statx may be missing or old, so the kernel's takes its name. */
 #include <linux/stat.h>
 #define statx libc_statx
