@@ -37,6 +37,9 @@
 #ifndef SYS_clone3
 #define SYS_clone3 __NR_clone3
 #endif
+#ifndef SYS_close_range
+#define SYS_close_range __NR_close_range
+#endif
 #ifndef SYS_io_uring_enter
 #define SYS_io_uring_enter __NR_io_uring_enter
 #endif
@@ -52,10 +55,13 @@
 #ifndef SYS_pidfd_open
 #define SYS_pidfd_open __NR_pidfd_open
 #endif
+#ifndef SYS_pidfd_send_signal
+#define SYS_pidfd_send_signal __NR_pidfd_send_signal
+#endif
 
 static inline void close_from(int first)
 {
-	if (syscall(__NR_close_range, first, ~0U, 0) == 0)
+	if (syscall(SYS_close_range, first, ~0U, 0) == 0)
 		return;
 	for (int fd = first, end = getdtablesize(); fd < end; fd++)
 		close(fd);
