@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -I$(builddir) \
 	$(SECCOMP_CFLAGS) $(UNWIND_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) $(SQLITE_CFLAGS) \
-	$(CAPSTONE_CFLAGS) $(COMPAT_CPPFLAGS)
+	$(CAPSTONE_CFLAGS) $(UTF8PROC_CFLAGS) $(COMPAT_CPPFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -pthread \
 	$(TUNING_CFLAGS)
 
@@ -9,7 +9,7 @@ ARFLAGS = cr
 bin_PROGRAMS = iotrace
 noinst_LIBRARIES = libiotrace.a
 LIBRARIES_USED = $(SECCOMP_LIBS) $(UNWIND_LIBS) $(DW_LIBS) $(ZSTD_LIBS) $(SQLITE_LIBS) \
-	$(CAPSTONE_LIBS) $(NCURSES_LIBS) $(IBERTY_LIBS) -lm
+	$(CAPSTONE_LIBS) $(NCURSES_LIBS) $(UTF8PROC_LIBS) $(IBERTY_LIBS) -lm
 iotrace_LDFLAGS = $(PROGRAM_LDFLAGS)
 iotrace_LDADD = libiotrace.a $(LIBRARIES_USED)
 # For a unit test's _LDADD. The programs that tests trace link nothing by default.
@@ -83,6 +83,8 @@ libiotrace_a_SOURCES = \
 	src/base/error.c src/base/error.h \
 	src/base/escape.c src/base/escape.h \
 	src/base/hash.h \
+	src/base/heap.h \
+	src/base/input_file.c src/base/input_file.h \
 	src/base/json.c src/base/json.h \
 	src/base/kernel.h \
 	src/base/library.c src/base/library.h \
@@ -107,6 +109,7 @@ libiotrace_a_SOURCES = \
 	src/capture/async/aio.c src/capture/async/aio.h \
 	src/capture/async/async.c src/capture/async/async.h \
 	src/capture/async/discover.c src/capture/async/discover.h \
+	src/capture/async/earlier_slots.c src/capture/async/earlier_slots.h \
 	src/capture/async/hooks.c \
 	src/capture/async/opcodes.c src/capture/async/opcodes.h \
 	src/capture/async/queue.c src/capture/async/queue.h \
@@ -501,6 +504,7 @@ iotrace_SOURCES = \
 	src/cli/options.c \
 	src/cli/options.def \
 	src/cli/options.h \
+	src/cli/output_sinks.c \
 	src/cli/outputs.c src/cli/outputs.h \
 	src/cli/parse.c src/cli/parse.h \
 	src/cli/report_live.c src/cli/report_live.h \
@@ -679,6 +683,7 @@ EXTRA_DIST = \
 	scripts/check-aarch64 \
 	scripts/check-libcs \
 	scripts/coverage \
+	scripts/emulator.bash \
 	scripts/fuzz \
 	scripts/install-deps \
 	scripts/lint \
@@ -700,8 +705,9 @@ EXTRA_DIST = \
 	tests/arch/aarch64/arm32.bats \
 	tests/arch/aarch64/init \
 	tests/arch/aarch64/plan \
-	tests/arch/aarch64/run-bats \
 	tests/arch/aarch64/yama.bats \
+	tests/arch/guest.bash \
+	tests/arch/run-bats \
 	tests/capture/alike.bash \
 	tests/capture/probe.bash \
 	tests/capture/recorder.bash \
@@ -727,9 +733,17 @@ EXTRA_DIST = \
 	tests/fuzz/trace_fuzz.c \
 	tests/fuzz/usdt_fuzz.c \
 	tests/fuzz/v8_fuzz.c \
+	tests/long/compatibility.bats \
 	tests/long/constants.bats \
+	tests/long/examples.bats \
+	tests/long/fuzz.bats \
+	tests/long/glibc_names.c \
 	tests/long/html.bats \
 	tests/long/java.bats \
+	tests/long/job.bash \
+	tests/long/kernels.bats \
+	tests/long/kernels/init \
+	tests/long/kernels/plan \
 	tests/long/node.bats \
 	tests/long/packages.bats \
 	tests/long/python.bats \
@@ -786,9 +800,9 @@ AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
 
 tests_event_arguments_test_SOURCES = tests/event/arguments_test.c tests/print/fake_tracee.h
 tests_event_arguments_test_LDADD = $(UNIT_LIBS)
-tests_event_dump_tables_LDADD = libiotrace.a
+tests_event_dump_tables_LDADD = libiotrace.a $(UTF8PROC_LIBS)
 tests_event_meaning_test_LDADD = $(UNIT_LIBS)
-tests_print_made_up_events_LDADD = libiotrace.a
+tests_print_made_up_events_LDADD = libiotrace.a $(UTF8PROC_LIBS)
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = completion/iotrace.bash
@@ -916,7 +930,6 @@ tests_programs_stepping_iotrace_SOURCES = $(iotrace_SOURCES) \
 	tests/capture/stepper.c tests/capture/stepper.h
 tests_programs_stepping_iotrace_LDFLAGS = $(iotrace_LDFLAGS) -Wl,--wrap=ptrace
 tests_programs_stepping_iotrace_LDADD = $(iotrace_LDADD)
-include pending-ports.am
 include pending-attach.am
 check_SCRIPTS += $(SCENARIOS)
 EXTRA_DIST += $(SCENARIOS:=.c)

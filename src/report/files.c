@@ -1,5 +1,7 @@
 #include "report/files.h"
 
+#include <utf8proc.h>
+
 #include "analyze/wording.h"
 #include "base/error.h"
 #include "base/escape.h"
@@ -159,19 +161,17 @@ void put_file_trees(struct page *page, const struct analysis_result *result, uns
 
 static void put_escaped(struct buffer *out, const char *path)
 {
-	bool is_text = utf8_valid(path, strlen(path));
+	for (const uint8_t *next = (const uint8_t *)path; *next;) {
+		int32_t code;
+		ssize_t length = utf8proc_iterate(next, -1, &code);
+		bool is_text = length > 0 && utf8proc_category(code) != UTF8PROC_CATEGORY_CC;
 
-	for (const uint8_t *next = (const uint8_t *)path; *next; next++) {
-		/* In UTF-8, the control characters from 0x80 to 0x9f start with 0xc2. */
-		bool is_c1 = (*next == 0xc2 && next[1] < 0xa0) ||
-			     (*next >= 0x80 && *next < 0xa0 && next[-1] == 0xc2);
-
-		if (*next == '\\')
-			buffer_puts(out, "\\\\");
-		else if (*next < ' ' || *next == 0x7f || is_c1 || (*next >= 0x80 && !is_text))
-			buffer_printf(out, "\\%03o", *next);
-		else
-			buffer_putc(out, (char)*next);
+		for (length = MAX(length, (ssize_t)1); length--; next++)
+			buffer_printf(out,
+				      *next == '\\' ? "\\%c"
+				      : is_text	    ? "%c"
+						    : "\\%03o",
+				      *next);
 	}
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <utf8proc.h>
 
 #include "base/color.h"
 #include "base/escape.h"
@@ -34,19 +35,33 @@ static void put_emphasized(struct page *page, enum emphasis emphasis, const char
 		buffer_puts(page->out, "\033[0m");
 }
 
-/* Counts a character of three bytes or more as two columns, which is true of most in file names. */
-static size_t cells_of(char byte)
+/* Returns the columns that the first character takes, and moves past it. */
+static size_t take_character(const char **text)
 {
-	return (uint8_t)byte >= 0xe3 ? 2 : ((uint8_t)byte & 0xc0) != 0x80;
+	int32_t code;
+	ssize_t length = utf8proc_iterate((const uint8_t *)*text, -1, &code);
+
+	*text += MAX(length, (ssize_t)1);
+	return length > 0 ? (size_t)utf8proc_charwidth(code) : 1;
+}
+
+static size_t cells_of(const char *text)
+{
+	size_t cells = 0;
+
+	while (*text)
+		cells += take_character(&text);
+	return cells;
 }
 
 /* The length of the longest start of `text` that fits. */
 static size_t fitting(const char *text, size_t cells)
 {
+	const char *next = text;
 	size_t length = 0;
 
-	for (; text[length] && cells_of(text[length]) <= cells; length++)
-		cells -= cells_of(text[length]);
+	for (size_t used = 0; *next && (used += take_character(&next)) <= cells;)
+		length = (size_t)(next - text);
 	return length;
 }
 
@@ -140,13 +155,8 @@ static void put_name(struct page *page, const char *name, size_t cells)
 	const char *text = escaped(&safe, name);
 
 	if (page->height && text[fitting(text, cells)]) {
-		const char *tail = text + safe.size;
-
-		for (cells -= 3; tail > text && cells_of(tail[-1]) <= cells; tail--)
-			cells -= cells_of(tail[-1]);
-		while (*tail && !cells_of(*tail))
-			tail++;
-		text = tail;
+		for (size_t left = cells_of(text); *text && left + 3 > cells;)
+			left -= take_character(&text);
 		buffer_puts(page->out, "...");
 	}
 	buffer_printf(page->out, "%s\n", text);

@@ -32,6 +32,7 @@ struct jit {
 static void move_to(struct jit_site **list, struct jit_site *site)
 {
 	if (site->list)
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list of one has no next */
 		DL_DELETE(*site->list, site);
 	site->list = list;
 	DL_APPEND(*list, site);

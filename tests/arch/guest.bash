@@ -30,7 +30,7 @@ run_part() {
 	while read -r part pattern choice; do
 		[ "$part" = "$1" ] || continue
 		for file in $pattern; do
-			as_user arch/aarch64/run-bats "$file" "${only:-$choice}" "${only:+optional}"
+			as_user arch/run-bats "$file" "${only:-$choice}" "${only:+optional}"
 		done
 	done </plan
 }
