@@ -78,7 +78,7 @@ static void code_spelling(struct coder *coder, const struct text *path, size_t s
 	CODE_NUMBER(coder, COLUMN_FILES, shared);
 
 	uint64_t more = code_number(coder, COLUMN_FILES, size - shared);
-	const void *rest = code_bytes(coder, COLUMN_NAMES, path ? path->data + shared : NULL, more);
+	const void *rest = code_bytes(coder, COLUMN_NAMES, path ? path->data + shared : "", more);
 
 	if (!require(coder, shared <= most) || coder->writing || !rest)
 		return;

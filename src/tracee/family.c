@@ -1,5 +1,6 @@
 #include "tracee/family.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tracee/proc.h"
@@ -79,4 +80,9 @@ size_t family_thread_count(pid_t pid)
 	AUTO_FREE int *tids = NULL;
 
 	return family_threads(pid, &tids);
+}
+
+bool family_shares(pid_t one, pid_t other, int kind)
+{
+	return syscall(SYS_kcmp, one, other, kind, 0, 0) == 0;
 }

@@ -31,3 +31,6 @@ void family_deinit(struct family *family);
 /* A process's threads. The caller frees them. */
 size_t family_threads(pid_t pid, int **tids);
 size_t family_thread_count(pid_t pid);
+
+/* Whether two processes have the same resource of that kind, such as KCMP_VM. */
+bool family_shares(pid_t one, pid_t other, int kind);

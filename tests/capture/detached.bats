@@ -177,6 +177,30 @@ load detached
 	same "$(fingerprint "$PROGRAM")" "$before"
 }
 
+@test "a vfork child that is found after a pause does not take its parent's recorder away" {
+	unset IOTRACE_PATIENCE
+	serve vforks
+	attach_fast
+	kill -STOP "$TRACER"
+	tell
+	await_line child
+	kill -CONT "$TRACER"
+	wait_until grep -q '"type":"gap"' trace.json
+	child=$(pgrep -P "$PROGRAM")
+	wait_until grep -q $'^TracerPid:\t[1-9]' "/proc/$PROGRAM/status"
+	wait_until grep -q $'^TracerPid:\t0' "/proc/$child/status"
+	touch end
+	await_line "done 1"
+	leave
+}
+
+@test "holding the threads again and again does not put off a timeout" {
+	serve waits
+	attach_fast
+	step 1
+	leave
+}
+
 @test "a child that was forked while the tracer was stopped is left clean" {
 	unset IOTRACE_PATIENCE
 	serve forks

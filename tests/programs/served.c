@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -181,6 +182,57 @@ static void generates(void)
 	generated = mmap(NULL, 4096, PROT_READ | PROT_WRITE | protection,
 			 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	serve(call_generated);
+}
+
+/* The child lives until the file "end" exists. Its parent then needs its handler. */
+static void vfork_and_signal(void)
+{
+	mark("vfork");
+
+	pid_t child = vfork(); /* NOLINT(clang-analyzer-security.*): it is what is tested */
+
+	if (!child) {
+		/* NOLINTBEGIN(clang-analyzer-unix.Vfork) */
+		CHECK(write(STDOUT_FILENO, "child\n", 6) == 6);
+		while (access("end", F_OK) < 0)
+			usleep(1000);
+		/* NOLINTEND(clang-analyzer-unix.Vfork) */
+		_exit(0);
+	}
+	CHECK(status_of(child) == 0 && raise(SIGUSR1) == 0);
+}
+
+static void do_nothing(int signal __attribute__((unused)))
+{
+}
+
+static void vforks(void)
+{
+	catch_signal(SIGUSR1, do_nothing, 0);
+	serve(vfork_and_signal);
+}
+
+static void *wait_briefly(void *is_done)
+{
+	CHECK(epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, 1000) == 0);
+	__atomic_store_n((bool *)is_done, true, __ATOMIC_RELAXED);
+	return NULL;
+}
+
+/* Each exec stops all threads. The wait must end all the same. */
+static void fail_execs_beside_wait(void)
+{
+	bool is_done = false;
+	pthread_t thread = start_thread(wait_briefly, &is_done);
+
+	while (!__atomic_load_n(&is_done, __ATOMIC_RELAXED))
+		CHECK(execl("missing", "missing", NULL) < 0 && usleep(10000) == 0);
+	CHECK(pthread_join(thread, NULL) == 0);
+}
+
+static void waits(void)
+{
+	serve(fail_execs_beside_wait);
 }
 
 static void first_handler(int signal __attribute__((unused)))
@@ -543,14 +595,23 @@ static void restless(void)
 int main(int argc __attribute__((unused)), char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{"writes", writes},	      {"unwanted", unwanted},
-		{"family", family},	      {"forks", forks},
-		{"plugin", plugin},	      {"generates", generates},
-		{"handlers", handlers},	      {"crashes", crashes},
-		{"long-write", long_write},   {"restless", restless},
-		{"interrupted", interrupted}, {"clones", clones},
-		{"long-writes", long_writes}, {"hailed", hailed},
+		{"writes", writes},
+		{"unwanted", unwanted},
+		{"family", family},
+		{"forks", forks},
+		{"plugin", plugin},
+		{"generates", generates},
+		{"handlers", handlers},
+		{"crashes", crashes},
+		{"long-write", long_write},
+		{"restless", restless},
+		{"interrupted", interrupted},
+		{"clones", clones},
+		{"long-writes", long_writes},
+		{"hailed", hailed},
 		{"rewrites", rewrites},
+		{"vforks", vforks},
+		{"waits", waits},
 	};
 
 	return run_scenario(scenarios, COUNT_OF(scenarios), argv);

@@ -3,7 +3,6 @@
 
 #include <linux/kcmp.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -110,11 +109,7 @@ static pid_t read_journal(struct detached_space *space, pid_t tid)
 	mappings_read(&mappings, tid);
 	journal_read(&space->journal, tid, &mappings);
 	space->spare_code = install_find_spare_code(tid, &mappings);
-
-	const struct mapping *region = region_find(&mappings);
-	pid_t other = space->journal.tracer;
-
-	return region && other != getpid() && region_is_read_by(region, other) ? other : 0;
+	return region_other_reader(&mappings, space->journal.tracer);
 }
 
 void detached_adopt(struct task *task)
@@ -147,14 +142,13 @@ void detached_adopt(struct task *task)
 		phase_remove(space, space->obstacle);
 }
 
-static bool shares_with_child(struct family *family, pid_t pid)
+static bool shares_with_child(struct family *family, pid_t pid, int kind)
 {
 	CLEANUP(pid_list_deinit) struct pid_list children = {0};
 
 	family_add_children(family, pid, &children);
 	for (size_t i = 0; i < children.count; i++)
-		if (syscall(SYS_kcmp, pid, children.items[i], KCMP_VM, 0, 0) == 0 ||
-		    syscall(SYS_kcmp, pid, children.items[i], KCMP_FILES, 0, 0) == 0)
+		if (family_shares(pid, children.items[i], kind))
 			return true;
 	return false;
 }
@@ -189,8 +183,11 @@ int detached_prepare(struct tracer *tracer, const struct pid_list *processes)
 		/* An obstacle shows again once the process is seized, if it still holds. */
 		phase_prepare(space, space->pid);
 		/* A vfork child shares its memory too, but not for long. */
-		if (shares_with_child(&family, space->pid) && !usleep(CHILD_DELAY / MICROSECOND) &&
-		    shares_with_child(&family, space->pid))
+		space->child_shares_memory = shares_with_child(&family, space->pid, KCMP_VM) &&
+					     !usleep(CHILD_DELAY / MICROSECOND) &&
+					     shares_with_child(&family, space->pid, KCMP_VM);
+		if (space->child_shares_memory ||
+		    shares_with_child(&family, space->pid, KCMP_FILES))
 			space->obstacle = "it shares its memory or fds with a child";
 	}
 	return 0;

@@ -10,6 +10,7 @@
 #include "base/match.h"
 #include "capture/detached/region.h"
 #include "capture/recorder/share.h"
+#include "tracee/family.h"
 #include "tracee/memory.h"
 #include "tracee/proc.h"
 
@@ -50,8 +51,8 @@ const char *install_obstacle(pid_t pid, pid_t tid)
 		return "it locks its memory";
 	if (prlimit(tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
 		return "it has a limit on its address space";
-	if (syscall(SYS_kcmp, pid, status.parent, KCMP_VM, 0, 0) == 0 ||
-	    syscall(SYS_kcmp, pid, status.parent, KCMP_FILES, 0, 0) == 0)
+	if (family_shares(pid, status.parent, KCMP_VM) ||
+	    family_shares(pid, status.parent, KCMP_FILES))
 		return "it shares memory or fds with its parent";
 	return NULL;
 }

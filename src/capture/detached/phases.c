@@ -5,6 +5,7 @@
 #include "capture/detached/phases.h"
 
 #include <limits.h>
+#include <linux/kcmp.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 
@@ -144,6 +145,11 @@ const char *phase_prepare(struct detached_space *space, pid_t tid)
 	if (space->is_planned && space->digest == plan_digest(&mappings))
 		return NULL;
 	journal_read(&space->journal, tid, &mappings);
+	/* It may have attached at the same moment as we did. */
+	if (region_other_reader(&mappings, space->journal.tracer)) {
+		journal_deinit(&space->journal);
+		return "another iotrace is recording it";
+	}
 	if (space->journal.image == IMAGE_FOREIGN)
 		return "something else is mapped where the recorder would be";
 	space->spare_code = install_find_spare_code(tid, &mappings);
@@ -219,8 +225,9 @@ static const char *obstacle_in_threads(const struct detached_space *space)
 		    !is_our_gs(base))
 			return "it uses %gs";
 	}
-	return holders < first->files.table->references ? "it shares its fds with another process"
-							: NULL;
+	return first && holders < first->files.table->references
+		       ? "it shares its fds with another process"
+		       : NULL;
 }
 
 static void install(struct detached_space *space, struct task *task)
@@ -272,8 +279,17 @@ static void leave_inert(struct detached_space *space, const char *reason)
 static void take_out(struct detached_space *space, struct task *task)
 {
 	AUTO_MAPPINGS struct mappings mappings = {0};
+	struct proc_status status;
 	uint64_t base;
 
+	/* A vfork child that was found by itself. The recorder is its parent's, who still needs it.
+	 */
+	if (proc_status(task->tid, &status) && family_shares(space->pid, status.parent, KCMP_VM)) {
+		enter_phase(space, PROCESS_ON_STOPS);
+		return thaw(space);
+	}
+	if (space->child_shares_memory)
+		return leave_inert(space, "a child shares its memory");
 	if (!mappings_read(&mappings, task->tid) ||
 	    (space->journal.image == IMAGE_PRESENT && !gate_set(task->tid, false)))
 		return leave_inert(space, "its memory cannot be written");

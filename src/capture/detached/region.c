@@ -21,17 +21,18 @@ const struct mapping *region_find(const struct mappings *mappings)
 		       : NULL;
 }
 
-bool region_is_read_by(const struct mapping *region, pid_t tracer)
+pid_t region_other_reader(const struct mappings *mappings, pid_t tracer)
 {
-	AUTO_MAPPINGS struct mappings mappings = {0};
+	const struct mapping *region = region_find(mappings);
+	AUTO_MAPPINGS struct mappings its = {0};
 
-	mappings_read(&mappings, tracer);
-	for (size_t i = 0; i < mappings.count; i++)
-		if (mappings.items[i].inode == region->inode &&
-		    mappings.items[i].device == region->device &&
-		    mappings.items[i].start != REGION_BASE)
-			return true;
-	return false;
+	if (!region || tracer == getpid() || !mappings_read(&its, tracer))
+		return 0;
+	for (size_t i = 0; i < its.count; i++)
+		if (its.items[i].inode == region->inode && its.items[i].device == region->device &&
+		    its.items[i].start != REGION_BASE)
+			return tracer;
+	return 0;
 }
 
 /* The file is sparse. The tracer sizes it, since the tracee's limit would answer with a signal. */

@@ -10,5 +10,5 @@ bool region_make(struct detached_space *space, struct injection *injection);
 void region_drop(struct detached_space *space);
 /* The mapping in the process, whichever tracer has made it; or NULL. */
 const struct mapping *region_find(const struct mappings *mappings);
-/* Whether process `tracer` has that mapping's file mapped too. */
-bool region_is_read_by(const struct mapping *region, pid_t tracer);
+/* `tracer` if that is another process, and has that mapping's file mapped too; else 0. */
+pid_t region_other_reader(const struct mappings *mappings, pid_t tracer);

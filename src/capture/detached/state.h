@@ -40,7 +40,8 @@ struct detached_space {
 	struct process *process; /* NULL once only a vfork child is left */
 	pid_t pid;
 	enum process_phase phase;
-	const char *obstacle; /* that was found before the process was seized, or NULL */
+	const char *obstacle;	  /* that was found before the process was seized, or NULL */
+	bool child_shares_memory; /* likewise */
 
 	struct journal_copy journal;
 	bool is_planned;  /* the journal has all sites of the code that `digest` stands for */

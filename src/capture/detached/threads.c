@@ -124,7 +124,8 @@ static bool can_detach(const struct task *task)
 
 	return (own->place == AT_INTERRUPT || own->place == AT_CALL_EXIT) && !own->owes_call &&
 	       task_is_reported(task) && !task_is_exiting(task) && !task->in_syscall &&
-	       !task->awaits_frame && !task->own_filter && !shield_holds_registers(task);
+	       !task->awaits_frame && !task->own_filter && !shield_holds_registers(task) &&
+	       !shield_has_deadline(task);
 }
 
 bool thread_detach(struct task *task)

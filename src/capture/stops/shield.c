@@ -104,6 +104,11 @@ static bool try_shield(struct task *task, const struct raw_call *call, int64_t r
 	return false;
 }
 
+bool shield_has_deadline(const struct task *task)
+{
+	return task->shield && (task->shield->deadline.prev || task->shield->timed_out);
+}
+
 void shield_leave_to_kernel(struct task *task)
 {
 	const struct raw_call *call = task->shield ? &task->shield->original : NULL;
