@@ -129,6 +129,7 @@ libiotrace_a_SOURCES = \
 	src/capture/core/timer.c src/capture/core/timer.h \
 	src/capture/core/tracer.c src/capture/core/tracer.h \
 	src/capture/core/traps.c src/capture/core/traps.h \
+	src/capture/detached/detached.h \
 	src/capture/diagnosis/blocked.c src/capture/diagnosis/blocked.h \
 	src/capture/diagnosis/facts.h \
 	src/capture/diagnosis/failure.c \
@@ -404,6 +405,7 @@ libiotrace_a_SOURCES = \
 	src/tracee/aarch64.c src/tracee/aarch64.h \
 	src/tracee/architecture.h \
 	src/tracee/await.c src/tracee/await.h \
+	src/tracee/ending.c src/tracee/ending.h \
 	src/tracee/endpoint.c src/tracee/endpoint.h \
 	src/tracee/family.c src/tracee/family.h \
 	src/tracee/fd_facts.c src/tracee/fd_facts.h \
@@ -520,6 +522,7 @@ iotrace_SOURCES = \
 
 dist_man_MANS = \
 	man/iotrace-async.7 \
+	man/iotrace-attach.7 \
 	man/iotrace-compare.1 \
 	man/iotrace-diagnosis.7 \
 	man/iotrace-execute.1 \
@@ -652,6 +655,7 @@ EXTRA_DIST = \
 	.clang-tidy \
 	CONTRIBUTING.md \
 	LICENSE \
+	bench/attach \
 	bench/execute \
 	bench/faults/Faults.java \
 	bench/faults/faults.c \
@@ -709,6 +713,9 @@ EXTRA_DIST = \
 	tests/arch/guest.bash \
 	tests/arch/run-bats \
 	tests/capture/alike.bash \
+	tests/capture/attach_often.py \
+	tests/capture/detached.bash \
+	tests/capture/fingerprint.py \
 	tests/capture/probe.bash \
 	tests/capture/recorder.bash \
 	tests/capture/same_events.py \
@@ -735,6 +742,7 @@ EXTRA_DIST = \
 	tests/fuzz/v8_fuzz.c \
 	tests/long/compatibility.bats \
 	tests/long/constants.bats \
+	tests/long/detached.bats \
 	tests/long/examples.bats \
 	tests/long/fuzz.bats \
 	tests/long/glibc_names.c \
@@ -754,6 +762,7 @@ EXTRA_DIST = \
 	tests/print/exact.bash \
 	tests/programs/Writers.java \
 	tests/programs/hot.h \
+	tests/programs/killer_library.c \
 	tests/programs/own_code.h \
 	tests/programs/hot_flags.rs \
 	tests/programs/i386_calls.c \
@@ -930,7 +939,6 @@ tests_programs_stepping_iotrace_SOURCES = $(iotrace_SOURCES) \
 	tests/capture/stepper.c tests/capture/stepper.h
 tests_programs_stepping_iotrace_LDFLAGS = $(iotrace_LDFLAGS) -Wl,--wrap=ptrace
 tests_programs_stepping_iotrace_LDADD = $(iotrace_LDADD)
-include pending-attach.am
 check_SCRIPTS += $(SCENARIOS)
 EXTRA_DIST += $(SCENARIOS:=.c)
 CLEANFILES += $(SCENARIOS)
@@ -989,14 +997,54 @@ RECORDER_FILES = $(RECORDER)/entry_aarch64.S $(RECORDER)/entry_x86_64.S \
 EXTRA_DIST += $(RECORDER_FILES)
 CLEANFILES += recorder.elf recorder.bin recorder_image.inc
 
+# The two steps to NAME_image.inc, a list of bytes.
+IMAGE_BUILD = $(AM_V_GEN)$(CC) $(COMPAT_CPPFLAGS) -D_GNU_SOURCE -U_FORTIFY_SOURCE -I$(srcdir)/src \
+	-std=gnu11 -O2 -Wall -Wextra -ffreestanding -fPIE -fvisibility=hidden -fno-stack-protector \
+	-fno-jump-tables -fno-asynchronous-unwind-tables $(RECORDER_CFLAGS) -mgeneral-regs-only \
+	-nostdlib -static -Wl,--build-id=none -o $(@:_image.inc=.elf)
+IMAGE_BYTES = $(OBJCOPY) -O binary $(@:_image.inc=.elf) $(@:_image.inc=.bin) && \
+	od -An -v -tu1 $(@:_image.inc=.bin) | sed 's/[0-9][0-9]*/&,/g' >$@
+RECORDING = $(srcdir)/$(RECORDER)/record.c $(srcdir)/$(RECORDER)/arguments.c \
+	$(srcdir)/$(RECORDER)/new_fds.c $(srcdir)/$(RECORDER)/names.c
+
 recorder_image.inc: $(RECORDER_FILES) src/base/kernel.h src/tracee/statx_mask.h
-	$(AM_V_GEN)$(CC) -D_GNU_SOURCE -U_FORTIFY_SOURCE -I$(srcdir)/src -std=gnu11 -O2 -Wall -Wextra \
-		-ffreestanding -fPIE -fvisibility=hidden -fno-stack-protector -fno-jump-tables \
-		-fno-asynchronous-unwind-tables $(RECORDER_CFLAGS) -mgeneral-regs-only -nostdlib \
-		-static -Wl,--build-id=none,-T,$(srcdir)/$(RECORDER)/image.ld -o recorder.elf \
-		$(srcdir)/$(RECORDER)/entry_$(host_cpu).S $(srcdir)/$(RECORDER)/record.c \
-		$(srcdir)/$(RECORDER)/arguments.c $(srcdir)/$(RECORDER)/new_fds.c \
-		$(srcdir)/$(RECORDER)/names.c && \
-	$(OBJCOPY) -O binary recorder.elf recorder.bin && \
-	od -An -v -tu1 recorder.bin | sed 's/[0-9][0-9]*/&,/g' >$@
-recorder_image.inc: CC += $(COMPAT_CPPFLAGS)
+	$(IMAGE_BUILD) -T $(srcdir)/$(RECORDER)/image.ld $(srcdir)/$(RECORDER)/entry_$(host_cpu).S \
+		$(RECORDING) && $(IMAGE_BYTES)
+
+if X86_64
+libiotrace_a_SOURCES += \
+	src/capture/detached/audit.c src/capture/detached/audit.h \
+	src/capture/detached/calls.c src/capture/detached/calls.h \
+	src/capture/detached/detached.c \
+	src/capture/detached/doorbell.c src/capture/detached/doorbell.h \
+	src/capture/detached/install.c src/capture/detached/install.h \
+	src/capture/detached/journal.c src/capture/detached/journal.h \
+	src/capture/detached/judge.c src/capture/detached/judge.h \
+	src/capture/detached/loss.c src/capture/detached/loss.h \
+	src/capture/detached/module.c src/capture/detached/module.h \
+	src/capture/detached/phases.c src/capture/detached/phases.h \
+	src/capture/detached/plan.c src/capture/detached/plan.h \
+	src/capture/detached/region.c src/capture/detached/region.h \
+	src/capture/detached/scan.c src/capture/detached/scan.h \
+	src/capture/detached/serve.c src/capture/detached/serve.h \
+	src/capture/detached/state.h \
+	src/capture/detached/threads.c src/capture/detached/threads.h \
+	src/tracee/injection.c src/tracee/injection.h
+SCENARIOS += tests/programs/served
+BATS_TESTS += tests/capture/detached.bats tests/capture/detached_events.bats
+BUILT_SOURCES += detached_image.inc
+src/capture/detached/journal.$(OBJEXT): detached_image.inc
+endif
+
+# The recorder again, with the ways in and out that a process without a tracer needs.
+DETACHED = src/capture/detached/resident
+DETACHED_FILES = $(DETACHED)/actions.c $(DETACHED)/entry.S $(DETACHED)/image.ld \
+	$(DETACHED)/layout.h $(DETACHED)/mailbox.h $(DETACHED)/private.h $(DETACHED)/requests.c \
+	$(DETACHED)/requests.h $(DETACHED)/signals.c
+EXTRA_DIST += $(DETACHED_FILES)
+CLEANFILES += detached.elf detached.bin detached_image.inc
+
+detached_image.inc: $(DETACHED_FILES) recorder_image.inc src/capture/recorder/sites.h
+	$(IMAGE_BUILD) -T $(srcdir)/$(DETACHED)/image.ld $(srcdir)/$(DETACHED)/entry.S \
+		$(srcdir)/$(DETACHED)/actions.c $(srcdir)/$(DETACHED)/requests.c \
+		$(srcdir)/$(DETACHED)/signals.c $(RECORDING) && $(IMAGE_BYTES)
