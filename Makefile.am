@@ -990,7 +990,7 @@ src/capture/recorder/install.$(OBJEXT): recorder_image.inc
 RECORDER = src/capture/recorder/resident
 RECORDER_FILES = $(RECORDER)/entry_aarch64.S $(RECORDER)/entry_x86_64.S \
 	$(RECORDER)/layout.h $(RECORDER)/layout_aarch64.h $(RECORDER)/layout_x86_64.h \
-	$(RECORDER)/processor.h $(RECORDER)/record.c \
+	$(RECORDER)/lane_x86_64.S $(RECORDER)/processor.h $(RECORDER)/record.c \
 	$(RECORDER)/arguments.c $(RECORDER)/arguments.h $(RECORDER)/new_fds.c $(RECORDER)/new_fds.h \
 	$(RECORDER)/image.ld $(RECORDER)/plan.h $(RECORDER)/shared.h $(RECORDER)/writer.h \
 	$(RECORDER)/find_stack.h $(RECORDER)/names.c $(RECORDER)/names.h

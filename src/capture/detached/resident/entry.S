@@ -9,6 +9,7 @@
 #include <asm/unistd.h>
 
 #include "capture/detached/resident/layout.h"
+#include "capture/recorder/resident/lane_x86_64.S"
 
 	.macro	label name
 	.globl	\name
@@ -22,17 +23,10 @@
 	add	$0x7f, %al
 	sahf
 	mov	%rcx, %rax
-	mov	%gs:LANE_ARGS, %rdi
-	mov	%gs:LANE_ARGS + 8, %rsi
-	mov	%gs:LANE_ARGS + 16, %rdx
-	mov	%gs:LANE_ARGS + 24, %r10
-	mov	%gs:LANE_ARGS + 32, %r8
-	mov	%gs:LANE_ARGS + 40, %r9
+	load_args
 	mov	%gs:LANE_SP, %rsp
 	.endm
 
-#define DIRECTION_FLAG 0x400
-#define ALIGNMENT_CHECK_FLAG 0x40000
 #define RED_ZONE 128
 #define STACK_NEEDED 1536
 #define FRAME_CONTEXT 8
@@ -70,21 +64,7 @@ image:	.asciz	"iotrace-attach"
 2:	jmp	actions_start
 
 .Lsave:
-	mov	%rax, %gs:LANE_NUMBER
-	mov	%rdi, %gs:LANE_ARGS
-	mov	%rsi, %gs:LANE_ARGS + 8
-	mov	%rdx, %gs:LANE_ARGS + 16
-	mov	%r10, %gs:LANE_ARGS + 24
-	mov	%r8, %gs:LANE_ARGS + 32
-	mov	%r9, %gs:LANE_ARGS + 40
-	mov	%r11, %gs:LANE_FALLBACK
-	mov	%rsp, %gs:LANE_SP
-	mov	%rbp, %gs:LANE_SAVED
-	mov	%rbx, %gs:LANE_SAVED + 8
-	mov	%r12, %gs:LANE_SAVED + 16
-	mov	%r13, %gs:LANE_SAVED + 24
-	mov	%r14, %gs:LANE_SAVED + 32
-	mov	%r15, %gs:LANE_SAVED + 40
+	save_registers
 	movq	$PHASE_SAVING, %gs:LANE_PHASE
 	/* Only from here on does the phase count: a tracer may have died before it reset that. */
 	label	in_lane

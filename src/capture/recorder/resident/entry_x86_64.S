@@ -5,15 +5,7 @@
  * flags, and never touches the program's stack.
  */
 #include "capture/recorder/resident/layout.h"
-
-	.macro	load_args
-	mov	%gs:LANE_ARGS, %rdi
-	mov	%gs:LANE_ARGS + 8, %rsi
-	mov	%gs:LANE_ARGS + 16, %rdx
-	mov	%gs:LANE_ARGS + 24, %r10
-	mov	%gs:LANE_ARGS + 32, %r8
-	mov	%gs:LANE_ARGS + 40, %r9
-	.endm
+#include "capture/recorder/resident/lane_x86_64.S"
 
 	/* close(-1) always stops, and does nothing. */
 	.macro	stop
@@ -21,9 +13,6 @@
 	mov	$-1, %rdi
 	syscall
 	.endm
-
-#define DIRECTION_FLAG 0x400
-#define ALIGNMENT_CHECK_FLAG 0x40000
 
 	.section .start, "ax"
 
@@ -43,21 +32,7 @@ recorder_entry:
 	lea	-LANE_MAGIC(%rcx), %rcx
 	jrcxz	1f
 	jmp	*%r11
-1:	mov	%rax, %gs:LANE_NUMBER
-	mov	%rdi, %gs:LANE_ARGS
-	mov	%rsi, %gs:LANE_ARGS + 8
-	mov	%rdx, %gs:LANE_ARGS + 16
-	mov	%r10, %gs:LANE_ARGS + 24
-	mov	%r8, %gs:LANE_ARGS + 32
-	mov	%r9, %gs:LANE_ARGS + 40
-	mov	%r11, %gs:LANE_FALLBACK
-	mov	%rsp, %gs:LANE_SP
-	mov	%rbp, %gs:LANE_SAVED
-	mov	%rbx, %gs:LANE_SAVED + 8
-	mov	%r12, %gs:LANE_SAVED + 16
-	mov	%r13, %gs:LANE_SAVED + 24
-	mov	%r14, %gs:LANE_SAVED + 32
-	mov	%r15, %gs:LANE_SAVED + 40
+1:	save_registers
 	mov	%gs:LANE_HEAD, %rcx
 	mov	%rcx, %gs:LANE_ENTRY_AT
 	movq	$PHASE_SAVING, %gs:LANE_PHASE
