@@ -23,6 +23,7 @@ common_setup() {
 	mkdir "$BATS_TEST_TMPDIR/work"
 	cd -P "$BATS_TEST_TMPDIR/work" || return
 	export HOME=$BATS_TEST_TMPDIR
+	unset XDG_CACHE_HOME
 	STARTED=()
 }
 

@@ -108,6 +108,15 @@ load detached
 	wrote out 2000
 }
 
+@test "so does one whose generated call takes its number from a register" {
+	serve generates protects by-register
+	attach_fast
+	step 1
+	leave
+	contains "$(cat notes)" "from code that it has generated"
+	wrote out 2000
+}
+
 @test "a program that makes its code writable finds it unpatched" {
 	serve rewrites
 	attach_fast

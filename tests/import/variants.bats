@@ -181,3 +181,12 @@ DD=(dd if=data of=copy bs=100 skip=3 count=2 status=none)
 [{"fd":4,"buf":"","count":0},null,null]'
 	done
 }
+
+@test "syncs in a log without times get no time each" {
+	for _ in $(seq 200); do
+		printf 'write(3</data/log>, "x", 1) = 1\nfsync(3</data/log>) = 0\n'
+	done >untimed.log
+	iotrace report untimed.log >said
+	contains "$(cat said)" sync-storm
+	lacks "$(cat said)" "ns each"
+}

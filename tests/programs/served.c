@@ -163,16 +163,18 @@ static void plugin(void)
 
 static uint8_t *generated;
 
-/* mov $1,%eax; syscall; ret */
+/* "mov $1,%eax", or with a second argument "mov %rcx,%rax" and a nop; then "syscall; ret". */
 static void call_generated(void)
 {
 	int fd = create("out");
 
-	memcpy(generated, "\xb8\x01\0\0\0\x0f\x05\xc3", 8);
+	memcpy(generated,
+	       arguments[1] ? "\x48\x89\xc8\x66\x90\x0f\x05\xc3" : "\xb8\x01\0\0\0\x0f\x05\xc3", 8);
 	if (strcmp(arguments[0], "protects") == 0)
 		CHECK(mprotect(generated, 4096, PROT_READ | PROT_EXEC) == 0);
 	for (int i = 0; i < WRITES; i++)
-		CHECK(((long (*)(long, const char *, long))generated)(fd, "x", 1) == 1);
+		CHECK(((long (*)(long, const char *, long, long))generated)(fd, "x", 1,
+									    SYS_write) == 1);
 }
 
 static void generates(void)

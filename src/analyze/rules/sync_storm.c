@@ -101,7 +101,8 @@ static void put_evidence(struct buffer *out, const struct cause *cause)
 
 	put_calls(out, sum, sum->marked[MARK_WRITE] == sum->calls ? "synchronous " : "");
 	put_on_files(out, cause);
-	buffer_printf(out, ", %s each", show_time(sum->time / sum->calls).text);
+	if (sum->time) /* an strace log may have no times */
+		buffer_printf(out, ", %s each", show_time(sum->time / sum->calls).text);
 	if (sum->bytes >= sum->calls)
 		buffer_printf(out, ", one for every %s written",
 			      in_bytes(sum->bytes / sum->calls).text);

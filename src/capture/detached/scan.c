@@ -162,18 +162,19 @@ const struct segment_scan *scan_segment(struct code_scanner *scanner,
 
 /* Such code has data in it and no known starts, so only the usual forms of a call are looked for.
  */
-static bool looks_like_call(const uint8_t *pair, size_t after, const uint8_t *is_wanted)
+static bool looks_like_call(const uint8_t *code, size_t size, size_t at, const uint8_t *is_wanted)
 {
-	enum { RETURN = 0xc3, WIDE_LOAD = 0xc7, TO_RAX = 0xc0 };
-	uint32_t number;
+	/* The second is the last byte before the number in the wide form of that instruction. */
+	enum { RETURN = 0xc3, LOAD_TO_RAX = 0xc0 };
+	uint32_t number = UINT32_MAX;
 
-	memcpy(&number, pair - sizeof(number), sizeof(number));
-	if (number < WANTED_NUMBERS &&
-	    (pair[-JUMP_SIZE] == LOAD_NUMBER ||
-	     (pair[-JUMP_SIZE] == TO_RAX && pair[-JUMP_SIZE - 1] == WIDE_LOAD)))
+	if (at >= JUMP_SIZE &&
+	    (code[at - JUMP_SIZE] == LOAD_NUMBER || code[at - JUMP_SIZE] == LOAD_TO_RAX))
+		memcpy(&number, code + at - sizeof(number), sizeof(number));
+	if (number < WANTED_NUMBERS)
 		return is_wanted[number];
 	/* Its number comes from a register. */
-	return after && pair[SYSCALL_SIZE] == RETURN;
+	return at + SYSCALL_SIZE < size && code[at + SYSCALL_SIZE] == RETURN;
 }
 
 bool scan_generated_code(pid_t tid, uint64_t start, uint64_t end, const struct patches *patches,
@@ -186,8 +187,8 @@ bool scan_generated_code(pid_t tid, uint64_t start, uint64_t end, const struct p
 	size_t size = memory_read(tid, start, code, end - start);
 
 	for (size_t at = 0; (at = find_pair(code, size, at, call_instruction)) < size; at++)
-		if (at > JUMP_SIZE && !patches_arena_at(patches, start + at) &&
-		    looks_like_call(code + at, size - at - SYSCALL_SIZE, is_wanted))
+		if (!patches_arena_at(patches, start + at) &&
+		    looks_like_call(code, size, at, is_wanted))
 			return true;
 	return false;
 }
