@@ -466,11 +466,11 @@ static void conclude(struct analysis *analysis, bool ended)
 		conclude_files(analysis);
 	analysis->warnings.unjudged_calls = analysis->findings.ended.dropped_calls;
 	warnings_conclude(&analysis->warnings, result, ended);
-	imported_conclude(&analysis->logs, &analysis->warnings, result);
 	result->lacks_calls =
 		!saw_everything(analysis) || result->runs > (size_t)analysis->warnings.whole_runs;
 	hangs_conclude(analysis->hangs, &analysis->sites.names, result);
 	verdict_conclude(&analysis->account, result);
+	imported_conclude(&analysis->logs, &analysis->warnings, result);
 }
 
 const struct analysis_result *analysis_snapshot(struct analysis *analysis)

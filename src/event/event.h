@@ -309,7 +309,11 @@ static inline const struct fact *event_fact(const struct event *event)
 /* When the event became known. Within a run this rises, but for calls without a `dur`. */
 static inline int64_t event_time(const struct event *event)
 {
-	return event->ts + (event_is_call(event) && event->call.dur > 0 ? event->call.dur : 0);
+	int64_t dur = event_is_call(event) && event->call.dur > 0 ? event->call.dur : 0;
+	int64_t end;
+
+	/* A damaged trace may hold any times. */
+	return __builtin_add_overflow(event->ts, dur, &end) ? INT64_MAX : end;
 }
 
 /* Whether the program stopped for this call, so that its `dur` holds the stop cost. */

@@ -182,11 +182,12 @@ DD=(dd if=data of=copy bs=100 skip=3 count=2 status=none)
 	done
 }
 
-@test "syncs in a log without times get no time each" {
-	for _ in $(seq 200); do
-		printf 'write(3</data/log>, "x", 1) = 1\nfsync(3</data/log>) = 0\n'
+@test "a log without durations says so in its verdict, and gives syncs no time each" {
+	for i in $(seq 100 299); do
+		printf '1700000000.%s000 %s\n' "$i" 'write(3</data/log>, "x", 1) = 1' "$i" 'fsync(3</data/log>) = 0'
 	done >untimed.log
 	iotrace report untimed.log >said
+	contains "$(cat said)" "unknown: the log does not time its calls"
 	contains "$(cat said)" sync-storm
 	lacks "$(cat said)" "ns each"
 }
