@@ -44,7 +44,9 @@ static void watch_blocking(const struct access *access, bool unfinished)
 
 void findings_observe(struct findings *findings, const struct access *access)
 {
-	bool unfinished = access->event->type == EVENT_PENDING || access->call->dur < 0;
+	/* A call in an strace log may have a result and no duration. */
+	bool unfinished = access->event->type == EVENT_PENDING ||
+			  (access->call->dur < 0 && !(access->call->flags & CALL_RETURNED));
 	enum op op = access->call->op < OP_COUNT ? access->call->op : OP_OTHER;
 
 	if (!access->call->async)
