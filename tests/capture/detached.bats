@@ -41,7 +41,7 @@ load detached
 
 @test "a thread that ends in musl's clone is a gap, and does not keep the recorder in" {
 	need musl-gcc
-	musl-gcc -D_GNU_SOURCE -O1 -o program "$TESTS/programs/served.c"
+	musl-gcc -static -D_GNU_SOURCE -O2 -o program "$TESTS/programs/served.c"
 	converse ./program clones
 	await_line up
 	before=$(fingerprint "$PROGRAM")

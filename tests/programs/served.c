@@ -111,12 +111,17 @@ static int write_in_clone(void *unused __attribute__((unused)))
 	return 0;
 }
 
+/* From musl 1.2.5 on, clone() refuses to make a thread. A static program can get at its inside. */
+int inner_clone(int (*run)(void *), void *stack, int flags, void *argument, ...) __asm__("__clone")
+	__attribute__((weak));
+
 /* The thread ends in the C library's clone(), with none of pthread_exit(). */
 static void clone_bare_thread(void)
 {
 	static char stack[1 << 16];
-	pid_t tid = clone(write_in_clone, stack + sizeof(stack),
-			  CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, NULL);
+	pid_t tid = (inner_clone ?: clone)(
+		write_in_clone, stack + sizeof(stack),
+		CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, NULL);
 
 	CHECK(tid > 0);
 	while (syscall(SYS_tgkill, getpid(), tid, 0) == 0)
