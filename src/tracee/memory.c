@@ -70,14 +70,18 @@ uint64_t memory_read_word(pid_t tid, uint64_t address, size_t width)
 	return memory_read(tid, address, &word, width) == width ? word : 0;
 }
 
-/* The kernel may be set to refuse this for pages that the tracee cannot write. */
-static bool write_through_proc(pid_t tid, uint64_t address, const void *data, size_t size)
+int memory_open(pid_t tid)
 {
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/mem", tid);
+	return open(path, O_RDWR | O_CLOEXEC);
+}
 
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+/* The kernel may be set to refuse this for pages that the tracee cannot write. */
+static bool write_through_proc(pid_t tid, uint64_t address, const void *data, size_t size)
+{
+	AUTO_CLOSE int fd = memory_open(tid);
 
 	return fd >= 0 && pwrite(fd, data, size, (off_t)address) == (ssize_t)size;
 }

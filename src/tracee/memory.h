@@ -13,3 +13,6 @@ uint64_t memory_read_word(pid_t tid, uint64_t address, size_t width);
 
 /* Writes also where the tracee itself may not, such as into its code. The task must be stopped. */
 bool memory_write(pid_t tid, uint64_t address, const void *data, size_t size);
+
+/* /proc/TID/mem, which reaches code whatever its protection, and makes each small write whole. */
+int memory_open(pid_t tid);

@@ -6,8 +6,8 @@
 
 #include "capture/recorder/plans.h"
 #include "capture/recorder/withdraw.h"
+#include "capture/stops/clone_flags.h"
 #include "model/effects.h"
-#include "tracee/memory.h"
 
 _Static_assert((int)WANTED_CONDITIONS == (int)TRAP_MAX_CONDITIONS, "a trap must fit");
 
@@ -68,11 +68,7 @@ void wanted_calls_init(struct detached *engine)
 /* Apart from a vfork child, whose parent waits for it. */
 static bool makes_process_that_shares(const struct task *task)
 {
-	const struct raw_call *raw = &task->raw;
-	uint64_t flags = raw->number == SYS_clone ? raw->args[0]
-			 : raw->number == SYS_clone3
-				 ? memory_read_word(task->tid, raw->args[0], sizeof(flags))
-				 : 0;
+	uint64_t flags = clone_flags_asked(task);
 
 	return flags & (CLONE_VM | CLONE_FILES) && !(flags & (CLONE_THREAD | CLONE_VFORK));
 }

@@ -21,7 +21,7 @@
 #include "capture/stops/syscall_stops.h"
 #include "tracee/ending.h"
 
-#define TRANSFER_PATIENCE (2 * SECOND)
+#define RERUN_PATIENCE (2 * SECOND)
 #define DEFAULT_PATIENCE (80 * MILLISECOND)
 #define SLICE (SLICE_MILLISECONDS * MILLISECOND)
 #define WATCH_PERIOD (50 * MILLISECOND)
@@ -461,7 +461,7 @@ bool detached_is_leaving(const struct tracer *tracer)
 	/* Our stop has cut a transfer short, and the shield is to make the rest of it. */
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
 		if (shield_holds_registers(task) &&
-		    tracer->now - detached_of(tracer)->leaving_began < TRANSFER_PATIENCE)
+		    tracer->now - detached_of(tracer)->leaving_began < RERUN_PATIENCE)
 			return true;
 	return tracer->loop.early_stops;
 }

@@ -91,7 +91,7 @@ static bool put_field(const struct code_change *change, size_t offset, uint64_t 
 
 bool gate_set(pid_t tid, bool is_open)
 {
-	AUTO_CLOSE int memory = process_memory_open(tid);
+	AUTO_CLOSE int memory = memory_open(tid);
 	uint8_t value = is_open;
 
 	return memory >= 0 && pwrite(memory, &value, sizeof(value), GATE_BASE) == sizeof(value);
@@ -264,19 +264,6 @@ static bool unmap_region(const struct code_change *change, const struct mappings
 	       !REMOTE_CALL(change->remote, SYS_munmap, REGION_BASE, DETACHED_REGION_SIZE);
 }
 
-/* An mprotect of these pages has to ask. */
-static void note_patched(const struct code_change *change, const struct task *task)
-{
-	const uint64_t reach = 256 * (uint64_t)PAGE_BYTES;
-	const struct patches *patches = &change->journal->patches;
-
-	for (size_t i = 0; i < patches->site_count; i++) {
-		uint64_t start = (patches->sites[i].ip - SYSCALL_SIZE) / reach * reach;
-
-		share_note_patched(recorder_space_of(task)->share, start, start + reach);
-	}
-}
-
 /* A handler is wrapped only once the program cannot see that, and before a thread can need it. */
 static enum install_result put_all(struct code_change *change, const struct task *task,
 				   const struct mappings *mappings)
@@ -289,7 +276,9 @@ static enum install_result put_all(struct code_change *change, const struct task
 	if (!space->control &&
 	    (!unmap_region(change, mappings) || !region_make(space, &change->injection)))
 		return INSTALL_FAILED;
-	note_patched(change, task);
+	for (size_t i = 0; i < change->journal->patches.site_count; i++)
+		share_note_patched(recorder_space_of(task)->share,
+				   change->journal->patches.sites[i].ip);
 	if (space->is_complete)
 		return INSTALL_DONE;
 
@@ -317,7 +306,7 @@ static bool begin(struct code_change *change, const struct task *task)
 enum install_result install_recorder(struct detached_space *space, struct task *task,
 				     const struct mappings *mappings)
 {
-	AUTO_CLOSE int memory = process_memory_open(task->tid);
+	AUTO_CLOSE int memory = memory_open(task->tid);
 	struct code_change change = {.space = space, .memory = memory};
 
 	if (!begin(&change, task))
@@ -347,7 +336,7 @@ static void unmap_code(struct code_change *change)
 bool remove_recorder(struct detached_space *space, struct task *task,
 		     const struct mappings *mappings)
 {
-	AUTO_CLOSE int memory = process_memory_open(task->tid);
+	AUTO_CLOSE int memory = memory_open(task->tid);
 	struct code_change change = {.space = space, .memory = memory};
 
 	if (!begin(&change, task))

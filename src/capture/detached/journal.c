@@ -133,14 +133,6 @@ void journal_retire(struct journal_copy *journal, size_t index)
 	journal->patches.sites[index] = *site;
 }
 
-int process_memory_open(pid_t tid)
-{
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d/mem", tid);
-	return open(path, O_RDWR | O_CLOEXEC);
-}
-
 bool edit_is_in_force(int memory, const struct code_edit *edit)
 {
 	uint8_t now[MAX_EDIT];

@@ -43,6 +43,5 @@ void journal_plan(struct journal_copy *journal, const struct patch_plan *plan,
 /* The site's code is gone. Its stub stays, unused. */
 void journal_retire(struct journal_copy *journal, size_t index);
 
-/* /proc/TID/mem, which reaches code whatever its protection, and makes each small write whole. */
-int process_memory_open(pid_t tid);
+/* `memory` is from memory_open(). */
 bool edit_is_in_force(int memory, const struct code_edit *edit);

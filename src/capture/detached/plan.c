@@ -235,7 +235,7 @@ static const char *plan_segment(struct planning *planning, const struct mapping 
 const char *plan_process(struct planner *planner, struct journal_copy *journal, pid_t tid,
 			 const struct mappings *mappings)
 {
-	AUTO_CLOSE int memory = process_memory_open(tid);
+	AUTO_CLOSE int memory = memory_open(tid);
 	struct planning planning = {planner, journal, mappings, memory, {0}, NULL};
 	const char *obstacle = memory < 0 ? "its memory cannot be opened" : NULL;
 	uint64_t done = 0;

@@ -133,11 +133,8 @@ bool breakpoints_cover(const struct breakpoints *breakpoints, const struct mappi
 static struct breakpoint_update begin_update(struct breakpoints *breakpoints, pid_t tid,
 					     const struct mappings *mappings)
 {
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d/mem", tid);
 	if (breakpoints->memory < 0 && breakpoints->files)
-		breakpoints->memory = open(path, O_RDWR | O_CLOEXEC);
+		breakpoints->memory = memory_open(tid);
 	return (struct breakpoint_update){breakpoints->memory, tid, mappings};
 }
 

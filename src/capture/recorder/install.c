@@ -10,6 +10,7 @@
 #include "capture/recorder/host.h"
 #include "capture/recorder/rewrite.h"
 #include "capture/recorder/share.h"
+#include "capture/stops/clone_flags.h"
 #include "tracee/memory.h"
 
 /* Setting a process up costs about as much as 20 stopped calls, and patching a site as 3. */
@@ -98,15 +99,6 @@ static bool can_set_up(const struct task *task)
 	return task_is_alone(task) && task->files.table->references == 1;
 }
 
-/* A site's edits are in the page of its system call instruction. Its neighbours save ranges. */
-static void note_patched(const struct share *share, uint64_t ip)
-{
-	const uint64_t reach = 256 * (uint64_t)PAGE_BYTES;
-	uint64_t start = (ip - SYSCALL_SIZE) / reach * reach;
-
-	share_note_patched(share, start, start + reach);
-}
-
 /* False if the process is not to have the recorder. */
 static bool admits(const struct recorder *recorder, struct recorder_space *space,
 		   const struct task *task)
@@ -125,23 +117,16 @@ static void set_up(struct recorder *recorder, struct recorder_space *space, stru
 	if (!space->share || !host_open_lanes(space->share, remote))
 		space->state = SPACE_CLOSED;
 	for (size_t i = 0; space->share && i < space->patches.site_count; i++)
-		note_patched(space->share, space->patches.sites[i].ip);
+		share_note_patched(space->share, space->patches.sites[i].ip);
 }
 
 bool install_before_thread(struct recorder *recorder, struct task *task)
 {
 	struct recorder_space *space = recorder_space_of(task);
-	const struct raw_call *raw = &task->raw;
-
-	if (space->share || (raw->number != SYS_clone && raw->number != SYS_clone3))
-		return false;
-
-	uint64_t flags = raw->number == SYS_clone
-				 ? raw->args[0]
-				 : memory_read_word(task->tid, raw->args[0], sizeof(flags));
 	struct remote remote;
 
-	if (!(flags & CLONE_THREAD) || !admits(recorder, space, task))
+	if (space->share || !(clone_flags_asked(task) & CLONE_THREAD) ||
+	    !admits(recorder, space, task))
 		return false;
 	borrow_with_recorder(task, &remote);
 	set_up(recorder, space, &remote);
@@ -179,7 +164,7 @@ static void patch_warm_sites(struct recorder_space *space, struct remote *remote
 		mappings_read(mappings, remote->tid);
 	for (struct site_count *site = space->counts; site; site = site->hh.next)
 		if (site->state == SITE_COUNTING && site->count >= WARM_SITE) {
-			note_patched(space->share, site->ip);
+			share_note_patched(space->share, site->ip);
 			site->state = patch_site(remote, &space->patches, mappings, site->ip);
 		}
 }

@@ -40,7 +40,8 @@ size_t share_lane_limit(void)
 	return MIN((limit.rlim_cur - lane_offset(0)) / sizeof(struct lane), (size_t)MAX_LANES);
 }
 
-static struct shared_memory *map_here(const struct recorder *recorder, pid_t tid, int64_t fd)
+/* The tracer sizes the file, since the tracee's limit would answer with a signal. */
+static struct shared_memory *map_here(pid_t tid, int64_t fd, uint64_t file_size)
 {
 	char path[48];
 
@@ -48,7 +49,7 @@ static struct shared_memory *map_here(const struct recorder *recorder, pid_t tid
 
 	AUTO_CLOSE int file = open(path, O_RDWR | O_CLOEXEC);
 
-	if (file < 0 || ftruncate(file, (off_t)lane_offset(recorder->lane_limit)) < 0)
+	if (file < 0 || ftruncate(file, (off_t)file_size) < 0)
 		return NULL;
 
 	void *region = mmap(NULL, sizeof(struct shared_memory), PROT_READ | PROT_WRITE, MAP_SHARED,
@@ -58,10 +59,10 @@ static struct shared_memory *map_here(const struct recorder *recorder, pid_t tid
 }
 
 /* A forked child makes a region of its own, if it needs one. */
-static bool map_there(struct remote *remote, int64_t fd, uint64_t offset)
+static bool map_there(struct remote *remote, int64_t fd, uint64_t offset, uint64_t end)
 {
 	uint64_t start = REGION_BASE + offset;
-	uint64_t size = lane_offset(1) - offset;
+	uint64_t size = end - offset;
 
 	if (REMOTE_CALL(remote, SYS_mmap, start, size, PROT_READ | PROT_WRITE,
 			MAP_SHARED | MAP_FIXED_NOREPLACE, (uint64_t)fd, offset) != (int64_t)start)
@@ -73,7 +74,30 @@ static bool map_there(struct remote *remote, int64_t fd, uint64_t offset)
 	return false;
 }
 
-static struct shared_memory *make_region(const struct recorder *recorder, struct remote *remote)
+struct share *share_map(struct recorder *recorder, struct remote *remote, int64_t fd,
+			struct share_extent extent)
+{
+	struct shared_memory *region = map_here(remote->tid, fd, extent.file_size);
+
+	if (!region)
+		return NULL;
+	if (!map_there(remote, fd, extent.start, extent.end)) {
+		munmap(region, sizeof(*region));
+		return NULL;
+	}
+	region->string_limit = recorder->tracer->options->string_limit;
+	memcpy(region->plain_devices, recorder->plain_devices, sizeof(recorder->plain_devices));
+	region->takes_late_inputs = recorder->reads_running_tasks;
+
+	struct share *share = NEW(struct share);
+
+	share->region = region;
+	share->lanes_mapped = extent.lanes;
+	DL_APPEND(recorder->shares, share);
+	return share;
+}
+
+struct share *share_new(struct recorder *recorder, struct remote *remote)
 {
 	if (!memory_write(remote->tid, NAME_ADDRESS, NAME, sizeof(NAME)))
 		return NULL;
@@ -83,29 +107,14 @@ static struct shared_memory *make_region(const struct recorder *recorder, struct
 	if (fd < 0)
 		return NULL;
 
-	struct shared_memory *region = map_here(recorder, remote->tid, fd);
+	struct share *share =
+		share_map(recorder, remote, fd,
+			  (struct share_extent){.file_size = lane_offset(recorder->lane_limit),
+						.start = first_offset(recorder),
+						.end = lane_offset(1),
+						.lanes = 1});
 
-	if (region && !map_there(remote, fd, first_offset(recorder)))
-		munmap(TAKE(region), sizeof(*region));
 	REMOTE_CALL(remote, SYS_close, (uint64_t)fd);
-	return region;
-}
-
-struct share *share_new(struct recorder *recorder, struct remote *remote)
-{
-	struct shared_memory *region = make_region(recorder, remote);
-
-	if (!region)
-		return NULL;
-	region->string_limit = recorder->tracer->options->string_limit;
-	memcpy(region->plain_devices, recorder->plain_devices, sizeof(recorder->plain_devices));
-	region->takes_late_inputs = recorder->reads_running_tasks;
-
-	struct share *share = NEW(struct share);
-
-	share->region = region;
-	share->lanes_mapped = 1;
-	DL_APPEND(recorder->shares, share);
 	return share;
 }
 
@@ -121,8 +130,12 @@ bool share_grow(const struct recorder *recorder, struct share *share, struct rem
 	return true;
 }
 
-void share_note_patched(const struct share *share, uint64_t start, uint64_t end)
+/* A site's edits are in the page of its system call instruction. Its neighbours save ranges. */
+void share_note_patched(const struct share *share, uint64_t ip)
 {
+	const uint64_t reach = 256 * (uint64_t)PAGE_BYTES;
+	uint64_t start = (ip - SYSCALL_SIZE) / reach * reach;
+	uint64_t end = start + reach;
 	struct page_range *range = share->region->patched;
 
 	while (range < &share->region->patched[PATCHED_RANGES - 1] && range->end &&

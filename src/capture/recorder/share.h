@@ -6,12 +6,21 @@
 /* How many lanes a region can have. */
 size_t share_lane_limit(void);
 
-/* The process must have no other thread. NULL if a step fails. */
+struct share_extent {
+	uint64_t file_size;
+	uint64_t start, end; /* the part of the file that the process maps */
+	size_t lanes;	     /* in that part */
+};
+
+/* Maps the process's empty memfd on both sides. NULL if a step fails. */
+struct share *share_map(struct recorder *recorder, struct remote *remote, int64_t fd,
+			struct share_extent extent);
+/* Makes the memfd too. The process must have no other thread. NULL if a step fails. */
 struct share *share_new(struct recorder *recorder, struct remote *remote);
 /* Maps more lanes. */
 bool share_grow(const struct recorder *recorder, struct share *share, struct remote *remote);
-/* From now on an mprotect of these pages stops. */
-void share_note_patched(const struct share *share, uint64_t start, uint64_t end);
+/* From now on an mprotect near the site just before `ip` stops. */
+void share_note_patched(const struct share *share, uint64_t ip);
 /* Unmaps all that the process's other threads can do without. Their lanes must be disabled. */
 void share_unmap(const struct recorder *recorder, const struct share *share, struct remote *remote);
 void share_free(struct recorder *recorder, struct share *share);

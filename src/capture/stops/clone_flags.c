@@ -1,6 +1,7 @@
 #include "capture/stops/clone_flags.h"
 
 #include <sched.h>
+#include <sys/syscall.h>
 
 #include "tracee/memory.h"
 
@@ -44,4 +45,13 @@ void clone_exit(struct task *task)
 {
 	if (task->clone.flags & CLONE_UNTRACED)
 		put_clone_flags(task, task->clone.flags);
+}
+
+uint64_t clone_flags_asked(const struct task *task)
+{
+	const struct raw_call *raw = &task->raw;
+
+	if (raw->number == SYS_clone3)
+		return memory_read_word(task->tid, raw->args[0], sizeof(uint64_t));
+	return raw->number == SYS_clone ? raw->args[0] : 0;
 }
