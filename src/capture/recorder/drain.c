@@ -8,6 +8,7 @@
 #include <fcntl.h>
 
 #include "base/clock.h"
+#include "base/heap.h"
 #include "capture/recorder/fd_states.h"
 #include "capture/recorder/plans.h"
 #include "capture/recorder/record_view.h"
@@ -222,39 +223,31 @@ static void take_record(struct drain *drain, struct lane_reader *reader)
 		__atomic_store_n(&reader->lane->tail, reader->tail, __ATOMIC_RELEASE);
 }
 
-/* Restores a heap, with the earliest upcoming record on top, whose entry `at` may be too late. */
-static void sift_down(struct lane_reader **heap, size_t count, size_t at)
+static bool comes_before(const void *left, const void *right)
 {
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		struct lane_reader *reader = heap[at];
+	const struct lane_reader *a = left, *b = right;
 
-		if (child + 1 < count &&
-		    heap[child + 1]->upcoming.cycles < heap[child]->upcoming.cycles)
-			child++;
-		if (reader->upcoming.cycles <= heap[child]->upcoming.cycles)
-			return;
-		heap[at] = heap[child];
-		heap[child] = reader;
-	}
+	return a->upcoming.cycles <= b->upcoming.cycles;
 }
 
 /* Takes the records of the `count` readers that are linked to `ready`. Returns their size. */
 static uint64_t merge(struct drain *drain, struct lane_reader *ready, size_t count)
 {
-	AUTO_FREE struct lane_reader **heap = xcalloc(count, sizeof(struct lane_reader *));
+	AUTO_FREE void **heap = xcalloc(count, sizeof(*heap));
 	uint64_t bytes = 0;
 
 	record_view_init(&drain->view);
-	for (size_t at = count; at--; ready = ready->next_ready) {
+	for (size_t at = count; at--; ready = ready->next_ready)
 		heap[at] = ready;
-		sift_down(heap, count, at);
-	}
+	heap_build(heap, count, comes_before);
 	while (count) {
-		bytes += heap[0]->upcoming.size;
-		take_record(drain, heap[0]);
-		if (!peek(heap[0], drain->horizon))
+		struct lane_reader *earliest = heap[0];
+
+		bytes += earliest->upcoming.size;
+		take_record(drain, earliest);
+		if (!peek(earliest, drain->horizon))
 			heap[0] = heap[--count];
-		sift_down(heap, count, 0);
+		heap_sift_down(heap, count, 0, comes_before);
 	}
 	return bytes;
 }
