@@ -65,9 +65,12 @@ attach() {
 	: >notes
 	start iotrace "$@" 2>>notes 7>&-
 	TRACER=$!
-	wait_until grep -q . notes
+	wait_until has_greeted
 	contains "$(cat notes)" "attached to"
 }
+
+# Another notice may come before the greeting.
+has_greeted() { grep -q "attached to" notes || is_gone "$TRACER"; }
 
 detach() {
 	kill -INT "$TRACER"

@@ -8,7 +8,8 @@ setup() {
 	need tmux
 	mkfifo orders
 	exec 7<>orders
-	terminal new-session -d -x 80 -y 24 "PS1='ready> ' bash --norc" 3>&- 7>&-
+	# Given one word, tmux would have it run by the user's shell, which may be nologin.
+	terminal new-session -d -x 80 -y 24 env 'PS1=ready> ' bash --norc 3>&- 7>&-
 	sees 'ready>'
 }
 
@@ -27,7 +28,12 @@ press() { terminal send-keys "$@"; }
 enter() { press -l "$1" && press Enter; }
 order() { echo "$*" >&7; }
 shows() { screen | grep -qE -- "$1"; }
-sees() { wait_until shows "$1"; }
+sees() {
+	until shows "$1"; do
+		terminal has-session || return
+		sleep 0.02
+	done
+}
 
 watch_command() {
 	enter "stty -g >before; $1 iotrace report --live -o t.bin -- watched </dev/null >log 2>&1"
