@@ -115,7 +115,7 @@ viewer() {
 	press '?'
 	sees 'sort by the next'
 	press C-c
-	sees '^ready>'
+	sees '^ready> *$'
 	ends_with 0
 }
 
@@ -131,7 +131,7 @@ viewer() {
 	press C-q w
 	sees ' 20,002 .* a\.log$'
 	order exit 0 -
-	sees '^ready>'
+	sees '^ready> *$'
 	ends_with 0
 }
 
@@ -151,7 +151,7 @@ viewer() {
 	press p
 	sees ' 7 .* a\.log$'
 	press q
-	sees '^ready>'
+	sees '^ready> *$'
 	ends_with 0
 	contains "$(screen -S -)" "attached to $!"
 	contains "$(screen -S -)" 'Wall time'
@@ -167,7 +167,7 @@ viewer() {
 	press w
 	sees ' 7 .* a\.log$'
 	press q
-	sees '^ready>'
+	sees '^ready> *$'
 	contains "$(screen -S -)" 'Wall time'
 }
 
