@@ -1017,11 +1017,12 @@ libiotrace_a_SOURCES += \
 	src/capture/detached/calls.c src/capture/detached/calls.h \
 	src/capture/detached/detached.c \
 	src/capture/detached/doorbell.c src/capture/detached/doorbell.h \
+	src/capture/detached/finder.h \
 	src/capture/detached/install.c src/capture/detached/install.h \
 	src/capture/detached/journal.c src/capture/detached/journal.h \
-	src/capture/detached/judge.c src/capture/detached/judge.h \
 	src/capture/detached/loss.c src/capture/detached/loss.h \
 	src/capture/detached/module.c src/capture/detached/module.h \
+	src/capture/detached/move.h \
 	src/capture/detached/phases.c src/capture/detached/phases.h \
 	src/capture/detached/plan.c src/capture/detached/plan.h \
 	src/capture/detached/region.c src/capture/detached/region.h \
@@ -1029,7 +1030,9 @@ libiotrace_a_SOURCES += \
 	src/capture/detached/serve.c src/capture/detached/serve.h \
 	src/capture/detached/state.h \
 	src/capture/detached/threads.c src/capture/detached/threads.h \
-	src/tracee/injection.c src/tracee/injection.h
+	src/capture/detached/x86_64/finder.c src/capture/detached/x86_64/move.c \
+	src/capture/detached/x86_64/judge.c src/capture/detached/x86_64/judge.h \
+	src/tracee/injection_x86_64.c src/tracee/injection.h
 SCENARIOS += tests/programs/served
 BATS_TESTS += tests/capture/detached.bats tests/capture/detached_events.bats
 BUILT_SOURCES += detached_image.inc
@@ -1038,13 +1041,15 @@ endif
 
 # The recorder again, with the ways in and out that a process without a tracer needs.
 DETACHED = src/capture/detached/resident
-DETACHED_FILES = $(DETACHED)/actions.c $(DETACHED)/entry.S $(DETACHED)/image.ld \
+DETACHED_FILES = $(DETACHED)/actions.c $(DETACHED)/frames.h $(DETACHED)/image.ld \
 	$(DETACHED)/layout.h $(DETACHED)/mailbox.h $(DETACHED)/private.h $(DETACHED)/requests.c \
-	$(DETACHED)/requests.h $(DETACHED)/signals.c
+	$(DETACHED)/requests.h $(DETACHED)/signals.c \
+	$(DETACHED)/x86_64/entry.S $(DETACHED)/x86_64/frames.c $(DETACHED)/x86_64/kernel.h
 EXTRA_DIST += $(DETACHED_FILES)
 CLEANFILES += detached.elf detached.bin detached_image.inc
 
 detached_image.inc: $(DETACHED_FILES) recorder_image.inc src/capture/recorder/sites.h
-	$(IMAGE_BUILD) -T $(srcdir)/$(DETACHED)/image.ld $(srcdir)/$(DETACHED)/entry.S \
+	$(IMAGE_BUILD) -T $(srcdir)/$(DETACHED)/image.ld $(srcdir)/$(DETACHED)/$(host_cpu)/entry.S \
+		$(srcdir)/$(DETACHED)/$(host_cpu)/frames.c \
 		$(srcdir)/$(DETACHED)/actions.c $(srcdir)/$(DETACHED)/requests.c \
 		$(srcdir)/$(DETACHED)/signals.c $(RECORDING) && $(IMAGE_BYTES)

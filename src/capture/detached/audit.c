@@ -6,7 +6,7 @@ static bool follows_all(const struct tracer *tracer, enum op op)
 {
 	for (enum call_id id = 0; id < CALL_COUNT; id++)
 		if ((call_by_id(id)->op == op || call_by_id(id)->op == OP_COPY) &&
-		    call_number(call_by_id(id), ARCH_X86_64) >= 0 &&
+		    call_number(call_by_id(id), ARCH_NATIVE) >= 0 &&
 		    !tracer->traps.by_call[id].always)
 			return false;
 	return true;

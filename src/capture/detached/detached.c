@@ -13,6 +13,7 @@
 #include "capture/detached/calls.h"
 #include "capture/detached/install.h"
 #include "capture/detached/loss.h"
+#include "capture/detached/move.h"
 #include "capture/detached/phases.h"
 #include "capture/detached/region.h"
 #include "capture/detached/serve.h"
@@ -271,7 +272,7 @@ static bool take_entry(struct engine *base, struct task *task, struct raw_call *
 		return true;
 	}
 	if (space && space->control && call_makes_task(raw))
-		thread_unbind(task);
+		move_unbind(task);
 	if (space && call_may_end_threads(raw))
 		seize_siblings(space, task);
 	return false;

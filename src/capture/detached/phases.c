@@ -14,6 +14,7 @@
 #include "base/match.h"
 #include "capture/detached/install.h"
 #include "capture/detached/loss.h"
+#include "capture/detached/move.h"
 #include "capture/detached/region.h"
 #include "capture/detached/threads.h"
 #include "capture/recorder/drain.h"
@@ -199,11 +200,6 @@ static bool are_all_held(struct detached_space *space)
 	return all && space->process->space->references == 1 && knows_all_threads(space);
 }
 
-static bool is_our_gs(uint64_t base)
-{
-	return base >= RECORDER_BASE && base < CONTROL_BASE;
-}
-
 /* NULL if the process has only workers of an io_uring. */
 static struct task *choose_thread(const struct detached_space *space)
 {
@@ -217,13 +213,14 @@ static const char *obstacle_in_threads(const struct detached_space *space)
 {
 	const struct task *first = space->process->threads;
 	unsigned holders = 0;
-	uint64_t base;
 
 	for (const struct task *task = first; task; task = task->next) {
 		holders += task->files.table == first->files.table;
-		if (task->hold == HELD && ptrace_get_gs_base(task->tid, &base) && base &&
-		    !is_our_gs(base))
-			return "it uses %gs";
+
+		const char *obstacle = task->hold == HELD ? move_thread_obstacle(task) : NULL;
+
+		if (obstacle)
+			return obstacle;
 	}
 	return first && holders < first->files.table->references
 		       ? "it shares its fds with another process"
@@ -250,7 +247,7 @@ static void install(struct detached_space *space, struct task *task)
 	}
 	for (const struct task *thread = space->process->threads; thread && result == INSTALL_DONE;
 	     thread = thread->next)
-		thread_unbind(thread);
+		move_unbind(thread);
 	if (result != INSTALL_DONE || !gate_set(task->tid, true))
 		return phase_remove(space, "it cannot map the recorder");
 	space->is_complete = true;
@@ -280,7 +277,6 @@ static void take_out(struct detached_space *space, struct task *task)
 {
 	AUTO_MAPPINGS struct mappings mappings = {0};
 	struct proc_status status;
-	uint64_t base;
 
 	/* A vfork child that was found by itself. The recorder is its parent's, who still needs it.
 	 */
@@ -295,8 +291,7 @@ static void take_out(struct detached_space *space, struct task *task)
 		return leave_inert(space, "its memory cannot be written");
 	region_drop(space);
 	for (const struct task *thread = space->process->threads; thread; thread = thread->next)
-		if (ptrace_get_gs_base(thread->tid, &base) && is_our_gs(base))
-			ptrace_set_gs_base(thread->tid, 0);
+		move_clean(thread);
 	space->spare_code = install_find_spare_code(task->tid, &mappings);
 	if (!remove_recorder(space, task, &mappings))
 		return leave_inert(space, "its code cannot be written");

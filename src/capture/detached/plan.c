@@ -120,13 +120,12 @@ static bool plan_from(const struct planning *planning, struct patch_plan *plan, 
 		      uint64_t earliest)
 {
 	struct patches *patches = &planning->journal->patches;
-	uint64_t dictated = (ip + OVERLAP_CALL_DISTANCE + UINT16_MAX / 2) / ARENA_SIZE * ARENA_SIZE;
 
 	for (size_t i = 0; i < patches->arena_count; i++)
 		if (plan_in(planning, &patches->arenas[i], plan, ip, earliest))
 			return true;
 
-	const uint64_t places[] = {place_arena(planning, ip), dictated};
+	const uint64_t places[] = {place_arena(planning, ip), finder_dictated_arena(ip)};
 
 	for (size_t i = 0; i < ARRAY_SIZE(places) && patches->arena_count < JOURNAL_ARENAS; i++) {
 		if (is_free(planning, places[i]) &&
@@ -137,16 +136,6 @@ static bool plan_from(const struct planning *planning, struct patch_plan *plan, 
 		}
 	}
 	return false;
-}
-
-/*
- * musl's clone() has no room where it calls exit, which no thread of pthread_create() reaches:
- * xor %eax,%eax; mov $60,%al; syscall. A thread that ends there is found missing later.
- */
-static bool ends_thread(const struct planning *planning, uint64_t call)
-{
-	return memory_read_word(planning->segment.tid, call - sizeof(uint32_t), sizeof(uint32_t)) ==
-	       0x3cb0c031;
 }
 
 /*
@@ -168,7 +157,7 @@ static const char *plan_site(const struct planning *planning, const struct scann
 		entry.restart = plan.site.lead.size ? plan.site.lead.from : call;
 	else if (plan_from(planning, &plan, ip, call - site->straight))
 		entry.restart = plan.site.lead.size ? plan.site.stub + STUB_CALL : call;
-	else if (ends_thread(planning, call))
+	else if (finder_can_spare(planning->segment.tid, call))
 		return NULL;
 	else
 		return "one of its system calls has no room for a jump";

@@ -10,11 +10,11 @@
 #include "capture/detached/audit.h"
 #include "capture/detached/calls.h"
 #include "capture/detached/loss.h"
+#include "capture/detached/move.h"
 #include "capture/detached/phases.h"
 #include "capture/detached/threads.h"
 #include "capture/stops/signal_stops.h"
 #include "capture/stops/syscall_stops.h"
-#include "tracee/x86_64.h"
 
 #define AUDIT_PERIOD (200 * MILLISECOND)
 
@@ -42,31 +42,6 @@ static uint64_t site_of(const struct detached_space *space, uint64_t fallback)
 	return 0;
 }
 
-/* What the thread's registers would be at an entry stop, for the unwinder. */
-static void lend_registers(const struct task *task, const struct lane *lane)
-{
-	const struct raw_call *raw = &task->raw;
-
-	x86_64_stand_in(task->tid, &(struct user_regs_struct){
-					   .rip = raw->ip,
-					   .rsp = raw->sp,
-					   .orig_rax = raw->number,
-					   .rdi = raw->args[0],
-					   .rsi = raw->args[1],
-					   .rdx = raw->args[2],
-					   .r10 = raw->args[3],
-					   .r8 = raw->args[4],
-					   .r9 = raw->args[5],
-					   .rbp = lane->saved[0],
-					   .rbx = lane->saved[1],
-					   .r12 = lane->saved[2],
-					   .r13 = lane->saved[3],
-					   .r14 = lane->saved[4],
-					   .r15 = lane->saved[5],
-					   .fs_base = task->detached->thread_pointer,
-				   });
-}
-
 static void serve_entry(struct detached_space *space, struct task *task, const struct lane *lane)
 {
 	struct mailbox *mailbox = mailbox_of(lane);
@@ -74,7 +49,7 @@ static void serve_entry(struct detached_space *space, struct task *task, const s
 	if (task->tracer->now - task->detached->audited_at > AUDIT_PERIOD)
 		audit_check(task);
 	task->raw = (struct raw_call){
-		ARCH_X86_64, lane->number, {0}, site_of(space, lane->fallback), lane->sp};
+		ARCH_NATIVE, lane->number, {0}, site_of(space, lane->fallback), lane->sp};
 	memcpy(task->raw.args, lane->args, sizeof(task->raw.args));
 
 	const char *obstacle = call_prepare(space->engine, task);
@@ -91,11 +66,11 @@ static void serve_entry(struct detached_space *space, struct task *task, const s
 		answer(task, mailbox, MAILBOX_PASS);
 		return;
 	}
-	lend_registers(task, lane);
+	move_lend_registers(task, lane);
 
 	bool follows = syscall_enter_detached(task);
 
-	x86_64_stand_in(0, NULL);
+	move_end_lending();
 	if (!answer(task, mailbox, follows ? MAILBOX_FOLLOW : MAILBOX_PASS))
 		loss_drop_call(task);
 }

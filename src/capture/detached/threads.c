@@ -4,13 +4,10 @@
 #include <sys/wait.h>
 
 #include "capture/detached/audit.h"
+#include "capture/detached/move.h"
 #include "capture/recorder/lanes.h"
 #include "capture/stops/shield.h"
 #include "tracee/injection.h"
-#include "tracee/memory.h"
-
-#define AFTER_CALL (RECORDER_BASE + IMAGE_AFTER_CALL)
-#define AFTER_RESTART (RECORDER_BASE + IMAGE_RESTART + SYSCALL_SIZE)
 
 bool thread_seize(struct task *task)
 {
@@ -31,28 +28,6 @@ bool thread_interrupt(struct task *task)
 	return true;
 }
 
-void thread_unbind(const struct task *task)
-{
-	ptrace_set_gs_base(task->tid, RECORDER_BASE);
-}
-
-/* The lane may be that of a tracer that was killed, so it is read from the process. */
-static void leave_image(const struct task *task, struct user_regs_struct *user)
-{
-	const uint64_t past = STUB_DONE - STUB_FALLBACK;
-
-	if (user->rip == AFTER_RESTART)
-		user->rip = user->r11 + past;
-	if (user->rip != AFTER_CALL)
-		return;
-
-	uint64_t fallback =
-		memory_read_word(task->tid, user->gs_base + LANE_FALLBACK, sizeof(uint64_t));
-
-	if (fallback)
-		user->rip = fallback + past;
-}
-
 static bool is_our_code(const struct detached_space *space, uint64_t ip)
 {
 	return ip - RECORDER_BASE < IMAGE_SIZE ||
@@ -71,51 +46,18 @@ bool thread_bring_out(struct task *task, int status, int64_t *result)
 {
 	const struct detached_space *space = detached_space_of(task);
 	struct registers registers;
-	struct user_regs_struct *user = &registers.user;
-	struct code_place place;
 
 	task->detached->place = place_of(task, status);
 	if ((space->journal.image != IMAGE_PRESENT && task->detached->place != AT_INTERRUPT) ||
-	    !registers_get(&registers, task->tid, ARCH_X86_64))
+	    !registers_get(&registers, task->tid, ARCH_NATIVE))
 		return false;
 
-	uint64_t ip = user->rip;
+	bool was_at_call = space->journal.image == IMAGE_PRESENT && move_out(task, &registers);
 
-	if (space->journal.image == IMAGE_PRESENT) {
-		leave_image(task, user);
-		if (patches_locate(&space->journal.patches, task->tid, user->rip, &place))
-			user->rip = place.ip;
-	}
-	if (user->rip != ip) {
-		/* As after a real system call, which lets the kernel return the quick way. */
-		if (user->rcx == ip)
-			user->rcx = user->rip;
-		registers_set(&registers, task->tid);
-	}
-	if (ip == AFTER_CALL && user->rip != ip && reader_of(task))
-		reader_of(task)->lane->phase = PHASE_OUTSIDE;
-	if (is_our_code(space, user->rip))
+	if (is_our_code(space, registers_ip(&registers)))
 		task->detached->place = IN_OUR_CODE;
-	*result = (int64_t)user->rax;
-	return ip == AFTER_CALL;
-}
-
-/* The way on must lead through the stub, though the thread may be past its site's jump. */
-static void enter_stub(const struct patches *patches, struct user_regs_struct *user)
-{
-	bool restarts = (int64_t)user->orig_rax >= 0 && is_restart((int64_t)user->rax);
-
-	for (const struct patch_site *site = patches->sites;
-	     site < patches->sites + patches->site_count; site++) {
-		if (!site->edits[1].size)
-			continue;
-		if (restarts && user->rip == site->ip) {
-			user->r11 = site->stub + STUB_FALLBACK;
-			user->rip = AFTER_RESTART;
-		} else if (!restarts && user->rip - site->lead.from - 1 < site->lead.size) {
-			user->rip += site->lead.to - site->lead.from;
-		}
-	}
+	*result = registers_result(&registers);
+	return was_at_call;
 }
 
 static bool can_detach(const struct task *task)
@@ -131,7 +73,6 @@ static bool can_detach(const struct task *task)
 bool thread_detach(struct task *task)
 {
 	struct detached_space *space = detached_space_of(task);
-	struct registers registers;
 
 	if (!can_detach(task))
 		return false;
@@ -140,11 +81,7 @@ bool thread_detach(struct task *task)
 	if (!reader_of(task))
 		return false;
 	shield_leave_to_kernel(task);
-	if (!registers_get(&registers, task->tid, ARCH_X86_64))
-		return false;
-	enter_stub(&space->journal.patches, &registers.user);
-	registers.user.gs_base = lane_address(reader_of(task));
-	if (!registers_set(&registers, task->tid))
+	if (!move_in(task))
 		return false;
 
 	struct mailbox *mailbox = mailbox_of(reader_of(task)->lane);
@@ -157,6 +94,5 @@ bool thread_detach(struct task *task)
 	task->row = NULL;
 	task->detached->is_detached = true;
 	task->detached->is_interrupted = false;
-	task->detached->thread_pointer = registers.user.fs_base;
 	return true;
 }

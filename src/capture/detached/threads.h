@@ -16,5 +16,3 @@ bool thread_interrupt(struct task *task);
 bool thread_bring_out(struct task *task, int status, int64_t *result);
 /* In place of a resume. False if it has to stay for now. */
 bool thread_detach(struct task *task);
-/* Its next calls go by the stubs, and a child that it makes will not inherit its lane. */
-void thread_unbind(const struct task *task);

@@ -7,22 +7,16 @@
 
 #include "capture/detached/resident/mailbox.h"
 #include "capture/detached/resident/private.h"
+#ifdef __x86_64__
+#include "capture/detached/resident/x86_64/kernel.h"
+#else
+#include "capture/detached/resident/aarch64/kernel.h"
+#endif
 
 #define CONTROL ((struct control_block *)CONTROL_BASE)
 #define HANDLERS ((struct handlers *)HANDLERS_BASE)
 /* While this word is 0, every call is made in its stub, and nothing touches the region or %gs. */
 #define GATE ((uint64_t *)GATE_BASE)
-
-ALWAYS_INLINE long system_call(long number, long a, long b, long c, long d)
-{
-	register long fourth __asm__("r10") = d;
-
-	__asm__ volatile("syscall"
-			 : "+a"(number)
-			 : "D"(a), "S"(b), "d"(c), "r"(fourth)
-			 : "rcx", "r11", "memory");
-	return number;
-}
 
 ALWAYS_INLINE bool gate_is_open(void)
 {

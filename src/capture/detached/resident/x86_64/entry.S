@@ -3,7 +3,7 @@
  * A stub arrives with the registers of a system call, and with %r11 at its own syscall
  * instruction. Like that instruction, this changes only %rax, %rcx and %r11.
  *
- * signals.c must know at each instruction where the program's registers are. It goes by the
+ * frames.c must know at each instruction where the program's registers are. It goes by the
  * lane's phase and by the order of the labels here.
  */
 #include <asm/unistd.h>

@@ -4,7 +4,7 @@
  * decoding from its function's start, or else the agreement of all readings that start some
  * way before it, on instructions such as a compiler writes.
  */
-#include "capture/detached/judge.h"
+#include "capture/detached/x86_64/judge.h"
 
 #include <capstone.h>
 #include <string.h>

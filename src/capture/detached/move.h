@@ -1,0 +1,27 @@
+/*
+ * Changes the registers of a seized thread, to move it out of the recorder and into it. Each
+ * processor's folder has these.
+ */
+#pragma once
+
+#include "capture/detached/state.h"
+
+/*
+ * Puts a thread that is in a stub, or at the recorder's call, back at its site. `registers` are its
+ * own, before and after. True if it was at that call.
+ */
+bool move_out(struct task *task, struct registers *registers);
+/* Before a detach: leads it to its lane, and through the stub of a call that it has yet to make. */
+bool move_in(struct task *task);
+
+/* Why the recorder cannot serve this stopped thread, or NULL. */
+const char *move_thread_obstacle(const struct task *task);
+/* Its next calls go by the stubs, and a child that it makes will not inherit its lane. */
+void move_unbind(const struct task *task);
+/* The recorder is leaving its process. */
+void move_clean(const struct task *task);
+
+/* For the unwinder: a thread that waits for an answer seems to be at the entry stop of its `raw`.
+ */
+void move_lend_registers(const struct task *task, const struct lane *lane);
+void move_end_lending(void);

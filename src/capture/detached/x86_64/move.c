@@ -1,0 +1,131 @@
+/* A thread finds its lane through %gs. */
+#include "capture/detached/move.h"
+
+#include "capture/recorder/lanes.h"
+#include "tracee/memory.h"
+#include "tracee/x86_64.h"
+
+#define AFTER_CALL (RECORDER_BASE + IMAGE_AFTER_CALL)
+#define AFTER_RESTART (RECORDER_BASE + IMAGE_RESTART + SYSCALL_SIZE)
+
+/* The lane may be that of a tracer that was killed, so it is read from the process. */
+static void leave_image(const struct task *task, struct user_regs_struct *user)
+{
+	const uint64_t past = STUB_DONE - STUB_FALLBACK;
+
+	if (user->rip == AFTER_RESTART)
+		user->rip = user->r11 + past;
+	if (user->rip != AFTER_CALL)
+		return;
+
+	uint64_t fallback =
+		memory_read_word(task->tid, user->gs_base + LANE_FALLBACK, sizeof(uint64_t));
+
+	if (fallback)
+		user->rip = fallback + past;
+}
+
+bool move_out(struct task *task, struct registers *registers)
+{
+	struct user_regs_struct *user = &registers->user;
+	uint64_t ip = user->rip;
+	struct code_place place;
+
+	leave_image(task, user);
+	if (patches_locate(&detached_space_of(task)->journal.patches, task->tid, user->rip, &place))
+		user->rip = place.ip;
+	if (user->rip != ip) {
+		/* As after a real system call, which lets the kernel return the quick way. */
+		if (user->rcx == ip)
+			user->rcx = user->rip;
+		registers_set(registers, task->tid);
+	}
+	if (ip == AFTER_CALL && user->rip != ip && reader_of(task))
+		reader_of(task)->lane->phase = PHASE_OUTSIDE;
+	return ip == AFTER_CALL;
+}
+
+/* The way on must lead through the stub, though the thread may be past its site's jump. */
+static void enter_stub(const struct patches *patches, struct user_regs_struct *user)
+{
+	bool restarts = (int64_t)user->orig_rax >= 0 && is_restart((int64_t)user->rax);
+
+	for (const struct patch_site *site = patches->sites;
+	     site < patches->sites + patches->site_count; site++) {
+		if (!site->edits[1].size)
+			continue;
+		if (restarts && user->rip == site->ip) {
+			user->r11 = site->stub + STUB_FALLBACK;
+			user->rip = AFTER_RESTART;
+		} else if (!restarts && user->rip - site->lead.from - 1 < site->lead.size) {
+			user->rip += site->lead.to - site->lead.from;
+		}
+	}
+}
+
+bool move_in(struct task *task)
+{
+	struct registers registers;
+
+	if (!registers_get(&registers, task->tid, ARCH_X86_64))
+		return false;
+	enter_stub(&detached_space_of(task)->journal.patches, &registers.user);
+	registers.user.gs_base = lane_address(reader_of(task));
+	task->detached->thread_pointer = registers.user.fs_base;
+	return registers_set(&registers, task->tid);
+}
+
+static bool is_our_gs(uint64_t base)
+{
+	return base >= RECORDER_BASE && base < CONTROL_BASE;
+}
+
+const char *move_thread_obstacle(const struct task *task)
+{
+	uint64_t base;
+
+	return ptrace_get_gs_base(task->tid, &base) && base && !is_our_gs(base) ? "it uses %gs"
+										: NULL;
+}
+
+void move_unbind(const struct task *task)
+{
+	ptrace_set_gs_base(task->tid, RECORDER_BASE);
+}
+
+void move_clean(const struct task *task)
+{
+	uint64_t base;
+
+	if (ptrace_get_gs_base(task->tid, &base) && is_our_gs(base))
+		ptrace_set_gs_base(task->tid, 0);
+}
+
+void move_lend_registers(const struct task *task, const struct lane *lane)
+{
+	const struct raw_call *raw = &task->raw;
+
+	x86_64_stand_in(task->tid, &(struct user_regs_struct){
+					   .rip = raw->ip,
+					   .rsp = raw->sp,
+					   .orig_rax = raw->number,
+					   .rdi = raw->args[0],
+					   .rsi = raw->args[1],
+					   .rdx = raw->args[2],
+					   .r10 = raw->args[3],
+					   .r8 = raw->args[4],
+					   .r9 = raw->args[5],
+					   .rbp = lane->saved[0],
+					   .rbx = lane->saved[1],
+					   .r12 = lane->saved[2],
+					   .r13 = lane->saved[3],
+					   .r14 = lane->saved[4],
+					   .r15 = lane->saved[5],
+					   .fs_base = task->detached->thread_pointer,
+				   });
+}
+
+void move_end_lending(void)
+{
+	x86_64_stand_in(0, NULL);
+}
