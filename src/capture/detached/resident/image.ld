@@ -7,6 +7,9 @@ SECTIONS
 		HIDDEN(actions_code = .);
 		*(.actions)
 		HIDDEN(actions_end = .);
+		HIDDEN(signals_code = .);
+		*(.signals)
+		HIDDEN(signals_end = .);
 		*(.text .text.* .rodata .rodata.*)
 	}
 	/DISCARD/ : { *(*) }

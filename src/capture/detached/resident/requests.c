@@ -35,10 +35,9 @@ enum mailbox_state ask_tracer(struct mailbox *mailbox, enum request_kind kind)
 
 static enum mailbox_state ask_undisturbed(struct mailbox *mailbox, enum request_kind kind)
 {
-	uint64_t all = UINT64_MAX;
 	uint64_t mask = 0;
 
-	system_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&all, (long)&mask, sizeof(mask));
+	block_signals(&mask);
 
 	enum mailbox_state answer = ask_tracer(mailbox, kind);
 
@@ -80,6 +79,7 @@ void after_call(struct lane *lane)
 {
 	struct mailbox *mailbox = mailbox_of(lane);
 
-	if (!mailbox->has_entry_record || !record_exit(lane))
+	/* The program may since have installed a filter that forbids our calls. */
+	if (gate_is_open() && (!mailbox->has_entry_record || !record_exit(lane)))
 		ask_undisturbed(mailbox, REQUEST_EXIT);
 }

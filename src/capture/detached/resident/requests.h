@@ -23,6 +23,13 @@ ALWAYS_INLINE bool gate_is_open(void)
 	return __atomic_load_n(GATE, __ATOMIC_RELAXED);
 }
 
+ALWAYS_INLINE void block_signals(uint64_t *mask)
+{
+	const uint64_t all = UINT64_MAX;
+
+	system_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&all, (long)mask, sizeof(all));
+}
+
 ALWAYS_INLINE void ring_doorbell(void)
 {
 	__atomic_add_fetch(&CONTROL->doorbell, 1, __ATOMIC_SEQ_CST);

@@ -1,12 +1,16 @@
 /*
- * Runs before each of the program's signal handlers, with all signals blocked. It does for a
- * detached thread what the tracer does at a signal stop: it takes the thread out of the recorder,
- * by changing the registers in the signal frame. A handler therefore finds the program's own code
- * and stack, and may unwind, cancel, jump away or make calls as it would untraced.
+ * Runs before each of the program's signal handlers. It does for a detached thread what the tracer
+ * does at a signal stop: it takes the thread out of the recorder, by changing the registers in the
+ * signal frame. A handler therefore finds the program's own code and stack, and may unwind,
+ * cancel, jump away or make calls as it would untraced.
  */
 #include "capture/detached/resident/frames.h"
 
-struct delivery take_signals(struct signal_frame *top, uint32_t thunk);
+/*
+ * Returns the handler that is to run first. The frames of those that follow lead to them. If it
+ * blocks the signals, it stores the mask to restore.
+ */
+SIGNAL_CODE struct delivery take_signals(struct signal_frame *top, uint32_t thunk, uint64_t *mask);
 
 /* The frames below `sp` on the mailbox's stack go to where the kernel would have put them. */
 static struct frame_move move_frames(struct signal_frame *top, uint64_t sp, uint64_t own_sp)
@@ -65,13 +69,30 @@ static bool is_fault(const siginfo_t *info)
 	return (info->si_signo == SIGSEGV || info->si_signo == SIGBUS) && info->si_code > 0;
 }
 
-/* Returns the handler that is to run first. The frames of those that follow lead to them. */
-struct delivery take_signals(struct signal_frame *top, uint32_t thunk)
+/*
+ * Once the tracer is gone, the program may install a filter that forbids our calls. So signals are
+ * blocked only for what cannot be done twice: asking the tracer, and moving frames.
+ */
+static bool needs_blocking(const struct signal_frame *first)
 {
-	struct signal_frame *first = top;
+	return gate_is_open() || frame_sp(first) - CONTROL_BASE < MAILBOX_DISTANCE ||
+	       (frame_ip(first) - RECORDER_BASE < IMAGE_SIZE && is_fault(&first->info));
+}
 
-	while (earlier_frame(first))
-		first = earlier_frame(first);
+/* The frame of the signal that came next after `frame`'s; with NULL, the first one's. */
+static struct signal_frame *later_frame(struct signal_frame *top, const struct signal_frame *frame)
+{
+	while (earlier_frame(top) != frame)
+		top = earlier_frame(top);
+	return top;
+}
+
+struct delivery take_signals(struct signal_frame *top, uint32_t thunk, uint64_t *mask)
+{
+	struct signal_frame *first = later_frame(top, NULL);
+
+	if (needs_blocking(first))
+		block_signals(mask);
 
 	uint64_t sp = frame_sp(first);
 	bool will_restart = frame_will_restart(first);
@@ -79,28 +100,26 @@ struct delivery take_signals(struct signal_frame *top, uint32_t thunk)
 	bool is_ours = was_in_lane && is_fault(&first->info);
 	struct frame_move move =
 		was_in_lane ? move_frames(top, sp, frame_sp(first)) : (struct frame_move){0};
-	struct delivery delivery = {0};
-	struct signal_frame *later = NULL;
 
 	tell_tracer(first, was_in_lane, will_restart, is_ours);
 	/* The site would only lead to the same fault again. */
 	if (is_ours)
 		close_gate(PAUSE_UNUSUAL_STATE);
-	for (struct signal_frame *old = top; old;) {
+	frame_note_move((struct signal_frame *)moved(move, (uint64_t)first), move);
+	for (struct signal_frame *old = first;;) {
+		struct signal_frame *later = old == top ? NULL : later_frame(top, old);
 		struct signal_frame *frame = (struct signal_frame *)moved(move, (uint64_t)old);
-		struct delivery next = {frame, old == first && is_ours ? (uint64_t)no_handler
-								       : handler_for(frame, thunk)};
+		struct delivery delivery = {
+			frame, old == first && is_ours
+				       ? (uint64_t)no_handler
+				       : handler_for(frame, later ? earlier_thunk(later) : thunk)};
 
+		if (!later)
+			return delivery;
+		old = later;
+		frame = (struct signal_frame *)moved(move, (uint64_t)later);
 		frame_note_move(frame, move);
-		if (old != first)
-			tell_tracer(frame, false, false, false);
-		if (later)
-			start_handler(later, next);
-		else
-			delivery = next;
-		later = frame;
-		thunk = earlier_thunk(frame);
-		old = old == first ? NULL : earlier_frame(frame);
+		tell_tracer(frame, false, false, false);
+		start_handler(frame, delivery);
 	}
-	return delivery;
 }

@@ -31,8 +31,8 @@
 #define STACK_NEEDED 1536
 #define FRAME_CONTEXT 8
 #define FRAME_INFO 312
-#define SIG_BLOCK 0
 #define SIG_SETMASK 2
+#define NOT_BLOCKED -1 /* no mask has SIGKILL in it */
 
 	.section .start, "ax"
 
@@ -183,9 +183,6 @@ called_as_function:
 	jz	no_handler
 	jmp	*%rax
 
-all_signals:
-	.quad	-1
-
 	.org	IMAGE_RESTORER, 0xcc
 	mov	$__NR_rt_sigreturn, %rax
 	syscall
@@ -200,27 +197,31 @@ all_signals:
 	.set	index, index + 1
 	.endr
 
-	/* Until the signals are blocked, %rsp is at the frame and nothing has been changed. */
+	/*
+	 * A second signal must find this one's frame and thunk: in %rsp and %r8, and then in two
+	 * registers that the compiled code leaves alone. A handler starts with those unused.
+	 */
 	label	wrapper
 	lea	FRAME_CONTEXT(%rsp), %rax
 	cmp	%rax, %rdx
 	jne	called_as_function
 	label	wrapper_checked
-	mov	$__NR_rt_sigprocmask, %eax
-	mov	$SIG_BLOCK, %edi
-	lea	all_signals(%rip), %rsi
-	lea	-8(%rsp), %rdx
-	mov	$8, %r10d
-	syscall
-	label	wrapper_blocked
-	mov	-8(%rsp), %r13
+	movq	%rsp, %xmm0
+	movd	%r8d, %xmm1
+	label	wrapper_noted
 	mov	%rsp, %rdi
 	mov	%r8d, %esi
 	and	$-16, %rsp
+	push	$NOT_BLOCKED
+	push	$NOT_BLOCKED
+	mov	%rsp, %rdx
 	call	take_signals
+	pop	%r13
 	mov	%rax, %rbx
 	mov	%rdx, %r12
 	mov	%rbx, %rsp
+	cmp	$NOT_BLOCKED, %r13
+	je	wrapper_unblocked
 	mov	%r13, -8(%rsp)
 	mov	$__NR_rt_sigprocmask, %eax
 	mov	$SIG_SETMASK, %edi

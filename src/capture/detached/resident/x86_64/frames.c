@@ -1,6 +1,15 @@
 #include "capture/detached/resident/frames.h"
 
 enum { LAHF_FLAGS = 0xd5, TRAP_FLAG = 0x100, OVERFLOW_FLAG = 0x800 };
+/* In the floating-point state. */
+enum { FIRST_VECTOR_AT = 160, VECTOR_SIZE = 16 };
+
+static void set_ip(uint64_t *registers, uint64_t ip)
+{
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	registers[REG_RIP] = ip;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
 
 struct lane *own_lane(void)
 {
@@ -65,7 +74,7 @@ static void leave_lane(uint64_t *registers, struct lane *lane)
 	/* In that phase the kernel has left the result there, or the number to restart with. */
 	if (lane->phase != PHASE_CALL)
 		registers[REG_RAX] = has_run ? (uint64_t)lane->result : lane->number;
-	registers[REG_RIP] = lane->fallback + (has_run ? STUB_DONE - STUB_FALLBACK : 0);
+	set_ip(registers, lane->fallback + (has_run ? STUB_DONE - STUB_FALLBACK : 0));
 	lane->phase = PHASE_OUTSIDE;
 }
 
@@ -73,7 +82,6 @@ void start_handler(struct signal_frame *frame, struct delivery delivery)
 {
 	uint64_t *registers = frame->registers;
 
-	registers[REG_RIP] = delivery.handler;
 	registers[REG_RSP] = (uint64_t)delivery.frame;
 	registers[REG_RDI] = (uint64_t)delivery.frame->info.si_signo;
 	registers[REG_RSI] = (uint64_t)&delivery.frame->info;
@@ -81,6 +89,7 @@ void start_handler(struct signal_frame *frame, struct delivery delivery)
 	registers[REG_RAX] = 0;
 	if (delivery.handler - RECORDER_BASE < IMAGE_SIZE)
 		pinned(delivery.handler);
+	set_ip(registers, delivery.handler);
 }
 
 bool take_out(struct signal_frame *frame)
@@ -109,8 +118,8 @@ bool take_out(struct signal_frame *frame)
 		if (was_in_lane)
 			leave_lane(registers, own_lane());
 		else
-			registers[REG_RIP] =
-				registers[REG_R11] + (is_past ? STUB_DONE - STUB_FALLBACK : 0);
+			set_ip(registers,
+			       registers[REG_R11] + (is_past ? STUB_DONE - STUB_FALLBACK : 0));
 	}
 
 	uint64_t place = leave_stub(registers[REG_RIP]);
@@ -120,29 +129,42 @@ bool take_out(struct signal_frame *frame)
 		close_gate(PAUSE_UNUSUAL_STATE);
 		place = pinned(registers[REG_RIP]);
 	}
-	registers[REG_RIP] = place;
+	set_ip(registers, place);
 	return was_in_lane;
 }
 
-/* Whether the signal came before the wrapper of an earlier one had blocked it. */
-static bool is_nested(const struct signal_frame *frame)
+/* From wrapper_noted on, the wrapper has its frame in %xmm0 and its thunk in %xmm1. */
+static bool has_notes(const struct signal_frame *frame)
 {
-	const uint64_t *registers = frame->registers;
+	return is_between(frame_ip(frame), wrapper_noted, wrapper_unblocked) ||
+	       is_between(frame_ip(frame), signals_code, signals_end);
+}
 
-	return is_between(registers[REG_RIP], wrapper_checked, wrapper_blocked) ||
-	       (is_between(registers[REG_RIP], thunks, wrapper_checked) &&
-		registers[REG_RDX] == registers[REG_RSP] + sizeof(frame->restorer));
+static uint64_t note_in(const struct signal_frame *frame, size_t vector_register)
+{
+	return *(const uint64_t *)(frame->float_state + FIRST_VECTOR_AT +
+				   vector_register * VECTOR_SIZE);
 }
 
 struct signal_frame *earlier_frame(const struct signal_frame *frame)
 {
-	return is_nested(frame) ? (struct signal_frame *)frame->registers[REG_RSP] : NULL;
+	const uint64_t *registers = frame->registers;
+
+	if (has_notes(frame))
+		return (struct signal_frame *)note_in(frame, 0);
+	if (is_between(registers[REG_RIP], wrapper_checked, wrapper_noted) ||
+	    (is_between(registers[REG_RIP], thunks, wrapper_checked) &&
+	     registers[REG_RDX] == registers[REG_RSP] + sizeof(frame->restorer)))
+		return (struct signal_frame *)registers[REG_RSP];
+	return NULL;
 }
 
 uint32_t earlier_thunk(const struct signal_frame *frame)
 {
-	uint64_t ip = frame->registers[REG_RIP];
+	uint64_t ip = frame_ip(frame);
 
+	if (has_notes(frame))
+		return (uint32_t)note_in(frame, 1);
 	return ip < (uint64_t)wrapper ? (uint32_t)(ip - (uint64_t)thunks) / THUNK_SIZE
 				      : (uint32_t)frame->registers[REG_R8];
 }
