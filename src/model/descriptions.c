@@ -107,7 +107,7 @@ static bool same_inode(const struct file *a, const struct file *b)
 		text_equal(a->path, b->path));
 }
 
-static struct description *install(struct model_context *context, int fd, struct file *file)
+static struct description *new_opening(struct model_context *context, int fd, struct file *file)
 {
 	struct description *description = description_new(file);
 
@@ -116,6 +116,13 @@ static struct description *install(struct model_context *context, int fd, struct
 	if (file->kind == KIND_SOCKET && context->model->wants_endpoints)
 		file->endpoint = context->view->endpoint(context->view, fd, file->inode);
 	mark_name_true(context, description);
+	return description;
+}
+
+static struct description *install(struct model_context *context, int fd, struct file *file)
+{
+	struct description *description = new_opening(context, fd, file);
+
 	files_set(context->files, fd, description);
 	return description;
 }
@@ -173,16 +180,54 @@ static void look_at_endpoint(struct model_context *context, int fd, struct descr
 	file_replace(&description->file, file);
 }
 
+/*
+ * For an fd that is not followed. A file that was closed and opened again in the same way
+ * cannot be told from one that stayed open, and keeps its `opening`.
+ */
+static struct description *look_afresh(struct model_context *context, int fd)
+{
+	struct fd_table *table = context->files->table;
+	struct fd_facts facts;
+
+	if (fd < 0 || !describe(context, fd, true, &facts))
+		return NULL;
+
+	struct file *seen = facts.file;
+
+	seen->flags |= FILE_INHERITED;
+	if (seen->path && strcmp(seen->path->data, RING_NAME) == 0) {
+		context->model->follow_fds(context->model);
+		return install(context, fd, seen);
+	}
+	GROW(table->last_uses, table->last_use_capacity, (size_t)fd + 1);
+
+	struct last_use *last = &table->last_uses[fd];
+
+	if (last->description && last->birth == facts.birth && seen->path &&
+	    description_has_name(last->description) &&
+	    last->description->file->open_flags == seen->open_flags &&
+	    update_name(context, last->description, seen)) {
+		file_unref(seen);
+	} else {
+		description_unref(last->description);
+		*last = (struct last_use){new_opening(context, fd, seen), facts.birth};
+	}
+	return last->description;
+}
+
 struct description *model_find(struct model_context *context, int fd)
 {
 	struct description *description = files_get(context->files, fd);
+	bool sees_changes = !context->model->follow_fds;
 	struct fd_facts facts;
 
 	if (!description)
-		return discover(context, fd);
+		return sees_changes || fd == AT_FDCWD ? discover(context, fd)
+						      : look_afresh(context, fd);
 	if (description->peer_looks)
 		look_at_endpoint(context, fd, description);
-	if (!model_name_in_doubt(context, description) || !describe(context, fd, false, &facts))
+	if ((sees_changes && !model_name_in_doubt(context, description)) ||
+	    !describe(context, fd, false, &facts))
 		return description;
 
 	bool same = update_name(context, description, facts.file);
@@ -268,6 +313,8 @@ struct description *model_add(struct model_context *context, int fd, const struc
 	bool is_open = event->row->action == DOES_OPEN;
 	struct fd_facts facts;
 
+	if (context->model->follow_fds)
+		return look_afresh(context, fd);
 	if (!describe(context, fd, false, &facts)) {
 		files_set(context->files, fd, NULL);
 		return NULL;

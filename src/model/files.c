@@ -65,6 +65,11 @@ static struct fd_table *table_copy(const struct fd_table *from)
 	GROW(table->slots, table->capacity, from->capacity);
 	for (size_t fd = 0; fd < from->capacity; fd++)
 		fill_slot(&table->slots[fd], description_ref(from->slots[fd]));
+	GROW(table->last_uses, table->last_use_capacity, from->last_use_capacity);
+	for (size_t fd = 0; fd < from->last_use_capacity; fd++) {
+		table->last_uses[fd] = from->last_uses[fd];
+		description_ref(table->last_uses[fd].description);
+	}
 	return table;
 }
 
@@ -114,6 +119,9 @@ void files_deinit(struct files *files)
 	if (--files->table->references == 0) {
 		for (size_t fd = 0; fd < files->table->capacity; fd++)
 			fill_slot(&files->table->slots[fd], NULL);
+		for (size_t fd = 0; fd < files->table->last_use_capacity; fd++)
+			description_unref(files->table->last_uses[fd].description);
+		free(files->table->last_uses);
 		free(files->table->slots);
 		free(files->table);
 	}

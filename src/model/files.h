@@ -10,6 +10,8 @@
 #include "base/match.h"
 #include "event/file.h"
 
+#define RING_NAME "anon_inode:[io_uring]"
+
 struct description {
 	unsigned references;
 	unsigned fd_count; /* of all tables' fds that lead to it */
@@ -52,6 +54,12 @@ struct fd_table {
 	unsigned references;
 	struct description **slots;
 	size_t capacity;
+	/* While the model does not follow fds: what each was at its last use. */
+	struct last_use {
+		struct description *description;
+		int64_t birth;
+	} * last_uses;
+	size_t last_use_capacity;
 	uint64_t changes;  /* calls that changed it, counted at entry and at exit */
 	unsigned changers; /* those in flight */
 };

@@ -14,6 +14,12 @@ enum { NAME_BUCKETS = 1024, RECENT_NAMES = 16, RECENT_FILES = 256 };
 struct model {
 	bool wants_endpoints;
 	uint64_t last_opening;
+	/*
+	 * If set, the model is not shown the calls that make, close or rename files. Its fd tables
+	 * stay empty, and it asks the view at each use of an fd. An io_uring cannot be followed
+	 * that way, so on meeting one it calls this, which has to show it all and clear this field.
+	 */
+	void (*follow_fds)(struct model *model);
 
 	/* A path is in doubt if one of its components' buckets changed after it was read. */
 	uint64_t name_clock;

@@ -22,6 +22,8 @@ enum { MAX_ARGV_BYTES = 4096 };
 #define TITLE_PERIOD (500 * MILLISECOND)
 /* Rounds stay frequent for this long after any thread has run. */
 #define ALERT_TIME SECOND
+/* Beside a narrow selection in a running server, a round at each tick would be the main cost. */
+#define SPARING_ROUND (200 * MILLISECOND)
 
 struct sampled_thread {
 	struct task *task;
@@ -45,6 +47,7 @@ struct sampler {
 	/* Those that have run lately, and the others; each by the time of the last look. */
 	struct sampled_thread *active, *resting;
 	int64_t round_at, active_at;
+	int64_t shortest_round;
 	bool has_times; /* the kernel gives them */
 	int64_t stops;
 	int64_t tracer_time; /* on a CPU or waiting for one */
@@ -404,6 +407,8 @@ static bool tick(struct extension *extension)
 
 	if (!tracer->pipeline.emitter.sink || !tracer->pipeline.emitter.started)
 		return false;
+	if (tracer->now - sampler->round_at < sampler->shortest_round)
+		return true;
 	measure_stops(sampler);
 	look_at_queue(sampler, &sampler->resting, RESTING_PER_ROUND);
 	look_at_queue(sampler, &sampler->active, ACTIVE_PER_ROUND);
@@ -495,6 +500,8 @@ int account_init(struct tracer *tracer)
 	/* The user who narrows the calls down wants few stops, and gets no full account anyway. */
 	if (!tracer->options->filtered)
 		waits_add_traps(&tracer->traps);
+	else if (!tracer->options->command)
+		sampler->shortest_round = SPARING_ROUND;
 	tracer->extensions[EXTENSION_ACCOUNT] = &sampler->extension;
 	return 0;
 }

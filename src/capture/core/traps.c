@@ -101,6 +101,47 @@ void traps_init(struct traps *traps, const struct call_set *selected, bool endpo
 	add_for_tasks(traps);
 }
 
+bool traps_can_leave_fds(const struct call_set *selected)
+{
+	for (enum call_id id = 0; id < CALL_COUNT; id++) {
+		const struct call *row = call_by_id(id);
+
+		if (selected->has[id] && row->op != OP_SYNC && !(row->classes & CLASS_PROCESS))
+			return false;
+	}
+	return true;
+}
+
+/* The others also change what threads share, or what paths mean, and are rare. */
+static bool only_serves_fds(const struct call *row)
+{
+	if (row->classes & (CLASS_ASYNC | CLASS_CONTROL | CLASS_PROCESS))
+		return false;
+	switch (effect_of(row)) {
+	case EFFECT_NONE:
+	case EFFECT_CLOSE_RANGE:
+	case EFFECT_CHDIR:
+	case EFFECT_ROOT:
+	case EFFECT_MOUNT:
+		return false;
+	default:
+		return true;
+	}
+}
+
+void traps_leave_fds(struct traps *traps)
+{
+	for (enum call_id id = 0; id < CALL_COUNT; id++)
+		if (only_serves_fds(call_by_id(id)))
+			traps->by_call[id] = (struct trap){0};
+}
+
+void traps_follow_fds(struct traps *traps, bool endpoints)
+{
+	for (enum call_id id = 0; id < CALL_COUNT; id++)
+		add_for_model(traps, call_by_id(id), false, endpoints);
+}
+
 bool traps_match(const struct traps *traps, enum call_id id, enum arch arch, const uint64_t args[6])
 {
 	const struct trap *trap = &traps->by_call[id];

@@ -32,6 +32,12 @@ struct traps {
 /* The selected calls, and those that the fd model and the care of tasks need for them. */
 void traps_init(struct traps *traps, const struct call_set *selected, bool endpoints);
 
+/* Whether each selected call can do with a look at its fd, which costs little beside the call. */
+bool traps_can_leave_fds(const struct call_set *selected);
+/* For such a selection: takes out the calls that make, close or rename files, or puts them back. */
+void traps_leave_fds(struct traps *traps);
+void traps_follow_fds(struct traps *traps, bool endpoints);
+
 void traps_add(struct traps *traps, enum call_id id);
 /* The same, but for anonymous mappings, which are not I/O. */
 void traps_add_selected(struct traps *traps, enum call_id id);

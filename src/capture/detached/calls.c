@@ -8,6 +8,7 @@
 #include "capture/recorder/withdraw.h"
 #include "capture/stops/clone_flags.h"
 #include "model/effects.h"
+#include "tracee/proc.h"
 
 _Static_assert((int)WANTED_CONDITIONS == (int)TRAP_MAX_CONDITIONS, "a trap must fit");
 
@@ -42,27 +43,94 @@ bool call_needs_ptrace(const struct raw_call *raw)
 					    !(raw->args[3] & MAP_ANONYMOUS));
 }
 
-void wanted_calls_init(struct detached *engine)
+static const struct trap *trap_of(const struct traps *traps, uint64_t number)
 {
-	struct traps *traps = &engine->tracer->traps;
+	static const struct trap none;
+	const struct call *row = call_by_number(ARCH_NATIVE, number);
 
-	traps_add_code_mappings(traps);
+	return row ? &traps->by_call[row->id] : &none;
+}
+
+static bool is_always_wanted(const struct traps *traps, uint64_t number)
+{
+	return always_needs_ptrace(&(struct raw_call){ARCH_NATIVE, number, {0}, 0, 0}) ||
+	       number == SYS_restart_syscall || trap_of(traps, number)->always;
+}
+
+/* Threads may be reading them, and so the count comes last. */
+static void set_conditions(struct control_block *control, const struct traps *traps)
+{
+	static const struct trap never = {.condition_count = 1, .conditions = {{0, 0, 1}}};
+
 	for (uint64_t number = 0; number < WANTED_NUMBERS; number++) {
-		const struct call *row = call_by_number(ARCH_X86_64, number);
-		const struct trap *trap = row ? &traps->by_call[row->id] : NULL;
-		struct wanted_call *wanted = &engine->wanted.wanted[number];
-		bool always =
-			always_needs_ptrace(&(struct raw_call){ARCH_X86_64, number, {0}, 0, 0}) ||
-			number == SYS_restart_syscall || (trap && trap->always);
+		const struct trap *trap =
+			trap_is_set(trap_of(traps, number)) ? trap_of(traps, number) : &never;
+		struct wanted_call *wanted = &control->wanted[number];
+		size_t count = is_always_wanted(traps, number) ? 0 : trap->condition_count;
 
-		engine->wanted.is_wanted[number] = always || (trap && trap_is_set(trap));
-		for (size_t i = 0; !always && trap && i < trap->condition_count; i++) {
+		for (size_t i = 0; i < count; i++) {
 			wanted->conditions[i].arg = trap->conditions[i].arg;
 			wanted->conditions[i].mask = trap->conditions[i].mask;
 			wanted->conditions[i].value = trap->conditions[i].value;
-			wanted->condition_count++;
 		}
+		__atomic_store_n(&wanted->condition_count, count, __ATOMIC_SEQ_CST);
 	}
+}
+
+/* A record from before this must not enter the fd tables: its fd may have been closed unseen. */
+static void follow_fds(struct model *model)
+{
+	struct tracer *tracer = container_of(model, struct tracer, pipeline.model);
+	struct detached *engine = detached_of(tracer);
+
+	traps_follow_fds(&tracer->traps, model->wants_endpoints);
+	set_conditions(&engine->wanted, &tracer->traps);
+	for (const struct detached_space *space = engine->spaces; space; space = space->next)
+		if (space->control)
+			set_conditions(space->control, &tracer->traps);
+	TELL_ENGINE(tracer, flush);
+	for (struct task *task = tracer->tasks; task; task = task->hh.next)
+		call_refresh_name(task);
+	model->follow_fds = NULL;
+}
+
+/* The sites of the calls that the fd model needs are patched even while it does without them. */
+void wanted_calls_init(struct detached *engine)
+{
+	struct tracer *tracer = engine->tracer;
+	struct traps *traps = &tracer->traps;
+
+	traps_add_code_mappings(traps);
+	for (uint64_t number = 0; number < WANTED_NUMBERS; number++)
+		engine->wanted.is_wanted[number] =
+			is_always_wanted(traps, number) || trap_is_set(trap_of(traps, number));
+	if (traps_can_leave_fds(&tracer->options->calls) &&
+	    !tracer->extensions[EXTENSION_TERMINAL]) {
+		traps_leave_fds(traps);
+		tracer->pipeline.model.follow_fds = follow_fds;
+	}
+	set_conditions(&engine->wanted, traps);
+}
+
+void call_refresh_name(struct task *task)
+{
+	struct text *comm = task->tracer->pipeline.model.follow_fds ? proc_comm(task->tid) : NULL;
+
+	if (comm)
+		text_replace(&task->comm, comm);
+}
+
+static void prepare_without_fds(struct task *task)
+{
+	struct model *model = &task->tracer->pipeline.model;
+	const struct call *row = call_by_number(task->raw.arch, task->raw.number);
+
+	if (!row || !model->follow_fds)
+		return;
+	if (row->classes & CLASS_ASYNC)
+		model->follow_fds(model);
+	else if (row->op == OP_SYNC || row->classes & CLASS_PROCESS)
+		call_refresh_name(task);
 }
 
 /* Apart from a vfork child, whose parent waits for it. */
@@ -96,7 +164,8 @@ static void learn_plan(struct recorder *recorder, const struct raw_call *raw)
 
 const char *call_prepare(struct detached *engine, struct task *task)
 {
-	if (task->raw.arch != ARCH_X86_64)
+	prepare_without_fds(task);
+	if (task->raw.arch != ARCH_NATIVE)
 		return "it makes 32-bit calls";
 	learn_plan(engine->recorder, &task->raw);
 	/* This only marks the process, since the recorder's space lists no code of its own. */

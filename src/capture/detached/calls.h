@@ -11,5 +11,8 @@ bool call_needs_ptrace(const struct raw_call *raw);
 bool call_makes_task(const struct raw_call *raw);
 bool call_may_end_threads(const struct raw_call *raw);
 
+/* Another thread can rename it through /proc, which goes unseen while fds are not followed. */
+void call_refresh_name(struct task *task);
+
 /* Before the task's `raw`, at a stop or a request: why the recorder must go first, or NULL. */
 const char *call_prepare(struct detached *engine, struct task *task);

@@ -10,7 +10,6 @@
 #include "base/clock.h"
 #include "base/heap.h"
 #include "capture/recorder/fd_states.h"
-#include "capture/recorder/plans.h"
 #include "capture/recorder/record_view.h"
 #include "model/effects.h"
 
@@ -74,12 +73,17 @@ static void take_entry(const struct drain *drain, struct lane_reader *reader,
 	uint32_t stack = record->stack - 1;
 
 	memcpy(raw.args, record->args, sizeof(raw.args));
-	if (task->call || !plans_cover(drain->recorder, &raw)) {
+
+	const struct call_plan *plan = plan_for(&drain->recorder->plans, raw.number, raw.args);
+
+	if (task->call || !plan) {
 		report_damage(reader);
 		return;
 	}
 	if (task->suspended && call_take_up(task, &raw))
 		return;
+	if (plan->flags & PLAN_DESCRIBES)
+		record_view_name_task(&drain->view);
 
 	struct open_call *call = task_prepare_call(task, context, &raw);
 

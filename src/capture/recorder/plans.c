@@ -184,6 +184,8 @@ static void make_plan(struct call_plan *plan, const struct tracer *tracer, const
 	plan->flags = flags_for(&call, tracer->pipeline.model.wants_endpoints);
 	if (plan->flags & PLAN_MAPS)
 		bar_mappings(plan, tracer);
+	if (tracer->pipeline.model.follow_fds && row->op == OP_SYNC)
+		plan->flags |= PLAN_DESCRIBES;
 	if (tracer->options->stacks && selected)
 		plan->flags |= PLAN_STACK;
 	if (row->action == DOES_WRITE && selected && tracer->extensions[EXTENSION_FAILURE] &&

@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/cursor.h"
+#include "event/arguments.h"
 #include "model/effects.h"
 #include "tracee/endpoint.h"
 #include "tracee/fd_facts.h"
@@ -114,6 +115,32 @@ struct inode_id record_view_inode(const struct record_view *view, uint64_t chunk
 		return (struct inode_id){0};
 	return (struct inode_id){makedev(status.stx_dev_major, status.stx_dev_minor),
 				 status.stx_ino};
+}
+
+void record_view_name_task(const struct record_view *view)
+{
+	char name[THREAD_NAME_SIZE + 1] = "";
+	const struct text *known = view->task->comm;
+
+	if (copy_fact(view, CHUNK_THREAD_NAME, name, THREAD_NAME_SIZE) &&
+	    (!known || strcmp(known->data, name) != 0))
+		text_replace(&view->task->comm, text_from(name));
+}
+
+/* See put_description(). */
+static bool describe_used(const struct record_view *view, struct fd_facts *facts)
+{
+	struct bytes link = find_bytes(view->chunks, CHUNK_LINK);
+	struct statx status;
+	uint32_t flags;
+
+	if (!copy_fact(view, CHUNK_OPEN_FLAGS, &flags, sizeof(flags)) || !link.data ||
+	    !copy_fact(view, CHUNK_STATX, &status, sizeof(status)))
+		return false;
+	fd_facts_from(facts, &view->task->tracer->mounts, view->task->tid, &status,
+		      (const char *)link.data, link.size);
+	facts->file->open_flags = open_flags_from_arch(ARCH_NATIVE, flags);
+	return true;
 }
 
 /* The recorder leaves out the link of a socket or pipe, and one that an open's name tells. */
@@ -236,6 +263,8 @@ static bool describe(struct view *base, int fd, bool with_flags UNUSED, struct f
 
 	if (chunk)
 		return describe_new(view, chunk, facts);
+	if (fd >= 0 && describe_used(view, facts))
+		return true;
 	if (!known)
 		stop_next_use(view, fd);
 	if (!known || !view->renaming)

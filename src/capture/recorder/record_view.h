@@ -17,5 +17,7 @@ struct record_view {
 
 /* Fills in the functions. The caller sets the rest for each record. */
 void record_view_init(struct record_view *view);
+/* Gives the task the name that the record has for it, if any. */
+void record_view_name_task(const struct record_view *view);
 /* The inode in one of the record's statx chunks, if it has that. */
 struct inode_id record_view_inode(const struct record_view *view, uint64_t chunk);

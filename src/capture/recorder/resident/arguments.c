@@ -290,7 +290,6 @@ bool put_inputs(struct record_writer *writer, const struct call_plan *plan)
 {
 	struct lane *lane = writer->lane;
 
-	lane->late_steps = lane->requested = 0;
 	for (const struct copy_step *step = plan->steps; step->kind != STEP_END; step++) {
 		if (step->kind == STEP_FD) {
 			if (!fd_is_known(writer, lane->args[step->arg]))

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/limits.h>
+#include <linux/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -176,6 +177,35 @@ static bool put_made(struct record_writer *writer, long fd, uint64_t chunk)
 	set_entry((uint64_t)fd,
 		  (struct fd_entry){.state = FD_PLAIN, .reads_data = S_ISSOCK(status->stx_mode)});
 	return true;
+}
+
+static bool put_open_file(struct record_writer *writer, long fd)
+{
+	const struct chunk *link = (const struct chunk *)writer->next;
+	const char *path = (const char *)(link + 1);
+	const struct statx *status =
+		put_link(writer, fd) && path[0] == '/' ? put_status(writer, fd, CHUNK_STATX) : NULL;
+
+	/* If the file has a name, only a look now can tell whether " (deleted)" is part of it. */
+	if (!status || (status->stx_nlink && path[link->size - 1] == ')'))
+		return false;
+
+	long flags = own_call(fd, F_GETFL, 0, 0, 0, SYS_fcntl);
+
+	*(uint32_t *)chunk_data(writer) = (uint32_t)flags;
+	end_chunk(writer, CHUNK_OPEN_FLAGS, sizeof(uint32_t));
+	return flags >= 0;
+}
+
+bool put_description(struct record_writer *writer, const struct call_plan *plan)
+{
+	if (own_call(PR_GET_NAME, (long)chunk_data(writer), 0, 0, 0, SYS_prctl) < 0)
+		return false;
+	end_chunk(writer, CHUNK_THREAD_NAME, THREAD_NAME_SIZE);
+
+	int fd = plan->steps->kind == STEP_FD ? (int)writer->lane->args[plan->steps->arg] : -1;
+
+	return fd < 0 || put_open_file(writer, fd);
 }
 
 static bool is_inet(const struct sockaddr_in6 *address)

@@ -53,6 +53,7 @@ enum plan_flag {
 	PLAN_NEEDS_ADDRESSES = 1 << 17, /* of the socket that it makes or connects */
 	PLAN_STOPS_ON_SUCCESS = 1 << 18,
 	PLAN_REMOVES = 1 << 19, /* argument `path` */
+	PLAN_DESCRIBES = 1 << 20, /* the model does not follow fds: see put_description() */
 };
 
 struct call_plan {

@@ -146,7 +146,7 @@ static bool may_fetch(struct lane *lane, const struct call_plan *plan)
 	const struct fd_entry *entry = step_entry(lane, plan->steps);
 
 	if (!(plan->flags & PLAN_MAY_FETCH) ||
-	    (entry && !entry->has_name && !(plan->flags & PLAN_COPIES)))
+	    (entry && !entry->has_name && !(plan->flags & (PLAN_COPIES | PLAN_DESCRIBES))))
 		return false;
 	if (!lane->blocks_read)
 		lane->blocks_read = count_blocks();
@@ -190,11 +190,13 @@ bool record_entry(struct lane *lane)
 
 	if (room < 0)
 		return false;
+	lane->late_steps = lane->requested = 0;
 	writer.data_left = (uint64_t)room;
 	writer.cycles = read_cycles_unfenced();
 	record->stack = plan->flags & PLAN_STACK ? find_stack(REGION, lane, return_ip(lane)) : 0;
 	if ((plan->flags & PLAN_STACK && !record->stack) || !suits_fd(lane, plan) ||
-	    !put_inputs(&writer, plan) ||
+	    !(plan->flags & PLAN_DESCRIBES ? put_description(&writer, plan)
+					   : put_inputs(&writer, plan)) ||
 	    (plan->flags & PLAN_RENAMES && !put_renamed(&writer, plan)) ||
 	    (plan->flags & PLAN_REMOVES && !put_removed(&writer, plan)))
 		return false;

@@ -101,12 +101,16 @@ struct chunk {
 
 /* In place of an address: facts that the tracer could not learn later. */
 enum {
-	CHUNK_STATX = 1, /* of the fd that a call made, or of a rename's source */
+	CHUNK_STATX = 1, /* of the fd that a call made or describes, or of a rename's source */
 	CHUNK_LINK,
 	CHUNK_SECOND_STATX, /* of the second of a pair, or of a rename's target */
 	CHUNK_SOCKET,
-	LAST_FACT = CHUNK_SOCKET,
+	CHUNK_OPEN_FLAGS,
+	CHUNK_THREAD_NAME,
+	LAST_FACT = CHUNK_THREAD_NAME,
 };
+
+enum { THREAD_NAME_SIZE = 16 };
 
 /* An address that is not of IPv4 or IPv6 is all zero. */
 struct socket_facts {
