@@ -54,19 +54,12 @@ static inline bool may_read(struct record_writer *writer, uint64_t address, uint
 
 static bool put_bytes(struct record_writer *writer, uint64_t address, uint64_t size)
 {
-	const uint8_t *from = (const uint8_t *)address;
-	uint8_t *to = chunk_data(writer);
-	uint64_t done = 0;
-
 	if (!size || !address)
 		return true;
 	if (size > writer->data_left || !may_read(writer, address, size))
 		return false;
 	writer->data_left -= size;
-	for (; done + 8 <= size; done += 8)
-		*(loose_word *)(to + done) = *(const loose_word *)(from + done);
-	for (; done < size; done++)
-		to[done] = from[done];
+	copy_bytes(chunk_data(writer), (const void *)address, size);
 	end_chunk(writer, address, size);
 	return true;
 }

@@ -30,6 +30,16 @@ static inline uint64_t directory_size(const char *name)
 	return size;
 }
 
+/* With its NUL. */
+static inline uint64_t string_size(const char *name)
+{
+	uint64_t size = 1;
+
+	while (*name++)
+		size++;
+	return size;
+}
+
 static inline bool same_bytes(const char *a, const char *b, uint64_t size)
 {
 	while (size && a[size - 1] == b[size - 1])

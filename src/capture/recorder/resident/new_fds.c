@@ -33,21 +33,28 @@ static bool is_direct(const struct lane *lane, const char *name, uint64_t cycles
 		size <= sizeof(way->name) && same_bytes(name, way->name, size));
 }
 
+/* Whether the name is that path, but for needless slashes and "." among its directories. */
+static bool spells_path(const char *name, const char *path, uint64_t size)
+{
+	for (uint64_t i = 0; i < size; i++) {
+		if (*name++ != path[i])
+			return false;
+		while (path[i] == '/' && (name[0] == '/' || (name[0] == '.' && name[1] == '/')))
+			name++;
+	}
+	return !*name;
+}
+
 static void note_if_direct(struct lane *lane, const char *name, const struct chunk *link,
 			   uint64_t epoch, uint64_t cycles)
 {
 	struct direct_way *way = &lane->direct;
-	const char *real = (const char *)(link + 1);
 	uint64_t size = directory_size(name);
 
-	if (size > sizeof(way->name))
+	if (size > sizeof(way->name) || !spells_path(name, (const char *)(link + 1), link->size))
 		return;
-	for (uint64_t i = 0; i <= link->size; i++)
-		if (name[i] != (i < link->size ? real[i] : '\0'))
-			return;
 	way->size = 0;
-	for (uint64_t i = 0; i < size; i++)
-		way->name[i] = name[i];
+	copy_bytes(way->name, name, size);
 	way->name_epoch = epoch;
 	way->cycles = cycles;
 	way->size = size;
@@ -89,22 +96,99 @@ static bool names_itself(struct record_writer *writer, long dirfd, const char *n
 	       named->stx_dev_minor == opened->stx_dev_minor;
 }
 
-/* Reading the link takes longer than most opens, so it is left out where the name tells it. */
+static uint64_t device_of(const struct statx *status)
+{
+	return (uint64_t)status->stx_dev_major << 32 | status->stx_dev_minor;
+}
+
+static uint64_t changed_at(const struct statx *status)
+{
+	return (uint64_t)status->stx_ctime.tv_sec << 30 | status->stx_ctime.tv_nsec;
+}
+
+/* NULL unless the file has only one path, and the name means the same in any directory. */
+static struct recent_open *place_for(struct lane *lane, const char *name,
+				     const struct statx *opened)
+{
+	return name[0] == '/' && opened->stx_nlink == 1 && opened->stx_mask & STATX_CTIME
+		       ? &lane->recent_opens[opened->stx_ino % RECENT_OPENS]
+		       : NULL;
+}
+
+/*
+ * If the same name leads to the same unchanged inode, then that has the same path, unless a
+ * symbolic link has taken the place of a directory. So it is trusted as long as a direct way is.
+ */
+static bool put_recent(struct record_writer *writer, const struct recent_open *recent,
+		       const char *name, const struct statx *opened, uint64_t name_changes)
+{
+	uint64_t name_size = recent->name_size;
+	uint64_t link_size = recent->link_size;
+
+	if (recent->inode != opened->stx_ino || recent->device != device_of(opened) ||
+	    recent->mount != opened->stx_mnt_id || recent->changed_at != changed_at(opened) ||
+	    recent->name_changes != name_changes ||
+	    writer->cycles - recent->cycles >= DIRECT_CYCLES ||
+	    name_size + link_size > sizeof(recent->name_and_link) ||
+	    name_size != string_size(name) || !same_bytes(name, recent->name_and_link, name_size))
+		return false;
+	if (link_size) {
+		copy_bytes(chunk_data(writer), recent->name_and_link + name_size, link_size);
+		end_chunk(writer, CHUNK_LINK, link_size);
+	}
+	return true;
+}
+
+/* `link` is NULL if the name tells the path. The caller makes the entry valid, with `cycles`. */
+static bool note_recent(struct recent_open *recent, const char *name, const struct chunk *link,
+			const struct statx *opened)
+{
+	uint64_t name_size = string_size(name);
+	uint64_t link_size = link ? link->size : 0;
+
+	if (name_size + link_size > sizeof(recent->name_and_link))
+		return false;
+	/* A signal may take the thread out of here at any point. */
+	__atomic_store_n(&recent->cycles, 0, __ATOMIC_RELAXED);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	recent->inode = opened->stx_ino;
+	recent->device = device_of(opened);
+	recent->mount = opened->stx_mnt_id;
+	recent->changed_at = changed_at(opened);
+	recent->name_size = (uint32_t)name_size;
+	recent->link_size = (uint32_t)link_size;
+	copy_bytes(recent->name_and_link, name, name_size);
+	if (link)
+		copy_bytes(recent->name_and_link + name_size, link + 1, link_size);
+	return true;
+}
+
+/* Reading the link takes longer than most opens, so it is left out where the path is known. */
 static bool put_path(struct record_writer *writer, const struct call_plan *plan, uint64_t flags,
 		     const struct statx *opened)
 {
 	struct lane *lane = writer->lane;
 	const char *name = (const char *)lane->args[plan->path];
-	const struct chunk *link = (const struct chunk *)writer->next;
+	struct recent_open *recent = place_for(lane, name, opened);
+	const struct chunk *link = NULL;
 	uint64_t epoch = REGION->name_epoch;
+	uint64_t name_changes = epoch + REGION->removals;
+	bool direct = is_direct(lane, name, writer->cycles);
 
-	if (is_direct(lane, name, writer->cycles) &&
-	    (takes_name_literally(flags) ||
-	     names_itself(writer, dirfd_of(lane, plan), name, opened)))
+	if ((direct && takes_name_literally(flags)) ||
+	    (recent && put_recent(writer, recent, name, opened, name_changes)))
 		return true;
-	if (!put_link(writer, lane->result))
-		return false;
-	note_if_direct(lane, name, link, epoch, writer->cycles);
+	if (!direct || !names_itself(writer, dirfd_of(lane, plan), name, opened)) {
+		link = (const struct chunk *)writer->next;
+		if (!put_link(writer, lane->result))
+			return false;
+		note_if_direct(lane, name, link, epoch, writer->cycles);
+	}
+	if (recent && note_recent(recent, name, link, opened)) {
+		recent->name_changes = name_changes;
+		__atomic_store_n(&recent->cycles, link ? writer->cycles : lane->direct.cycles,
+				 __ATOMIC_RELEASE);
+	}
 	return true;
 }
 
@@ -133,8 +217,8 @@ static const struct statx *put_status(struct record_writer *writer, long fd, uin
 {
 	const struct statx *status = (const struct statx *)chunk_data(writer);
 
-	if (own_call(fd, (long)"", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, FD_FACTS_MASK, (long)status,
-		     SYS_statx) < 0)
+	if (own_call(fd, (long)"", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, FD_FACTS_MASK | STATX_CTIME,
+		     (long)status, SYS_statx) < 0)
 		return NULL;
 	end_chunk(writer, chunk, sizeof(*status));
 	return status;

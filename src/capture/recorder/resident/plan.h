@@ -52,7 +52,7 @@ enum plan_flag {
 	PLAN_RENAMES = 1 << 16,		/* to argument `path` */
 	PLAN_NEEDS_ADDRESSES = 1 << 17, /* of the socket that it makes or connects */
 	PLAN_STOPS_ON_SUCCESS = 1 << 18,
-	PLAN_REMOVES = 1 << 19, /* argument `path` */
+	PLAN_REMOVES = 1 << 19,	  /* argument `path` */
 	PLAN_DESCRIBES = 1 << 20, /* the model does not follow fds: see put_description() */
 };
 

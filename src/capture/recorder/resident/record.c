@@ -250,6 +250,8 @@ static bool put_results(struct record_writer *writer, const struct call_plan *pl
 		return false;
 	if (plan->kept_words)
 		put_words(writer, plan);
+	if (plan->flags & (PLAN_RENAMES | PLAN_REMOVES))
+		__atomic_add_fetch(&REGION->removals, 1, __ATOMIC_RELAXED);
 	if (removes_directory(lane))
 		__atomic_add_fetch(&REGION->name_epoch, 1, __ATOMIC_RELAXED);
 	return put_outputs(writer, plan) && put_new_fds(writer, plan);

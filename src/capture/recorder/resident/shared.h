@@ -27,6 +27,7 @@ enum {
 	CHAIN_WORDS = 512 * 1024,
 	PATCHED_RANGES = 16,
 	PLAIN_DEVICES = 8,
+	RECENT_OPENS = 32,
 };
 
 /* From FD_PLAIN on, each asks more of the recorder than the one before. */
@@ -125,6 +126,16 @@ struct direct_way {
 	char name[488];
 };
 
+/* What an absolute name led to at a recent open. */
+struct recent_open {
+	uint64_t name_changes, cycles; /* when the path was seen */
+	uint64_t inode, device, mount;
+	uint64_t changed_at; /* the inode's ctime, which a rename sets */
+	uint32_t name_size;  /* with its NUL */
+	uint32_t link_size;  /* 0 if the name tells the path */
+	char name_and_link[456];
+};
+
 /* One thread's part. host.h says how the thread finds it. */
 struct lane {
 	uint64_t enabled;
@@ -154,6 +165,7 @@ struct lane {
 
 	/* A thread whose lane is disabled touches nothing from here on, nor the region's tables. */
 	_Alignas(PAGE_BYTES) uint8_t ring[RING_SIZE + CALL_ROOM];
+	struct recent_open recent_opens[RECENT_OPENS]; /* by inode */
 };
 
 /* A sparse file. The tracee maps `chains` only for stacks, and only the lanes that it needs. */
@@ -163,6 +175,7 @@ struct shared_memory {
 
 	_Alignas(PAGE_BYTES) uint64_t string_limit;
 	uint64_t name_epoch;	/* changes whenever a link may have taken a directory's place */
+	uint64_t removals;	/* counts the recorded renames and unlinks */
 	uint32_t name_lifetime; /* as coarse_time() counts */
 	/* Minor numbers of anonymous devices whose files are ordinary, unlike those of /proc. */
 	uint32_t plain_devices[PLAIN_DEVICES];

@@ -22,6 +22,18 @@ struct record_writer {
 	uint64_t probed_page; /* the last that the kernel has vouched for */
 };
 
+static inline void copy_bytes(void *target, const void *source, uint64_t size)
+{
+	const uint8_t *from = source;
+	uint8_t *to = target;
+	uint64_t done = 0;
+
+	for (; done + 8 <= size; done += 8)
+		*(loose_word *)(to + done) = *(const loose_word *)(from + done);
+	for (; done < size; done++)
+		to[done] = from[done];
+}
+
 static inline uint8_t *chunk_data(const struct record_writer *writer)
 {
 	return writer->next + sizeof(struct chunk);
