@@ -914,6 +914,7 @@ HOT_SCENARIOS = \
 	tests/programs/hot_hazards \
 	tests/programs/hot_kinds \
 	tests/programs/hot_names \
+	tests/programs/hot_paths \
 	tests/programs/hot_settings \
 	tests/programs/hot_threads \
 	tests/programs/hot_waits
@@ -1034,7 +1035,8 @@ libiotrace_a_SOURCES += \
 	src/capture/detached/x86_64/judge.c src/capture/detached/x86_64/judge.h \
 	src/tracee/injection_x86_64.c src/tracee/injection.h
 SCENARIOS += tests/programs/served
-BATS_TESTS += tests/capture/detached.bats tests/capture/detached_events.bats
+BATS_TESTS += tests/capture/detached.bats tests/capture/detached_events.bats \
+	tests/capture/detached_syncs.bats
 BUILT_SOURCES += detached_image.inc
 src/capture/detached/journal.$(OBJEXT): detached_image.inc
 endif

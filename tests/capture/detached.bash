@@ -17,6 +17,8 @@ attach_fast() {
 	lacks "$(cat notes)" "stays out"
 }
 
+lacks_recorder() { ! grep -q iotrace-attach "/proc/$1/maps"; }
+
 is_settled() { is_detached "$PROGRAM" || grep -q "stays out" notes; }
 
 # leave: detaches, and leaves what --stats wrote in ./stats.

@@ -41,7 +41,8 @@ load detached
 
 @test "a thread that ends in musl's clone is a gap, and does not keep the recorder in" {
 	need musl-gcc
-	musl-gcc -static -D_GNU_SOURCE -O2 -o program "$TESTS/programs/served.c"
+	musl-gcc -static -D_GNU_SOURCE -O2 -idirafter /usr/include -idirafter /usr/include/x86_64-linux-gnu \
+		 -o program "$TESTS/programs/served.c"
 	converse ./program clones
 	await_line up
 	before=$(fingerprint "$PROGRAM")
@@ -99,6 +100,37 @@ load detached
 	same "$(gaps)" '[]'
 }
 
+@test "sites are patched at a page's start, beside short padding, and where a call's bytes look like a branch to them" {
+	for form in page padding lookalike; do
+		cc -shared -o "$form.so" -x assembler-with-cpp "-D$form" - <<-'END'
+			.globl put
+			.balign 4096
+			#if defined page
+			.fill 4096 - 5, 1, 0x90
+			put: .cfi_startproc; mov $1, %eax; syscall; ret
+			#elif defined padding
+			.fill 256, 1, 0x90
+			put: .cfi_startproc; xor %eax, %eax; inc %eax; syscall; ret; nop; nop
+			.byte 0x0f, 0x1f, 0x80, 0, 0, 0, 0
+			#else
+			.fill 256, 1, 0x90
+			put: .cfi_startproc; mov $1, %eax; syscall; ret
+			.byte 0xe8, 0x70, -6, 0, 0
+			#endif
+			.fill 256, 1, 0x90
+			.cfi_endproc
+			.section .note.GNU-stack, "", @progbits
+		END
+		rm -f out
+		serve plugin "$PWD/$form.so"
+		attach_fast
+		step 1
+		leave
+		lacks "$(cat notes)" "stays out"
+		wrote out 20000
+	done
+}
+
 @test "a process that generates a system call returns to stops, and iotrace says why" {
 	serve generates protects
 	attach_fast
@@ -131,7 +163,9 @@ load detached
 	attach_fast
 	step 1
 	leave
-	same "$(events trace.json gap 'map(.count) | add >= 1998 and add <= 2000')" true
+	seen=$(marks trace.json out 'map(select(.op == "write")) | length')
+	same "$(events trace.json gap "map(.count) | add + $seen | . >= 1998 and . <= 2000")" true
+	contains "$(gaps)" "a system call has appeared in generated code"
 }
 
 @test "the program sees its own signal handlers, and the trace its signals" {
@@ -144,6 +178,85 @@ load detached
 	step 4
 	same "$(marks trace.json first) $(marks trace.json second)" "2 1"
 	same "$(events trace.json signal 'map(.signal)')" '["SIGUSR1","SIGUSR1","SIGUSR1"]'
+}
+
+@test "a handler that runs once leaves its own flags behind" {
+	serve one-shot
+	attach_fast
+	step 1
+	leave
+	step 2
+}
+
+@test "a call is seen that restarts after a handler that was running at the attach" {
+	serve lingers
+	wait_until has_field "$PROGRAM" State S
+	kill -USR1 "$PROGRAM"
+	await_line handling
+	attach_fast
+	touch go
+	tell
+	wait "$TRACER"
+	same "$(calls trace.json 'map(select(.name == "read").ret)') $(gaps)" '[1] []'
+}
+
+@test "a program that discards its patched pages returns to stops" {
+	serve discards
+	attach_fast
+	step 1
+	leave
+	contains "$(cat notes)" "it discards pages of its own code"
+	wrote out 4000
+}
+
+@test "threads that come later get lanes" {
+	serve crowd
+	attach_fast
+	step 1
+	leave
+	same "$(marks trace.json crowd 'map(select(.op == "write")) | length') $(gaps)" '24000 []'
+	at_least 90
+}
+
+kill_tracer() {
+	kill -KILL "$TRACER"
+	wait "$TRACER" || true
+}
+
+@test "a dead tracer is not waited for, and what it leaves fits under a later limit" {
+	serve limits
+	IOTRACE_PATIENCE=60s attach_fast -k
+	kill_tracer
+	began=$SECONDS
+	step 1
+	[ $((SECONDS - began)) -lt 59 ]
+}
+
+@test "after a kill, signals at any instruction need no call that a later filter forbids" {
+	serve hailed 1500 filtered
+	attach_fast
+	kill_tracer
+	step 1
+	attach --fast -o trace.json -p "$PROGRAM"
+	wait_until grep -q "stays in" notes
+	detach
+	step 2
+}
+
+@test "plain -p is refused beside --fast, and removes what a killed one has left" {
+	serve writes
+	before=$(fingerprint "$PROGRAM")
+	attach_fast
+	run ! iotrace -o other.json -p "$PROGRAM"
+	contains "$output" "already traced by iotrace ($TRACER)"
+	kill_tracer
+	attach -k -o trace.json -p "$PROGRAM"
+	wait_until lacks_recorder "$PROGRAM"
+	step 1
+	detach
+	wrote out 2000
+	same "$(marks trace.json out 'map(any(.stack[]; .func == "write_bytes")) | unique')" '[true]'
+	same "$(fingerprint "$PROGRAM")" "$before"
 }
 
 @test "signals at any instruction, alone and nested, find the program's own code and stack" {
@@ -227,8 +340,7 @@ load detached
 	serve handlers
 	before=$(fingerprint "$PROGRAM")
 	attach_fast
-	kill -KILL "$TRACER"
-	wait "$TRACER" || true
+	kill_tracer
 	step 1
 	step 2
 	IOTRACE_PATIENCE=20s attach --fast -o trace.json -p "$PROGRAM"

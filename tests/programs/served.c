@@ -1,7 +1,10 @@
 /* Programs that run on, for --fast -p. Each reads its commands from stdin, and checks itself. */
 #include <dlfcn.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <sched.h>
+#include <stddef.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -209,6 +212,19 @@ static void vfork_and_signal(void)
 	CHECK(status_of(child) == 0 && raise(SIGUSR1) == 0);
 }
 
+static void discard_code(void)
+{
+	write_out();
+	CHECK(madvise((void *)((uintptr_t)dlsym(RTLD_DEFAULT, "write") / 4096 * 4096), 4096,
+		      MADV_DONTNEED) == 0);
+	write_out();
+}
+
+static void discards(void)
+{
+	serve(discard_code);
+}
+
 static void do_nothing(int signal __attribute__((unused)))
 {
 }
@@ -271,6 +287,103 @@ static void handlers(void)
 {
 	catch_signal(SIGUSR1, first_handler, 0);
 	serve(swap_handlers);
+}
+
+static void check_one_shot(void)
+{
+	static bool has_run;
+	struct sigaction action;
+
+	CHECK(has_run || raise(SIGUSR1) == 0);
+	has_run = true;
+	CHECK(sigaction(SIGUSR1, NULL, &action) == 0 && action.sa_handler == SIG_DFL);
+	CHECK(action.sa_flags & SA_RESETHAND && !(action.sa_flags & SA_SIGINFO));
+}
+
+static void one_shot(void)
+{
+	catch_signal(SIGUSR1, do_nothing, SA_RESETHAND);
+	serve(check_one_shot);
+}
+
+static void await_go(int signal __attribute__((unused)))
+{
+	CHECK(write(STDOUT_FILENO, "handling\n", 9) == 9);
+	while (access("go", F_OK) < 0)
+		usleep(1000);
+}
+
+/* Its read of stdin restarts after the handler. The form is that of a libc's inlined call. */
+static void lingers(void)
+{
+	long got;
+	char byte;
+
+	catch_signal(SIGUSR1, await_go, SA_RESTART);
+	SAY("up\n");
+#ifdef __x86_64__
+	__asm__ volatile("mov $0, %%eax; syscall"
+			 : "=a"(got)
+			 : "D"(0L), "S"(&byte), "d"(1L)
+			 : "rcx", "r11", "memory");
+#else
+	got = read(STDIN_FILENO, &byte, 1);
+#endif
+	CHECK(got == 1);
+}
+
+static void forbid_masking(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigprocmask, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+	CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+		    &(struct sock_fprog){COUNT_OF(code), code}) == 0);
+}
+
+/* Room for the program itself, and 4 MiB more. */
+static rlim_t room_to_live;
+
+static void limit_address_space(void)
+{
+	CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){room_to_live, room_to_live}) == 0);
+	CHECK(mmap(NULL, 1 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+}
+
+static void limits(void)
+{
+	room_to_live = (strtoul(proc_value(getpid(), "status", "VmSize"), NULL, 10) + 4096) * 1024;
+	serve(limit_address_space);
+}
+
+static pthread_barrier_t all_alive;
+
+static void *write_beside_others(void *unused __attribute__((unused)))
+{
+	pthread_barrier_wait(&all_alive);
+	write_bytes("crowd");
+	return NULL;
+}
+
+static void write_in_crowd(void)
+{
+	pthread_t threads[12];
+
+	CHECK(pthread_barrier_init(&all_alive, NULL, COUNT_OF(threads)) == 0);
+	for (size_t i = 0; i < COUNT_OF(threads); i++)
+		threads[i] = start_thread(write_beside_others, NULL);
+	for (size_t i = 0; i < COUNT_OF(threads); i++)
+		CHECK(pthread_join(threads[i], NULL) == 0);
+}
+
+static void crowd(void)
+{
+	serve(write_in_crowd);
 }
 
 static void tell_handled(int signal __attribute__((unused)))
@@ -418,11 +531,17 @@ static void write_under_signals(void)
 	SAY("wrote %ld\n", written);
 }
 
+static void write_under_signals_and_filter(void)
+{
+	forbid_masking();
+	write_under_signals();
+}
+
 static void hailed(void)
 {
 	main_stack = __builtin_frame_address(0);
 	CHECK(sigaltstack(&(stack_t){signal_stack, 0, sizeof(signal_stack)}, NULL) == 0);
-	serve(write_under_signals);
+	serve(arguments[1] ? write_under_signals_and_filter : write_under_signals);
 }
 
 /* The rest is `restless`: threads that check every result, while signals rain on them. */
@@ -619,6 +738,11 @@ int main(int argc __attribute__((unused)), char **argv)
 		{"rewrites", rewrites},
 		{"vforks", vforks},
 		{"waits", waits},
+		{"discards", discards},
+		{"one-shot", one_shot},
+		{"lingers", lingers},
+		{"limits", limits},
+		{"crowd", crowd},
 	};
 
 	return run_scenario(scenarios, COUNT_OF(scenarios), argv);

@@ -5,8 +5,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#define RING_NAME "anon_inode:[io_uring]"
-
 /* What Linux added after 5.10, under names that newer headers leave free. */
 enum {
 	SETUP_SQE128 = 1 << 10,

@@ -61,3 +61,35 @@ void audit_check(struct task *task)
 						   "did not see",
 						   missed, tracer->now - before.audited_at});
 }
+
+bool audit_code(struct detached_space *space)
+{
+	AUTO_MAPPINGS struct mappings mappings = {0};
+	const struct task *task = live_thread(space);
+	int64_t since = MAX(space->code_audited_at, space->phase_began);
+
+	if (space->phase != PROCESS_RECORDING || space->lacks_writable_code || !task ||
+	    !mappings_read(&mappings, task->tid))
+		return true;
+	space->code_audited_at = task->tracer->now;
+	space->lacks_writable_code = true;
+	for (const struct mapping *next = mappings.items; next < mappings.items + mappings.count;
+	     next++) {
+		/* A shared mapping may be written through another one. */
+		if (!next->executable || !(next->writable || next->shared))
+			continue;
+		space->lacks_writable_code = false;
+		if (!scan_generated_code(
+			    task->tid, next->start, next->end, &space->journal.patches,
+			    (struct call_search){space->engine->wanted.is_wanted, true}))
+			continue;
+		tracer_emit_gap(task->tracer, task,
+				(struct gap_event){GAP_OTHER,
+						   "a system call has appeared in generated code, "
+						   "where --fast does not see it",
+						   NONE,
+						   MAX(task->tracer->now - since, (int64_t)0)});
+		return false;
+	}
+	return true;
+}

@@ -43,11 +43,20 @@ bool call_needs_ptrace(const struct raw_call *raw)
 					    !(raw->args[3] & MAP_ANONYMOUS));
 }
 
+/* These bring back the file's pages, without the patches. The recorder asks only near a patch. */
+enum { DONTNEED_LOCKED = 24 /* Linux 5.18 */ };
+static const struct trap discards = {
+	.condition_count = 2,
+	.conditions = {{2, UINT32_MAX, MADV_DONTNEED}, {2, UINT32_MAX, DONTNEED_LOCKED}},
+};
+
 static const struct trap *trap_of(const struct traps *traps, uint64_t number)
 {
 	static const struct trap none;
 	const struct call *row = call_by_number(ARCH_NATIVE, number);
 
+	if (number == SYS_madvise)
+		return &discards;
 	return row ? &traps->by_call[row->id] : &none;
 }
 
@@ -141,14 +150,24 @@ static bool makes_process_that_shares(const struct task *task)
 	return flags & (CLONE_VM | CLONE_FILES) && !(flags & (CLONE_THREAD | CLONE_VFORK));
 }
 
-static bool makes_patch_writable(const struct task *task)
+static bool makes_writable(const struct raw_call *raw)
 {
-	const struct raw_call *raw = &task->raw;
-
 	return (raw->number == SYS_mprotect || raw->number == SYS_pkey_mprotect) &&
-	       raw->args[2] & PROT_WRITE &&
-	       patches_within(&detached_space_of(task)->journal.patches, raw->args[0],
-			      roundup(raw->args[1], PAGE_BYTES));
+	       raw->args[2] & PROT_WRITE;
+}
+
+static bool is_discard(const struct raw_call *raw)
+{
+	for (size_t i = 0; raw->number == SYS_madvise && i < discards.condition_count; i++)
+		if (trap_condition_holds(&discards.conditions[i], raw->args))
+			return true;
+	return false;
+}
+
+static bool range_has_patch(const struct task *task)
+{
+	return patches_within(&detached_space_of(task)->journal.patches, task->raw.args[0],
+			      roundup(task->raw.args[1], PAGE_BYTES));
 }
 
 /* The recorder must leave every new mapping of code to us, which a plan does only for stacks. */
@@ -174,5 +193,8 @@ const char *call_prepare(struct detached *engine, struct task *task)
 		return "it restricts itself, or sets what the recorder relies on";
 	if (makes_process_that_shares(task))
 		return "it shares its memory or fds with a child";
-	return makes_patch_writable(task) ? "it rewrites its own code" : NULL;
+	if (is_discard(&task->raw) && range_has_patch(task))
+		return "it discards pages of its own code";
+	return makes_writable(&task->raw) && range_has_patch(task) ? "it rewrites its own code"
+								   : NULL;
 }

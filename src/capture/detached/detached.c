@@ -18,6 +18,7 @@
 #include "capture/detached/region.h"
 #include "capture/detached/serve.h"
 #include "capture/detached/threads.h"
+#include "capture/recorder/recorder.h"
 #include "capture/stops/shield.h"
 #include "capture/stops/syscall_stops.h"
 #include "tracee/ending.h"
@@ -26,6 +27,7 @@
 #define DEFAULT_PATIENCE (80 * MILLISECOND)
 #define SLICE (SLICE_MILLISECONDS * MILLISECOND)
 #define WATCH_PERIOD (50 * MILLISECOND)
+#define CODE_AUDIT_PERIOD (2 * SECOND)
 /* A process that is gone by then was not worth the recorder. */
 #define CHILD_DELAY (20 * MILLISECOND)
 #define PROGRAM_DELAY (300 * MILLISECOND)
@@ -70,11 +72,14 @@ static void on_watch(struct timer *timer)
 	struct detached_space *next;
 
 	DL_FOREACH_SAFE (engine->spaces, space, next) {
+		if (loss_check_death(space) || space->phase != PROCESS_RECORDING || !space->process)
+			continue;
 		/* Another process may have set a limit for it. */
-		if (!loss_check_death(space) && space->phase == PROCESS_RECORDING &&
-		    space->process &&
-		    recorder_space_of(space->process->threads)->state >= SPACE_LEAVING)
+		if (recorder_space_of(space->process->threads)->state >= SPACE_LEAVING)
 			phase_remove(space, "it has been given a limit on its address space");
+		else if (engine->tracer->now - space->code_audited_at > CODE_AUDIT_PERIOD &&
+			 !audit_code(space))
+			phase_remove(space, GENERATES_CALLS);
 	}
 	timer_set(&engine->tracer->timers, timer, clock_now() + WATCH_PERIOD, on_watch);
 }
@@ -182,7 +187,8 @@ int detached_prepare(struct tracer *tracer, const struct pid_list *processes)
 				    "end that first",
 				    space->pid, other);
 		/* An obstacle shows again once the process is seized, if it still holds. */
-		phase_prepare(space, space->pid);
+		if (!engine->only_removes)
+			phase_prepare(space, space->pid);
 		/* A vfork child shares its memory too, but not for long. */
 		space->child_shares_memory = shares_with_child(&family, space->pid, KCMP_VM) &&
 					     !usleep(CHILD_DELAY / MICROSECOND) &&
@@ -229,6 +235,8 @@ static bool catch_up(struct engine *base, struct task *task, int status)
 	if (is_call_stop && own->place == IN_OUR_CODE)
 		return true;
 	RECORDERS(engine, catch_up, task, status);
+	if (WIFSTOPPED(status) && !is_call_stop)
+		call_refresh_name(task);
 	if (space && WIFSIGNALED(status))
 		space->fatal_status = status;
 	if (WIFSTOPPED(status) && status >> 16 != PTRACE_EVENT_EXEC &&
@@ -273,8 +281,10 @@ static bool take_entry(struct engine *base, struct task *task, struct raw_call *
 	}
 	if (space && space->control && call_makes_task(raw))
 		move_unbind(task);
-	if (space && call_may_end_threads(raw))
+	if (space && call_may_end_threads(raw)) {
+		audit_code(space);
 		seize_siblings(space, task);
+	}
 	return false;
 }
 
@@ -390,6 +400,8 @@ static void call_returned(struct extension *extension, struct task *task, struct
 	uint64_t start;
 
 	engine->recorders_hooks.call_returned(extension, task, call);
+	if (call_maps_code(event, &start))
+		space->lacks_writable_code = false;
 	if ((space->is_planned || space->is_complete) && call_maps_code(event, &start) &&
 	    plan_is_outdated(&engine->planner, &space->journal, task->tid, start,
 			     event->args[1].value))
@@ -449,8 +461,10 @@ void detached_leave(struct tracer *tracer)
 
 	engine->is_leaving = true;
 	engine->leaving_began = clock_now();
-	for (struct detached_space *space = engine->spaces; space; space = space->next)
+	for (struct detached_space *space = engine->spaces; space; space = space->next) {
+		audit_code(space);
 		phase_remove(space, NULL);
+	}
 }
 
 bool detached_is_leaving(const struct tracer *tracer)
@@ -470,6 +484,11 @@ bool detached_is_leaving(const struct tracer *tracer)
 void detached_start(struct tracer *tracer, void (*on_lost)(struct session *session, pid_t pid))
 {
 	struct detached *engine = NEW(struct detached);
+
+	engine->only_removes = !tracer->engine;
+	if (engine->only_removes)
+		recorder_start(tracer, false);
+
 	struct recorder *recorder = container_of(tracer->engine, struct recorder, engine);
 	struct extension *hooks = &recorder->extension;
 

@@ -14,6 +14,8 @@
 /*
  * Wraps the recorder, which is the tracer's engine. The functions below need this first. `on_lost`
  * hears of a process that has run on unseen, whose detached tasks have been forgotten.
+ *
+ * For a tracer without the recorder, it only removes what a killed iotrace has left.
  */
 void detached_start(struct tracer *tracer, void (*on_lost)(struct session *session, pid_t pid));
 /* Does the decoding, before any of them is seized. -1 after printing why. */

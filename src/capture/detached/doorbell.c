@@ -14,6 +14,9 @@ enum { STACK_SIZE = 256 * 1024 };
 struct doorbell {
 	pthread_t thread, listener;
 	uint32_t *count;
+	uint32_t *life;
+	struct robust_list_head robust_head;
+	struct robust_list robust_entry;
 	bool is_closed;
 };
 
@@ -22,12 +25,28 @@ void futex_wake(uint32_t *word)
 	syscall(SYS_futex, word, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
 }
 
+/*
+ * The kernel marks the word when this thread ends, however that comes. The list stays in our own
+ * memory. If this fails, the tracee merely waits for a dead tracer as for a slow one.
+ */
+static void hold_life(struct doorbell *doorbell)
+{
+	struct robust_list_head *head = &doorbell->robust_head;
+
+	doorbell->robust_entry.next = &head->list;
+	head->list.next = &doorbell->robust_entry;
+	head->futex_offset = (long)((uintptr_t)doorbell->life - (uintptr_t)&doorbell->robust_entry);
+	syscall(SYS_set_robust_list, head, sizeof(*head));
+	__atomic_store_n(doorbell->life, (uint32_t)gettid(), __ATOMIC_SEQ_CST);
+}
+
 /* The tracee can write to the count, and so spoil the last wake-up. Hence the timeout. */
 static void *relay(void *pointer)
 {
 	struct doorbell *doorbell = pointer;
 	const struct timespec patience = to_timespec(SECOND);
 
+	hold_life(doorbell);
 	for (uint32_t seen = 0; !__atomic_load_n(&doorbell->is_closed, __ATOMIC_SEQ_CST);) {
 		uint32_t now = __atomic_load_n(doorbell->count, __ATOMIC_SEQ_CST);
 
@@ -40,7 +59,7 @@ static void *relay(void *pointer)
 	return NULL;
 }
 
-struct doorbell *doorbell_new(uint32_t *count)
+struct doorbell *doorbell_new(uint32_t *count, uint32_t *life)
 {
 	AUTO_FREE struct doorbell *doorbell = NEW(struct doorbell);
 	pthread_attr_t attributes;
@@ -48,6 +67,7 @@ struct doorbell *doorbell_new(uint32_t *count)
 	sigset_t own;
 
 	doorbell->count = count;
+	doorbell->life = life;
 	doorbell->listener = pthread_self();
 	if (pthread_attr_init(&attributes))
 		return NULL;

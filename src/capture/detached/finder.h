@@ -42,12 +42,15 @@ void judge_free(struct judge *judge);
 /* Fills in the scan's sites from a copy of the segment. Returns its obstacle. */
 const char *finder_find_sites(struct judge *judge, struct segment_scan *scan,
 			      const struct code_segment *segment, const uint8_t *code);
-/*
- * In code that no ELF file describes: the offset, from `from` on, of the next call for which
- * `is_wanted` may hold; or `size`.
+struct call_search {
+	const uint8_t *is_wanted; /* by a call's number */
+	bool needs_number; /* the code must load that just before, which chance bytes never do */
+};
+
+/* In code that no ELF file describes: the offset of the next such call from `from` on, or `size`.
  */
 size_t finder_next_generated(const uint8_t *code, size_t size, size_t from,
-			     const uint8_t *is_wanted);
+			     struct call_search search);
 
 /* Where one form of patch needs the arena of the site before `ip` to be, or 0. */
 uint64_t finder_dictated_arena(uint64_t ip);

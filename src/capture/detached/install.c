@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/match.h"
+#include "capture/detached/move.h"
 #include "capture/detached/region.h"
 #include "capture/recorder/share.h"
 #include "tracee/family.h"
@@ -224,24 +225,31 @@ static bool change_action(struct code_change *change, int signal, bool is_undo)
 	if (REMOTE_CALL(remote, SYS_rt_sigaction, (uint64_t)signal, 0, SCRATCH, sizeof(uint64_t)) ||
 	    !get(change, HANDLERS_BASE, &handlers, sizeof(handlers)))
 		return false;
-	if (is_undo ? !action_unwrap(&handlers, action)
+	if (is_undo ? !action_unwrap(&handlers, signal, action)
 		    : !action_needs_thunk(action, signal == SIGSEGV || signal == SIGBUS))
 		return true;
+	if (!is_undo)
+		action_note(&handlers, signal, action->flags);
 	return (is_undo || action_wrap(&handlers, action)) &&
 	       put(change, HANDLERS_BASE, &handlers, sizeof(handlers)) &&
 	       !REMOTE_CALL(remote, SYS_rt_sigaction, (uint64_t)signal, SCRATCH, 0,
 			    sizeof(uint64_t));
 }
 
-/* Setting an action discards the signal if it is pending and ignored. No handler's is ignored. */
+/* Setting an action discards the signal if it is pending and ignored, as a default may be. */
 static bool change_actions(struct code_change *change, bool is_undo)
 {
 	struct proc_status status;
+	struct handlers handlers;
 
-	if (!proc_status(change->remote->tid, &status))
+	if (!proc_status(change->remote->tid, &status) ||
+	    !get(change, HANDLERS_BASE, &handlers, sizeof(handlers)))
 		return false;
+
+	uint64_t signals = status.caught | (handlers.one_shots & ~status.pending);
+
 	for (int signal = 1; signal < NSIG; signal++)
-		if ((status.caught >> (signal - 1) & 1 || signal == SIGSEGV || signal == SIGBUS) &&
+		if ((signals >> (signal - 1) & 1 || signal == SIGSEGV || signal == SIGBUS) &&
 		    !change_action(change, signal, is_undo))
 			return false;
 	return true;
@@ -258,10 +266,27 @@ static bool set_changing(const struct code_change *change, bool is_changing)
 	return put(change, HANDLERS_BASE, &handlers, sizeof(handlers));
 }
 
-static bool unmap_region(const struct code_change *change, const struct mappings *mappings)
+/* A lead may be on the page before its call. */
+static void note_patched(const struct share *share, const struct patch_site *site)
 {
-	return !region_find(mappings) ||
-	       !REMOTE_CALL(change->remote, SYS_munmap, REGION_BASE, DETACHED_REGION_SIZE);
+	share_note_patched(share, site->ip);
+	if (site->lead.size)
+		share_note_patched(share, site->lead.from + SYSCALL_SIZE);
+}
+
+/* The pin comes first, since we may be killed once a frame has changed. */
+static bool redirect_frames(const struct code_change *change)
+{
+	const uint64_t pin = HANDLERS_BASE + offsetof(struct handlers, is_pinned);
+	uint64_t is_pinned;
+
+	if (!get(change, pin, &is_pinned, sizeof(is_pinned)) ||
+	    !put(change, pin, &(uint64_t){true}, sizeof(is_pinned)))
+		return false;
+	for (const struct task *thread = change->space->process->threads; thread;
+	     thread = thread->next)
+		is_pinned |= !move_frames_in(thread);
+	return put(change, pin, &is_pinned, sizeof(is_pinned));
 }
 
 /* A handler is wrapped only once the program cannot see that, and before a thread can need it. */
@@ -274,11 +299,10 @@ static enum install_result put_all(struct code_change *change, const struct task
 	    !put_field(change, offsetof(struct journal, tracer), (uint64_t)getpid()))
 		return INSTALL_FAILED;
 	if (!space->control &&
-	    (!unmap_region(change, mappings) || !region_make(space, &change->injection)))
+	    (!region_unmap(change->remote, mappings) || !region_make(space, &change->injection)))
 		return INSTALL_FAILED;
 	for (size_t i = 0; i < change->journal->patches.site_count; i++)
-		share_note_patched(recorder_space_of(task)->share,
-				   change->journal->patches.sites[i].ip);
+		note_patched(recorder_space_of(task)->share, &change->journal->patches.sites[i]);
 	if (space->is_complete)
 		return INSTALL_DONE;
 
@@ -288,7 +312,8 @@ static enum install_result put_all(struct code_change *change, const struct task
 		return result;
 	return put_stubs(change) && set_changing(change, true) &&
 			       patch_sites(change, true, false) && change_actions(change, false) &&
-			       set_changing(change, false) && patch_sites(change, false, false)
+			       set_changing(change, false) && patch_sites(change, false, false) &&
+			       redirect_frames(change)
 		       ? INSTALL_DONE
 		       : INSTALL_FAILED;
 }
@@ -315,6 +340,23 @@ enum install_result install_recorder(struct detached_space *space, struct task *
 	enum install_result result = put_all(&change, task, mappings);
 
 	return injection_end(&change.injection) ? result : INSTALL_FAILED;
+}
+
+void install_more_lanes(struct detached_space *space, struct task *task)
+{
+	AUTO_MAPPINGS struct mappings mappings = {0};
+	struct injection injection;
+
+	if (!mappings_read(&mappings, task->tid))
+		return;
+	space->spare_code = install_find_spare_code(task->tid, &mappings);
+	if (space->spare_code &&
+	    injection_begin(&injection, space->pid, task->tid, space->spare_code)) {
+		region_grow(space, &injection);
+		if (!injection_end(&injection))
+			return;
+	}
+	space->is_region_fixed = share_is_full(recorder_space_of(task)->share);
 }
 
 /* The journal ends first, since it must list no site whose arena is gone. */
@@ -347,7 +389,7 @@ bool remove_recorder(struct detached_space *space, struct task *task,
 			  change_actions(&change, true) && patch_sites(&change, true, true) &&
 			  set_changing(&change, false));
 
-	if (unmap_region(&change, mappings) && is_undone)
+	if (region_unmap(change.remote, mappings) && is_undone)
 		unmap_code(&change);
 	injection_end(&change.injection);
 	return is_undone;

@@ -16,6 +16,8 @@ uint64_t install_find_spare_code(pid_t tid, const struct mappings *mappings);
 /* Carries out the journal's plan. The caller opens the gate. */
 enum install_result install_recorder(struct detached_space *space, struct task *task,
 				     const struct mappings *mappings);
+/* For a new thread, at an interrupt stop. The others may be running. */
+void install_more_lanes(struct detached_space *space, struct task *task);
 /* False if the patches are still there. */
 bool remove_recorder(struct detached_space *space, struct task *task,
 		     const struct mappings *mappings);

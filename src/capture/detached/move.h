@@ -14,6 +14,12 @@ bool move_out(struct task *task, struct registers *registers);
 /* Before a detach: leads it to its lane, and through the stub of a call that it has yet to make. */
 bool move_in(struct task *task);
 
+/*
+ * The patches are new, and a handler that is running may return to a call that restarts. Makes
+ * that pass through the stub. False if a frame now leads into a stub, which then has to stay.
+ */
+bool move_frames_in(const struct task *task);
+
 /* Why the recorder cannot serve this stopped thread, or NULL. */
 const char *move_thread_obstacle(const struct task *task);
 /* Its next calls go by the stubs, and a child that it makes will not inherit its lane. */

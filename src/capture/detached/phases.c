@@ -111,7 +111,8 @@ void phase_remove(struct detached_space *space, const char *obstacle)
 void phase_start(struct detached_space *space, int64_t delay)
 {
 	const struct task *task = live_thread(space);
-	bool is_wanted = task && task_is_reported(task) && !space->engine->is_leaving;
+	bool is_wanted = task && task_is_reported(task) && !space->engine->is_leaving &&
+			 !space->engine->only_removes;
 
 	enter_phase(space, PROCESS_WAITING);
 	thaw(space);
@@ -216,6 +217,8 @@ static const char *obstacle_in_threads(const struct detached_space *space)
 
 	for (const struct task *task = first; task; task = task->next) {
 		holders += task->files.table == first->files.table;
+		if (task->own_filter)
+			return "its seccomp filter might forbid the recorder's calls";
 
 		const char *obstacle = task->hold == HELD ? move_thread_obstacle(task) : NULL;
 
@@ -263,7 +266,7 @@ static void leave_inert(struct detached_space *space, const char *reason)
 	if (task && !ending_has_come(space->pidfd)) {
 		gate_set(task->tid, false);
 		notice("the recorder stays in %d, switched off, since %s; "
-		       "the next --fast -p takes it out",
+		       "the next attach tries again",
 		       space->pid, reason);
 	}
 	drain(space->engine->recorder);
@@ -284,6 +287,10 @@ static void take_out(struct detached_space *space, struct task *task)
 		enter_phase(space, PROCESS_ON_STOPS);
 		return thaw(space);
 	}
+	/* It was installed after a tracer had been killed. */
+	if (task->own_filter)
+		return leave_inert(space,
+				   "its seccomp filter might forbid the calls that remove it");
 	if (space->child_shares_memory)
 		return leave_inert(space, "a child shares its memory");
 	if (!mappings_read(&mappings, task->tid) ||

@@ -238,8 +238,8 @@ const char *plan_process(struct planner *planner, struct journal_copy *journal, 
 			obstacle = plan_segment(&planning, next);
 			done = planning.segment.end;
 		} else if (scan_generated_code(tid, next->start, next->end, &journal->patches,
-					       planner->is_wanted)) {
-			obstacle = "it makes system calls from code that it has generated";
+					       (struct call_search){planner->is_wanted, false})) {
+			obstacle = GENERATES_CALLS;
 		}
 	}
 	if (!obstacle)
@@ -262,7 +262,7 @@ bool plan_is_outdated(struct planner *planner, const struct journal_copy *journa
 		if (!segment_find(&segment, tid, next)) {
 			if (scan_generated_code(tid, MAX(next->start, start),
 						MIN(next->end, start + size), &journal->patches,
-						planner->is_wanted))
+						(struct call_search){planner->is_wanted, false}))
 				return true;
 			continue;
 		}

@@ -4,6 +4,8 @@
 #include "capture/detached/journal.h"
 #include "capture/detached/scan.h"
 
+#define GENERATES_CALLS "it makes system calls from code that it has generated"
+
 struct planner {
 	struct code_scanner scanner;
 	char place[96];		  /* " (FILE+OFFSET)" of the last plan's obstacle, or empty */

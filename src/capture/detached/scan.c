@@ -49,7 +49,7 @@ const struct segment_scan *scan_segment(struct code_scanner *scanner,
 }
 
 bool scan_generated_code(pid_t tid, uint64_t start, uint64_t end, const struct patches *patches,
-			 const uint8_t *is_wanted)
+			 struct call_search search)
 {
 	if (end <= start || end - start > MAX_GENERATED)
 		return false;
@@ -57,7 +57,7 @@ bool scan_generated_code(pid_t tid, uint64_t start, uint64_t end, const struct p
 	AUTO_FREE uint8_t *code = xmalloc(end - start);
 	size_t size = memory_read(tid, start, code, end - start);
 
-	for (size_t at = 0; (at = finder_next_generated(code, size, at, is_wanted)) < size; at++)
+	for (size_t at = 0; (at = finder_next_generated(code, size, at, search)) < size; at++)
 		if (!patches_arena_at(patches, start + at))
 			return true;
 	return false;

@@ -17,6 +17,6 @@ const struct segment_scan *scan_segment(struct code_scanner *scanner,
 					const struct mapping *mapping,
 					const struct patches *patches);
 
-/* For code that no ELF file describes: whether a call for which `is_wanted` holds shows in it. */
+/* For code that no ELF file describes: whether a call that is searched for shows in it. */
 bool scan_generated_code(pid_t tid, uint64_t start, uint64_t end, const struct patches *patches,
-			 const uint8_t *is_wanted);
+			 struct call_search search);

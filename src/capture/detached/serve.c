@@ -102,8 +102,10 @@ static void serve_signal(struct detached_space *space, struct task *task, const 
 	struct open_call *ended = NULL;
 
 	space->signals++;
-	if (request.is_news)
+	if (request.is_news) {
+		call_refresh_name(task);
 		signal_note(task, &request.info);
+	}
 	if (call && call->raw.ip == request.ip && call->raw.sp == request.sp) {
 		if (mailbox->has_entry_record && call->model.event.flags & CALL_NO_STOP)
 			model_learn_start(&call->model, lane->position_before);

@@ -47,6 +47,8 @@ struct detached_space {
 	bool is_planned;  /* the journal has all sites of the code that `digest` stands for */
 	bool is_complete; /* ... and all of it is in force */
 	uint64_t digest;
+	bool lacks_writable_code; /* so the last audit found, and no code has been mapped since */
+	int64_t code_audited_at;
 	uint64_t spare_code; /* where an injection fits, or 0 */
 
 	struct timer timer;
@@ -59,7 +61,8 @@ struct detached_space {
 
 	struct control_block *control; /* NULL without a region */
 	struct doorbell *doorbell;
-	uint32_t requests; /* the doorbell's count when its mailboxes were last looked at */
+	bool is_region_fixed; /* it has failed to grow, so further threads stay on stops */
+	uint32_t requests;    /* the doorbell's count when its mailboxes were last looked at */
 	int pidfd;
 	int fatal_status;	  /* that a seized thread has died with, or 0 */
 	const struct task *ender; /* it is in a call that may end the other threads */
@@ -80,6 +83,7 @@ struct detached {
 	struct detached_space *spaces;
 	struct detached_space *prepared; /* for processes that are still to be seized */
 	struct timer watch;
+	bool only_removes; /* for plain -p */
 	bool is_leaving;
 	int64_t leaving_began;
 	const char *said[SAID_OBSTACLES];

@@ -4,7 +4,9 @@
 #include <sys/wait.h>
 
 #include "capture/detached/audit.h"
+#include "capture/detached/install.h"
 #include "capture/detached/move.h"
+#include "capture/detached/region.h"
 #include "capture/recorder/lanes.h"
 #include "capture/stops/shield.h"
 #include "tracee/injection.h"
@@ -70,15 +72,29 @@ static bool can_detach(const struct task *task)
 	       !shield_has_deadline(task);
 }
 
+/* The process maps only as many lanes as it needs, since they count against its limits. */
+static bool give_lane(struct detached_space *space, struct task *task)
+{
+	const struct share *share = recorder_space_of(task)->share;
+
+	if (share_is_full(share) && !space->is_region_fixed) {
+		if (task->detached->place == AT_INTERRUPT)
+			install_more_lanes(space, task);
+		else
+			thread_interrupt(task);
+	}
+	reader_add(space->engine->recorder, task);
+	region_note_lane(space, share);
+	return reader_of(task);
+}
+
 bool thread_detach(struct task *task)
 {
 	struct detached_space *space = detached_space_of(task);
 
 	if (!can_detach(task))
 		return false;
-	if (!reader_of(task))
-		reader_add(space->engine->recorder, task);
-	if (!reader_of(task))
+	if (!reader_of(task) && !give_lane(space, task))
 		return false;
 	shield_leave_to_kernel(task);
 	if (!move_in(task))

@@ -20,14 +20,9 @@
 #define NAME "iotrace"
 #define NAME_ADDRESS (RECORDER_BASE + RECORDER_SIZE - 16)
 
-static uint64_t first_offset(const struct recorder *recorder)
+uint64_t share_first_offset(const struct recorder *recorder)
 {
 	return recorder->tracer->options->stacks ? 0 : offsetof(struct shared_memory, string_limit);
-}
-
-static uint64_t lane_offset(size_t index)
-{
-	return offsetof(struct shared_memory, lanes) + index * sizeof(struct lane);
 }
 
 /* Even a sparse file must keep to the limit on the size of files. */
@@ -59,7 +54,7 @@ static struct shared_memory *map_here(pid_t tid, int64_t fd, uint64_t file_size)
 }
 
 /* A forked child makes a region of its own, if it needs one. */
-static bool map_there(struct remote *remote, int64_t fd, uint64_t offset, uint64_t end)
+bool share_map_part(struct remote *remote, int64_t fd, uint64_t offset, uint64_t end)
 {
 	uint64_t start = REGION_BASE + offset;
 	uint64_t size = end - offset;
@@ -81,7 +76,7 @@ struct share *share_map(struct recorder *recorder, struct remote *remote, int64_
 
 	if (!region)
 		return NULL;
-	if (!map_there(remote, fd, extent.start, extent.end)) {
+	if (!share_map_part(remote, fd, extent.start, extent.end)) {
 		munmap(region, sizeof(*region));
 		return NULL;
 	}
@@ -110,7 +105,7 @@ struct share *share_new(struct recorder *recorder, struct remote *remote)
 	struct share *share =
 		share_map(recorder, remote, fd,
 			  (struct share_extent){.file_size = lane_offset(recorder->lane_limit),
-						.start = first_offset(recorder),
+						.start = share_first_offset(recorder),
 						.end = lane_offset(1),
 						.lanes = 1});
 
@@ -120,7 +115,7 @@ struct share *share_new(struct recorder *recorder, struct remote *remote)
 
 bool share_grow(const struct recorder *recorder, struct share *share, struct remote *remote)
 {
-	uint64_t offset = first_offset(recorder);
+	uint64_t offset = share_first_offset(recorder);
 	size_t lanes = MIN(2 * share->lanes_mapped, recorder->lane_limit);
 
 	if (REMOTE_CALL(remote, SYS_mremap, REGION_BASE + offset,
@@ -155,7 +150,7 @@ static void unmap_between(struct remote *remote, uint64_t offset, uint64_t end)
 void share_unmap(const struct recorder *recorder, const struct share *share, struct remote *remote)
 {
 	AUTO_FREE bool *stays = xcalloc(share->lanes_mapped, sizeof(*stays));
-	uint64_t offset = first_offset(recorder);
+	uint64_t offset = share_first_offset(recorder);
 
 	if (!remote->is_alone && host_lasting_offset() < lane_offset(0)) {
 		unmap_between(remote, offset, host_lasting_offset());

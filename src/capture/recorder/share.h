@@ -3,6 +3,14 @@
 
 #include "capture/recorder/state.h"
 
+/* Where the part of a region begins that the process maps. */
+uint64_t share_first_offset(const struct recorder *recorder);
+
+static inline uint64_t lane_offset(size_t index)
+{
+	return offsetof(struct shared_memory, lanes) + index * sizeof(struct lane);
+}
+
 /* How many lanes a region can have. */
 size_t share_lane_limit(void);
 
@@ -15,6 +23,8 @@ struct share_extent {
 /* Maps the process's empty memfd on both sides. NULL if a step fails. */
 struct share *share_map(struct recorder *recorder, struct remote *remote, int64_t fd,
 			struct share_extent extent);
+/* Maps another part of that file in the process. */
+bool share_map_part(struct remote *remote, int64_t fd, uint64_t offset, uint64_t end);
 /* Makes the memfd too. The process must have no other thread. NULL if a step fails. */
 struct share *share_new(struct recorder *recorder, struct remote *remote);
 /* Maps more lanes. */

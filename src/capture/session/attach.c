@@ -421,11 +421,17 @@ static bool could_be_fast(const struct tracer *tracer)
 static int prepare_engine(struct attach_session *session)
 {
 	CLEANUP(pid_list_deinit) struct pid_list processes = {0};
+	bool is_needed = session->tracer->engine;
 
-	detached_start(session->tracer, on_lost);
 	copy_targets(session, &processes);
 	if (session->tracer->options->tree)
 		targets_add_descendants(&processes);
+	/* Plain -p would show a recorder's calls as the program's, and its stubs as their sites. */
+	for (size_t i = 0; i < processes.count && !is_needed; i++)
+		is_needed = detached_is_in(processes.items[i]);
+	if (!is_needed)
+		return 0;
+	detached_start(session->tracer, on_lost);
 	return detached_prepare(session->tracer, &processes);
 }
 
@@ -482,7 +488,7 @@ int attach_run(struct tracer *tracer)
 	options.follow |= options.tree;
 	tracer->options = &options;
 	tracer->session = &session.session;
-	if (!status && ((tracer->engine && prepare_engine(&session) < 0) || run_open(tracer) < 0))
+	if (!status && (prepare_engine(&session) < 0 || run_open(tracer) < 0))
 		status = STATUS_TRACER_FAILED;
 	if (!status) {
 		while (!tracer->pipeline.emitter.started && !run_of(tracer)->failed)

@@ -118,7 +118,7 @@ static uint32_t run_flags(const struct tracer *tracer)
 
 	return (options->follow ? RUN_FOLLOW : 0) | (options->command ? 0 : RUN_ATTACHED) |
 	       (options->stacks ? RUN_STACKS : 0) | (options->filtered ? RUN_FILTERED : 0) |
-	       (tracer->engine ? RUN_FAST : 0);
+	       (tracer->statistics.why_no_recorder == STOP_UNKNOWN ? RUN_FAST : 0);
 }
 
 static void on_end_of_duration(struct timer *timer)
@@ -185,7 +185,7 @@ static void print_statistics(const struct tracing_run *run)
 	       " calls), %" PRIu64 " gaps",
 	       run->statistics.stops, run->statistics.call_stops, counts->events, counts->calls,
 	       counts->gaps);
-	if (tracer->engine)
+	if (tracer->statistics.why_no_recorder == STOP_UNKNOWN)
 		notice("%" PRIu64 " calls (%.1f%%) ran without a stop", counts->calls_without_stop,
 		       100.0 * (double)counts->calls_without_stop / (double)MAX(counts->calls, 1U));
 	notice("the tracer used %s of CPU time and %s of memory",

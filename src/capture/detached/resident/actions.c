@@ -19,10 +19,11 @@ ALWAYS_INLINE bool can_read(const struct kernel_action *action)
 __attribute__((section(".actions"))) long set_action(int signal, const struct kernel_action *action,
 						     struct kernel_action *old, long mask_size)
 {
+	const bool is_readable = action && can_read(action);
+	const uint64_t flags = is_readable ? action->flags : 0;
 	struct kernel_action wrapped;
 
-	if (action && can_read(action) &&
-	    action_needs_thunk(action, signal == SIGSEGV || signal == SIGBUS)) {
+	if (is_readable && action_needs_thunk(action, signal == SIGSEGV || signal == SIGBUS)) {
 		wrapped = *action;
 		action = &wrapped;
 		if (!action_wrap(HANDLERS, &wrapped)) {
@@ -34,6 +35,8 @@ __attribute__((section(".actions"))) long set_action(int signal, const struct ke
 	long result = system_call(SYS_rt_sigaction, signal, (long)action, (long)old, mask_size);
 
 	if (!result && old)
-		action_unwrap(HANDLERS, old);
+		action_unwrap(HANDLERS, signal, old);
+	if (!result)
+		action_note(HANDLERS, signal, flags);
 	return result;
 }

@@ -62,7 +62,10 @@ enum pause_reason { PAUSE_NONE, PAUSE_NO_ANSWER, PAUSE_UNUSUAL_STATE, PAUSE_NOT_
 struct control_block {
 	uint8_t is_wanted[1 << 16]; /* by the low bits of a call's number */
 	struct wanted_call wanted[WANTED_NUMBERS];
-	uint32_t patience;		/* how many slices a thread waits for an answer */
+	uint32_t patience; /* how many slices a thread waits for an answer */
+	uint32_t tracer;   /* a robust futex, which the kernel marks when the tracer dies */
+	/* While only one thread has ever had a lane: where the tables that it can unmap start. */
+	uint64_t lone_threads_tables;
 	_Alignas(64) uint32_t doorbell; /* a futex, which counts the requests */
 	uint32_t pause_reason;
 	struct timespec paused_at;

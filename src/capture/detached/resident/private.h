@@ -29,6 +29,7 @@ struct kernel_action {
 
 #define ACTION_HAS_SIGINFO UINT64_C(4)
 #define ACTION_HAS_RESTORER UINT64_C(0x4000000)
+#define ACTION_RUNS_ONCE UINT64_C(0x80000000)
 
 /* An entry is a handler's address, with these above it. */
 #define ENTRY_IN_USE (UINT64_C(1) << 63)
@@ -49,6 +50,11 @@ struct handlers {
 	 * nothing notes that frame. A tracer that finds this set has to take the code as pinned.
 	 */
 	uint64_t is_changing;
+	/*
+	 * A bit for each signal whose handler runs once and has had SA_SIGINFO added. The kernel
+	 * then puts the default in the thunk's place, and keeps the flags.
+	 */
+	uint64_t one_shots;
 	struct kernel_action scratch; /* for the tracer's calls */
 };
 
@@ -91,11 +97,28 @@ ALWAYS_INLINE bool action_wrap(struct handlers *handlers, struct kernel_action *
 	return false;
 }
 
+/* The program has set an action with these flags. */
+ALWAYS_INLINE void action_note(struct handlers *handlers, int signal, uint64_t flags)
+{
+	uint64_t bit = UINT64_C(1) << (signal - 1);
+
+	if (flags & ACTION_RUNS_ONCE && flags & ACTION_HAS_SIGINFO)
+		__atomic_fetch_and(&handlers->one_shots, ~bit, __ATOMIC_RELAXED);
+	else if (flags & ACTION_RUNS_ONCE)
+		__atomic_fetch_or(&handlers->one_shots, bit, __ATOMIC_RELAXED);
+}
+
 /* Gives back what the program had asked for. False if that was not wrapped. */
-ALWAYS_INLINE bool action_unwrap(const struct handlers *handlers, struct kernel_action *action)
+ALWAYS_INLINE bool action_unwrap(const struct handlers *handlers, int signal,
+				 struct kernel_action *action)
 {
 	uint64_t index = (action->handler - RECORDER_BASE - IMAGE_THUNKS) / THUNK_SIZE;
 
+	if (!action->handler && action->flags & ACTION_RUNS_ONCE &&
+	    handlers->one_shots >> (signal - 1) & 1) {
+		action->flags &= ~ACTION_HAS_SIGINFO;
+		return true;
+	}
 	if (index >= THUNK_COUNT)
 		return false;
 

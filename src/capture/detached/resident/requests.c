@@ -3,10 +3,33 @@
 
 #include <asm/errno.h>
 
+#include "capture/recorder/resident/writer.h"
+
 bool record_entry(struct lane *lane);
 bool record_exit(struct lane *lane);
 bool before_call(struct lane *lane, bool has_odd_flags);
 void after_call(struct lane *lane);
+
+static bool tracer_may_answer(void)
+{
+	return gate_is_open() &&
+	       !(__atomic_load_n(&CONTROL->tracer, __ATOMIC_RELAXED) & FUTEX_OWNER_DIED);
+}
+
+/*
+ * The tracer may never come back, and a small program has little room under a later limit on its
+ * address space or its locked memory. With the gate closed, only a thread that is still in its
+ * lane could need the tables.
+ */
+static void unmap_tables(void)
+{
+	const uint64_t end = REGION_BASE + offsetof(struct shared_memory, fds[FD_STATES]);
+	uint64_t start = __atomic_exchange_n(&CONTROL->lone_threads_tables, 0, __ATOMIC_SEQ_CST);
+
+	if (start >= REGION_BASE && start < end)
+		system_call(SYS_munmap, (long)start, (long)(end / PAGE_BYTES * PAGE_BYTES - start),
+			    0, 0);
+}
 
 enum mailbox_state ask_tracer(struct mailbox *mailbox, enum request_kind kind)
 {
@@ -19,7 +42,7 @@ enum mailbox_state ask_tracer(struct mailbox *mailbox, enum request_kind kind)
 	__atomic_store_n(&mailbox->state, MAILBOX_ASKED, __ATOMIC_SEQ_CST);
 	ring_doorbell();
 	for (uint32_t slices = 0;
-	     slices < CONTROL->patience && gate_is_open() &&
+	     slices < CONTROL->patience && tracer_may_answer() &&
 	     __atomic_load_n(&mailbox->state, __ATOMIC_ACQUIRE) == MAILBOX_ASKED;) {
 		long result = system_call(SYS_futex, (long)&mailbox->state, FUTEX_WAIT,
 					  MAILBOX_ASKED, (long)&slice);
@@ -30,6 +53,7 @@ enum mailbox_state ask_tracer(struct mailbox *mailbox, enum request_kind kind)
 					 __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 		return state;
 	close_gate(PAUSE_NO_ANSWER);
+	unmap_tables();
 	return MAILBOX_PASS;
 }
 
@@ -47,7 +71,8 @@ static enum mailbox_state ask_undisturbed(struct mailbox *mailbox, enum request_
 
 static bool is_wanted(const struct lane *lane)
 {
-	if (lane->number >= WANTED_NUMBERS)
+	if (lane->number >= WANTED_NUMBERS ||
+	    (lane->number == SYS_madvise && !meets_patch(REGION, lane)))
 		return false;
 
 	const struct wanted_call *call = &CONTROL->wanted[lane->number];

@@ -53,7 +53,7 @@ static void note_branches(struct judge *judge, struct segment_scan *scan, const 
 		size_t target = branch_target(code, at);
 
 		if (target < size && has_bit(is_unreached, target) &&
-		    judge_may_branch(judge, code, size, at))
+		    judge_may_branch(judge, code, size, at, target))
 			is_unreached[target / 8] &= ~(1U << target % 8);
 	}
 	for (struct scanned_site *site = scan->sites; site < end; site++) {
@@ -118,7 +118,7 @@ const char *finder_find_sites(struct judge *judge, struct segment_scan *scan,
 
 /* Such code has data in it and no known starts, so only the usual forms of a call are looked for.
  */
-static bool looks_like_call(const uint8_t *code, size_t size, size_t at, const uint8_t *is_wanted)
+static bool looks_like_call(const uint8_t *code, size_t size, size_t at, struct call_search search)
 {
 	/* The second is the last byte before the number in the wide form of that instruction. */
 	enum { RETURN = 0xc3, LOAD_TO_RAX = 0xc0 };
@@ -128,18 +128,19 @@ static bool looks_like_call(const uint8_t *code, size_t size, size_t at, const u
 	    (code[at - JUMP_SIZE] == LOAD_NUMBER || code[at - JUMP_SIZE] == LOAD_TO_RAX))
 		memcpy(&number, code + at - sizeof(number), sizeof(number));
 	if (number < WANTED_NUMBERS)
-		return is_wanted[number];
+		return search.is_wanted[number];
 	/* Its number comes from a register. */
-	return at + SYSCALL_SIZE < size && code[at + SYSCALL_SIZE] == RETURN;
+	return !search.needs_number && at + SYSCALL_SIZE < size &&
+	       code[at + SYSCALL_SIZE] == RETURN;
 }
 
 size_t finder_next_generated(const uint8_t *code, size_t size, size_t from,
-			     const uint8_t *is_wanted)
+			     struct call_search search)
 {
 	size_t at = from;
 
 	while ((at = find_pair(code, size, at, call_instruction)) < size &&
-	       !looks_like_call(code, size, at, is_wanted))
+	       !looks_like_call(code, size, at, search))
 		at++;
 	return at;
 }

@@ -297,7 +297,8 @@ enum site_verdict judge_site(struct judge *judge, const uint8_t *code, size_t si
 	return end == ARRIVES ? IS_SITE : NO_SITE;
 }
 
-bool judge_may_branch(struct judge *judge, const uint8_t *code, size_t size, size_t at)
+bool judge_may_branch(struct judge *judge, const uint8_t *code, size_t size, size_t at,
+		      size_t target)
 {
 	size_t start = at - MIN(at, (size_t)BRANCH_WINDOW);
 	bool is_visited[BRANCH_WINDOW + 1] = {0};
@@ -314,8 +315,10 @@ bool judge_may_branch(struct judge *judge, const uint8_t *code, size_t size, siz
 				break;
 			next += decoded->size;
 			is_covered |= next > at;
-			if (next > at && memchr(decoded->detail->groups, CS_GRP_BRANCH_RELATIVE,
-						decoded->detail->groups_count))
+			if (next > at &&
+			    memchr(decoded->detail->groups, CS_GRP_BRANCH_RELATIVE,
+				   decoded->detail->groups_count) &&
+			    (size_t)decoded->detail->x86.operands[0].imm == target)
 				return true;
 		}
 	}

@@ -1,12 +1,15 @@
 /* A thread finds its lane through %gs. */
 #include "capture/detached/move.h"
 
+#include "capture/detached/resident/x86_64/kernel.h"
 #include "capture/recorder/lanes.h"
 #include "tracee/memory.h"
 #include "tracee/x86_64.h"
 
 #define AFTER_CALL (RECORDER_BASE + IMAGE_AFTER_CALL)
 #define AFTER_RESTART (RECORDER_BASE + IMAGE_RESTART + SYSCALL_SIZE)
+
+enum { USER_CODE_SEGMENT = 0x33, HANDLER_DEPTH = 128 * 1024 };
 
 /* The lane may be that of a tracer that was killed, so it is read from the process. */
 static void leave_image(const struct task *task, struct user_regs_struct *user)
@@ -73,6 +76,54 @@ bool move_in(struct task *task)
 	registers.user.gs_base = lane_address(reader_of(task));
 	task->detached->thread_pointer = registers.user.fs_base;
 	return registers_set(&registers, task->tid);
+}
+
+/* The pointer to the floating-point state, which lies just above, makes the test a strong one. */
+static bool is_signal_frame(const struct signal_frame *frame, uint64_t address)
+{
+	return (uint16_t)frame->registers[REG_CSGSFS] == USER_CODE_SEGMENT &&
+	       frame->float_state - (address + sizeof(*frame)) < 2 * (uint64_t)FRAME_ALIGNMENT;
+}
+
+/* For an address that is past a site's jump, the same place on the way through the stub; else 0. */
+static uint64_t way_through_stub(const struct journal_copy *journal, uint64_t ip)
+{
+	for (size_t i = 0; i < journal->patches.site_count; i++) {
+		const struct patch_site *site = &journal->entries[i].patch;
+
+		if (site->edits[1].size && ip - site->lead.from - 1 < site->lead.size)
+			return ip == site->ip - SYSCALL_SIZE
+				       ? journal->entries[i].restart
+				       : ip + (site->lead.to - site->lead.from);
+	}
+	return 0;
+}
+
+bool move_frames_in(const struct task *task)
+{
+	const struct journal_copy *journal = &detached_space_of(task)->journal;
+	AUTO_FREE uint8_t *stack = xmalloc(HANDLER_DEPTH);
+	struct registers registers;
+	bool avoids_stubs = true;
+
+	if (!registers_get(&registers, task->tid, ARCH_X86_64))
+		return true;
+
+	uint64_t bottom = registers.user.rsp / sizeof(uint64_t) * sizeof(uint64_t);
+	size_t size = memory_read(task->tid, bottom, stack, HANDLER_DEPTH);
+
+	for (size_t at = 0; at + sizeof(struct signal_frame) <= size; at += sizeof(uint64_t)) {
+		const struct signal_frame *frame = (const struct signal_frame *)(stack + at);
+		uint64_t slot = bottom + at + offsetof(struct signal_frame, registers[REG_RIP]);
+		uint64_t ip = is_signal_frame(frame, bottom + at)
+				      ? way_through_stub(journal, frame_ip(frame))
+				      : 0;
+
+		if (ip && memory_write(task->tid, slot, &ip, sizeof(ip)) &&
+		    patches_arena_at(&journal->patches, ip))
+			avoids_stubs = false;
+	}
+	return avoids_stubs;
 }
 
 static bool is_our_gs(uint64_t base)

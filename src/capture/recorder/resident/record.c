@@ -119,17 +119,6 @@ static void publish(struct lane *lane, struct record_head *head, const struct re
 		prefetch_to_write((char *)head + PREFETCH_AHEAD + at);
 }
 
-/* Whether an mprotect's range may hold a patch. */
-static bool meets_patch(const struct lane *lane)
-{
-	for (const struct page_range *range = REGION->patched;
-	     range < REGION->patched + PATCHED_RANGES && range->end; range++)
-		if (lane->args[0] < range->end &&
-		    (range->start <= lane->args[0] || range->start - lane->args[0] < lane->args[1]))
-			return true;
-	return false;
-}
-
 /* As the lane's `blocks_read`. */
 static uint64_t count_blocks(void)
 {
@@ -184,7 +173,7 @@ bool record_entry(struct lane *lane)
 
 	lane->plan = (uint64_t)plan;
 	if (plan && plan->flags & PLAN_PASSES)
-		return !meets_patch(lane);
+		return !meets_patch(REGION, lane);
 
 	int64_t room = plan ? room_for_data(lane, 2) : -1;
 

@@ -194,6 +194,17 @@ struct shared_memory {
 	struct lane lanes[MAX_LANES];
 };
 
+/* Whether the range of an mprotect or madvise may hold a patch. */
+static inline bool meets_patch(const struct shared_memory *region, const struct lane *lane)
+{
+	for (const struct page_range *range = region->patched;
+	     range < region->patched + PATCHED_RANGES && range->end; range++)
+		if (lane->args[0] < range->end &&
+		    (range->start <= lane->args[0] || range->start - lane->args[0] < lane->args[1]))
+			return true;
+	return false;
+}
+
 _Static_assert(offsetof(struct lane, phase) == LANE_PHASE &&
 		       offsetof(struct lane, self) == LANE_SELF &&
 		       offsetof(struct lane, number) == LANE_NUMBER &&

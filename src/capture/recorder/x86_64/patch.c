@@ -75,6 +75,14 @@ static bool can_edit(const struct patch_draft *draft, uint64_t address, size_t s
 	       !patches_within(draft->patches, address, size);
 }
 
+/* A lead's jump is the whole patch, so any one page will do where every site must have one. */
+static bool can_lead(const struct patch_draft *draft, uint64_t from, size_t size)
+{
+	return can_edit(draft, from, size) ||
+	       (draft->patches->is_frozen && from % PAGE_BYTES <= PAGE_BYTES - JUMP_SIZE &&
+		!patches_within(draft->patches, from, size));
+}
+
 /* Returns the new bytes, for the caller to fill in. */
 static uint8_t *add_edit(struct patch_draft *draft, size_t index, uint64_t address, size_t size)
 {
@@ -115,7 +123,7 @@ static bool move_lead(struct patch_draft *draft, uint64_t from)
 	uint8_t size = (uint8_t)(draft->call - from);
 	struct moved_code lead = {from, site->stub + STUB_CALL - size, size};
 
-	if (instruction_at(draft, from).size < JUMP_SIZE || !can_edit(draft, from, size) ||
+	if (instruction_at(draft, from).size < JUMP_SIZE || !can_lead(draft, from, size) ||
 	    !copy_code(draft, draft->plan->stub + STUB_CALL - size, lead))
 		return false;
 	site->lead = lead;
@@ -269,6 +277,33 @@ static bool hop_through_padding(struct patch_draft *draft)
 	return false;
 }
 
+/* Padding of seven bytes has room for the hop and a short jump over it, which is as good as none.
+ */
+static bool hop_through_short_padding(struct patch_draft *draft)
+{
+	static const uint8_t nop[] = {0x0f, 0x1f, 0x80, 0, 0, 0, 0};
+	const size_t alignment = sizeof(nop) + 1;
+
+	for (uint64_t at = roundup(draft->code.start, alignment) + 1;
+	     draft->patches->is_frozen && at < draft->code.start + draft->code.size;
+	     at += alignment) {
+		uint64_t hop = at + sizeof(nop) - JUMP_SIZE;
+
+		if (!code_is(draft, at, nop, sizeof(nop)) || !can_hop(draft, hop) ||
+		    !can_edit(draft, at, sizeof(nop)))
+			continue;
+
+		uint8_t *code = add_edit(draft, 0, at, sizeof(nop));
+
+		code[0] = SHORT_JUMP;
+		code[1] = JUMP_SIZE;
+		put_jump(code + (hop - at), hop, draft->plan->site.stub + STUB_CALL);
+		jump_short(draft, hop);
+		return true;
+	}
+	return false;
+}
+
 /* Go and lld pad with int3. No instruction ends in so many of those bytes that it could own these.
  */
 static bool hop_through_traps(struct patch_draft *draft)
@@ -361,8 +396,8 @@ bool patch_plan(struct patch_plan *plan, const struct patches *patches, pid_t ti
 		return false;
 	decode_around(code, draft.call);
 	if (!move_previous(&draft) && !overlap_call(&draft) && !overlap_next(&draft) &&
-	    !hop_through_padding(&draft) && !hop_through_traps(&draft) &&
-	    !hop_through_neighbour(&draft) && !move_earlier(&draft))
+	    !hop_through_padding(&draft) && !hop_through_short_padding(&draft) &&
+	    !hop_through_traps(&draft) && !hop_through_neighbour(&draft) && !move_earlier(&draft))
 		return false;
 	finish_stub(plan);
 	return true;
