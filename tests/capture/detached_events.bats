@@ -43,6 +43,11 @@ disturb() {
 	same "$(events trace.json signal 'map(.signal)')" '["SIGUSR2","SIGUSR1","SIGUSR2","SIGUSR1"]'
 }
 
+@test "signals end or restart each kind of wait as they do untraced" {
+	survives_attached hot_waits disturbed
+	same "$(calls trace.json 'map(select(.name == "read" and .errno == "EINTR")) | length')" 2
+}
+
 @test "cancellation unwinds from a blocked call, and keeps one from being made" {
 	survives_attached hot_hazards cancelled
 	rm out
@@ -75,6 +80,8 @@ disturb() {
 	done
 }
 
+# scripts/check-libcs leaves out the tests of installed programs.
+# bats test_tags=installed
 @test "Python and node give the same events" {
 	need node
 	same_attached 60 python3 -I -S -c '

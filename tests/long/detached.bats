@@ -7,8 +7,31 @@ load ../capture/detached
 SEED=${IOTRACE_TEST_SEED:-1}
 ATTACHES=${IOTRACE_TEST_ATTACHES:-1000}
 
+setup_file() {
+	work=$BATS_FILE_TMPDIR
+	# shellcheck source=scripts/packages.bash
+	source "$SOURCE_DIR/scripts/packages.bash"
+	write_apt_config amd64
+	use_release trixie
+	private_apt apt-get update
+	unpack "$work/debian13" libc6 musl
+}
+
+# Runs a command with Debian 13's glibc and musl in place of the machine's.
+# shellcheck disable=SC2016 # the inner shell expands them
+ON_DEBIAN_13=(unshare --map-root-user --mount sh -ec '
+	libraries=/usr/lib/x86_64-linux-gnu
+	mount --bind "$0/usr/lib/x86_64-linux-musl/libc.so" /usr/lib/x86_64-linux-musl/libc.so
+	mount -t overlay -o "lowerdir=$0$libraries:$libraries" overlay $libraries
+	exec "$@"' "$BATS_FILE_TMPDIR/debian13")
+
 # same_when_served COMMAND...: it says "up", and after a line of input works on ./file and ends.
 same_when_served() {
+	same_with_this_libc "$@"
+	same_with_this_libc "${ON_DEBIAN_13[@]}" "$@"
+}
+
+same_with_this_libc() {
 	local way
 	for way in no-fast fast; do
 		rm -f file
@@ -26,6 +49,10 @@ same_when_served() {
 	python3 "$TESTS/capture/same_events.py" no-fast.json fast.json "$PWD/file"
 	cp notes stats
 	at_least 95
+}
+
+@test "the other C library is glibc 2.41" {
+	same "$("${ON_DEBIAN_13[@]}" getconf GNU_LIBC_VERSION)" "glibc 2.41"
 }
 
 @test "C programs give the same events, static and with musl too" {
@@ -104,7 +131,8 @@ same_when_served() {
 
 @test "node gives the same events" {
 	need node
-	same_when_served node -e 'console.log("up"); fs.readSync(0, Buffer.alloc(1))
+	# Its helper threads would open files at moments of their own, and so change the fds.
+	same_when_served node --single-threaded -e 'console.log("up"); fs.readSync(0, Buffer.alloc(1))
 		for (let i = 0; i < 3000; i++) {
 			fs.appendFileSync("file", "line " + i); console.log(fs.readFileSync("file").length) }'
 }

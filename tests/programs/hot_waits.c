@@ -23,9 +23,27 @@ static void note_signal(int signal, siginfo_t *info, void *context)
 	handled++;
 }
 
+static uint64_t status_number(const char *key)
+{
+	return strtoull(proc_value(sleeper, "status", key), NULL, 16);
+}
+
+/* Under --fast -p a thread also sleeps while it waits for the tracer, with all signals blocked. */
+static void await_own_sleep(void)
+{
+	for (bool is_own = false; !is_own;) {
+		uint64_t sleeps = status_number("voluntary_ctxt_switches");
+
+		await_state(sleeper, "S");
+		is_own = !(status_number("SigBlk") >> (SIGUSR1 - 1) & 1) &&
+			 *proc_value(sleeper, "status", "State") == 'S' &&
+			 sleeps == status_number("voluntary_ctxt_switches");
+	}
+}
+
 static void disturb(void)
 {
-	await_state(sleeper, "S");
+	await_own_sleep();
 	CHECK(kill(sleeper, sent_signal) == 0);
 	if (sent_signal == SIGSTOP) {
 		await_state(sleeper, "Tt");
@@ -33,6 +51,7 @@ static void disturb(void)
 	}
 	if (feeds) {
 		await_blocked(sleeper);
+		await_own_sleep();
 		CHECK(write(channel[1], "y", 1) == 1);
 	}
 }
