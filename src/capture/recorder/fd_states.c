@@ -185,10 +185,20 @@ void fd_states_forget(const struct lane_reader *reader)
 		files_forget(files, fd);
 }
 
+static void set_directory(struct recorder *recorder, struct share *share,
+			  struct model_context *context)
+{
+	share->region->name_lifetime = coarse_duration(recorder, NAME_LIFETIME) + 1;
+	/* This looks at the working directory again, if that is due. */
+	model_find(context, AT_FDCWD);
+	set_entry(recorder, share, context, AT_FDCWD);
+}
+
 void fd_states_inherit(struct recorder *recorder, struct task *task)
 {
 	struct model_context context = task_context(task);
 
+	set_directory(recorder, recorder_space_of(task)->share, &context);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		set_entry(recorder, recorder_space_of(task)->share, &context, fd);
 }
@@ -198,13 +208,10 @@ static void update_own(struct recorder *recorder, struct share *share, struct ta
 {
 	struct model_context context = task_context(task);
 
-	share->region->name_lifetime = coarse_duration(recorder, NAME_LIFETIME) + 1;
 	if (effect_of(event->row) == EFFECT_CLOSE_RANGE ||
 	    (event->row->action == DOES_FORK && !(task->clone.flags & CLONE_FILES)))
 		fd_states_review(share);
-	/* This looks at the working directory again, if that is due. */
-	model_find(&context, AT_FDCWD);
-	set_entry(recorder, share, &context, AT_FDCWD);
+	set_directory(recorder, share, &context);
 	for (size_t i = 0; i < event->row->arg_count; i++)
 		if (event->row->args[i].kind == ARG_FD || event->row->args[i].kind == ARG_DIRFD)
 			set_entry(recorder, share, &context, (int)event->args[i].value);

@@ -19,5 +19,5 @@ void fd_states_doubt_ways(const struct recorder *recorder);
 void fd_states_learn_device(struct recorder *recorder, const struct description *description);
 /* Records were lost, so any fd may be another file by now, or at another offset. */
 void fd_states_forget(const struct lane_reader *reader);
-/* The task is the first to record in its process, and is spared a stop for each standard fd. */
+/* The first task to record in its process is spared stops for its directory and standard fds. */
 void fd_states_inherit(struct recorder *recorder, struct task *task);
