@@ -66,6 +66,7 @@ static void mark_name_true(struct model_context *context, struct description *de
 {
 	description->named_at = context->model->name_clock;
 	description->seen_at = context->view->now;
+	description->name_is_inferred = false;
 }
 
 static const struct text *root_of(struct model_context *context)
@@ -246,9 +247,28 @@ void model_refresh_name(struct model_context *context, int fd)
 
 	if (description && model_name_in_doubt(context, description) &&
 	    describe(context, fd, false, &facts)) {
-		take_name(description, facts.file);
+		description->name_is_inferred |= take_name(description, facts.file);
 		file_unref(facts.file);
 	}
+}
+
+/* It leaves `named_at` alone, since traced calls that are already known may have come later. */
+bool model_renew_name(struct model_context *context, int fd)
+{
+	struct description *description = files_get(context->files, fd);
+	struct fd_facts facts = {0};
+
+	if (!description || description->name_is_inferred)
+		return false;
+	if (description->seen_at >= context->view->now)
+		return true;
+
+	bool renewed = describe(context, fd, false, &facts) && take_name(description, facts.file);
+
+	if (renewed)
+		description->seen_at = context->view->now;
+	file_unref(facts.file);
+	return renewed;
 }
 
 void model_verify(struct model_context *context)

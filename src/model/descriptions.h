@@ -17,6 +17,11 @@ void model_verify(struct model_context *context);
 bool model_name_in_doubt(struct model_context *context, struct description *description);
 /* Asks now for a name that is in doubt. It stays so, for a view that knows only of one change. */
 void model_refresh_name(struct model_context *context, int fd);
+/*
+ * For a view that saw the fd's name a moment ago, at its `now`. False if that cannot be taken,
+ * since a recorded call may have changed the name after it.
+ */
+bool model_renew_name(struct model_context *context, int fd);
 /* Of a path's component: up to the next slash or the end. */
 uint32_t name_hash(const char *name);
 

@@ -51,3 +51,12 @@ load recorder
 @test "opens through symbolic links, hard links and dots give the paths that stops give" {
 	same_both_ways 90 hot_kinds opens
 }
+
+@test "a name that is opened again has its new path once links or directories have changed" {
+	same_both_ways 60 hot_paths opens
+	diff <(cut -d' ' -f2 fast.output) <(calls fast.json '.[] | select(.op == "sync").path')
+}
+
+@test "fds that have rested for long are used again without stops" {
+	same_both_ways 95 hot_paths rests
+}

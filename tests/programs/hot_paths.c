@@ -142,10 +142,24 @@ static void opens(void)
 		open_through_changing_links();
 }
 
+static void rest_between_syncs(void)
+{
+	int fds[20 * ROUNDS];
+
+	for (size_t i = 0; i < COUNT_OF(fds); i++)
+		sync_fd(fds[i] = create("file"));
+	/* The tracer trusts a name for 250 ms. */
+	usleep(300000);
+	for (size_t i = 0; i < COUNT_OF(fds); i++)
+		sync_fd(fds[i]);
+}
+
 int main(int argc, char **argv)
 {
-	static const struct scenario scenarios[] = {
-		{"syncs", syncs}, {"ring", syncs_around_ring}, {"opens", opens}};
+	static const struct scenario scenarios[] = {{"syncs", syncs},
+						    {"ring", syncs_around_ring},
+						    {"opens", opens},
+						    {"rests", rest_between_syncs}};
 
 	(void)argc;
 	return run_scenario(scenarios, COUNT_OF(scenarios), argv);

@@ -64,7 +64,41 @@ static bool peek(struct lane_reader *reader, uint64_t horizon)
 	return head->cycles <= horizon;
 }
 
-static void take_entry(const struct drain *drain, struct lane_reader *reader,
+/* The recorder has read the link of an fd whose name had expired, in place of a stop. */
+static void renew_name(struct drain *drain, struct model_context *context, uint64_t cycles)
+{
+	struct record_view *view = &drain->view;
+	int64_t now = view->view.now;
+	struct fd_look look;
+
+	if (!record_view_look(view, &look) || look.fd < 0 || look.fd >= FD_STATES)
+		return;
+	view->view.now -= (int64_t)MIN((double)(cycles - look.cycles) * drain->cycle_time,
+				       (double)NAME_LIFETIME);
+	view->shows_look = true;
+	if (!model_renew_name(context, look.fd))
+		view->share->region->fds[look.fd].state = FD_UNKNOWN;
+	view->shows_look = false;
+	view->view.now = now;
+	name_index_note(&drain->recorder->names, &view->share->names, look.fd);
+}
+
+/* A rename that came before the record may have come after its look, which so serves only once. */
+static struct open_call *prepare_described(struct record_view *view, struct model_context *context,
+					   const struct raw_call *raw)
+{
+	record_view_name_task(view);
+	view->shows_look = true;
+
+	struct open_call *call = task_prepare_call(view->task, context, raw);
+
+	view->shows_look = false;
+	if (call && call->model.held[SOURCE])
+		call->model.held[SOURCE]->seen_at = 0;
+	return call;
+}
+
+static void take_entry(struct drain *drain, struct lane_reader *reader,
 		       struct model_context *context, const struct entry_record *record,
 		       int64_t time)
 {
@@ -80,12 +114,14 @@ static void take_entry(const struct drain *drain, struct lane_reader *reader,
 		report_damage(reader);
 		return;
 	}
+	if (record->renews_name)
+		renew_name(drain, context, reader->upcoming.cycles);
 	if (task->suspended && call_take_up(task, &raw))
 		return;
-	if (plan->flags & PLAN_DESCRIBES)
-		record_view_name_task(&drain->view);
 
-	struct open_call *call = task_prepare_call(task, context, &raw);
+	struct open_call *call = plan->flags & PLAN_DESCRIBES
+					 ? prepare_described(&drain->view, context, &raw)
+					 : task_prepare_call(task, context, &raw);
 
 	if (!call)
 		return;

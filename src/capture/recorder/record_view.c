@@ -127,19 +127,24 @@ void record_view_name_task(const struct record_view *view)
 		text_replace(&view->task->comm, text_from(name));
 }
 
-/* See put_description(). */
-static bool describe_used(const struct record_view *view, struct fd_facts *facts)
+bool record_view_look(const struct record_view *view, struct fd_look *look)
+{
+	return copy_fact(view, CHUNK_LOOK, look, sizeof(*look));
+}
+
+/* See put_open_file(). */
+static bool describe_used(const struct record_view *view, int fd, struct fd_facts *facts)
 {
 	struct bytes link = find_bytes(view->chunks, CHUNK_LINK);
 	struct statx status;
-	uint32_t flags;
+	struct fd_look look;
 
-	if (!copy_fact(view, CHUNK_OPEN_FLAGS, &flags, sizeof(flags)) || !link.data ||
+	if (!record_view_look(view, &look) || look.fd != fd || !link.data ||
 	    !copy_fact(view, CHUNK_STATX, &status, sizeof(status)))
 		return false;
 	fd_facts_from(facts, &view->task->tracer->mounts, view->task->tid, &status,
 		      (const char *)link.data, link.size);
-	facts->file->open_flags = open_flags_from_arch(ARCH_NATIVE, flags);
+	facts->file->open_flags = open_flags_from_arch(ARCH_NATIVE, look.open_flags);
 	return true;
 }
 
@@ -263,7 +268,7 @@ static bool describe(struct view *base, int fd, bool with_flags UNUSED, struct f
 
 	if (chunk)
 		return describe_new(view, chunk, facts);
-	if (fd >= 0 && describe_used(view, facts))
+	if (view->shows_look && describe_used(view, fd, facts))
 		return true;
 	if (!known)
 		stop_next_use(view, fd);

@@ -13,10 +13,13 @@ struct record_view {
 	int64_t positions[2];		  /* of the source and the target, after the call */
 	const struct call_event *ending;  /* the call, if this is its exit record */
 	const struct open_call *renaming; /* the unlink or rename whose news is being spread */
+	bool shows_look; /* the model may have the record's CHUNK_LOOK, which is older than it */
 };
 
 /* Fills in the functions. The caller sets the rest for each record. */
 void record_view_init(struct record_view *view);
+/* False unless the recorder has looked at one of the call's fds. */
+bool record_view_look(const struct record_view *view, struct fd_look *look);
 /* Gives the task the name that the record has for it, if any. */
 void record_view_name_task(const struct record_view *view);
 /* The inode in one of the record's statx chunks, if it has that. */

@@ -17,6 +17,8 @@
 
 #include <asm/errno.h>
 
+#include "capture/recorder/resident/new_fds.h"
+
 /* rt_sigprocmask reads its set before it checks the first argument. */
 static bool kernel_can_read(uint64_t page)
 {
@@ -279,13 +281,26 @@ static bool had_better_wait(const struct lane *lane, const struct call_plan *pla
 		(REGION->string_limit && !is_on_stack_page(lane, value)));
 }
 
+/* A record has room for the facts of one fd, and those of a rename or an unlink take it. */
+static bool renew_name(struct record_writer *writer, const struct call_plan *plan, uint64_t fd)
+{
+	struct fd_entry *entry = entry_of(fd);
+
+	if (!entry || entry->state == FD_UNKNOWN || writer->renewed ||
+	    plan->flags & (PLAN_RENAMES | PLAN_REMOVES))
+		return false;
+	writer->renewed = entry;
+	return put_open_file(writer, (int)fd);
+}
+
 bool put_inputs(struct record_writer *writer, const struct call_plan *plan)
 {
 	struct lane *lane = writer->lane;
 
 	for (const struct copy_step *step = plan->steps; step->kind != STEP_END; step++) {
 		if (step->kind == STEP_FD) {
-			if (!fd_is_known(writer, lane->args[step->arg]))
+			if (!fd_is_known(writer, lane->args[step->arg]) &&
+			    !renew_name(writer, plan, lane->args[step->arg]))
 				return false;
 			continue;
 		}

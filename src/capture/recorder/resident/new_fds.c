@@ -263,7 +263,7 @@ static bool put_made(struct record_writer *writer, long fd, uint64_t chunk)
 	return true;
 }
 
-static bool put_open_file(struct record_writer *writer, long fd)
+bool put_open_file(struct record_writer *writer, int fd)
 {
 	const struct chunk *link = (const struct chunk *)writer->next;
 	const char *path = (const char *)(link + 1);
@@ -276,8 +276,9 @@ static bool put_open_file(struct record_writer *writer, long fd)
 
 	long flags = own_call(fd, F_GETFL, 0, 0, 0, SYS_fcntl);
 
-	*(uint32_t *)chunk_data(writer) = (uint32_t)flags;
-	end_chunk(writer, CHUNK_OPEN_FLAGS, sizeof(uint32_t));
+	*(struct fd_look *)chunk_data(writer) =
+		(struct fd_look){writer->cycles, fd, (uint32_t)flags};
+	end_chunk(writer, CHUNK_LOOK, sizeof(struct fd_look));
 	return flags >= 0;
 }
 

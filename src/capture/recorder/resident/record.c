@@ -197,6 +197,7 @@ bool record_entry(struct lane *lane)
 		set_entry(lane->args[0], (struct fd_entry){.state = FD_UNKNOWN});
 	record->number = (uint16_t)lane->number;
 	record->has_late_inputs = lane->late_steps != 0;
+	record->renews_name = writer.renewed != NULL;
 	record->ip = return_ip(lane);
 	record->sp = lane->sp;
 	for (size_t i = 0; i < 6; i++)
@@ -205,6 +206,8 @@ bool record_entry(struct lane *lane)
 	record->head.cycles = read_cycles();
 	lane->began = fetches ? record->head.cycles : 0;
 	publish(lane, &record->head, &writer);
+	if (writer.renewed)
+		writer.renewed->name_expires = coarse_time(writer.cycles) + REGION->name_lifetime;
 	/* Only now, so that whoever else moves the offset from here on is seen to overlap. */
 	if (wants_start) {
 		lane->position_before = position_of(lane, plan, wants_start, 0);

@@ -81,8 +81,9 @@ struct record_head {
 struct entry_record {
 	struct record_head head;
 	uint16_t number;
-	uint16_t has_late_inputs; /* they are among the chunks of its exit record */
-	uint32_t stack;		  /* a chain's `stack`, or 0 */
+	uint8_t has_late_inputs; /* they are among the chunks of its exit record */
+	uint8_t renews_name;	 /* of the fd in its CHUNK_LOOK */
+	uint32_t stack;		 /* a chain's `stack`, or 0 */
 	uint64_t ip, sp;
 	uint64_t args[6];
 };
@@ -106,12 +107,19 @@ enum {
 	CHUNK_LINK,
 	CHUNK_SECOND_STATX, /* of the second of a pair, or of a rename's target */
 	CHUNK_SOCKET,
-	CHUNK_OPEN_FLAGS,
+	CHUNK_LOOK,
 	CHUNK_THREAD_NAME,
 	LAST_FACT = CHUNK_THREAD_NAME,
 };
 
 enum { THREAD_NAME_SIZE = 16 };
+
+/* Goes with the link and the statx of an fd that was open before the call. */
+struct fd_look {
+	uint64_t cycles; /* just before they were taken */
+	int32_t fd;
+	uint32_t open_flags;
+};
 
 /* An address that is not of IPv4 or IPv6 is all zero. */
 struct socket_facts {

@@ -17,6 +17,7 @@ struct record_writer {
 	uint8_t *next;
 	uint64_t data_left;
 	uint64_t cycles;
+	struct fd_entry *renewed; /* whose name had expired, and is in the record; or NULL */
 	bool wants_outputs;
 	bool proven;	      /* the kernel has just read or filled what is being copied */
 	uint64_t probed_page; /* the last that the kernel has vouched for */
