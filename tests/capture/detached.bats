@@ -200,6 +200,28 @@ load detached
 	same "$(calls trace.json 'map(select(.name == "read").ret)') $(gaps)" '[1] []'
 }
 
+# A thread blocks all signals until it has its answer.
+sleeps_or_has_ended() {
+	is_gone "$PROGRAM" || [[ $(cat "/proc/$PROGRAM/status") == *"(sleeping)"*$'SigBlk:\t000'* ]]
+}
+
+@test "a sleep goes on though its thread is stopped while it asks the tracer about it" {
+	cc -D_GNU_SOURCE -shared -fPIC -o killer.so "$TESTS/programs/killer_library.c"
+	serve sleeps
+	wait_until has_field "$PROGRAM" State S
+	start env LD_PRELOAD="$PWD/killer.so" ASAN_OPTIONS=verify_asan_link_order=0 STOP_AFTER_DETACH=1 \
+		iotrace --fast -o trace.json -p "$PROGRAM"
+	TRACER=$!
+	wait_until has_field "$TRACER" State T
+	wait_until has_field "$PROGRAM" SigBlk fff
+	wait_until has_field "$PROGRAM" State S
+	kill -STOP "$PROGRAM"
+	wait_until has_field "$PROGRAM" State T
+	kill -CONT "$PROGRAM" "$TRACER"
+	wait_until sleeps_or_has_ended
+	run ! is_gone "$PROGRAM"
+}
+
 @test "a program that discards its patched pages returns to stops" {
 	serve discards
 	attach_fast

@@ -1,6 +1,7 @@
 /*
  * Preloaded into iotrace, it sends it SIGKILL before its KILL_ATth ptrace request or write. With
- * KILL_AMID_HANDLERS, it does so when the first of the program's handlers has a thunk.
+ * KILL_AMID_HANDLERS, it does so when the first of the program's handlers has a thunk. With
+ * STOP_AFTER_DETACH, it sends SIGSTOP instead, once it has first detached a thread.
  */
 #include <dlfcn.h>
 #include <signal.h>
@@ -9,6 +10,8 @@
 #include <unistd.h>
 
 #define HANDLERS_ADDRESS 0x7e9a0000e000
+
+enum { DETACH = 17 };
 
 long ptrace(long request, long tid, long address, long data);
 
@@ -23,8 +26,16 @@ static void count(void)
 
 long ptrace(long request, long tid, long address, long data)
 {
+	static int detaches;
+
 	count();
-	return ((__typeof__(ptrace) *)dlsym(RTLD_NEXT, "ptrace"))(request, tid, address, data);
+
+	long result =
+		((__typeof__(ptrace) *)dlsym(RTLD_NEXT, "ptrace"))(request, tid, address, data);
+
+	if (request == DETACH && !detaches++ && getenv("STOP_AFTER_DETACH"))
+		raise(SIGSTOP);
+	return result;
 }
 
 ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)

@@ -332,6 +332,13 @@ static void lingers(void)
 	CHECK(got == 1);
 }
 
+/* After a stop, the kernel goes on with this call through restart_syscall. */
+static void sleeps(void)
+{
+	SAY("up\n");
+	CHECK(syscall(SYS_nanosleep, &(struct timespec){.tv_sec = 1000}, NULL) == 0);
+}
+
 static void forbid_masking(void)
 {
 	struct sock_filter code[] = {
@@ -742,6 +749,7 @@ int main(int argc __attribute__((unused)), char **argv)
 		{"one-shot", one_shot},
 		{"lingers", lingers},
 		{"limits", limits},
+		{"sleeps", sleeps},
 		{"crowd", crowd},
 	};
 

@@ -5,6 +5,8 @@
 
 #include "capture/recorder/resident/writer.h"
 
+#define NANOSECONDS_A_MILLISECOND 1000000L
+
 bool record_entry(struct lane *lane);
 bool record_exit(struct lane *lane);
 bool before_call(struct lane *lane, bool has_odd_flags);
@@ -31,9 +33,35 @@ static void unmap_tables(void)
 			    0, 0);
 }
 
+static bool is_unanswered(const struct mailbox *mailbox)
+{
+	return __atomic_load_n(&mailbox->state, __ATOMIC_ACQUIRE) == MAILBOX_ASKED;
+}
+
+/*
+ * The kernel keeps the state of one call for restart_syscall. A timed futex wait that is stopped
+ * would replace it by its own, and ppoll does not. False if the slice was cut short.
+ */
+static bool wait_a_slice(struct mailbox *mailbox)
+{
+	const struct lane *lane = (const struct lane *)((uintptr_t)mailbox - MAILBOX_DISTANCE);
+	const struct timespec slice = {0, SLICE_MILLISECONDS * NANOSECONDS_A_MILLISECOND};
+
+	if (lane->number == SYS_restart_syscall) {
+		for (int i = 0; i < SLICE_MILLISECONDS && is_unanswered(mailbox); i++)
+			system_call(SYS_ppoll, 0, 0,
+				    (long)&(struct timespec){0, NANOSECONDS_A_MILLISECOND}, 0);
+		return true;
+	}
+
+	long result = system_call(SYS_futex, (long)&mailbox->state, FUTEX_WAIT, MAILBOX_ASKED,
+				  (long)&slice);
+
+	return result && result != -EAGAIN;
+}
+
 enum mailbox_state ask_tracer(struct mailbox *mailbox, enum request_kind kind)
 {
-	const struct timespec slice = {0, SLICE_MILLISECONDS * 1000L * 1000};
 	uint32_t state = MAILBOX_ASKED;
 
 	if (!gate_is_open())
@@ -42,13 +70,8 @@ enum mailbox_state ask_tracer(struct mailbox *mailbox, enum request_kind kind)
 	__atomic_store_n(&mailbox->state, MAILBOX_ASKED, __ATOMIC_SEQ_CST);
 	ring_doorbell();
 	for (uint32_t slices = 0;
-	     slices < CONTROL->patience && tracer_may_answer() &&
-	     __atomic_load_n(&mailbox->state, __ATOMIC_ACQUIRE) == MAILBOX_ASKED;) {
-		long result = system_call(SYS_futex, (long)&mailbox->state, FUTEX_WAIT,
-					  MAILBOX_ASKED, (long)&slice);
-
-		slices += result && result != -EAGAIN;
-	}
+	     slices < CONTROL->patience && tracer_may_answer() && is_unanswered(mailbox);)
+		slices += wait_a_slice(mailbox);
 	if (!__atomic_compare_exchange_n(&mailbox->state, &state, MAILBOX_IDLE, false,
 					 __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 		return state;
