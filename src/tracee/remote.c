@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tracee/await.h"
+#include "tracee/memory.h"
 #include "tracee/ptrace.h"
 
 enum { MAX_STOPS = 1024, SECCOMP_STOP = SIGTRAP | PTRACE_EVENT_SECCOMP << 8 };
@@ -38,8 +39,11 @@ static void make_up_for_stops(const struct remote *remote)
 		ptrace_interrupt(remote->tid);
 }
 
-static void give_back(const struct remote *remote)
+static void give_back(struct remote *remote)
 {
+	if (remote->has_memory)
+		close(remote->memory);
+	remote->has_memory = false;
 	if (remote->gone)
 		return;
 	registers_set(&remote->own, remote->tid);
@@ -72,10 +76,13 @@ static void set_out(struct remote *remote, struct registers *registers)
 	remote->gone = remote->gone || !registers_set(registers, remote->tid);
 }
 
-/* Runs the thread from `registers` to a call's exit, or to the end of the return path. */
-static int64_t run(struct remote *remote, struct registers *registers, bool to_exit)
+/*
+ * Runs the thread from `registers` to a call's exit, or to the end of the return path.
+ * Returns the call's result, and describes the stop.
+ */
+static int64_t run(struct remote *remote, struct registers *registers, bool to_exit,
+		   struct call_stop *stop)
 {
-	struct call_stop stop;
 	bool in_call = remote->at_entry;
 
 	set_out(remote, registers);
@@ -83,20 +90,22 @@ static int64_t run(struct remote *remote, struct registers *registers, bool to_e
 		int status = next_stop(remote, to_exit ? ptrace_continue_to_call : ptrace_continue);
 
 		if (status != (to_exit ? SYSCALL_STOP_SIGNAL : SECCOMP_STOP) ||
-		    !ptrace_call_stop(remote->tid, in_call, &stop))
+		    !ptrace_call_stop(remote->tid, in_call, stop))
 			continue;
 		in_call = true;
 		remote->at_entry = !to_exit;
-		if (to_exit && stop.kind == CALL_STOP_EXIT)
-			return stop.result;
-		if (!to_exit && stop.call.ip == remote->return_path.end)
-			return (int64_t)stop.call.args[1];
+		if (to_exit && stop->kind == CALL_STOP_EXIT)
+			return stop->result;
+		if (!to_exit && stop->call.ip == remote->return_path.end)
+			return (int64_t)stop->call.args[1];
 	}
 	remote->gone = true;
 	return -ESRCH;
 }
 
-bool remote_run(struct remote *remote, uint64_t ip, uint64_t first, uint64_t second)
+/* The registers that skip the call being entered, and go to `ip` with two arguments. */
+static struct registers jump_to(const struct remote *remote, uint64_t ip, uint64_t first,
+				uint64_t second)
 {
 	struct registers registers = remote->own;
 
@@ -104,7 +113,15 @@ bool remote_run(struct remote *remote, uint64_t ip, uint64_t first, uint64_t sec
 	registers_set_ip(&registers, ip);
 	registers_set_arg(&registers, 0, first);
 	registers_set_arg(&registers, 1, second);
-	run(remote, &registers, false);
+	return registers;
+}
+
+bool remote_run(struct remote *remote, uint64_t ip, uint64_t first, uint64_t second)
+{
+	struct registers registers = jump_to(remote, ip, first, second);
+	struct call_stop stop;
+
+	run(remote, &registers, false, &stop);
 	return !remote->gone;
 }
 
@@ -113,6 +130,7 @@ static int64_t call(struct remote *remote, long number, const uint64_t args[6], 
 	struct raw_call raw = {
 		remote->own.arch, (uint64_t)number, {0}, remote->after_instruction, 0};
 	struct registers registers = remote->own;
+	struct call_stop stop;
 
 	memcpy(raw.args, args, sizeof(raw.args));
 	if (remote->gone || (!remote->at_entry && remote->return_path.start &&
@@ -126,7 +144,7 @@ static int64_t call(struct remote *remote, long number, const uint64_t args[6], 
 	} else {
 		registers_rerun(&registers, &raw);
 	}
-	return run(remote, &registers, to_exit);
+	return run(remote, &registers, to_exit, &stop);
 }
 
 int64_t remote_call(struct remote *remote, long number, const uint64_t args[6])
@@ -137,6 +155,47 @@ int64_t remote_call(struct remote *remote, long number, const uint64_t args[6])
 int64_t remote_bare_call(struct remote *remote, long number, const uint64_t args[6])
 {
 	return call(remote, number, args, true);
+}
+
+static size_t run_list(struct remote *remote, size_t count, int64_t *result)
+{
+	const struct return_path *path = &remote->return_path;
+	struct registers registers = jump_to(remote, path->list_runner, path->list, count);
+	struct call_stop stop = {0};
+
+#ifdef __x86_64__
+	registers.user.gs_base = path->zeros;
+#endif
+	*result = run(remote, &registers, false, &stop);
+	return remote->gone ? 0 : count - MIN(stop.call.args[2], count);
+}
+
+size_t remote_calls(struct remote *remote, const struct remote_step *steps, size_t count,
+		    int64_t *result)
+{
+	size_t done = 0;
+
+	if (remote->return_path.list_runner && count <= MAX_REMOTE_STEPS &&
+	    remote_write(remote, remote->return_path.list, steps, count * sizeof(*steps)))
+		return run_list(remote, count, result);
+	while (done < count && (*result = remote_call(remote, steps[done].number,
+						      steps[done].args)) == steps[done].expected)
+		done++;
+	return done;
+}
+
+void remote_expect_writes(struct remote *remote)
+{
+	if (!remote->has_memory)
+		remote->memory = memory_open(remote->tid);
+	remote->has_memory = remote->memory >= 0;
+}
+
+bool remote_write(struct remote *remote, uint64_t address, const void *data, size_t size)
+{
+	return (remote->has_memory &&
+		pwrite(remote->memory, data, size, (off_t)address) == (ssize_t)size) ||
+	       memory_write(remote->tid, address, data, size);
 }
 
 bool remote_await_signal(pid_t pid, pid_t tid, int signal)

@@ -125,7 +125,7 @@ void task_free(struct task *task)
 	free(task);
 }
 
-static bool wants_syscall_stops(const struct task *task)
+bool task_wants_call_stops(const struct task *task)
 {
 	return task->in_syscall || task->call || task->shield || task->settled ||
 	       (task_is_modelled(task) && (task->own_filter || !task->tracer->has_filter));
@@ -143,7 +143,7 @@ void task_resume(struct task *task, int signal)
 	TELL_ENGINE(task->tracer, resuming, task, signal);
 	if (engine && engine->detaches && engine->detaches(engine, task, signal))
 		return;
-	if (wants_syscall_stops(task))
+	if (task_wants_call_stops(task))
 		ptrace_continue_to_call(task->tid, signal);
 	else
 		ptrace_continue(task->tid, signal);

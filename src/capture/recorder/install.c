@@ -82,8 +82,7 @@ static bool map_recorder(struct remote *remote)
 
 	if (remote_bare_call(remote, SYS_mmap, args) != RECORDER_BASE)
 		return false;
-	if (memory_write(remote->tid, RECORDER_BASE, recorder_image, sizeof(recorder_image)) &&
-	    REMOTE_CALL(remote, SYS_madvise, RECORDER_BASE, RECORDER_SIZE, MADV_DONTDUMP) == 0 &&
+	if (remote_write(remote, RECORDER_BASE, recorder_image, sizeof(recorder_image)) &&
 	    host_prepare(remote))
 		return true;
 	/* The return path may be missing. */
@@ -112,6 +111,7 @@ static bool admits(const struct recorder *recorder, struct recorder_space *space
 
 static void set_up(struct recorder *recorder, struct recorder_space *space, struct remote *remote)
 {
+	remote_expect_writes(remote);
 	space->has_recorder = space->has_recorder || map_recorder(remote);
 	space->share = space->has_recorder ? share_new(recorder, remote) : NULL;
 	if (!space->share || !host_open_lanes(space->share, remote))
@@ -140,9 +140,8 @@ static enum site_state patch_site(struct remote *remote, struct patches *patches
 	const struct mapping *code = rewrite_find_code(mappings, ip - 1);
 
 	/* A forked child has its parent's patches, but not its counts. */
-	for (size_t i = 0; i < patches->site_count; i++)
-		if (patches->sites[i].ip == ip)
-			return SITE_PATCHED;
+	if (patches_site(patches, ip))
+		return SITE_PATCHED;
 	if (!code)
 		return SITE_UNPATCHABLE;
 
@@ -160,6 +159,7 @@ static enum site_state patch_site(struct remote *remote, struct patches *patches
 static void patch_warm_sites(struct recorder_space *space, struct remote *remote,
 			     struct mappings *mappings)
 {
+	remote_expect_writes(remote);
 	if (!mappings->count)
 		mappings_read(mappings, remote->tid);
 	for (struct site_count *site = space->counts; site; site = site->hh.next)
@@ -218,6 +218,15 @@ static bool can_patch(struct recorder *recorder, struct recorder_space *space,
 	return !recorder->lacks_decoder;
 }
 
+/* A jump that comes before the system call instruction would be missed by starting over at that. */
+static void restart_in_stub(struct task *task, const struct patches *patches)
+{
+	const struct patch_site *site = patches_site(patches, task->raw.ip);
+
+	if (site && site->lead.size)
+		task->raw.ip = site->stub + STUB_CALL + SYSCALL_SIZE;
+}
+
 bool install_consider(struct recorder *recorder, struct task *task)
 {
 	struct recorder_space *space = recorder_space_of(task);
@@ -247,6 +256,8 @@ bool install_consider(struct recorder *recorder, struct task *task)
 		space->state = SPACE_CLOSED;
 	if (patches && space->state == SPACE_OPEN)
 		patch_warm_sites(space, &remote, &mappings);
+	if (space->state == SPACE_OPEN)
+		restart_in_stub(task, &space->patches);
 	task_give_back(task, &remote);
 	return true;
 }

@@ -79,7 +79,7 @@ static bool is_call_stop(int status)
 	return status >> 16 == PTRACE_EVENT_SECCOMP || WSTOPSIG(status) == SYSCALL_STOP_SIGNAL;
 }
 
-/* From any stop until a call has been seen through to its end, the thread does not record. */
+/* From any stop until the thread is between calls again, it does not record. */
 static bool catch_up(struct engine *engine, struct task *task, int status)
 {
 	struct recorder *recorder = recorder_of_engine(engine);
@@ -118,6 +118,15 @@ static bool may_record(const struct recorder *recorder, const struct task *task)
 	       !recorder->finished && recorder_space_of(task)->state < SPACE_LEAVING;
 }
 
+static void give_lane(struct recorder *recorder, struct task *task, const struct share *share)
+{
+	if (reader_of(task) || !may_record(recorder, task))
+		return;
+	reader_add(recorder, task);
+	if (reader_of(task) && !share->readers->next_sibling)
+		fd_states_inherit(recorder, task);
+}
+
 static bool take_entry(struct engine *engine, struct task *task, struct raw_call *raw)
 {
 	struct recorder *recorder = recorder_of_engine(engine);
@@ -132,7 +141,12 @@ static bool take_entry(struct engine *engine, struct task *task, struct raw_call
 	plans_learn(recorder, raw);
 	if (!plans_cover(recorder, raw))
 		return install_before_thread(recorder, task);
-	return !task->in_syscall && !task->call && install_consider(recorder, task);
+	if (task->in_syscall || task->call || !install_consider(recorder, task))
+		return false;
+	/* The call starts over, and can be recorded then. */
+	if (space->share)
+		give_lane(recorder, task, space->share);
+	return true;
 }
 
 static enum stop_reason why_stopped(const struct recorder *recorder, const struct task *task,
@@ -189,6 +203,19 @@ static bool knows_directories(struct task *task)
 	return directories->cwd && directories->root && directories->root->size == 1;
 }
 
+static void enable_lane(struct recorder *recorder, struct task *task, struct share *share)
+{
+	plans_publish(recorder, share);
+	if (!knows_directories(task)) {
+		lanes_disable(share);
+	} else if (reader_of(task) && !reader_of(task)->damaged && may_record(recorder, task) &&
+		   !task->shield && !task->tracer->pipeline.model.renames_in_flight) {
+		reader_of(task)->lane->enabled = LANE_MAGIC;
+		if (!recorder->drain_timer.prev || recorder->drain_period > SHORTEST_PERIOD)
+			schedule_drain(recorder, EASY_DRAIN + 1);
+	}
+}
+
 static void call_returned(struct extension *extension, struct task *task, struct open_call *call)
 {
 	struct recorder *recorder = recorder_of(extension);
@@ -204,26 +231,21 @@ static void call_returned(struct extension *extension, struct task *task, struct
 		reader_remove(recorder, task);
 		host_bind_nothing(task);
 	}
-	if (share && !reader_of(task) && may_record(recorder, task) &&
-	    plans_cover(recorder, &call->raw)) {
-		reader_add(recorder, task);
-		if (reader_of(task) && !share->readers->next_sibling)
-			fd_states_inherit(recorder, task);
-	}
+	if (share && plans_cover(recorder, &call->raw))
+		give_lane(recorder, task, share);
 	fd_states_after_call(recorder, task, event);
 	if (!share || !share->readers)
 		return;
-	plans_publish(recorder, share);
 	if (call_maps_code(event, &start))
 		chains_forget(share);
-	if (!knows_directories(task)) {
-		lanes_disable(share);
-	} else if (reader_of(task) && !reader_of(task)->damaged && may_record(recorder, task) &&
-		   !task->shield && !task->tracer->pipeline.model.renames_in_flight) {
-		reader_of(task)->lane->enabled = LANE_MAGIC;
-		if (!recorder->drain_timer.prev || recorder->drain_period > SHORTEST_PERIOD)
-			schedule_drain(recorder, EASY_DRAIN + 1);
-	}
+	enable_lane(recorder, task, share);
+}
+
+/* Whether the thread is leaving a stop that was not at the end of a call, such as a signal's. */
+static bool may_record_again(const struct recorder *recorder, const struct task *task)
+{
+	return task->tracer->has_filter && reader_of(task) && !reader_of(task)->lane->enabled &&
+	       !task_wants_call_stops(task) && may_record(recorder, task);
 }
 
 /* What the stop has changed in the model must reach all recorders before the task can act on it. */
@@ -233,6 +255,8 @@ static void resuming(struct engine *engine, struct task *task, int signal)
 	const struct model *model = &recorder->tracer->pipeline.model;
 
 	leave_resuming(task, signal);
+	if (may_record_again(recorder, task))
+		enable_lane(recorder, task, reader_of(task)->share);
 	if (recorder->name_clock == model->name_clock && recorder->revision == model->revision)
 		return;
 	fd_states_follow_model(recorder);

@@ -32,13 +32,18 @@ int64_t rewrite_add_arena(struct remote *remote, struct patches *patches,
 	if (!gap)
 		return -ENOMEM;
 
-	int64_t mapped = REMOTE_CALL(remote, SYS_mmap, gap, ARENA_SIZE, PROT_READ | PROT_EXEC,
-				     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX);
+	const struct remote_step steps[] = {
+		{SYS_mmap,
+		 {gap, ARENA_SIZE, PROT_READ | PROT_EXEC,
+		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX},
+		 (int64_t)gap},
+		{SYS_madvise, {gap, ARENA_SIZE, MADV_DONTDUMP}, 0},
+	};
+	int64_t result;
 
-	if (mapped != (int64_t)gap)
-		return mapped < 0 ? mapped : -ENOMEM;
+	if (!remote_calls(remote, steps, ARRAY_SIZE(steps), &result))
+		return result < 0 ? result : -ENOMEM;
 	patches_add_arena(patches, gap);
-	REMOTE_CALL(remote, SYS_madvise, gap, ARENA_SIZE, MADV_DONTDUMP);
 	return 0;
 }
 
@@ -57,11 +62,10 @@ bool rewrite_site(struct remote *remote, struct patches *patches, const struct m
 {
 	struct patch_plan plan;
 	const struct patch_site *site = &plan.site;
-	pid_t tid = remote->tid;
 
-	if (!patch_plan(&plan, patches, tid, ip, code->start, code->end) ||
-	    !memory_write(tid, site->stub, plan.stub, sizeof(plan.stub)) ||
-	    (site->neighbour.size && !memory_write(tid, site->neighbour.to, plan.neighbour,
+	if (!patch_plan(&plan, patches, remote->tid, ip, code->start, code->end) ||
+	    !remote_write(remote, site->stub, plan.stub, sizeof(plan.stub)) ||
+	    (site->neighbour.size && !remote_write(remote, site->neighbour.to, plan.neighbour,
 						   site->neighbour.size + JUMP_SIZE)))
 		return false;
 	keep_out_of_core(remote, patches, code);

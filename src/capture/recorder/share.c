@@ -14,11 +14,8 @@
 #include <unistd.h>
 
 #include "capture/recorder/host.h"
-#include "tracee/memory.h"
 
-/* The end of the recorder's mapping is free. */
 #define NAME "iotrace"
-#define NAME_ADDRESS (RECORDER_BASE + RECORDER_SIZE - 16)
 
 uint64_t share_first_offset(const struct recorder *recorder)
 {
@@ -54,19 +51,31 @@ static struct shared_memory *map_here(pid_t tid, int64_t fd, uint64_t file_size)
 }
 
 /* A forked child makes a region of its own, if it needs one. */
+static bool map_there(struct remote *remote, int64_t fd, struct share_extent extent)
+{
+	enum { MAP, KEEP_FROM_CORE, KEEP_FROM_CHILDREN, CLOSE };
+	uint64_t start = REGION_BASE + extent.start;
+	uint64_t size = extent.end - extent.start;
+	const struct remote_step steps[] = {
+		[MAP] = {SYS_mmap,
+			 {start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE,
+			  (uint64_t)fd, extent.start},
+			 (int64_t)start},
+		[KEEP_FROM_CORE] = {SYS_madvise, {start, size, MADV_DONTDUMP}, 0},
+		[KEEP_FROM_CHILDREN] = {SYS_madvise, {start, size, MADV_DONTFORK}, 0},
+		[CLOSE] = {SYS_close, {(uint64_t)fd}, 0},
+	};
+	int64_t result;
+	size_t done = remote_calls(remote, steps, CLOSE + extent.closes_fd, &result);
+
+	if (done > MAP && done < CLOSE)
+		REMOTE_CALL(remote, SYS_munmap, start, size);
+	return done >= CLOSE;
+}
+
 bool share_map_part(struct remote *remote, int64_t fd, uint64_t offset, uint64_t end)
 {
-	uint64_t start = REGION_BASE + offset;
-	uint64_t size = end - offset;
-
-	if (REMOTE_CALL(remote, SYS_mmap, start, size, PROT_READ | PROT_WRITE,
-			MAP_SHARED | MAP_FIXED_NOREPLACE, (uint64_t)fd, offset) != (int64_t)start)
-		return false;
-	if (REMOTE_CALL(remote, SYS_madvise, start, size, MADV_DONTDUMP) == 0 &&
-	    REMOTE_CALL(remote, SYS_madvise, start, size, MADV_DONTFORK) == 0)
-		return true;
-	REMOTE_CALL(remote, SYS_munmap, start, size);
-	return false;
+	return map_there(remote, fd, (struct share_extent){.start = offset, .end = end});
 }
 
 struct share *share_map(struct recorder *recorder, struct remote *remote, int64_t fd,
@@ -76,7 +85,7 @@ struct share *share_map(struct recorder *recorder, struct remote *remote, int64_
 
 	if (!region)
 		return NULL;
-	if (!share_map_part(remote, fd, extent.start, extent.end)) {
+	if (!map_there(remote, fd, extent)) {
 		munmap(region, sizeof(*region));
 		return NULL;
 	}
@@ -94,12 +103,15 @@ struct share *share_map(struct recorder *recorder, struct remote *remote, int64_
 
 struct share *share_new(struct recorder *recorder, struct remote *remote)
 {
-	if (!memory_write(remote->tid, NAME_ADDRESS, NAME, sizeof(NAME)))
-		return NULL;
+	/* The first saves the recorder's own mapping a stop. */
+	static const struct remote_step steps[] = {
+		{SYS_madvise, {RECORDER_BASE, RECORDER_SIZE, MADV_DONTDUMP}, 0},
+		{SYS_memfd_create, {SCRATCH_NAME, MFD_CLOEXEC}, 0},
+	};
+	int64_t fd;
 
-	int64_t fd = REMOTE_CALL(remote, SYS_memfd_create, NAME_ADDRESS, MFD_CLOEXEC);
-
-	if (fd < 0)
+	if (!remote_write(remote, SCRATCH_NAME, NAME, sizeof(NAME)) ||
+	    !remote_calls(remote, steps, ARRAY_SIZE(steps), &fd) || fd < 0)
 		return NULL;
 
 	struct share *share =
@@ -107,9 +119,11 @@ struct share *share_new(struct recorder *recorder, struct remote *remote)
 			  (struct share_extent){.file_size = lane_offset(recorder->lane_limit),
 						.start = share_first_offset(recorder),
 						.end = lane_offset(1),
-						.lanes = 1});
+						.lanes = 1,
+						.closes_fd = true});
 
-	REMOTE_CALL(remote, SYS_close, (uint64_t)fd);
+	if (!share)
+		REMOTE_CALL(remote, SYS_close, (uint64_t)fd);
 	return share;
 }
 

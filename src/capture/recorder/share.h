@@ -18,6 +18,7 @@ struct share_extent {
 	uint64_t file_size;
 	uint64_t start, end; /* the part of the file that the process maps */
 	size_t lanes;	     /* in that part */
+	bool closes_fd;	     /* in the process, if all goes well */
 };
 
 /* Maps the process's empty memfd on both sides. NULL if a step fails. */

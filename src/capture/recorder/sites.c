@@ -81,6 +81,14 @@ void patches_add(struct patches *patches, const struct patch_site *site)
 	patches->sites[patches->site_count++] = *site;
 }
 
+const struct patch_site *patches_site(const struct patches *patches, uint64_t ip)
+{
+	for (size_t i = 0; i < patches->site_count; i++)
+		if (patches->sites[i].ip == ip)
+			return &patches->sites[i];
+	return NULL;
+}
+
 bool patches_within(const struct patches *patches, uint64_t start, uint64_t size)
 {
 	for (size_t i = 0; i < patches->site_count; i++)

@@ -63,6 +63,9 @@ uint64_t arena_next_free(const struct stub_arena *arena, uint64_t address);
 /* Enters a site, and takes its room in the arena. */
 void patches_add(struct patches *patches, const struct patch_site *site);
 
+/* The one whose system call instruction ends at `ip`, or NULL. */
+const struct patch_site *patches_site(const struct patches *patches, uint64_t ip);
+
 static inline bool edit_within(const struct code_edit *edit, uint64_t start, uint64_t size)
 {
 	return edit->size && !edit->abandoned &&

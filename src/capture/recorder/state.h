@@ -137,10 +137,21 @@ static inline bool is_in_recorder(uint64_t ip)
 	return ip - RECORDER_BASE < RECORDER_SIZE;
 }
 
+/* Room in the recorder's last page, for what remote calls read. */
+#define SCRATCH_NAME (RECORDER_BASE + RECORDER_SIZE - 16)
+#define SCRATCH_LIST (SCRATCH_NAME - MAX_REMOTE_STEPS * sizeof(struct remote_step))
+
 /* The recorder's code makes remote calls cheaper. Only a bare call may come before it is mapped. */
 static inline void borrow_with_recorder(struct task *task, struct remote *remote)
 {
 	task_borrow(task, remote);
-	remote->return_path = (struct return_path){RECORDER_BASE + RECORDER_RETURN,
-						   RECORDER_BASE + RECORDER_AFTER_RETURN};
+	remote->return_path = (struct return_path){
+		.start = RECORDER_BASE + RECORDER_RETURN,
+		.end = RECORDER_BASE + RECORDER_AFTER_RETURN,
+#ifdef RECORDER_RUN_LIST
+		.list_runner = RECORDER_BASE + RECORDER_RUN_LIST,
+		.list = SCRATCH_LIST,
+		.zeros = RECORDER_BASE,
+#endif
+	};
 }

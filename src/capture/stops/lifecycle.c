@@ -169,8 +169,16 @@ void on_spawn_stop(struct task *parent)
 	if (!task_find(tracer, tid) &&
 	    (find_early_stop(tracer, tid) || waiter_will_report(&tracer->loop.waiter, tid)))
 		spawn(parent, tid);
+
+	/* The id is the result only in our own pid namespace, and a vfork has yet to wait. */
+	bool has_ended = parent->clone.entered && !(parent->call && parent->call->selected) &&
+			 !(parent->clone.flags & (CLONE_VFORK | CLONE_UNTRACED));
+
 	parent->clone.entered = false;
-	task_resume(parent, 0);
+	if (has_ended && syscall_can_skip_exit(parent))
+		syscall_skip_exit(parent, tid);
+	else
+		task_resume(parent, 0);
 }
 
 void lifecycle_forget(struct task *task)
@@ -271,7 +279,9 @@ void on_exec_stop(struct task *leader)
 	if (task_is_reported(task))
 		report_exec(task, (pid_t)former);
 	syscall_check_arch(task);
-	if (alive)
+	if (alive && syscall_can_skip_exit(task))
+		syscall_skip_exit(task, 0);
+	else if (alive)
 		task_resume(task, 0);
 }
 

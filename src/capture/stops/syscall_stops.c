@@ -55,6 +55,27 @@ void syscall_complete(struct task *task, int64_t result)
 		call_emit(call);
 }
 
+/* Injection and probes act at the exit, and the other conditions would bring that stop anyway. */
+bool syscall_can_skip_exit(const struct task *task)
+{
+	const struct tracer *tracer = task->tracer;
+
+	return task->in_syscall && tracer->has_filter && !task->own_filter && !task->settled &&
+	       !task->shield && task->hold == NOT_HELD && !tracer->extensions[EXTENSION_INJECT] &&
+	       !tracer->extensions[EXTENSION_PROBES];
+}
+
+void syscall_skip_exit(struct task *task, int64_t result)
+{
+	task->in_syscall = false;
+
+	struct open_call *call = end(task, result);
+
+	task_resume(task, 0);
+	if (call)
+		call_emit(call);
+}
+
 /* Whether this entry is the kernel running an interrupted call again. */
 static bool restarts(struct task *task)
 {

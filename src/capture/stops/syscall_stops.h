@@ -28,3 +28,10 @@ bool syscall_put_off(struct task *task);
 
 /* After an exec: leaves a gap if the new program's calls are of a kind that never stops. */
 void syscall_check_arch(struct task *task);
+
+/*
+ * At the stop for an exec or a new child, the call's outcome is known. The second function
+ * completes the call and resumes the task, which saves the stop at the call's exit.
+ */
+bool syscall_can_skip_exit(const struct task *task);
+void syscall_skip_exit(struct task *task, int64_t result);

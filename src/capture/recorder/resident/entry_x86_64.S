@@ -20,6 +20,7 @@
 	.org	RECORDER_STORE, 0
 	mov	%rsi, (%rdi)
 	.org	RECORDER_RETURN
+return_path:
 	mov	%rax, %rsi
 	stop
 	.org	RECORDER_AFTER_RETURN
@@ -95,5 +96,29 @@ own_call:
 	jmp	free_call
 own_call_done:
 	ret
+
+	/* Makes the %rsi calls of the struct remote_steps at %rdi: see tracee/remote.h. */
+	.org	RECORDER_RUN_LIST, 0xcc
+	mov	%rdi, %rbx
+	mov	%rsi, %r12
+1:	mov	(%rbx), %rax
+	mov	8(%rbx), %rdi
+	mov	16(%rbx), %rsi
+	mov	24(%rbx), %rdx
+	mov	32(%rbx), %r10
+	mov	40(%rbx), %r8
+	mov	48(%rbx), %r9
+	/* There is no stack to write to, so the return address is a constant. */
+	lea	4f(%rip), %rsp
+	jmp	free_call
+2:	cmp	56(%rbx), %rax
+	jne	3f
+	add	$64, %rbx
+	dec	%r12
+	jnz	1b
+3:	mov	%r12, %rdx
+	jmp	return_path
+	.balign	8, 0xcc
+4:	.quad	RECORDER_BASE + RECORDER_ENTRY + (2b - recorder_entry)
 
 	.section .note.GNU-stack, "", @progbits

@@ -11,6 +11,7 @@
 #define RECORDER_AFTER_RETURN 0x24
 #define RECORDER_ENTRY 0x40
 #define RECORDER_AFTER_CALL 0x1c2
+#define RECORDER_RUN_LIST 0x2c0
 
 #define LANE_SAVED_COUNT 6 /* rbp, rbx, r12 to r15 */
 #define LANE_HEAD 192

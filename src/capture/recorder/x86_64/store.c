@@ -44,7 +44,7 @@ bool patch_write(struct remote *remote, uint64_t address, const uint8_t *bytes, 
 	uint64_t length = roundup(address + size, PAGE_BYTES) - start;
 
 	if (remote->is_alone)
-		return memory_write(remote->tid, address, bytes, size);
+		return remote_write(remote, address, bytes, size);
 	if (REMOTE_CALL(remote, SYS_mprotect, start, length, PROT_READ | PROT_WRITE | PROT_EXEC) <
 	    0)
 		return false;
