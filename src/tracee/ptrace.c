@@ -69,6 +69,13 @@ bool ptrace_event_message(pid_t tid, unsigned long *message)
 	       ptrace_get_siginfo(tid, &info);
 }
 
+bool ptrace_exits_with_zero(pid_t tid)
+{
+	unsigned long status;
+
+	return ptrace(PTRACE_GETEVENTMSG, tid, NULL, &status) == 0 && status == 0;
+}
+
 bool ptrace_set_siginfo(pid_t tid, const siginfo_t *info)
 {
 	return ptrace(PTRACE_SETSIGINFO, tid, NULL, info) == 0;

@@ -35,6 +35,8 @@ void ptrace_interrupt(pid_t tid);
 /* These two also fail if the task was killed and has come to its exit stop meanwhile. */
 bool ptrace_get_siginfo(pid_t tid, siginfo_t *info);
 bool ptrace_event_message(pid_t tid, unsigned long *message);
+/* At its exit stop. */
+bool ptrace_exits_with_zero(pid_t tid);
 bool ptrace_set_siginfo(pid_t tid, const siginfo_t *info);
 
 enum { MAX_PENDING_SIGNALS = 32 };

@@ -261,12 +261,22 @@ static void look_into_deferred(const struct trouble *trouble, const struct task 
 	}
 }
 
-/* The exit status is not known yet, but by then the process's ids and root are gone. */
+/* Whether end_trouble() or the process's exit stop has anything to look into. */
+static bool has_questions(const struct trouble *trouble, const struct task *task)
+{
+	for (size_t i = 0; i < DEFERRED_LOOKS; i++)
+		if (trouble->deferred[i].path && trouble->deferred[i].error == EACCES)
+			return true;
+	/* Another thread could yet end the process with a status of its own. */
+	return task->process->threads->next || !ptrace_exits_with_zero(task->tid);
+}
+
+/* By the time of its final status, the process's ids and root are gone. */
 static void exiting(struct extension *extension, struct task *task)
 {
 	struct trouble *trouble = find_trouble(watch_of(extension), task->tid);
 
-	if (!trouble || !trouble->deferred_count)
+	if (!trouble || !trouble->deferred_count || !has_questions(trouble, task))
 		return;
 	trouble->shares_files = shares_our_files(task);
 	look_into_deferred(trouble, task, true);

@@ -24,6 +24,7 @@
 
 /* At the fastest, a thread fills its ring in about a millisecond. */
 #define SHORTEST_PERIOD (100 * MICROSECOND)
+#define FIRST_PERIOD (500 * MICROSECOND) /* after a stop */
 #define LONGEST_PERIOD (20 * MILLISECOND)
 
 enum { EASY_DRAIN = RING_SIZE / 4 };
@@ -211,8 +212,10 @@ static void enable_lane(struct recorder *recorder, struct task *task, struct sha
 	} else if (reader_of(task) && !reader_of(task)->damaged && may_record(recorder, task) &&
 		   !task->shield && !task->tracer->pipeline.model.renames_in_flight) {
 		reader_of(task)->lane->enabled = LANE_MAGIC;
-		if (!recorder->drain_timer.prev || recorder->drain_period > SHORTEST_PERIOD)
-			schedule_drain(recorder, EASY_DRAIN + 1);
+		if (!recorder->drain_timer.prev || recorder->drain_period > FIRST_PERIOD) {
+			recorder->drain_period = FIRST_PERIOD;
+			schedule_drain(recorder, EASY_DRAIN);
+		}
 	}
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "capture/core/calls.h"
@@ -17,6 +18,9 @@
 #define PARENT_PATIENCE (250 * MILLISECOND)
 /* While a task is still inside clone, it is more likely to be short of CPU time than dead. */
 #define LIVE_PARENT_PATIENCE (5 * SECOND)
+
+/* Looking for so many closed fds costs as much as listing the open ones. */
+enum { FEW_FDS = 4 };
 
 struct early_stop {
 	struct stop stop;
@@ -136,11 +140,26 @@ static uint64_t clone_flags_of(const struct task *parent, pid_t child)
 		       : 0;
 }
 
+/* A shell may never use these itself, and then each of its children would stop to show them. */
+static void learn_standard_fds(struct task *parent)
+{
+	struct model_context context = task_context(parent);
+
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (!files_get(&parent->files, fd))
+			model_find(&context, fd);
+}
+
 static void spawn(struct task *parent, pid_t tid)
 {
 	uint64_t flags = clone_flags_of(parent, tid);
 	const struct fd_table *table = parent->files.table;
 	bool raced = table->changers || table->changes != parent->clone.table_changes;
+
+	if (task_is_reported(parent) && parent->tracer->options->follow &&
+	    table->references == 1 && !(flags & CLONE_FILES))
+		learn_standard_fds(parent);
+
 	struct task *child = task_spawn(parent, tid, flags);
 
 	waiter_expect(&parent->tracer->loop.waiter, tid);
@@ -200,10 +219,8 @@ void lifecycle_forget_all(struct tracer *tracer)
 	tracer->loop.early_stops = NULL;
 }
 
-/* One listing settles most fds, where a look at each would take long if there are many. */
-static void close_on_exec(struct task *task)
+static void forget_unlisted_fds(struct task *task)
 {
-	struct model_context context = task_context(task);
 	AUTO_FREE int *fds = NULL;
 	char directory[32];
 
@@ -212,6 +229,18 @@ static void close_on_exec(struct task *task)
 	size_t count = proc_list(directory, &fds);
 
 	files_keep_only(&task->files, fds, count);
+}
+
+/* One listing settles most fds, where a look at each would take long if there are many. */
+static void close_on_exec(struct task *task)
+{
+	struct model_context context = task_context(task);
+	size_t known = 0;
+
+	for (int fd = STDERR_FILENO + 1; (size_t)fd < task->files.table->capacity; fd++)
+		known += files_get(&task->files, fd) != NULL;
+	if (known > FEW_FDS)
+		forget_unlisted_fds(task);
 	model_verify(&context);
 }
 
