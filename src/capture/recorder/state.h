@@ -92,7 +92,6 @@ struct recorder {
 	bool has_executed; /* the command itself */
 
 	bool reads_running_tasks;
-	bool lacks_decoder;
 	bool eager;
 	bool finished;
 };

@@ -156,8 +156,8 @@ static void spawn(struct task *parent, pid_t tid)
 	const struct fd_table *table = parent->files.table;
 	bool raced = table->changers || table->changes != parent->clone.table_changes;
 
-	if (task_is_reported(parent) && parent->tracer->options->follow &&
-	    table->references == 1 && !(flags & CLONE_FILES))
+	if (task_is_reported(parent) && parent->tracer->options->follow && table->references == 1 &&
+	    !(flags & CLONE_FILES))
 		learn_standard_fds(parent);
 
 	struct task *child = task_spawn(parent, tid, flags);
