@@ -13,8 +13,11 @@
 #include "capture/stops/clone_flags.h"
 #include "tracee/memory.h"
 
-/* Setting a process up costs about as much as 20 stopped calls, and patching a site as 3. */
-enum { HOT_PROCESS = 48, HOT_SITE = 4, WARM_SITE = 2 };
+/*
+ * Setting a process up costs about as much as 12 stopped calls. Patching a site costs as much
+ * as one, or as three among threads: so a call that stops in a lone thread counts twice.
+ */
+enum { HOT_PROCESS = 24, HOT_SITE = 4, WARM_SITE = 2 };
 /* A forked child has the code and the patches, and needs only memory to share. */
 enum { HOT_CHILD = 12 };
 
@@ -231,7 +234,8 @@ bool install_consider(struct recorder *recorder, struct task *task)
 	struct remote remote;
 
 	experience_note(&space->recall, &space->patches, task->tid, site->ip);
-	site->count = recorder->eager ? HOT_SITE : MIN(site->count + 1, (uint32_t)HOT_SITE);
+	site->count += task_is_alone(task) ? 2 : 1;
+	site->count = recorder->eager ? HOT_SITE : MIN(site->count, (uint32_t)HOT_SITE);
 	if (!is_hot(recorder, space) || (!share && !admits(recorder, space, task)))
 		return false;
 
