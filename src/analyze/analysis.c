@@ -469,8 +469,8 @@ static void conclude(struct analysis *analysis, bool ended)
 	result->lacks_calls =
 		!saw_everything(analysis) || result->runs > (size_t)analysis->warnings.whole_runs;
 	hangs_conclude(analysis->hangs, &analysis->sites.names, result);
-	verdict_conclude(&analysis->account, result);
 	imported_conclude(&analysis->logs, &analysis->warnings, result);
+	verdict_conclude(&analysis->account, result);
 }
 
 const struct analysis_result *analysis_snapshot(struct analysis *analysis)

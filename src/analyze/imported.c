@@ -45,9 +45,6 @@ static void forget_times(struct analysis_result *result)
 	result->untimed = true;
 	memset(result->account, 0, sizeof(result->account));
 	result->account[PART_UNKNOWN] = result->wall;
-	free(result->verdict);
-	result->verdict =
-		xstrdup("unknown: the log does not time its calls, so they are ranked by count");
 	for (size_t i = 0; i < result->finding_count; i++)
 		result->findings[i].time = result->findings[i].saving = 0;
 	if (result->finding_count)

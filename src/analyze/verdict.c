@@ -213,6 +213,9 @@ static char *word_verdict(const struct account *account, const struct analysis_r
 	for (size_t i = 0; i < result->warning_count && !result->totals.counters.calls; i++)
 		if (has_prefix(result->warnings[i], WINDOW_NOT_HELD))
 			return xstrdup(result->warnings[i]);
+	if (result->untimed)
+		return xstrdup(
+			"unknown: the log does not time its calls, so they are ranked by count");
 	if (!result->wall)
 		return xstrdup("nothing was recorded");
 	put_part(&out, account, result, most);

@@ -9,7 +9,6 @@
 static void check_thread_name(struct tracer *tracer, pid_t tid, const struct file *closed)
 {
 	const char *path = closed && closed->path ? closed->path->data : "";
-	const char *number = strstr(path, "/task/");
 
 	if (!has_prefix(path, "/proc/") || strcmp(strrchr(path, '/'), "/comm") != 0 ||
 	    (closed->open_flags & O_ACCMODE) == O_RDONLY)
@@ -20,6 +19,7 @@ static void check_thread_name(struct tracer *tracer, pid_t tid, const struct fil
 	if (!task)
 		return;
 
+	const char *number = strstr(path, "/task/");
 	struct task *named =
 		number ? task_find(task->tracer, (pid_t)strtol(number + strlen("/task/"), NULL, 10))
 		       : NULL;
