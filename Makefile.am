@@ -129,7 +129,6 @@ libiotrace_a_SOURCES = \
 	src/capture/core/timer.c src/capture/core/timer.h \
 	src/capture/core/tracer.c src/capture/core/tracer.h \
 	src/capture/core/traps.c src/capture/core/traps.h \
-	src/capture/detached/detached.h \
 	src/capture/diagnosis/blocked.c src/capture/diagnosis/blocked.h \
 	src/capture/diagnosis/facts.h \
 	src/capture/diagnosis/failure.c \
@@ -715,7 +714,6 @@ EXTRA_DIST = \
 	tests/capture/alike.bash \
 	tests/capture/attach_often.py \
 	tests/capture/detached.bash \
-	tests/capture/fingerprint.py \
 	tests/capture/probe.bash \
 	tests/capture/recorder.bash \
 	tests/capture/same_events.py \
@@ -762,7 +760,6 @@ EXTRA_DIST = \
 	tests/print/exact.bash \
 	tests/programs/Writers.java \
 	tests/programs/hot.h \
-	tests/programs/killer_library.c \
 	tests/programs/own_code.h \
 	tests/programs/hot_flags.rs \
 	tests/programs/i386_calls.c \
@@ -893,6 +890,7 @@ SCENARIOS = \
 	tests/programs/chaos \
 	tests/programs/crowd \
 	tests/programs/descriptors \
+	tests/programs/fingerprint \
 	tests/programs/growth \
 	tests/programs/lifecycle \
 	tests/programs/newer_calls \
@@ -902,6 +900,7 @@ SCENARIOS = \
 	tests/programs/refused_calls \
 	tests/programs/rings \
 	tests/programs/sandboxed \
+	tests/programs/served \
 	tests/programs/signalled \
 	tests/programs/stuck \
 	tests/programs/tampered \
@@ -964,6 +963,14 @@ tests/programs/probed: $(srcdir)/tests/programs/probed.c $(srcdir)/tests/program
 tests/programs/probed_plugin.so: $(srcdir)/tests/programs/probed_plugin.c
 	$(PROBED_BUILD) -fPIC -shared
 
+ATTACH_PLUGINS = tests/programs/killer_library.so tests/programs/served_plugin.so
+check_SCRIPTS += $(ATTACH_PLUGINS)
+CLEANFILES += $(ATTACH_PLUGINS)
+EXTRA_DIST += $(ATTACH_PLUGINS:.so=.c)
+
+$(ATTACH_PLUGINS): %.so: %.c
+	$(PROBED_BUILD) -I$(srcdir)/src -fPIC -shared
+
 if X86_64
 BATS_TESTS += tests/arch/i386.bats
 EXTRA_DIST += tests/arch/aarch64/tags.bats
@@ -991,6 +998,7 @@ src/capture/recorder/install.$(OBJEXT): recorder_image.inc
 RECORDER = src/capture/recorder/resident
 RECORDER_FILES = $(RECORDER)/entry_aarch64.S $(RECORDER)/entry_x86_64.S \
 	$(RECORDER)/layout.h $(RECORDER)/layout_aarch64.h $(RECORDER)/layout_x86_64.h \
+	$(RECORDER)/lane_aarch64.S $(RECORDER)/registers_aarch64.h \
 	$(RECORDER)/lane_x86_64.S $(RECORDER)/processor.h $(RECORDER)/record.c \
 	$(RECORDER)/arguments.c $(RECORDER)/arguments.h $(RECORDER)/new_fds.c $(RECORDER)/new_fds.h \
 	$(RECORDER)/image.ld $(RECORDER)/plan.h $(RECORDER)/shared.h $(RECORDER)/writer.h \
@@ -1012,11 +1020,10 @@ recorder_image.inc: $(RECORDER_FILES) src/base/kernel.h src/tracee/statx_mask.h
 	$(IMAGE_BUILD) -T $(srcdir)/$(RECORDER)/image.ld $(srcdir)/$(RECORDER)/entry_$(host_cpu).S \
 		$(RECORDING) && $(IMAGE_BYTES)
 
-if X86_64
 libiotrace_a_SOURCES += \
 	src/capture/detached/audit.c src/capture/detached/audit.h \
 	src/capture/detached/calls.c src/capture/detached/calls.h \
-	src/capture/detached/detached.c \
+	src/capture/detached/detached.c src/capture/detached/detached.h \
 	src/capture/detached/doorbell.c src/capture/detached/doorbell.h \
 	src/capture/detached/finder.h \
 	src/capture/detached/install.c src/capture/detached/install.h \
@@ -1031,27 +1038,36 @@ libiotrace_a_SOURCES += \
 	src/capture/detached/serve.c src/capture/detached/serve.h \
 	src/capture/detached/state.h \
 	src/capture/detached/threads.c src/capture/detached/threads.h \
+	src/tracee/injection.c src/tracee/injection.h src/tracee/injection_code.h
+if X86_64
+libiotrace_a_SOURCES += \
 	src/capture/detached/x86_64/finder.c src/capture/detached/x86_64/move.c \
 	src/capture/detached/x86_64/judge.c src/capture/detached/x86_64/judge.h \
-	src/tracee/injection_x86_64.c src/tracee/injection.h
-SCENARIOS += tests/programs/served
+	src/tracee/injection_x86_64.c
+else
+libiotrace_a_SOURCES += \
+	src/capture/detached/aarch64/finder.c src/capture/detached/aarch64/move.c \
+	src/tracee/injection_aarch64.c
+DETACHED_CFLAGS = -ffixed-x15
+endif
 BATS_TESTS += tests/capture/detached.bats tests/capture/detached_events.bats \
 	tests/capture/detached_syncs.bats
 BUILT_SOURCES += detached_image.inc
 src/capture/detached/journal.$(OBJEXT): detached_image.inc
-endif
 
 # The recorder again, with the ways in and out that a process without a tracer needs.
 DETACHED = src/capture/detached/resident
 DETACHED_FILES = $(DETACHED)/actions.c $(DETACHED)/frames.h $(DETACHED)/image.ld \
 	$(DETACHED)/layout.h $(DETACHED)/mailbox.h $(DETACHED)/private.h $(DETACHED)/requests.c \
-	$(DETACHED)/requests.h $(DETACHED)/signals.c \
+	$(DETACHED)/requests.h $(DETACHED)/signal_frame.h $(DETACHED)/signals.c \
+	$(DETACHED)/aarch64/entry.S $(DETACHED)/aarch64/frames.c $(DETACHED)/aarch64/kernel.h \
+	$(DETACHED)/aarch64/layout.h $(DETACHED)/aarch64/way_out.h \
 	$(DETACHED)/x86_64/entry.S $(DETACHED)/x86_64/frames.c $(DETACHED)/x86_64/kernel.h
 EXTRA_DIST += $(DETACHED_FILES)
 CLEANFILES += detached.elf detached.bin detached_image.inc
 
 detached_image.inc: $(DETACHED_FILES) recorder_image.inc src/capture/recorder/sites.h
-	$(IMAGE_BUILD) -T $(srcdir)/$(DETACHED)/image.ld $(srcdir)/$(DETACHED)/$(host_cpu)/entry.S \
-		$(srcdir)/$(DETACHED)/$(host_cpu)/frames.c \
+	$(IMAGE_BUILD) $(DETACHED_CFLAGS) -T $(srcdir)/$(DETACHED)/image.ld \
+		$(srcdir)/$(DETACHED)/$(host_cpu)/entry.S $(srcdir)/$(DETACHED)/$(host_cpu)/frames.c \
 		$(srcdir)/$(DETACHED)/actions.c $(srcdir)/$(DETACHED)/requests.c \
 		$(srcdir)/$(DETACHED)/signals.c $(RECORDING) && $(IMAGE_BYTES)

@@ -28,6 +28,52 @@ static bool transfer(int request, pid_t tid, long set, const void *data, size_t 
 	return ptrace(request, tid, set, &vector) == 0;
 }
 
+static struct {
+	pid_t tid;
+	struct user_regs_struct user;
+	uint64_t thread_pointer;
+} stand_in;
+
+void aarch64_stand_in(pid_t tid, const struct user_regs_struct *user, uint64_t thread_pointer)
+{
+	stand_in.tid = tid;
+	stand_in.thread_pointer = thread_pointer;
+	if (tid)
+		stand_in.user = *user;
+}
+
+uint64_t aarch64_thread_pointer(pid_t tid)
+{
+	uint64_t pointer = 0;
+
+	if (tid == stand_in.tid)
+		return stand_in.thread_pointer;
+	return transfer(PTRACE_GETREGSET, tid, NT_ARM_TLS, &pointer, sizeof(pointer)) ? pointer : 0;
+}
+
+bool aarch64_has_wide_vectors(pid_t tid)
+{
+	enum { SVE_SET = 0x405, STREAMING_SVE_SET = 0x40b, HOLDS_SVE_REGISTERS = 1 };
+	struct {
+		uint32_t size, max_size;
+		uint16_t length, max_length, flags, reserved;
+	} plain = {0}, streaming = {0};
+
+	/* A processor without one of them fails that request. */
+	transfer(PTRACE_GETREGSET, tid, SVE_SET, &plain, sizeof(plain));
+	transfer(PTRACE_GETREGSET, tid, STREAMING_SVE_SET, &streaming, sizeof(streaming));
+	return (plain.flags | streaming.flags) & HOLDS_SVE_REGISTERS;
+}
+
+bool aarch64_has_control_stack(pid_t tid)
+{
+	enum { CONTROL_STACK_SET = 0x410 /* Linux 6.13 */, IS_ENABLED = 1 };
+	uint64_t features = 0;
+
+	return transfer(PTRACE_GETREGSET, tid, CONTROL_STACK_SET, &features, sizeof(features)) &&
+	       features & IS_ENABLED;
+}
+
 static bool get_registers(struct registers *registers, pid_t tid)
 {
 	return transfer(PTRACE_GETREGSET, tid, NT_PRSTATUS, &registers->user,
@@ -39,7 +85,7 @@ static bool get_registers(struct registers *registers, pid_t tid)
 static bool set_registers(const struct registers *registers, pid_t tid)
 {
 	struct user_regs_struct user = registers->user;
-	struct user_regs_struct now;
+	struct user_regs_struct now = {0};
 
 	if (!transfer(PTRACE_GETREGSET, tid, NT_PRSTATUS, &now, sizeof(now)))
 		return false;
@@ -106,11 +152,12 @@ static uint64_t saved_ip_address(const struct registers *registers, size_t *size
 
 static bool get_dwarf(struct dwarf_registers *registers, pid_t tid)
 {
-	struct user_regs_struct set;
+	struct user_regs_struct set = stand_in.user;
 	struct iovec vector = {&set, sizeof(set)};
 
 	/* A shorter set is a 32-bit Arm task's, whose calls are not decoded either. */
-	if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &vector) < 0 ||
+	if ((tid != stand_in.tid &&
+	     ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &vector) < 0) ||
 	    vector.iov_len != sizeof(set))
 		return false;
 	registers->machine = &aarch64_machine;
@@ -142,14 +189,15 @@ static bool get_call(struct call_stop *stop, pid_t tid, bool in_call)
 	return true;
 }
 
+/* All tasks have the same, so one that is not stopped gets the last answer. */
 static uint64_t signature_mask(pid_t tid)
 {
-	struct {
+	static struct {
 		uint64_t data, code;
-	} masks = {0};
+	} masks;
 
-	return transfer(PTRACE_GETREGSET, tid, NT_ARM_PAC_MASK, &masks, sizeof(masks)) ? masks.code
-										       : 0;
+	transfer(PTRACE_GETREGSET, tid, NT_ARM_PAC_MASK, &masks, sizeof(masks));
+	return masks.code;
 }
 
 const struct architecture aarch64_architecture = {

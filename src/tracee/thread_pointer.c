@@ -1,18 +1,12 @@
 #include "tracee/thread_pointer.h"
 
-#include <elf.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
-
+#include "tracee/aarch64.h"
 #include "tracee/registers.h"
 
 uint64_t thread_pointer_get(pid_t tid)
 {
 #ifdef __aarch64__
-	uint64_t pointer;
-	struct iovec vector = {&pointer, sizeof(pointer)};
-
-	return ptrace(PTRACE_GETREGSET, tid, (long)NT_ARM_TLS, &vector) < 0 ? 0 : pointer;
+	return aarch64_thread_pointer(tid);
 #else
 	struct registers registers;
 

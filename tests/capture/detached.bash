@@ -1,9 +1,18 @@
 # For the tests of --fast -p. IOTRACE_TEST_PROGRAMS names a folder of programs built for another libc.
+# shellcheck disable=SC2034 # the tests read these variables
 load "$TESTS/capture/alike"
 load "$TESTS/capture/recorder"
 
 # A busy machine must not cause a pause. The tests of pauses unset this.
 export IOTRACE_PATIENCE=20s
+
+# Where the recorder's code is mapped, without the last four digits, and the number of read(2).
+if [ "$HOSTTYPE" = x86_64 ]; then
+	RECORDER_AT=7e9a0000 READ_NUMBER=0
+else
+	RECORDER_AT=aaaa0000 READ_NUMBER=63
+fi
+KILLER_LIBRARY=$BUILD_DIR/tests/programs/killer_library.so
 
 # is_detached PID: it holds the recorder, and no thread of it is seized.
 is_detached() {
@@ -25,11 +34,6 @@ is_settled() { is_detached "$PROGRAM" || grep -q "stays out" notes; }
 leave() {
 	detach
 	cp notes stats
-}
-
-# fingerprint PID: its code, mappings, signal handlers, fds and each thread's %gs.
-fingerprint() {
-	python3 -I "$TESTS/capture/fingerprint.py" "$1"
 }
 
 # step COUNT: has `served` take a step, which is its COUNTth.

@@ -41,8 +41,8 @@ load detached
 
 @test "a thread that ends in musl's clone is a gap, and does not keep the recorder in" {
 	need musl-gcc
-	musl-gcc -static -D_GNU_SOURCE -O2 -idirafter /usr/include -idirafter /usr/include/x86_64-linux-gnu \
-		 -o program "$TESTS/programs/served.c"
+	musl-gcc -static -D_GNU_SOURCE -O2 -idirafter /usr/include -idirafter "/usr/include/$HOSTTYPE-linux-gnu" \
+		-o program "$TESTS/programs/served.c"
 	converse ./program clones
 	await_line up
 	before=$(fingerprint "$PROGRAM")
@@ -85,12 +85,7 @@ load detached
 }
 
 @test "a library that comes later is patched, each time that it is loaded" {
-	cc -shared -o plugin.so -x assembler - <<-'END'
-		.globl put
-		put: .cfi_startproc; mov $1, %eax; syscall; ret; .cfi_endproc
-		.section .note.GNU-stack, "", @progbits
-	END
-	serve plugin "$PWD/plugin.so"
+	serve plugin "$BUILD_DIR/tests/programs/served_plugin.so"
 	attach_fast
 	step 1
 	step 2
@@ -101,6 +96,7 @@ load detached
 }
 
 @test "sites are patched at a page's start, beside short padding, and where a call's bytes look like a branch to them" {
+	[ "$HOSTTYPE" = x86_64 ] || skip "only x86 code has to make room for a jump"
 	for form in page padding lookalike; do
 		cc -shared -o "$form.so" -x assembler-with-cpp "-D$form" - <<-'END'
 			.globl put
@@ -206,10 +202,9 @@ sleeps_or_has_ended() {
 }
 
 @test "a sleep goes on though its thread is stopped while it asks the tracer about it" {
-	cc -D_GNU_SOURCE -shared -fPIC -o killer.so "$TESTS/programs/killer_library.c"
 	serve sleeps
 	wait_until has_field "$PROGRAM" State S
-	start env LD_PRELOAD="$PWD/killer.so" ASAN_OPTIONS=verify_asan_link_order=0 STOP_AFTER_DETACH=1 \
+	start env LD_PRELOAD="$KILLER_LIBRARY" ASAN_OPTIONS=verify_asan_link_order=0 STOP_AFTER_DETACH=1 \
 		iotrace --fast -o trace.json -p "$PROGRAM"
 	TRACER=$!
 	wait_until has_field "$TRACER" State T
@@ -330,7 +325,7 @@ kill_tracer() {
 	await_line child
 	kill -CONT "$TRACER"
 	wait_until grep -q '"type":"gap"' trace.json
-	child=$(pgrep -P "$PROGRAM")
+	child=$(grep -lsx "PPid:.$PROGRAM" /proc/[0-9]*/status | cut -d / -f 3)
 	wait_until grep -q $'^TracerPid:\t[1-9]' "/proc/$PROGRAM/status"
 	wait_until grep -q $'^TracerPid:\t0' "/proc/$child/status"
 	touch end
@@ -375,11 +370,10 @@ kill_tracer() {
 }
 
 @test "the code stays mapped if a tracer was killed while only some handlers had thunks" {
-	cc -D_GNU_SOURCE -shared -fPIC -o killer.so "$TESTS/programs/killer_library.c"
 	unset IOTRACE_PATIENCE
 	serve handlers
 	before=$(fingerprint "$PROGRAM")
-	run -137 env LD_PRELOAD="$PWD/killer.so" ASAN_OPTIONS=verify_asan_link_order=0 KILL_AMID_HANDLERS=1 \
+	run -137 env LD_PRELOAD="$KILLER_LIBRARY" ASAN_OPTIONS=verify_asan_link_order=0 KILL_AMID_HANDLERS=1 \
 		iotrace --fast -o trace.json -p "$PROGRAM"
 	step 1
 	attach --fast -o trace.json -p "$PROGRAM"
@@ -387,7 +381,7 @@ kill_tracer() {
 	detach
 	step 2
 	# Such a handler's frame may still lead to a thunk. The program's own code is as before.
-	grep -q -- '-7e9a0000e000 r-xp' "/proc/$PROGRAM/maps"
+	grep -q -- "-${RECORDER_AT}e000 r-xp" "/proc/$PROGRAM/maps"
 	same "$(fingerprint "$PROGRAM" | grep -v ' 00:00 0 *[0-9]*$')" "$before"
 }
 
@@ -441,7 +435,8 @@ kill_tracer() {
 	wait_until grep -q '"bytes":1048576' trace.json
 	leave
 	lacks "$(cat notes)" "stays in"
-	same "$(grep -c '^7e9a0000\|iotrace' "/proc/$PROGRAM/maps") $(calls trace.json 'map(select(.op == "write").bytes // empty) | unique')" "0 [1048576]"
+	run ! grep "^$RECORDER_AT\|iotrace" "/proc/$PROGRAM/maps"
+	same "$(calls trace.json 'map(select(.op == "write").bytes // empty) | unique')" "[1048576]"
 }
 
 @test "a process with a limit on its address space gets stops, and iotrace says why" {

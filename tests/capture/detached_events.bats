@@ -15,7 +15,7 @@ load detached
 	same "$(calls trace.json 'map(select(has("ret") | not).name)')" '[]'
 }
 
-is_reading() { [[ $(cat "/proc/$PROGRAM/syscall") == "0 0x0 "* ]]; }
+is_reading() { [[ $(cat "/proc/$PROGRAM/syscall") == "$READ_NUMBER 0x0 "* ]]; }
 
 # disturb SIGNAL COUNT: sends it into the program's read, and waits for that many handlers to have run.
 disturb() {
@@ -64,15 +64,18 @@ disturb() {
 }
 
 @test "each form of site keeps the flags, the registers and the red zone" {
+	[ "$HOSTTYPE" = x86_64 ] || skip "only x86 has several"
 	for form in constant compared padded cancellable relative; do
 		rm -f out
 		survives_attached hot_registers kept "$form"
 	done
 }
 
+X86_SETTINGS=("hot_settings threaded own-gs" "hot_settings threaded unset-gs" "hot_settings alone no-tsc")
+[ "$HOSTTYPE" = x86_64 ] || X86_SETTINGS=()
+
 @test "the recorder leaves before a call that would notice it" {
-	for scenario in "hot_hazards filtered" "hot_settings threaded own-gs" \
-		"hot_settings threaded unset-gs" "hot_settings alone not-dumpable" "hot_settings alone no-tsc"; do
+	for scenario in "hot_hazards filtered" "hot_settings alone not-dumpable" "${X86_SETTINGS[@]}"; do
 		rm -f out
 		# shellcheck disable=SC2086 # it holds several words
 		survives_attached $scenario

@@ -150,8 +150,7 @@ for i in range(3000):
 
 attach_often() {
 	unset IOTRACE_PATIENCE
-	cc -D_GNU_SOURCE -shared -fPIC -o killer.so "$TESTS/programs/killer_library.c"
-	KILL_STRIDE=3 KILLER_LIBRARY=$PWD/killer.so python3 -I "$TESTS/capture/attach_often.py" "$SEED" "$ATTACHES" "$@" >&3
+	KILL_STRIDE=3 KILLER_LIBRARY=$KILLER_LIBRARY python3 -I "$TESTS/capture/attach_often.py" "$SEED" "$ATTACHES" "$@" >&3
 }
 
 @test "a threaded, forking program under signals outlives a thousand attaches" {

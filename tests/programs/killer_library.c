@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define HANDLERS_ADDRESS 0x7e9a0000e000
+#include "capture/detached/resident/layout.h"
 
 enum { DETACH = 17 };
 
@@ -43,7 +43,7 @@ ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 	static unsigned writes;
 	static unsigned to_handlers;
 
-	if (offset == HANDLERS_ADDRESS && ++to_handlers == 3 && getenv("KILL_AMID_HANDLERS"))
+	if (offset == HANDLERS_BASE && ++to_handlers == 3 && getenv("KILL_AMID_HANDLERS"))
 		kill(getpid(), SIGKILL);
 	/* Most are the edits of sites, which are alike. */
 	if (writes++ % 16 == 0)

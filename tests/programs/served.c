@@ -171,13 +171,21 @@ static void plugin(void)
 
 static uint8_t *generated;
 
-/* "mov $1,%eax", or with a second argument "mov %rcx,%rax" and a nop; then "syscall; ret". */
+/* Each loads the number of write, makes the call and returns. The second has it as an argument. */
+#ifdef __x86_64__
+static const uint8_t templates[][8] = {"\xb8\x01\0\0\0\x0f\x05\xc3",
+				       "\x48\x89\xc8\x66\x90\x0f\x05\xc3"};
+#else
+static uint32_t templates[][3] = {{0xd2800808, 0xd4000001, 0xd65f03c0},
+				  {0xaa0303e8, 0xd4000001, 0xd65f03c0}};
+#endif
+
 static void call_generated(void)
 {
 	int fd = create("out");
 
-	memcpy(generated,
-	       arguments[1] ? "\x48\x89\xc8\x66\x90\x0f\x05\xc3" : "\xb8\x01\0\0\0\x0f\x05\xc3", 8);
+	memcpy(generated, templates[arguments[1] != NULL], sizeof(*templates));
+	__builtin___clear_cache((char *)generated, (char *)generated + sizeof(*templates));
 	if (strcmp(arguments[0], "protects") == 0)
 		CHECK(mprotect(generated, 4096, PROT_READ | PROT_EXEC) == 0);
 	for (int i = 0; i < WRITES; i++)
@@ -446,6 +454,7 @@ static void crashes(void)
 
 /* Makes write(fd, "x", 1) with a pattern in the registers and flags. Returns 1 if all was kept. */
 long write_checked(long fd);
+#ifdef __x86_64__
 __asm__(".pushsection .text\n write_checked: .cfi_startproc\n"
 	".irp name, rbx, rbp, r12, r13, r14, r15\n push %\\name\n .cfi_adjust_cfa_offset 8\n .endr\n"
 	"mov %rdi, -8(%rsp)\n movb $0x78, -128(%rsp)\n lea -128(%rsp), %rsi\n mov $1, %edx\n"
@@ -460,7 +469,49 @@ __asm__(".pushsection .text\n write_checked: .cfi_startproc\n"
 	"2: .irp name, r15, r14, r13, r12, rbp, rbx\n pop %\\name\n .cfi_adjust_cfa_offset -8\n .endr\n"
 	"ret\n .cfi_endproc\n .popsection");
 
-static uint8_t code_copy[128];
+#define INTERRUPTED_IP(context) ((context)->uc_mcontext.gregs[REG_RIP])
+#define INTERRUPTED_SP(context) ((context)->uc_mcontext.gregs[REG_RSP])
+#define SPOIL_VECTOR() __asm__ volatile("pcmpeqb %%xmm7, %%xmm7" : : : "xmm7")
+
+static void inspect_registers(const ucontext_t *context __attribute__((unused)))
+{
+}
+#else
+extern const uint32_t checked_site[];
+__asm__(".macro each_patterned action\n"
+	".irp n, 3,4,5,6,7,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n \\action \\n\n .endr\n .endm\n"
+	".macro save n\n str x\\n, [sp, 8 * \\n]\n .endm\n"
+	".macro restore n\n ldr x\\n, [sp, 8 * \\n]\n .endm\n"
+	".macro fill n\n add x\\n, x1, \\n\n .endm\n"
+	".macro verify n\n sub x\\n, x\\n, \\n\n cmp x\\n, x1\n b.ne 1f\n .endm\n"
+	".pushsection .text\n .globl write_checked, checked_site\n write_checked: .cfi_startproc\n"
+	"sub sp, sp, 256\n each_patterned save\n mov x1, sp\n mov x2, 0x78\n str x2, [x1]\n mov x2, 1\n"
+	"each_patterned fill\n fmov d7, x1\n mov x8, 0xb0000000\n msr nzcv, x8\n mov x8, 64\n"
+	"checked_site: svc 0\n b.pl 1f\n b.eq 1f\n b.cc 1f\n b.vc 1f\n"
+	"cmp sp, x1\n ccmp x2, 1, 0, eq\n fmov x2, d7\n ccmp x2, x1, 0, eq\n b.ne 1f\n cmp x8, 64\n b.ne 1f\n"
+	"each_patterned verify\n b 2f\n"
+	"1: mov x0, 0\n"
+	"2: each_patterned restore\n add sp, sp, 256\n ret\n .cfi_endproc\n .popsection");
+
+#define INTERRUPTED_IP(context) ((context)->uc_mcontext.pc)
+#define INTERRUPTED_SP(context) ((context)->uc_mcontext.sp)
+#define SPOIL_VECTOR() __asm__ volatile("movi v7.16b, 0xff" : : : "v7")
+
+/* At the site, the frame has the pattern, and so has the copy that frame pointers lead to. */
+static inline __attribute__((always_inline)) void inspect_registers(const ucontext_t *context)
+{
+	const mcontext_t *saved = &context->uc_mcontext;
+	const uint64_t *copy = *(const uint64_t **)__builtin_frame_address(0);
+
+	if (saved->pc - (uintptr_t)checked_site > sizeof(*checked_site))
+		return;
+	for (size_t i = 3; i < COUNT_OF(saved->regs); i++)
+		CHECK(saved->regs[i] == (i == 8 ? SYS_write : saved->sp + i));
+	CHECK(copy[0] == saved->regs[29] && copy[1] == saved->regs[30]);
+}
+#endif
+
+static uint8_t code_copy[256];
 
 static void make_code_writable(void)
 {
@@ -492,13 +543,14 @@ static bool is_own_stack(const char *address)
 /* A handler finds the thread in the program's own code, and itself on one of its stacks. */
 static void inspect_context(int signal, siginfo_t *info, void *context)
 {
-	const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+	const ucontext_t *interrupted = context;
 	Dl_info place;
 
-	CHECK(info->si_signo == signal && dladdr((void *)registers[REG_RIP], &place));
-	CHECK(is_own_stack((char *)registers[REG_RSP]) && is_own_stack((char *)&place));
+	CHECK(info->si_signo == signal && dladdr((void *)INTERRUPTED_IP(interrupted), &place));
+	CHECK(is_own_stack((char *)INTERRUPTED_SP(interrupted)) && is_own_stack((char *)&place));
 	CHECK(syscall(SYS_faccessat, AT_FDCWD, ".", F_OK) == 0);
-	__asm__ volatile("pcmpeqb %%xmm7, %%xmm7" : : : "xmm7");
+	inspect_registers(interrupted);
+	SPOIL_VECTOR();
 	__atomic_add_fetch(&handled, 1, __ATOMIC_RELAXED);
 }
 

@@ -114,7 +114,6 @@ static pid_t read_journal(struct detached_space *space, pid_t tid)
 
 	mappings_read(&mappings, tid);
 	journal_read(&space->journal, tid, &mappings);
-	space->spare_code = install_find_spare_code(tid, &mappings);
 	return region_other_reader(&mappings, space->journal.tracer);
 }
 
@@ -253,7 +252,8 @@ static bool catch_up(struct engine *base, struct task *task, int status)
 	}
 	if (space && WIFSTOPPED(status))
 		phase_note_stop(space, task);
-	return false;
+	/* It has to go on even from a group stop, to which it comes back. */
+	return space && own->place == BEFORE_CALL && phase_is_freezing(space);
 }
 
 /* Only a tracer hears how they end. */
@@ -273,7 +273,8 @@ static bool take_entry(struct engine *base, struct task *task, struct raw_call *
 	if (obstacle)
 		phase_remove(space, obstacle);
 	/* It comes back to this call once the recorder is gone. */
-	if (space && space->phase == PROCESS_REMOVING && (obstacle || phase_is_freezing(space)) &&
+	if (space && space->phase == PROCESS_REMOVING &&
+	    (obstacle || (phase_is_freezing(space) && !task->detached->goes_round)) &&
 	    !task->shield && !task->call && syscall_put_off(task)) {
 		task->in_syscall = false;
 		thread_interrupt(task);
@@ -305,8 +306,9 @@ static bool detaches(struct engine *base UNUSED, struct task *task, int signal)
 	if (space->phase == PROCESS_RECORDING && space->control && !space->ender && !signal &&
 	    thread_detach(task))
 		return true;
-	if (phase_is_freezing(space) && task->detached->place != IN_OUR_CODE &&
-	    !task_is_exiting(task))
+	if (move_needs_interrupt(task) ||
+	    (phase_is_freezing(space) && task->detached->place != IN_OUR_CODE &&
+	     task->detached->place != BEFORE_CALL && !task_is_exiting(task)))
 		thread_interrupt(task);
 	return false;
 }
@@ -363,6 +365,8 @@ static void spawned(struct extension *extension, struct task *parent, struct tas
 
 	engine->recorders_hooks.spawned(extension, parent, child);
 	give_state(child);
+	if (detached_space_of(child) && !own_space(child) && move_finds_others_lane(child))
+		loss_declare(detached_space_of(child));
 	if (detached_space_of(child))
 		return;
 	if (!from)
@@ -372,7 +376,6 @@ static void spawned(struct extension *extension, struct task *parent, struct tas
 
 	journal_inherit(&space->journal, &from->journal);
 	space->is_complete = from->is_complete;
-	space->spare_code = from->spare_code;
 	give_space(child, space);
 	phase_start(space, from->is_complete ? CHILD_DELAY : PROGRAM_DELAY);
 }

@@ -10,7 +10,6 @@
 #include "capture/core/task.h"
 #include "tracee/family.h"
 
-#ifdef __x86_64__
 /*
  * Wraps the recorder, which is the tracer's engine. The functions below need this first. `on_lost`
  * hears of a process that has run on unseen, whose detached tasks have been forgotten.
@@ -28,12 +27,3 @@ bool detached_is_in(pid_t pid);
 /* Starts to take the recorder out of all processes. The loop has to run until that is done. */
 void detached_leave(struct tracer *tracer);
 bool detached_is_leaving(const struct tracer *tracer);
-#else
-/* Elsewhere -p has no engine, and none of these is called. */
-#define detached_start(tracer, on_lost) ((void)(on_lost))
-#define detached_prepare(tracer, processes) ((void)(processes), 0)
-#define detached_adopt(task) ((void)(task))
-#define detached_is_in(pid) false
-#define detached_leave(tracer) ((void)(tracer))
-#define detached_is_leaving(tracer) false
-#endif

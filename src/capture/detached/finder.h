@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/detached/module.h"
-#include "capture/recorder/sites.h"
+#include "capture/recorder/patch.h"
 
 enum site_verdict { NO_SITE, IS_SITE, MAY_BE_SITE };
 
@@ -52,6 +52,8 @@ struct call_search {
 size_t finder_next_generated(const uint8_t *code, size_t size, size_t from,
 			     struct call_search search);
 
+/* Makes what changes the recorder's stub needs to serve without a tracer. */
+void finder_adapt_stub(struct patch_plan *plan, const struct scanned_site *site);
 /* Where one form of patch needs the arena of the site before `ip` to be, or 0. */
 uint64_t finder_dictated_arena(uint64_t ip);
 /* Whether the site at `call`, which has no room for a jump, can do without a patch. */

@@ -58,23 +58,6 @@ const char *install_obstacle(pid_t pid, pid_t tid)
 	return NULL;
 }
 
-uint64_t install_find_spare_code(pid_t tid, const struct mappings *mappings)
-{
-	uint8_t bytes[INJECTION_SIZE];
-	struct code_segment segment;
-
-	for (const struct mapping *next = mappings->items; next < mappings->items + mappings->count;
-	     next++) {
-		uint64_t spare = next->end - INJECTION_SIZE;
-
-		if (segment_find(&segment, tid, next) && segment.end <= spare &&
-		    memory_read(tid, spare, bytes, sizeof(bytes)) == sizeof(bytes) &&
-		    injection_fits(bytes))
-			return spare;
-	}
-	return 0;
-}
-
 static bool put(const struct code_change *change, uint64_t address, const void *data, size_t size)
 {
 	return pwrite(change->memory, data, size, (off_t)address) == (ssize_t)size;
@@ -318,14 +301,37 @@ static enum install_result put_all(struct code_change *change, const struct task
 		       : INSTALL_FAILED;
 }
 
-static bool begin(struct code_change *change, const struct task *task)
+/* A tracer that was killed may have used another place than we do. */
+static void wipe_injections(pid_t tid, const struct mappings *mappings)
 {
-	struct detached_space *space = change->space;
+	for (const struct mapping *next = mappings->items; next < mappings->items + mappings->count;
+	     next++)
+		if (next->executable && !next->writable && !next->shared &&
+		    injection_is_at(tid, next->end - INJECTION_SIZE))
+			injection_wipe(tid, next->end - INJECTION_SIZE);
+}
 
-	change->journal = &space->journal;
+static bool borrow(struct injection *injection, const struct task *task,
+		   const struct mappings *mappings)
+{
+	struct registers registers;
+
+	if (!registers_get(&registers, task->tid, ARCH_NATIVE))
+		return false;
+
+	uint64_t code = module_find_spare_code(task->tid, mappings, registers_ip(&registers));
+
+	return code && injection_begin(injection, task->process->pid, task->tid, code,
+				       task->detached->restart_code);
+}
+
+static bool begin(struct code_change *change, const struct task *task,
+		  const struct mappings *mappings)
+{
+	change->journal = &change->space->journal;
 	change->remote = &change->injection.remote;
-	return change->memory >= 0 && space->spare_code &&
-	       injection_begin(&change->injection, space->pid, task->tid, space->spare_code);
+	wipe_injections(task->tid, mappings);
+	return change->memory >= 0 && borrow(&change->injection, task, mappings);
 }
 
 enum install_result install_recorder(struct detached_space *space, struct task *task,
@@ -334,7 +340,7 @@ enum install_result install_recorder(struct detached_space *space, struct task *
 	AUTO_CLOSE int memory = memory_open(task->tid);
 	struct code_change change = {.space = space, .memory = memory};
 
-	if (!begin(&change, task))
+	if (!begin(&change, task, mappings))
 		return INSTALL_FAILED;
 
 	enum install_result result = put_all(&change, task, mappings);
@@ -349,9 +355,7 @@ void install_more_lanes(struct detached_space *space, struct task *task)
 
 	if (!mappings_read(&mappings, task->tid))
 		return;
-	space->spare_code = install_find_spare_code(task->tid, &mappings);
-	if (space->spare_code &&
-	    injection_begin(&injection, space->pid, task->tid, space->spare_code)) {
+	if (borrow(&injection, task, &mappings)) {
 		region_grow(space, &injection);
 		if (!injection_end(&injection))
 			return;
@@ -381,7 +385,7 @@ bool remove_recorder(struct detached_space *space, struct task *task,
 	AUTO_CLOSE int memory = memory_open(task->tid);
 	struct code_change change = {.space = space, .memory = memory};
 
-	if (!begin(&change, task))
+	if (!begin(&change, task, mappings))
 		return false;
 
 	bool is_undone = space->journal.image == IMAGE_PARTIAL ||

@@ -10,8 +10,6 @@ enum install_result { INSTALL_DONE, INSTALL_TRY_AGAIN, INSTALL_FAILED };
 
 /* Why the recorder cannot go into the process, whatever its code; or NULL. */
 const char *install_obstacle(pid_t pid, pid_t tid);
-/* The unused end of some code mapping, or 0. */
-uint64_t install_find_spare_code(pid_t tid, const struct mappings *mappings);
 
 /* Carries out the journal's plan. The caller opens the gate. */
 enum install_result install_recorder(struct detached_space *space, struct task *task,

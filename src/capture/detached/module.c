@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "capture/recorder/resident/shared.h"
+#include "tracee/injection.h"
 #include "tracee/memory.h"
 
 enum { MAX_SEGMENTS = 64 };
@@ -79,4 +80,21 @@ uint64_t segment_function_at(const struct code_segment *segment, uint64_t addres
 			       address - start < (uint32_t)read_offset(segment, fields + 4)
 		       ? start
 		       : 0;
+}
+
+uint64_t module_find_spare_code(pid_t tid, const struct mappings *mappings, uint64_t ip)
+{
+	uint8_t bytes[INJECTION_SIZE];
+	struct code_segment segment;
+
+	for (const struct mapping *next = mappings->items; next < mappings->items + mappings->count;
+	     next++) {
+		uint64_t spare = next->end - INJECTION_SIZE;
+
+		if (segment_find(&segment, tid, next) && segment.end <= spare &&
+		    memory_read(tid, spare, bytes, sizeof(bytes)) == sizeof(bytes) &&
+		    injection_fits(bytes) && (!ip || injection_reaches(spare, ip)))
+			return spare;
+	}
+	return 0;
 }

@@ -154,8 +154,7 @@ const char *phase_prepare(struct detached_space *space, pid_t tid)
 	}
 	if (space->journal.image == IMAGE_FOREIGN)
 		return "something else is mapped where the recorder would be";
-	space->spare_code = install_find_spare_code(tid, &mappings);
-	if (!space->spare_code)
+	if (!module_find_spare_code(tid, &mappings, 0))
 		return "it is no 64-bit program with room for a few instructions";
 	obstacle = plan_process(&space->engine->planner, &space->journal, tid, &mappings);
 	space->digest = plan_digest(&mappings);
@@ -201,11 +200,12 @@ static bool are_all_held(struct detached_space *space)
 	return all && space->process->space->references == 1 && knows_all_threads(space);
 }
 
-/* NULL if the process has only workers of an io_uring. */
+/* NULL if none can make our calls. The workers of an io_uring never can. */
 static struct task *choose_thread(const struct detached_space *space)
 {
 	for (struct task *task = space->process->threads; task; task = task->next)
-		if (task->hold == HELD && !(task->comm && has_prefix(task->comm->data, "iou-")))
+		if (task->hold == HELD && !(task->comm && has_prefix(task->comm->data, "iou-")) &&
+		    move_can_lend(task))
 			return task;
 	return NULL;
 }
@@ -239,11 +239,8 @@ static void install(struct detached_space *space, struct task *task)
 	if (obstacle)
 		return phase_remove(space, obstacle);
 	if (mappings_read(&mappings, task->tid) &&
-	    (space->is_complete ||
-	     (space->is_planned && space->digest == plan_digest(&mappings)))) {
-		space->spare_code = install_find_spare_code(task->tid, &mappings);
+	    (space->is_complete || (space->is_planned && space->digest == plan_digest(&mappings))))
 		result = install_recorder(space, task, &mappings);
-	}
 	if (result == INSTALL_TRY_AGAIN) {
 		space->is_planned = space->is_complete = false;
 		return phase_start(space, FIRST_PATIENCE);
@@ -299,7 +296,6 @@ static void take_out(struct detached_space *space, struct task *task)
 	region_drop(space);
 	for (const struct task *thread = space->process->threads; thread; thread = thread->next)
 		move_clean(thread);
-	space->spare_code = install_find_spare_code(task->tid, &mappings);
 	if (!remove_recorder(space, task, &mappings))
 		return leave_inert(space, "its code cannot be written");
 	enter_phase(space, PROCESS_ON_STOPS);

@@ -161,6 +161,7 @@ static const char *plan_site(const struct planning *planning, const struct scann
 		return NULL;
 	else
 		return "one of its system calls has no room for a jump";
+	finder_adapt_stub(&plan, site);
 	journal_plan(planning->journal, &plan, entry);
 	return NULL;
 }

@@ -92,7 +92,7 @@ bool region_make(struct detached_space *space, struct injection *injection)
 							.start = share_first_offset(recorder),
 							.end = lane_offset(lanes),
 							.lanes = lanes});
-	injection_close(injection);
+	injection_close(injection, fd);
 	if (share)
 		take_share(space, share);
 	return space->doorbell;

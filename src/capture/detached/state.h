@@ -12,6 +12,7 @@ enum stop_place {
 	AT_CALL_EXIT,
 	AT_INTERRUPT, /* or a group stop: it can be borrowed there */
 	IN_OUR_CODE,  /* in the image, which it has to leave by itself */
+	BEFORE_CALL,  /* it has to enter the call that it is at, and be stopped in that */
 };
 
 struct detached_task {
@@ -20,6 +21,11 @@ struct detached_task {
 	bool is_interrupted; /* and has not stopped since */
 	enum stop_place place;
 	uint64_t thread_pointer;
+
+	/* See aarch64/move.c. */
+	bool goes_round;
+	bool knows_restart;   /* we have seen every call since it was last in its own code */
+	int64_t restart_code; /* that the last one has returned, or 0 */
 
 	/* See audit.c. */
 	int64_t audited_at; /* 0 without a baseline */
@@ -49,7 +55,6 @@ struct detached_space {
 	uint64_t digest;
 	bool lacks_writable_code; /* so the last audit found, and no code has been mapped since */
 	int64_t code_audited_at;
-	uint64_t spare_code; /* where an injection fits, or 0 */
 
 	struct timer timer;
 	int64_t phase_began;

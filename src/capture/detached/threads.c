@@ -13,6 +13,8 @@
 
 bool thread_seize(struct task *task)
 {
+	if (task_is_detached(task))
+		move_before_seize(task);
 	if (task_is_detached(task) && !ptrace_seize(task->tid, false))
 		return false;
 	if (task->detached)
@@ -30,10 +32,12 @@ bool thread_interrupt(struct task *task)
 	return true;
 }
 
-static bool is_our_code(const struct detached_space *space, uint64_t ip)
+/* An injection lies at the end of a page. */
+static bool is_our_code(pid_t tid, uint64_t ip)
 {
-	return ip - RECORDER_BASE < IMAGE_SIZE ||
-	       (space->spare_code && ip - space->spare_code < INJECTION_SIZE);
+	uint64_t spare = (ip | (PAGE_BYTES - 1)) + 1 - INJECTION_SIZE;
+
+	return ip - RECORDER_BASE < IMAGE_SIZE || (ip >= spare && injection_is_at(tid, spare));
 }
 
 static enum stop_place place_of(const struct task *task, int status)
@@ -47,17 +51,20 @@ static enum stop_place place_of(const struct task *task, int status)
 bool thread_bring_out(struct task *task, int status, int64_t *result)
 {
 	const struct detached_space *space = detached_space_of(task);
-	struct registers registers;
+	struct registers registers = {0};
 
 	task->detached->place = place_of(task, status);
-	if ((space->journal.image != IMAGE_PRESENT && task->detached->place != AT_INTERRUPT) ||
+	if ((space->journal.image != IMAGE_PRESENT && task->detached->place != AT_INTERRUPT &&
+	     !space->freeze_began && !task->detached->goes_round &&
+	     !task->detached->knows_restart) ||
 	    !registers_get(&registers, task->tid, ARCH_NATIVE))
 		return false;
 
 	bool was_at_call = space->journal.image == IMAGE_PRESENT && move_out(task, &registers);
 
-	if (is_our_code(space, registers_ip(&registers)))
+	if (is_our_code(task->tid, registers_ip(&registers)))
 		task->detached->place = IN_OUR_CODE;
+	move_note_stop(task, &registers, status);
 	*result = registers_result(&registers);
 	return was_at_call;
 }
@@ -78,10 +85,10 @@ static bool give_lane(struct detached_space *space, struct task *task)
 	const struct share *share = recorder_space_of(task)->share;
 
 	if (share_is_full(share) && !space->is_region_fixed) {
-		if (task->detached->place == AT_INTERRUPT)
-			install_more_lanes(space, task);
-		else
+		if (task->detached->place != AT_INTERRUPT)
 			thread_interrupt(task);
+		else if (move_can_lend(task))
+			install_more_lanes(space, task);
 	}
 	reader_add(space->engine->recorder, task);
 	region_note_lane(space, share);
@@ -94,7 +101,7 @@ bool thread_detach(struct task *task)
 
 	if (!can_detach(task))
 		return false;
-	if (!reader_of(task) && !give_lane(space, task))
+	if ((!reader_of(task) && !give_lane(space, task)) || !move_can_detach(task))
 		return false;
 	shield_leave_to_kernel(task);
 	if (!move_in(task))

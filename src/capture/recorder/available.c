@@ -5,7 +5,6 @@
 #include "capture/recorder/host.h"
 #include "capture/recorder/patch.h"
 #include "capture/recorder/recorder.h"
-#include "tracee/registers.h"
 
 struct obstacle {
 	enum stop_reason reason;
@@ -17,9 +16,8 @@ static struct obstacle find_obstacle(const struct tracer *tracer)
 	const struct capture_options *options = tracer->options;
 
 	/* It changes the code of a process that is not ours, so it has to be asked for. */
-	if (!options->command &&
-	    (options->engine != ENGINE_RECORDER || !arch_runs_here(ARCH_X86_64)))
-		return (struct obstacle){STOP_ATTACHED, "with -p needs x86_64"};
+	if (!options->command && options->engine != ENGINE_RECORDER)
+		return (struct obstacle){STOP_ATTACHED, "with -p has to be asked for"};
 	if (!options->command && tracer->extensions[EXTENSION_PROBES])
 		return (struct obstacle){STOP_CHOSEN, "with -p cannot be combined with probes"};
 	if (options->command && !tracer->has_filter)

@@ -414,8 +414,8 @@ static void consider_hint(struct timer *timer)
 
 static bool could_be_fast(const struct tracer *tracer)
 {
-	return arch_runs_here(ARCH_X86_64) && tracer->options->engine == ENGINE_DEFAULT &&
-	       !tracer->extensions[EXTENSION_PROBES] && !tracer->extensions[EXTENSION_INJECT];
+	return tracer->options->engine == ENGINE_DEFAULT && !tracer->extensions[EXTENSION_PROBES] &&
+	       !tracer->extensions[EXTENSION_INJECT];
 }
 
 static int prepare_engine(struct attach_session *session)

@@ -47,7 +47,12 @@ ALWAYS_INLINE uint64_t moved(struct frame_move move, uint64_t address)
 	return address - move.start < move.size ? address + move.distance : address;
 }
 
-/* NULL for a thread that has none. */
+ALWAYS_INLINE bool is_fault(const siginfo_t *info)
+{
+	return (info->si_signo == SIGSEGV || info->si_signo == SIGBUS) && info->si_code > 0;
+}
+
+/* NULL for a thread that has none. The gate must be open. */
 SIGNAL_CODE struct lane *own_lane(void);
 
 /* Whether the signal has woken the recorder's call, and the kernel is to make that again. */

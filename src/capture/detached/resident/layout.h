@@ -14,9 +14,15 @@
 #define PRIVATE_END REGION_BASE
 
 /* Offsets in the image. */
-#define IMAGE_NAME_SIZE 16     /* it starts with a name, by which a later attach knows it */
+#define IMAGE_NAME_SIZE 16 /* it starts with a name, by which a later attach knows it */
+#ifdef __x86_64__
 #define IMAGE_RESTART 0x30     /* two bytes that stand in for a site's system call instruction */
 #define IMAGE_AFTER_CALL 0x282 /* follows the instruction that makes the program's calls */
+#define NEEDS_RESTORER 1
+#else
+#include "capture/detached/resident/aarch64/layout.h"
+#define NEEDS_RESTORER 0 /* the vdso has one */
+#endif
 #define IMAGE_RESTORER 0x3f0
 #define IMAGE_THUNKS 0x400
 #define THUNK_SIZE 16
@@ -29,7 +35,7 @@
 #define MAILBOX_DISTANCE 0x18000000
 #define CONTROL_BASE (REGION_BASE + MAILBOX_DISTANCE)
 
-/* Offsets from a lane, as %gs reaches them. */
+/* Offsets from a lane. */
 #define MAILBOX_IS_DETACHED MAILBOX_DISTANCE
 #define MAILBOX_KNOWS_ALTERNATE (MAILBOX_DISTANCE + 8)
 #define MAILBOX_ALTERNATE (MAILBOX_DISTANCE + 16)

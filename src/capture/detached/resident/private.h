@@ -76,7 +76,8 @@ ALWAYS_INLINE bool action_needs_thunk(const struct kernel_action *action, bool i
 /* False if no thunk is left. */
 ALWAYS_INLINE bool action_wrap(struct handlers *handlers, struct kernel_action *action)
 {
-	bool adds_restorer = !action->handler && !(action->flags & ACTION_HAS_RESTORER);
+	bool adds_restorer =
+		NEEDS_RESTORER && !action->handler && !(action->flags & ACTION_HAS_RESTORER);
 	uint64_t entry = ENTRY_IN_USE | action->handler |
 			 (action->flags & ACTION_HAS_SIGINFO ? 0 : ENTRY_ADDED_SIGINFO) |
 			 (adds_restorer ? ENTRY_ADDED_RESTORER : 0);

@@ -12,13 +12,15 @@
  */
 SIGNAL_CODE struct delivery take_signals(struct signal_frame *top, uint32_t thunk, uint64_t *mask);
 
+static bool is_mailbox_stack(uint64_t address)
+{
+	return address - CONTROL_BASE < MAILBOX_DISTANCE;
+}
+
 /* The frames below `sp` on the mailbox's stack go to where the kernel would have put them. */
 static struct frame_move move_frames(struct signal_frame *top, uint64_t sp, uint64_t own_sp)
 {
-	uint64_t mailbox = (uint64_t)mailbox_of(own_lane());
-	const uint64_t size = MAILBOX_END - MAILBOX_DISTANCE;
-
-	while (top && (uint64_t)top - mailbox >= size)
+	while (top && !is_mailbox_stack((uint64_t)top))
 		top = earlier_frame(top);
 	if (!top)
 		return (struct frame_move){0};
@@ -64,18 +66,13 @@ static uint64_t handler_for(const struct signal_frame *frame, uint32_t thunk)
 	return (uint64_t)no_handler;
 }
 
-static bool is_fault(const siginfo_t *info)
-{
-	return (info->si_signo == SIGSEGV || info->si_signo == SIGBUS) && info->si_code > 0;
-}
-
 /*
  * Once the tracer is gone, the program may install a filter that forbids our calls. So signals are
  * blocked only for what cannot be done twice: asking the tracer, and moving frames.
  */
 static bool needs_blocking(const struct signal_frame *first)
 {
-	return gate_is_open() || frame_sp(first) - CONTROL_BASE < MAILBOX_DISTANCE ||
+	return gate_is_open() || is_mailbox_stack(frame_sp(first)) ||
 	       (frame_ip(first) - RECORDER_BASE < IMAGE_SIZE && is_fault(&first->info));
 }
 

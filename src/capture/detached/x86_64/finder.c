@@ -145,6 +145,10 @@ size_t finder_next_generated(const uint8_t *code, size_t size, size_t from,
 	return at;
 }
 
+void finder_adapt_stub(struct patch_plan *plan UNUSED, const struct scanned_site *site UNUSED)
+{
+}
+
 uint64_t finder_dictated_arena(uint64_t ip)
 {
 	return (ip + OVERLAP_CALL_DISTANCE + UINT16_MAX / 2) / ARENA_SIZE * ARENA_SIZE;

@@ -48,6 +48,31 @@ bool move_out(struct task *task, struct registers *registers)
 	return ip == AFTER_CALL;
 }
 
+/* The registers say all that the kernel goes by, at every stop. */
+void move_note_stop(struct task *task UNUSED, const struct registers *registers UNUSED,
+		    int status UNUSED)
+{
+}
+
+bool move_needs_interrupt(struct task *task UNUSED)
+{
+	return false;
+}
+
+bool move_can_lend(const struct task *task UNUSED)
+{
+	return true;
+}
+
+void move_before_seize(struct task *task UNUSED)
+{
+}
+
+bool move_can_detach(struct task *task UNUSED)
+{
+	return true;
+}
+
 /* The way on must lead through the stub, though the thread may be past its site's jump. */
 static void enter_stub(const struct patches *patches, struct user_regs_struct *user)
 {
@@ -142,6 +167,11 @@ const char *move_thread_obstacle(const struct task *task)
 void move_unbind(const struct task *task)
 {
 	ptrace_set_gs_base(task->tid, RECORDER_BASE);
+}
+
+bool move_finds_others_lane(const struct task *child UNUSED)
+{
+	return false;
 }
 
 void move_clean(const struct task *task)

@@ -6,15 +6,11 @@
  */
 #include "capture/recorder/leave.h"
 
-#include <string.h>
-
+#include "capture/recorder/resident/registers_aarch64.h"
 #include "capture/stops/leaving.h"
 #include "tracee/memory.h"
 
-#define FLAG_BITS UINT64_C(0xf0000000)
-#define BRANCH_TYPE_BITS UINT64_C(0xc00)
-
-enum { NUMBER = 8, WAY_BACK = 16, SCRATCH = 17 };
+enum { WAY_BACK = 16, SCRATCH = 17 };
 
 /* The address of the stub that holds `ip`, or 0. */
 static uint64_t stub_at(const struct task *task, uint64_t ip, uint64_t *site_ip)
@@ -49,24 +45,11 @@ static void unspill(const struct task *task, struct user_regs_struct *user, int6
 	}
 }
 
-static void load_saved(struct user_regs_struct *user, const struct lane *lane)
-{
-	static const uint8_t numbers[LANE_SAVED_COUNT] = {
-		29, 30, 6, 9, 10, 11, 12, 13, 14, 15, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28};
-
-	memcpy(user->regs, lane->args, sizeof(lane->args));
-	for (size_t i = 0; i < LANE_SAVED_COUNT; i++)
-		user->regs[numbers[i]] = lane->saved[i];
-	user->regs[NUMBER] = lane->number;
-	user->sp = lane->sp;
-	user->pstate ^= (user->pstate ^ lane->flags) & FLAG_BITS;
-}
-
 /* Moves a thread that has no lane in use to its stub. */
 static void leave_lookup(const struct task *task, struct user_regs_struct *user)
 {
 	if (user->pc > RECORDER_BASE + RECORDER_ENTRY && user->pc < RECORDER_BASE + RECORDER_FOUND)
-		unspill(task, user, SPILLED_X0_X8, 0, NUMBER);
+		unspill(task, user, SPILLED_X0_X8, 0, NUMBER_REGISTER);
 	user->pc = user->regs[WAY_BACK];
 }
 
@@ -81,7 +64,7 @@ static struct departure leave_lane(struct lane_reader *reader, struct user_regs_
 	struct departure departure = {true, has_result,
 				      in_call ? (int64_t)user->regs[0] : lane->result};
 
-	load_saved(user, lane);
+	lane_load_registers(user, lane);
 	user->pc = lane->fallback - STUB_FALLBACK + (has_result ? STUB_RECORDED : STUB_DECLINED);
 	if (has_result)
 		user->regs[0] = (uint64_t)departure.result;
@@ -178,7 +161,7 @@ bool leave_at_entry(struct task *task, struct raw_call *raw)
 	if (seeks_lane) {
 		leave(task, &registers, false);
 		site_ip = registers.user.pc + SYSCALL_SIZE;
-		registers.number = (int)registers.user.regs[NUMBER];
+		registers.number = (int)registers.user.regs[NUMBER_REGISTER];
 		raw->number = (uint32_t)registers.number;
 		leaving_entered(task);
 	}

@@ -11,17 +11,11 @@
 #include "tracee/memory.h"
 
 /* The instructions of a stub, but for their offsets. */
-#define BRANCH UINT32_C(0x14000000)
 #define BRANCH_TO_X17 UINT32_C(0xd61f0220)
 #define ADDRESS_TO_X16 UINT32_C(0x10000010)
 #define LITERAL_TO_X17 UINT32_C(0x58000011)
 #define STORE_X16_X17 UINT32_C(0xa90047f0) /* relative to sp */
 #define LOAD_X16_X17 UINT32_C(0xa94047f0)
-
-static uint32_t branch(uint64_t from, uint64_t to)
-{
-	return BRANCH | ((to - from) >> 2 & 0x3ffffff);
-}
 
 /* For an instruction that names a later place in its own stub. */
 static uint32_t ahead(uint32_t from, uint32_t to)
@@ -39,10 +33,10 @@ static void write_stub(struct patch_plan *plan)
 		LITERAL_TO_X17 | ahead(STUB_CALL + 8, STUB_RECORDER),
 		BRANCH_TO_X17,
 		[STUB_RECORDED / 4] = LOAD_X16_X17 | spill,
-		branch(STUB_RECORDED + 4, STUB_DONE),
+		aarch64_branch(STUB_RECORDED + 4, STUB_DONE),
 		[STUB_DECLINED / 4] = LOAD_X16_X17 | spill,
 		[STUB_FALLBACK / 4] = AARCH64_SVC_0,
-		[STUB_DONE / 4] = branch(plan->site.stub + STUB_DONE, plan->site.ip),
+		[STUB_DONE / 4] = aarch64_branch(plan->site.stub + STUB_DONE, plan->site.ip),
 	};
 
 	memcpy(plan->stub, code, sizeof(code));
@@ -67,7 +61,7 @@ bool patch_plan(struct patch_plan *plan, const struct patches *patches, pid_t ti
 	uint64_t stub = arena_next_free(arena, arena->base);
 	uint64_t call = ip - SYSCALL_SIZE;
 	uint32_t before = (uint32_t)memory_read_word(tid, call, SYSCALL_SIZE);
-	uint32_t after = branch(call, stub + STUB_CALL);
+	uint32_t after = aarch64_branch(call, stub + STUB_CALL);
 
 	if (!stub || before != AARCH64_SVC_0)
 		return false;

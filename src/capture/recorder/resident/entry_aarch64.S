@@ -8,21 +8,7 @@
 #include <asm/unistd.h>
 
 #include "capture/recorder/resident/layout.h"
-
-	/* action is stp or ldp. */
-	.macro	other_args action, lane
-	\action	x2, x3, [\lane, LANE_ARGS + 16]
-	\action	x4, x5, [\lane, LANE_ARGS + 32]
-	.endm
-
-	.macro	other_registers action, lane
-	\action	x29, x30, [\lane, LANE_SAVED]
-	\action	x6, x9, [\lane, LANE_SAVED + 16]
-	\action	x10, x11, [\lane, LANE_SAVED + 32]
-	\action	x12, x13, [\lane, LANE_SAVED + 48]
-	\action	x14, x15, [\lane, LANE_SAVED + 64]
-	\action	x18, x19, [\lane, LANE_SAVED + 80]
-	.endm
+#include "capture/recorder/resident/lane_aarch64.S"
 
 	/* Uses x16 and x17. */
 	.macro	set_phase phase
@@ -85,11 +71,7 @@ no_lane:
 	str	x1, [x17, LANE_ARGS + 8]
 	other_args stp, x17
 	other_registers stp, x17
-	stp	x20, x21, [x17, LANE_SAVED + 96]
-	stp	x22, x23, [x17, LANE_SAVED + 112]
-	stp	x24, x25, [x17, LANE_SAVED + 128]
-	stp	x26, x27, [x17, LANE_SAVED + 144]
-	str	x28, [x17, LANE_SAVED + 160]
+	save_callee_saved x17
 	add	x0, x16, STUB_FALLBACK - STUB_DECLINED
 	mov	x8, sp
 	stp	x0, x8, [x17, LANE_FALLBACK]

@@ -1,9 +1,8 @@
-/* How the kernel is called on x86_64, and what it puts on the stack for a signal. */
+/* How the kernel is called on x86_64, and where its signal frames have the registers. */
 #pragma once
 
-#include <ucontext.h>
-
 #include "capture/detached/resident/private.h"
+#include "capture/detached/resident/signal_frame.h"
 
 enum { RED_ZONE = 128, FRAME_ALIGNMENT = 64 /* for xsave */ };
 
@@ -17,17 +16,6 @@ ALWAYS_INLINE long system_call(long number, long a, long b, long c, long d)
 			 : "rcx", "r11", "memory");
 	return number;
 }
-
-/* The kernel's struct rt_sigframe. The floating-point state lies above it. */
-struct signal_frame {
-	uint64_t restorer;
-	uint64_t flags, link;
-	stack_t stack;
-	uint64_t registers[NGREG];
-	uint64_t float_state, reserved[8];
-	uint64_t mask;
-	siginfo_t info;
-};
 
 ALWAYS_INLINE uint64_t frame_ip(const struct signal_frame *frame)
 {
