@@ -432,6 +432,7 @@ libiotrace_a_SOURCES = \
 	src/unwind/debug_info.c src/unwind/debug_info.h \
 	src/unwind/demangle.c src/unwind/demangle.h \
 	src/unwind/draft.c src/unwind/draft.h \
+	src/unwind/foresight.c src/unwind/foresight.h \
 	src/unwind/image.c src/unwind/image.h \
 	src/unwind/interpreters/cpython.c \
 	src/unwind/interpreters/cpython_code.c src/unwind/interpreters/cpython_code.h \

@@ -79,6 +79,7 @@ static void reload(struct maps *maps, pid_t tid)
 	free_regions(maps);
 	maps->mappings = mappings;
 	maps->regions = regions;
+	maps->reloads++;
 }
 
 static void resolve(struct maps *maps, pid_t tid, struct code_region *region)
@@ -112,15 +113,23 @@ static struct code_region *search_again(struct maps *maps, pid_t tid, uint64_t a
 	return region;
 }
 
+static struct code_region *resolved(struct maps *maps, pid_t tid, struct code_region *region)
+{
+	if (region && !region->resolved)
+		resolve(maps, tid, region);
+	return region;
+}
+
+struct code_region *maps_find_known(struct maps *maps, pid_t tid, uint64_t address)
+{
+	return resolved(maps, tid, search(maps, address));
+}
+
 struct code_region *maps_find(struct maps *maps, pid_t tid, uint64_t address)
 {
 	struct code_region *region = search(maps, address);
 
-	if (!region)
-		region = search_again(maps, tid, address);
-	if (region && !region->resolved)
-		resolve(maps, tid, region);
-	return region;
+	return resolved(maps, tid, region ? region : search_again(maps, tid, address));
 }
 
 static bool is_mapped(const struct maps *maps, const struct module *module)

@@ -21,6 +21,7 @@ struct maps {
 	struct mappings mappings;
 	struct code_region *regions;  /* one for each of the mappings */
 	uint64_t generation;	      /* rises when a module may have gone */
+	uint64_t reloads;	      /* how often the mappings have been read */
 	uint64_t misses[MAPS_MISSES]; /* addresses that were lately found to hold no code */
 	size_t miss_count;
 	struct module **held; /* the regions' modules, and those opened as they were mapped */
@@ -34,6 +35,9 @@ void maps_deinit(struct maps *maps);
  * its module, until the next maps_changed().
  */
 struct code_region *maps_find(struct maps *maps, pid_t tid, uint64_t address);
+
+/* The same without reading the mappings again. The region is valid until that is done. */
+struct code_region *maps_find_known(struct maps *maps, pid_t tid, uint64_t address);
 
 /* This range was made executable. `path` may be NULL. */
 void maps_changed(struct maps *maps, pid_t tid, uint64_t start, uint64_t size, const char *path);

@@ -26,3 +26,8 @@ struct unwind_proof {
 		uint64_t address, value;
 	} words[UNWIND_PROOF_WORDS];
 };
+
+struct stack;
+
+/* Both are borrowed. */
+typedef void (*proof_taker)(void *context, struct stack *stack, const struct unwind_proof *proof);

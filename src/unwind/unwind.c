@@ -1,5 +1,6 @@
 #include "unwind/unwind.h"
 
+#include "unwind/foresight.h"
 #include "unwind/interpreters/runtimes.h"
 #include "unwind/jit_files.h"
 #include "unwind/libraries.h"
@@ -17,6 +18,7 @@ struct unwinder {
 	struct modules modules;
 	struct stack_table stacks;
 	struct namer *namer;
+	struct program_stacks *programs;
 	bool has_signature_mask;
 	/* How much stack the last walk from each place needed, by a hash of the place. */
 	uint16_t stack_used[PLACE_SLOTS];
@@ -31,6 +33,7 @@ struct unwind_space {
 	struct libunwind *libunwind;
 	struct jit *jit;
 	struct runtimes runtimes;
+	struct foresight foresight;
 	struct lost_proofs *lost_proofs; /* by a hash of the place; NULL until a walk is lost */
 };
 
@@ -54,6 +57,7 @@ void unwinder_free(struct unwinder *unwinder)
 	if (!unwinder)
 		return;
 	namer_free(unwinder->namer);
+	foresight_free_programs(&unwinder->programs);
 	stacks_deinit(&unwinder->stacks);
 	services_deinit(&unwinder->interpreters);
 	modules_deinit(&unwinder->modules);
@@ -97,6 +101,18 @@ void unwind_space_free(struct unwind_space *space)
 	maps_deinit(&space->maps);
 	free(space->lost_proofs);
 	free(space);
+}
+
+void unwind_space_executed(struct unwind_space *space, const char *name, uint64_t sp)
+{
+	foresight_start(&space->foresight, &space->unwinder->programs, name, sp);
+}
+
+void unwind_space_foresee(struct unwind_space *space, pid_t tid, uint64_t ip, proof_taker take,
+			  void *context)
+{
+	maps_find(&space->maps, tid, ip);
+	foresight_give(&space->foresight, &space->maps, tid, take, context);
 }
 
 static struct jit *jit_of(struct unwind_space *space, pid_t tid)
@@ -193,7 +209,11 @@ struct stack *unwind_stack(struct unwind_space *space, pid_t tid, struct unwind_
 	/* Many stacks of an interpreter share a place, and differ for good reason. */
 	if (walk->lost && proof && proof->valid && !unwinder->interpreters.has_frames)
 		limit_lost_proofs(space, slot, proof);
-	return name_frames(space, tid, walk);
+
+	struct stack *stack = name_frames(space, tid, walk);
+
+	foresight_learn(&space->foresight, walk, stack);
+	return stack;
 }
 
 void unwind_space_late_names(struct unwind_space *space,

@@ -31,6 +31,15 @@ void unwinder_set_guard(struct unwinder *unwinder,
 struct unwind_space *unwind_space_new(struct unwinder *unwinder, pid_t pid);
 void unwind_space_free(struct unwind_space *space);
 
+/* The process has just begun to run a program of this name, with this stack pointer. */
+void unwind_space_executed(struct unwind_space *space, const char *name, uint64_t sp);
+/*
+ * Gives the stacks that earlier processes of the program had, with their proofs in this one. Each
+ * comes once, when its modules have been found. The thread is stopped, and has run code at `ip`.
+ */
+void unwind_space_foresee(struct unwind_space *space, pid_t tid, uint64_t ip, proof_taker take,
+			  void *context);
+
 /*
  * A successful mmap or mprotect with PROT_EXEC covered this range. `path` is the
  * mapped file's, in the tracee's view; NULL if there is none, or if touching it

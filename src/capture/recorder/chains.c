@@ -5,6 +5,9 @@
 #include "capture/stacks/stacks.h"
 #include "tracee/memory.h"
 
+/* A larger table is forgotten unread, since a JIT may map code all the time. */
+enum { MAX_SEARCHED_WORDS = 32 * 1024 };
+
 /* The recorder's search for a stopped thread's stack, as the tracer repeats it. */
 struct chain_search {
 	const struct shared_memory *region;
@@ -145,6 +148,18 @@ static void publish(struct share *share, struct stack *stack, const struct unwin
 	__atomic_store_n(bucket, (uint32_t)at, __ATOMIC_RELEASE);
 }
 
+static void publish_foreseen(void *context, struct stack *stack, const struct unwind_proof *proof)
+{
+	const struct task *task = context;
+
+	publish(recorder_space_of(task)->share, stack, proof, task->tid);
+}
+
+void chains_foresee(struct task *task, uint64_t ip)
+{
+	stacks_foresee(task, ip, publish_foreseen, task);
+}
+
 struct stack *chains_unwind(struct share *share, struct task *task, bool *recognisable)
 {
 	struct unwind_proof proof;
@@ -156,6 +171,8 @@ struct stack *chains_unwind(struct share *share, struct task *task, bool *recogn
 	*recognisable = !stack || proof.valid || proof.is_withheld;
 	if (stack && proof.valid)
 		publish(share, stack, &proof, task->tid);
+	if (stack)
+		chains_foresee(task, proof.ip);
 	return stack;
 }
 
@@ -164,4 +181,23 @@ void chains_forget(struct share *share)
 {
 	for (size_t i = 0; share->chain_words && i < CHAIN_BUCKETS; i++)
 		__atomic_store_n(&share->region->buckets[i], 0, __ATOMIC_RELAXED);
+}
+
+/* Every code address that a stack depends on is a word of its chain, or of one before it. */
+static bool may_lead_into(const struct share *share, uint64_t start, uint64_t size)
+{
+	const uint64_t address_bits = (UINT64_C(1) << 48) - 1; /* without a signature */
+
+	if (share->chain_words > MAX_SEARCHED_WORDS)
+		return true;
+	for (size_t i = 0; i < share->chain_words; i++)
+		if (((share->region->chains[i] - start) & address_bits) <= size)
+			return true;
+	return false;
+}
+
+void chains_note_code(struct share *share, uint64_t start, uint64_t size)
+{
+	if (may_lead_into(share, start, roundup(size, PAGE_BYTES)))
+		chains_forget(share);
 }

@@ -142,11 +142,16 @@ static bool take_entry(struct engine *engine, struct task *task, struct raw_call
 	plans_learn(recorder, raw);
 	if (!plans_cover(recorder, raw))
 		return install_before_thread(recorder, task);
+
+	uint64_t ip = raw->ip;
+
 	if (task->in_syscall || task->call || !install_consider(recorder, task))
 		return false;
 	/* The call starts over, and can be recorded then. */
-	if (space->share)
+	if (space->share) {
 		give_lane(recorder, task, space->share);
+		chains_foresee(task, ip);
+	}
 	return true;
 }
 
@@ -238,7 +243,7 @@ static void call_returned(struct extension *extension, struct task *task, struct
 	if (!share || !share->readers)
 		return;
 	if (call_maps_code(event, &start))
-		chains_forget(share);
+		chains_note_code(share, start, event->args[1].value);
 	enable_lane(recorder, task, share);
 }
 

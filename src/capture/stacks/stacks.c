@@ -81,6 +81,23 @@ struct stack *task_stack(struct task *task)
 	return stacks_unwind(task, NULL);
 }
 
+void stacks_foresee(struct task *task, uint64_t ip, proof_taker take, void *context)
+{
+	struct extension *extension = task->tracer->extensions[EXTENSION_STACKS];
+
+	if (extension && tracer_is_recording(task->tracer))
+		unwind_space_foresee(space_of(extension, task), task->tid, ip - 1, take, context);
+}
+
+static void executed(struct extension *extension, struct task *task)
+{
+	struct call_stop stop;
+
+	if (task->tracer->engine && task_is_reported(task) && task->comm &&
+	    ptrace_call_stop(task->tid, true, &stop))
+		unwind_space_executed(space_of(extension, task), task->comm->data, stop.call.sp);
+}
+
 static void call_entered(struct extension *extension UNUSED, struct task *task,
 			 struct open_call *call)
 {
@@ -166,6 +183,7 @@ int stacks_init(struct tracer *tracer)
 	stacks->tracer = tracer;
 	stacks->unwinder = unwinder;
 	stacks->extension = (struct extension){
+		.executed = executed,
 		.call_entered = call_entered,
 		.call_returned = call_returned,
 		.space_freed = space_freed,
