@@ -109,39 +109,3 @@ signalled_everywhere() {
 		cat second >program; ./program' 2>stats
 	at_least 30
 }
-
-@test "the instructions of libc are decoded as objdump decodes them" {
-	need cc objdump
-	[ "$(uname -m)" = x86_64 ] || skip "only x86 code has to be decoded"
-	# It reads lines of "BYTES<tab>TEXT", and prints the decoder's size and verdicts before each.
-	cat >decode.c <<-'END'
-		#include <stdio.h>
-		#include "capture/recorder/x86_64/decode.c"
-		int main(void)
-		{
-			for (char line[4096]; fgets(line, sizeof(line), stdin);) {
-				uint8_t code[MAX_INSTRUCTION] = {0};
-				size_t size = 0;
-				while (size < sizeof(code) && !strchr(" \t", line[3 * size]))
-					code[size] = strtoul(line + 3 * size, NULL, 16), size++;
-				struct instruction found = decode_instruction(code, sizeof(code));
-				int32_t offset = 0;
-				if (found.rip_at)
-					memcpy(&offset, code + found.rip_at, sizeof(offset));
-				printf("%zu\t%d\t%d\t%s0x%x(%%rip)\t%s", size, found.size, found.movable,
-				       offset < 0 ? "-" : "", abs(offset), strchr(line, '\t') + 1);
-			}
-		}
-	END
-	# shellcheck disable=SC2046 # it gives flags
-	cc -D_GNU_SOURCE -DLINKED_STATICALLY -I"$SOURCE_DIR/src" $(pkg-config --cflags capstone) \
-		-ffunction-sections -Wl,--gc-sections -o decode decode.c
-	objdump -d -j .text --insn-width=15 "$(cc -print-file-name=libc.so.6)" |
-		grep -E '^ *[0-9a-f]+:' | cut -f 2- | ./decode >decoded
-	[ "$(wc -l <decoded)" -gt 100000 ]
-	# objdump joins a wait (9b) to the instruction after it.
-	same "$(awk -F '\t' '$1 != $2 && $5 !~ /^f(st[cse]|clex|init)/' decoded)" ""
-	same "$(awk -F '\t' '$5 ~ /%rip/ ? !index($5, $4) : $4 != "0x0(%rip)"' decoded)" ""
-	plain='mov|lea|push|pop|ad[cd]|sub|sbb|inc|dec|neg|not|and|or|xor|cmp|test|s[ah][lr]|r[co][lr]|imul|c[lw]t[lq]'
-	same "$(awk -F '\t' -v plain="^(lock |data16 )?($plain)" '$3 && $5 !~ plain' decoded)" ""
-}

@@ -210,9 +210,15 @@ static bool is_hot(const struct recorder *recorder, const struct recorder_space 
 }
 
 /* A vfork child would only patch its parent's code. */
-static bool can_patch(const struct task *task)
+static bool can_patch(struct recorder *recorder, struct recorder_space *space,
+		      const struct task *task)
 {
-	return task->process->space->references == 1 && !is_forking(task->process);
+	if (task->process->space->references > 1 || is_forking(task->process))
+		return false;
+	recorder->lacks_decoder = !patch_can_plan();
+	if (recorder->lacks_decoder)
+		space->state = SPACE_CLOSED;
+	return !recorder->lacks_decoder;
 }
 
 /* A jump that comes before the system call instruction would be missed by starting over at that. */
@@ -243,7 +249,7 @@ bool install_consider(struct recorder *recorder, struct task *task)
 			   share->lanes_mapped < recorder->lane_limit;
 	bool patches =
 		(has_recalled || (site->state == SITE_COUNTING && site->count >= HOT_SITE)) &&
-		can_patch(task);
+		can_patch(recorder, space, task);
 
 	if (space->state != SPACE_OPEN || (share && !needs_lanes && !patches))
 		return false;

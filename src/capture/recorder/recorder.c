@@ -161,6 +161,8 @@ static enum stop_reason why_stopped(const struct recorder *recorder, const struc
 	const struct recorder_space *space = recorder_space_of(task);
 	const struct text *root = task->files.directories->root;
 
+	if (recorder->lacks_decoder)
+		return STOP_MACHINE;
 	if (!space || !may_record(recorder, task) || (root && root->size > 1) ||
 	    (space->state == SPACE_CLOSED && !space->share))
 		return STOP_PROCESS;

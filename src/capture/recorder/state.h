@@ -92,6 +92,7 @@ struct recorder {
 	bool has_executed; /* the command itself */
 
 	bool reads_running_tasks;
+	bool lacks_decoder;
 	bool eager;
 	bool finished;
 };

@@ -21,11 +21,8 @@ struct code_window {
 	struct instruction at[CODE_WINDOW]; /* by the offset of their first bytes */
 };
 
-/* Loads Capstone, which only detached tracing needs. False if it is not installed. */
+/* False if the library is not installed. */
 bool decoder_load(void);
-
-/* The instruction at the start of so many bytes. Many an invalid one gets a size too. */
-struct instruction decode_instruction(const uint8_t *code, size_t size);
 
 /* Fills a zeroed `at` with the instructions that are certain, given that one is at `known`. */
 void decode_around(struct code_window *window, uint64_t known);
