@@ -17,7 +17,7 @@ struct relative {
 	int32_t offset;
 };
 
-struct pattern {
+struct stack_pattern {
 	struct stack *stack;
 	UT_hash_handle hh;
 	struct pattern_key {
@@ -36,7 +36,7 @@ struct program_stacks {
 		uint64_t inode; /* as the maps file gives it */
 	} modules[MAX_MODULES];
 	size_t module_count;
-	struct pattern *patterns; /* in the order of their bits in `is_given` */
+	struct stack_pattern *patterns; /* in the order of their bits in `is_given` */
 	UT_hash_handle hh;
 };
 
@@ -55,7 +55,7 @@ void foresight_start(struct foresight *foresight, struct program_stacks **progra
 	*foresight = (struct foresight){.program = program, .first_sp = first_sp};
 }
 
-static void pattern_free(struct pattern *pattern)
+static void pattern_free(struct stack_pattern *pattern)
 {
 	stack_unref(pattern->stack);
 	free(pattern);
@@ -158,7 +158,7 @@ void foresight_learn(struct foresight *foresight, const struct stack_walk *walk,
 		     struct stack *stack)
 {
 	struct program_stacks *program = foresight->program;
-	struct pattern *pattern;
+	struct stack_pattern *pattern;
 	struct pattern_key key;
 
 	if (!program || HASH_COUNT(program->patterns) == MAX_PATTERNS || !walk->proof ||
@@ -171,7 +171,7 @@ void foresight_learn(struct foresight *foresight, const struct stack_walk *walk,
 	if (pattern)
 		return;
 	mark_given(foresight, HASH_COUNT(program->patterns));
-	pattern = xcalloc(1, offsetof(struct pattern, key) + size);
+	pattern = xcalloc(1, offsetof(struct stack_pattern, key) + size);
 	pattern->stack = stack_ref(stack);
 	memcpy(&pattern->key, &key, size);
 	HASH_ADD_KEYPTR(hh, program->patterns, &pattern->key, size, pattern);
@@ -248,7 +248,7 @@ void foresight_give(struct foresight *foresight, struct maps *maps, pid_t tid, p
 
 	for (size_t i = 0; i < program->module_count; i++)
 		placing.bases[i] = find_bias(&placing, &program->modules[i]);
-	for (const struct pattern *pattern = program->patterns; pattern;
+	for (const struct stack_pattern *pattern = program->patterns; pattern;
 	     pattern = pattern->hh.next, index++)
 		if (make_proof(&placing, &pattern->key, &proof) && mark_given(foresight, index))
 			take(context, pattern->stack, &proof);
