@@ -1030,7 +1030,6 @@ libiotrace_a_SOURCES += \
 	src/capture/detached/install.c src/capture/detached/install.h \
 	src/capture/detached/journal.c src/capture/detached/journal.h \
 	src/capture/detached/loss.c src/capture/detached/loss.h \
-	src/capture/detached/module.c src/capture/detached/module.h \
 	src/capture/detached/move.h \
 	src/capture/detached/phases.c src/capture/detached/phases.h \
 	src/capture/detached/plan.c src/capture/detached/plan.h \
@@ -1039,7 +1038,9 @@ libiotrace_a_SOURCES += \
 	src/capture/detached/serve.c src/capture/detached/serve.h \
 	src/capture/detached/state.h \
 	src/capture/detached/threads.c src/capture/detached/threads.h \
-	src/tracee/injection.c src/tracee/injection.h src/tracee/injection_code.h
+	src/tracee/code_segment.c src/tracee/code_segment.h \
+	src/tracee/injection.c src/tracee/injection.h src/tracee/injection_code.h \
+	src/tracee/sequel.c src/tracee/sequel.h
 if X86_64
 libiotrace_a_SOURCES += \
 	src/capture/detached/x86_64/finder.c src/capture/detached/x86_64/move.c \

@@ -109,6 +109,11 @@ static void set_ip(struct registers *registers, uint64_t ip)
 	registers->user.pc = ip;
 }
 
+static void set_sp(struct registers *registers, uint64_t sp)
+{
+	registers->user.sp = sp;
+}
+
 static int64_t get_result(const struct registers *registers)
 {
 	return (int64_t)registers->user.regs[0];
@@ -209,6 +214,7 @@ const struct architecture aarch64_architecture = {
 	.sp = get_sp,
 	.result = get_result,
 	.set_ip = set_ip,
+	.set_sp = set_sp,
 	.set_result = set_result,
 	.set_arg = set_arg,
 	.set_number = set_number,

@@ -58,6 +58,7 @@ struct architecture {
 	uint64_t (*sp)(const struct registers *registers);
 	int64_t (*result)(const struct registers *registers);
 	void (*set_ip)(struct registers *registers, uint64_t ip);
+	void (*set_sp)(struct registers *registers, uint64_t sp);
 	void (*set_result)(struct registers *registers, int64_t result);
 	void (*set_arg)(struct registers *registers, size_t index, uint64_t value);
 	void (*set_number)(struct registers *registers, int number);

@@ -3,15 +3,31 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "tracee/code_segment.h"
 #include "tracee/memory.h"
 #include "tracee/ptrace.h"
 
-bool injection_fits(const uint8_t bytes[INJECTION_SIZE])
+/* Zeros, or what an injection has left. */
+static bool is_unused(const uint8_t bytes[INJECTION_SIZE])
 {
 	static const uint8_t zeros[INJECTION_SIZE];
 
 	return memcmp(bytes, zeros, INJECTION_SIZE) == 0 ||
 	       memcmp(bytes, injection_code, INJECTION_DATA) == 0;
+}
+
+uint64_t injection_find_room(pid_t tid, const struct mappings *mappings, uint64_t ip)
+{
+	uint8_t bytes[INJECTION_SIZE];
+
+	for (size_t i = 0; i < mappings->count; i++) {
+		uint64_t spare = segment_spare_end(tid, &mappings->items[i], INJECTION_SIZE);
+
+		if (spare && memory_read(tid, spare, bytes, sizeof(bytes)) == sizeof(bytes) &&
+		    is_unused(bytes) && (!ip || injection_reaches(spare, ip)))
+			return spare;
+	}
+	return 0;
 }
 
 bool injection_is_at(pid_t tid, uint64_t address)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "tracee/injection_code.h"
+#include "tracee/mappings.h"
 #include "tracee/remote.h"
 
 struct injection {
@@ -13,8 +14,11 @@ struct injection {
 	uint64_t code;
 };
 
-/* Whether these bytes are unused: zeros, or what an injection has left. */
-bool injection_fits(const uint8_t bytes[INJECTION_SIZE]);
+/*
+ * The unused end of some code mapping, from which an injection can lead back to `ip`, if that is
+ * given. 0 if there is none.
+ */
+uint64_t injection_find_room(pid_t tid, const struct mappings *mappings, uint64_t ip);
 /* Whether one has left its code there. */
 bool injection_is_at(pid_t tid, uint64_t address);
 bool injection_wipe(pid_t tid, uint64_t address);

@@ -50,6 +50,11 @@ void registers_set_ip(struct registers *registers, uint64_t ip)
 	native->set_ip(registers, ip);
 }
 
+void registers_set_sp(struct registers *registers, uint64_t sp)
+{
+	native->set_sp(registers, sp);
+}
+
 int64_t registers_result(const struct registers *registers)
 {
 	return native->result(registers);

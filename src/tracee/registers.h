@@ -33,6 +33,7 @@ uint64_t registers_signature_mask(pid_t tid);
 uint64_t registers_ip(const struct registers *registers);
 uint64_t registers_sp(const struct registers *registers);
 void registers_set_ip(struct registers *registers, uint64_t ip);
+void registers_set_sp(struct registers *registers, uint64_t sp);
 
 /* On aarch64 the result and the first argument are one register. */
 int64_t registers_result(const struct registers *registers);

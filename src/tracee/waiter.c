@@ -18,6 +18,7 @@
 
 /* This matches every tracee, and no ordinary child such as an output's command. */
 #define TRACEES __WCLONE
+#define PEEK (WEXITED | WSTOPPED | WNOHANG | WNOWAIT | TRACEES)
 
 #define POLL_TIME (60 * MICROSECOND)
 #define LONGEST_LOOK MICROSECOND /* at one task, in a sweep */
@@ -46,17 +47,52 @@ void waiter_deinit(struct waiter *waiter)
 	free(waiter->queue);
 }
 
+static bool is_queued(const struct waiter *waiter, pid_t tid)
+{
+	for (size_t i = waiter->queue_head; i < waiter->queue_tail; i++)
+		if (waiter->queue[i].tid == tid)
+			return true;
+	return false;
+}
+
+static void enqueue(struct waiter *waiter, pid_t tid, int status)
+{
+	GROW(waiter->queue, waiter->queue_capacity, waiter->queue_tail + 1);
+	waiter->queue[waiter->queue_tail++] = (struct stop){tid, status};
+}
+
 /* Queues a stop of `tid`, or of any task for -1. Returns as waitpid does. */
 static pid_t collect(struct waiter *waiter, pid_t tid)
 {
+	siginfo_t info = {0};
 	int status;
 
-	tid = waitpid(tid, &status, WNOHANG | TRACEES);
-	if (tid > 0) {
-		GROW(waiter->queue, waiter->queue_capacity, waiter->queue_tail + 1);
-		waiter->queue[waiter->queue_tail++] = (struct stop){tid, status};
+	if (waiter->leaves_signals) {
+		if (waitid(tid < 0 ? P_ALL : P_PID, (id_t)tid, &info, PEEK) < 0)
+			return -1;
+		tid = info.si_pid;
+		if (!tid)
+			return 0;
 	}
+	if (info.si_code == CLD_TRAPPED && info.si_status < NSIG) {
+		if (!is_queued(waiter, tid))
+			enqueue(waiter, tid, W_STOPCODE(info.si_status));
+		return tid;
+	}
+	tid = waitpid(tid, &status, WNOHANG | TRACEES);
+	if (tid > 0)
+		enqueue(waiter, tid, status);
 	return tid;
+}
+
+void waiter_reap(const struct waiter *waiter, pid_t tid)
+{
+	siginfo_t info = {0};
+
+	/* A task that has been killed meanwhile has a new stop to report. */
+	if (waiter->leaves_signals && waitid(P_PID, (id_t)tid, &info, PEEK) == 0 &&
+	    info.si_code == CLD_TRAPPED && info.si_status < NSIG)
+		waitid(P_PID, (id_t)tid, &info, WSTOPPED | WNOHANG | TRACEES);
 }
 
 /* False if there are no tracees. */
@@ -65,8 +101,12 @@ static bool sweep(struct waiter *waiter, const struct tracee_list *tasks)
 	size_t count = tasks->count;
 	pid_t found = collect(waiter, waiter->only ? waiter->only : -1);
 
-	while (found > 0 && count > 1 && waiter->queue_tail < FEW_TASKS)
+	/* A stop that is not reaped is found again, and hides the others. */
+	for (size_t queued = 0; found > 0 && count > 1 && queued < waiter->queue_tail &&
+				waiter->queue_tail < FEW_TASKS;) {
+		queued = waiter->queue_tail;
 		found = collect(waiter, -1);
+	}
 	/* Each waitpid(-1) starts over, so with many ready it is cheaper to ask each. */
 	for (const void *task = found > 0 && count > 1 ? tasks->first : NULL; task;) {
 		pid_t tid;
@@ -254,15 +294,7 @@ bool waiter_has_tracees(void)
 {
 	siginfo_t info;
 
-	return waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | TRACEES) == 0;
-}
-
-static bool is_queued(const struct waiter *waiter, pid_t tid)
-{
-	for (size_t i = waiter->queue_head; i < waiter->queue_tail; i++)
-		if (waiter->queue[i].tid == tid)
-			return true;
-	return false;
+	return waitid(P_ALL, 0, &info, PEEK) == 0;
 }
 
 /* 1 if the task has something to report, 0 if it is running, -1 if it is no tracee. */
@@ -270,7 +302,7 @@ static int peek(pid_t tid)
 {
 	siginfo_t info = {0};
 
-	if (waitid(P_PID, (id_t)tid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | TRACEES) < 0)
+	if (waitid(P_PID, (id_t)tid, &info, PEEK) < 0)
 		return -1;
 	return info.si_pid != 0;
 }

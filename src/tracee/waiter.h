@@ -25,6 +25,11 @@ struct waiter {
 	/* If set, tasks may be no tracees. A wait ends when it is true, and asks at each SIGCHLD.
 	 */
 	bool (*has_news)(struct waiter *waiter);
+	/*
+	 * If set, a stop for a signal is only looked at. Reaping it would take the signal from the
+	 * task, which would lose it if we died. So such a task must be resumed, or waiter_reap()ed.
+	 */
+	bool leaves_signals;
 	struct stop *queue;
 	size_t queue_capacity, queue_head, queue_tail;
 
@@ -54,6 +59,9 @@ void waiter_deinit(struct waiter *waiter);
 /* WAIT_SIGNAL fills `signal`, if given, with one to the tracer. */
 enum wait_result waiter_next(struct waiter *waiter, const struct tracee_list *tasks,
 			     int64_t deadline, struct stop *stop, siginfo_t *signal);
+
+/* The task stays at the stop that has been handed out. */
+void waiter_reap(const struct waiter *waiter, pid_t tid);
 
 /* The task is likely to stop soon. */
 void waiter_expect(struct waiter *waiter, pid_t tid);

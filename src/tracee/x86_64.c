@@ -91,6 +91,11 @@ static void set_ip(struct registers *registers, uint64_t ip)
 	registers->user.rip = ip;
 }
 
+static void set_sp(struct registers *registers, uint64_t sp)
+{
+	registers->user.rsp = sp;
+}
+
 static int64_t get_result(const struct registers *registers)
 {
 	return registers->arch == ARCH_I386 ? (int32_t)registers->user.rax
@@ -244,6 +249,7 @@ const struct architecture x86_64_architecture = {
 	.sp = get_sp,
 	.result = get_result,
 	.set_ip = set_ip,
+	.set_sp = set_sp,
 	.set_result = set_result,
 	.set_arg = set_arg,
 	.set_number = set_number,

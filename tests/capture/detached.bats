@@ -425,6 +425,61 @@ kill_tracer() {
 	await_line "done 1"
 }
 
+# has_count PATTERN: the program is blocked in a call with such a third argument.
+has_count() { cut -d ' ' -f 4 "/proc/$PROGRAM/syscall" | grep -qx "$1"; }
+
+@test "a write that the attach has cut short returns its whole count, though the tracer is killed" {
+	mkfifo fifo
+	exec 5<>fifo
+	for way in --fast --no-fast; do
+		serve long-write
+		tell
+		wait_until has_count 0x100000
+		attach "$way" -o trace.json -p "$PROGRAM"
+		wait_until has_count '0x[1-9a-f]....'
+		kill_tracer
+		head -c 1M <&5 >/dev/null
+		wait_until has_done_or_ended
+		contains "$(cat said)" "done 1"
+	done
+}
+
+has_done_or_ended() { grep -q "done" said || is_gone "$PROGRAM"; }
+
+@test "the code that makes the rest of such a write is gone afterwards" {
+	mkfifo fifo
+	exec 5<>fifo
+	serve long-write
+	before=$(fingerprint "$PROGRAM")
+	tell
+	wait_until has_count 0x100000
+	attach --fast -o trace.json -p "$PROGRAM"
+	wait_until has_count '0x[1-9a-f]....'
+	head -c 1M <&5 >/dev/null
+	await_line "done 1"
+	detach
+	same "$(fingerprint "$PROGRAM")" "$before"
+}
+
+@test "a signal is not lost with a tracer that is killed at its stop" {
+	serve interrupted
+	LD_PRELOAD=$KILLER_LIBRARY ASAN_OPTIONS=verify_asan_link_order=0 KILL_AT_SIGNAL=1 \
+		attach -o trace.json -p "$PROGRAM"
+	kill -USR1 "$PROGRAM"
+	await_status "$TRACER"
+	same "$status" 137
+	step 1
+	contains "$(cat said)" "handled 1"
+}
+
+@test "a thread that idles with a long timeout is let go, so that a stopped tracer cannot hold it" {
+	serve idles
+	wait_until has_field "$PROGRAM" State S
+	attach_fast
+	leave
+	run ! is_gone "$PROGRAM"
+}
+
 @test "a program that is nearly always in a long write is left clean" {
 	mkfifo fifo
 	exec 5<>fifo

@@ -1,6 +1,7 @@
 /*
  * Preloaded into iotrace, it sends it SIGKILL before its KILL_ATth ptrace request or write. With
  * KILL_AMID_HANDLERS, it does so when the first of the program's handlers has a thunk. With
+ * KILL_AT_SIGNAL, when it first looks at a SIGUSR1 that the program has stopped for. With
  * STOP_AFTER_DETACH, it sends SIGSTOP instead, once it has first detached a thread.
  */
 #include <dlfcn.h>
@@ -11,7 +12,7 @@
 
 #include "capture/detached/resident/layout.h"
 
-enum { DETACH = 17 };
+enum { DETACH = 17, GET_SIGINFO = 0x4202 };
 
 long ptrace(long request, long tid, long address, long data);
 
@@ -35,6 +36,9 @@ long ptrace(long request, long tid, long address, long data)
 
 	if (request == DETACH && !detaches++ && getenv("STOP_AFTER_DETACH"))
 		raise(SIGSTOP);
+	if (request == GET_SIGINFO && !result && ((siginfo_t *)data)->si_signo == SIGUSR1 &&
+	    getenv("KILL_AT_SIGNAL"))
+		kill(getpid(), SIGKILL);
 	return result;
 }
 

@@ -250,6 +250,14 @@ static void *wait_briefly(void *is_done)
 	return NULL;
 }
 
+static void idles(void)
+{
+	int set = epoll_create1(0);
+
+	SAY("up\n");
+	CHECK(epoll_wait(set, &(struct epoll_event){0}, 1, 1000000) == 0);
+}
+
 /* Each exec stops all threads. The wait must end all the same. */
 static void fail_execs_beside_wait(void)
 {
@@ -801,6 +809,7 @@ int main(int argc __attribute__((unused)), char **argv)
 		{"one-shot", one_shot},
 		{"lingers", lingers},
 		{"limits", limits},
+		{"idles", idles},
 		{"sleeps", sleeps},
 		{"crowd", crowd},
 	};

@@ -1,8 +1,8 @@
 /* What system call sites look like in a processor's code. Each processor's folder has these. */
 #pragma once
 
-#include "capture/detached/module.h"
 #include "capture/recorder/patch.h"
+#include "tracee/code_segment.h"
 
 enum site_verdict { NO_SITE, IS_SITE, MAY_BE_SITE };
 

@@ -319,7 +319,7 @@ static bool borrow(struct injection *injection, const struct task *task,
 	if (!registers_get(&registers, task->tid, ARCH_NATIVE))
 		return false;
 
-	uint64_t code = module_find_spare_code(task->tid, mappings, registers_ip(&registers));
+	uint64_t code = injection_find_room(task->tid, mappings, registers_ip(&registers));
 
 	return code && injection_begin(injection, task->process->pid, task->tid, code,
 				       task->detached->restart_code);

@@ -22,6 +22,7 @@
 #include "capture/stops/shield_calls.h"
 #include "tracee/ending.h"
 #include "tracee/family.h"
+#include "tracee/injection.h"
 #include "tracee/proc.h"
 #include "tracee/sleep.h"
 
@@ -154,7 +155,7 @@ const char *phase_prepare(struct detached_space *space, pid_t tid)
 	}
 	if (space->journal.image == IMAGE_FOREIGN)
 		return "something else is mapped where the recorder would be";
-	if (!module_find_spare_code(tid, &mappings, 0))
+	if (!injection_find_room(tid, &mappings, 0))
 		return "it is no 64-bit program with room for a few instructions";
 	obstacle = plan_process(&space->engine->planner, &space->journal, tid, &mappings);
 	space->digest = plan_digest(&mappings);

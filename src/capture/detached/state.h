@@ -21,6 +21,7 @@ struct detached_task {
 	bool is_interrupted; /* and has not stopped since */
 	enum stop_place place;
 	uint64_t thread_pointer;
+	int64_t left_wait_ends; /* at the latest: the last one that we have left to the kernel */
 
 	/* See aarch64/move.c. */
 	bool goes_round;

@@ -3,6 +3,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "capture/detached/audit.h"
 #include "capture/detached/install.h"
 #include "capture/detached/move.h"
@@ -10,6 +11,9 @@
 #include "capture/recorder/lanes.h"
 #include "capture/stops/shield.h"
 #include "tracee/injection.h"
+
+#define LONG_WAIT (100 * MILLISECOND)
+#define WAIT_SLACK (30 * MILLISECOND)
 
 bool thread_seize(struct task *task)
 {
@@ -69,14 +73,32 @@ bool thread_bring_out(struct task *task, int status, int64_t *result)
 	return was_at_call;
 }
 
+/*
+ * Left to the kernel, a wait starts over with its whole timeout. So the thread stays seized, unless
+ * that is long and hardly any of it has passed. One wait must not be put off again and again.
+ */
+static bool can_leave_wait(const struct task *task, int64_t *end)
+{
+	const int64_t now = task->tracer->now;
+	int64_t began;
+	int64_t timeout;
+
+	*end = task->detached->left_wait_ends;
+	if (!shield_has_deadline(task, &began, &timeout))
+		return true;
+	if (timeout < LONG_WAIT || now - began > MAX(timeout / 100, WAIT_SLACK) || now < *end)
+		return false;
+	*end = now + MIN(timeout, INT64_MAX / 2) + WAIT_SLACK;
+	return true;
+}
+
 static bool can_detach(const struct task *task)
 {
 	const struct detached_task *own = task->detached;
 
 	return (own->place == AT_INTERRUPT || own->place == AT_CALL_EXIT) && !own->owes_call &&
 	       task_is_reported(task) && !task_is_exiting(task) && !task->in_syscall &&
-	       !task->awaits_frame && !task->own_filter && !shield_holds_registers(task) &&
-	       !shield_has_deadline(task);
+	       !task->awaits_frame && !task->own_filter && !shield_holds_registers(task);
 }
 
 /* The process maps only as many lanes as it needs, since they count against its limits. */
@@ -98,12 +120,14 @@ static bool give_lane(struct detached_space *space, struct task *task)
 bool thread_detach(struct task *task)
 {
 	struct detached_space *space = detached_space_of(task);
+	int64_t wait_ends;
 
-	if (!can_detach(task))
+	if (!can_detach(task) || !can_leave_wait(task, &wait_ends))
 		return false;
 	if ((!reader_of(task) && !give_lane(space, task)) || !move_can_detach(task))
 		return false;
 	shield_leave_to_kernel(task);
+	task->detached->left_wait_ends = wait_ends;
 	if (!move_in(task))
 		return false;
 

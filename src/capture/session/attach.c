@@ -488,6 +488,7 @@ int attach_run(struct tracer *tracer)
 	options.follow |= options.tree;
 	tracer->options = &options;
 	tracer->session = &session.session;
+	tracer->loop.waiter.leaves_signals = true;
 	if (!status && (prepare_engine(&session) < 0 || run_open(tracer) < 0))
 		status = STATUS_TRACER_FAILED;
 	if (!status) {

@@ -167,6 +167,9 @@ static void on_stop(struct tracer *tracer, struct stop stop)
 		dispatch(task, stop.status);
 	else
 		dispatch_last(task, stop);
+	task = tracer->loop.waiter.leaves_signals ? task_find(tracer, stop.tid) : NULL;
+	if (task && task->hold == HELD && stop.status >> 16 == 0)
+		waiter_reap(&tracer->loop.waiter, stop.tid);
 }
 
 static const void *next_task(const void *pointer, pid_t *tid)

@@ -6,6 +6,7 @@
 #include "capture/stops/leaving.h"
 #include "capture/stops/shield_calls.h"
 #include "tracee/proc.h"
+#include "tracee/sequel.h"
 
 /* Reruns in a row with no stop to explain them. After so many, the EINTR is taken as real. */
 enum { MAX_UNEXPLAINED = 16 };
@@ -14,10 +15,12 @@ struct shield {
 	struct task *task;
 	struct raw_call original;
 	uint64_t done; /* bytes, if it is a transfer; 0 for a wait */
+	struct sequel sequel;
 	bool running;  /* between the rerun's entry and exit */
 	bool restarts; /* the kernel runs it again, and only the deadline is ours */
 	unsigned unexplained;
 	struct timer deadline;
+	int64_t timeout, began;
 	bool timed_out;
 	int64_t timeout_result;
 };
@@ -44,15 +47,54 @@ static void rerun(struct task *task, const struct raw_call *call)
 	registers_set(&registers, task->tid);
 }
 
+/* That of another task with the same memory, or none. */
+static struct sequel others_sequel(const struct task *task)
+{
+	for (const struct task *other = task->tracer->tasks; other; other = other->hh.next)
+		if (other != task && other->shield && other->shield->sequel.code &&
+		    other->process->space == task->process->space)
+			return other->shield->sequel;
+	return (struct sequel){0};
+}
+
+/* A command that has the filter does not outlive the tracer. */
+static void start_transfer(struct shield *shield, uint64_t done)
+{
+	const struct task *task = shield->task;
+
+	shield->done = done;
+	if (task->tracer->has_filter || shield->original.arch != ARCH_NATIVE)
+		return;
+	shield->sequel = others_sequel(task);
+	if (!shield->sequel.code)
+		shield->sequel = sequel_place(task->tid);
+}
+
+static void transfer_rest(struct task *task, const struct raw_call *rest)
+{
+	const struct shield *shield = task->shield;
+	struct registers registers;
+
+	if (!registers_get(&registers, task->tid, rest->arch))
+		return;
+	sequel_rerun(shield->sequel, &registers, task->tid, &shield->original, shield->done, rest);
+	registers_set(&registers, task->tid);
+}
+
 /* Gives the program its registers and its result. */
 static int64_t settle(struct task *task, int64_t result)
 {
 	const struct raw_call *original = &task->shield->original;
+	const struct sequel sequel = task->shield->sequel;
 	struct registers registers;
 
 	if (registers_get(&registers, task->tid, original->arch)) {
 		registers_return(&registers, original, result);
-		registers_set(&registers, task->tid);
+		if (sequel.code)
+			registers_set_sp(&registers, original->sp);
+		if (registers_set(&registers, task->tid) && sequel.code &&
+		    !others_sequel(task).code)
+			sequel_wipe(sequel, task->tid);
 	}
 	leaving_settle(task);
 	shield_drop(task);
@@ -88,6 +130,8 @@ static bool try_shield(struct task *task, const struct raw_call *call, int64_t r
 		struct shield *shield = raise_shield(task, call);
 
 		shield->timeout_result = terms.timeout_result;
+		shield->timeout = terms.timeout;
+		shield->began = began;
 		if (terms.timeout != NONE)
 			timer_set(&task->tracer->timers, &shield->deadline, began + terms.timeout,
 				  on_deadline);
@@ -97,16 +141,20 @@ static bool try_shield(struct task *task, const struct raw_call *call, int64_t r
 		return true;
 	}
 	if (result > 0 && transfer_was_cut(task, call, (uint64_t)result, &rest)) {
-		raise_shield(task, call)->done = (uint64_t)result;
-		rerun(task, &rest);
+		start_transfer(raise_shield(task, call), (uint64_t)result);
+		transfer_rest(task, &rest);
 		return true;
 	}
 	return false;
 }
 
-bool shield_has_deadline(const struct task *task)
+bool shield_has_deadline(const struct task *task, int64_t *began, int64_t *timeout)
 {
-	return task->shield && (task->shield->deadline.prev || task->shield->timed_out);
+	if (!task->shield || !(task->shield->deadline.prev || task->shield->timed_out))
+		return false;
+	*began = task->shield->began;
+	*timeout = task->shield->timeout;
+	return true;
 }
 
 void shield_leave_to_kernel(struct task *task)
@@ -145,7 +193,7 @@ static bool leave_transfer(struct task *task, int64_t *result)
 		shield->done += (uint64_t)*result;
 	if ((*result > 0 || is_restart(*result)) &&
 	    transfer_was_cut(task, &shield->original, shield->done, &rest)) {
-		rerun(task, &rest);
+		transfer_rest(task, &rest);
 		return true;
 	}
 	*result = settle(task, (int64_t)shield->done);

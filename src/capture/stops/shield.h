@@ -24,8 +24,8 @@ bool shield_yield(struct task *task, int64_t *result);
 
 /* Whether the task is in a rerun with other registers than the program's. */
 bool shield_holds_registers(const struct task *task);
-/* Whether a rerun without the tracer would put off the end of its wait. */
-bool shield_has_deadline(const struct task *task);
+/* Whether a rerun without the tracer would put off the end of its wait, and if so its terms. */
+bool shield_has_deadline(const struct task *task, int64_t *began, int64_t *timeout);
 /*
  * Before a detach on x86, unless it holds registers: the kernel is to run the wait again, with its
  * whole timeout, or to fail it with EINTR if a handler runs first.

@@ -16,6 +16,7 @@
 #include "capture/detached/resident/aarch64/way_out.h"
 #include "capture/stops/leaving.h"
 #include "tracee/aarch64.h"
+#include "tracee/injection.h"
 #include "tracee/memory.h"
 #include "tracee/proc.h"
 #include "tracee/ptrace.h"
@@ -182,7 +183,7 @@ bool move_can_lend(const struct task *task)
 			: registers.user.pc == task->raw.ip ||
 				  !aarch64_has_wide_vectors(task->tid)) &&
 	       mappings_read(&mappings, task->tid) &&
-	       module_find_spare_code(task->tid, &mappings, registers.user.pc);
+	       injection_find_room(task->tid, &mappings, registers.user.pc);
 }
 
 /* See leaving.h. Only a thread that has run a handler can be returning from one. */

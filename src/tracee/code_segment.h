@@ -14,6 +14,5 @@ bool segment_find(struct code_segment *segment, pid_t tid, const struct mapping 
 /* The start of the function that the unwind tables have around `address`, or 0. */
 uint64_t segment_function_at(const struct code_segment *segment, uint64_t address);
 
-/* The unused end of some code mapping, from which an injection can lead back to `ip`, if that is
- * given. 0 if there is none. */
-uint64_t module_find_spare_code(pid_t tid, const struct mappings *mappings, uint64_t ip);
+/* The address of the mapping's last `size` bytes, if it is such code and ends before; else 0. */
+uint64_t segment_spare_end(pid_t tid, const struct mapping *mapping, size_t size);

@@ -1,10 +1,9 @@
-#include "capture/detached/module.h"
+#include "tracee/code_segment.h"
 
 #include <elf.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "capture/recorder/resident/shared.h"
-#include "tracee/injection.h"
 #include "tracee/memory.h"
 
 enum { MAX_SEGMENTS = 64 };
@@ -30,7 +29,7 @@ bool segment_find(struct code_segment *segment, pid_t tid, const struct mapping 
 		return false;
 	for (size_t i = header.e_phnum; i--;)
 		if (segments[i].p_type == PT_LOAD)
-			bias = base - segments[i].p_vaddr / PAGE_BYTES * PAGE_BYTES;
+			bias = base - (segments[i].p_vaddr & -(uint64_t)getpagesize());
 	for (const Elf64_Phdr *next = segments; next < segments + header.e_phnum; next++) {
 		uint64_t start = MAX(bias + next->p_vaddr, mapping->start);
 		uint64_t end = MIN(bias + next->p_vaddr + next->p_filesz, mapping->end);
@@ -82,19 +81,11 @@ uint64_t segment_function_at(const struct code_segment *segment, uint64_t addres
 		       : 0;
 }
 
-uint64_t module_find_spare_code(pid_t tid, const struct mappings *mappings, uint64_t ip)
+uint64_t segment_spare_end(pid_t tid, const struct mapping *mapping, size_t size)
 {
-	uint8_t bytes[INJECTION_SIZE];
 	struct code_segment segment;
 
-	for (const struct mapping *next = mappings->items; next < mappings->items + mappings->count;
-	     next++) {
-		uint64_t spare = next->end - INJECTION_SIZE;
-
-		if (segment_find(&segment, tid, next) && segment.end <= spare &&
-		    memory_read(tid, spare, bytes, sizeof(bytes)) == sizeof(bytes) &&
-		    injection_fits(bytes) && (!ip || injection_reaches(spare, ip)))
-			return spare;
-	}
-	return 0;
+	return segment_find(&segment, tid, mapping) && segment.end <= mapping->end - size
+		       ? mapping->end - size
+		       : 0;
 }
