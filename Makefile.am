@@ -1027,6 +1027,7 @@ libiotrace_a_SOURCES += \
 	src/capture/detached/detached.c src/capture/detached/detached.h \
 	src/capture/detached/doorbell.c src/capture/detached/doorbell.h \
 	src/capture/detached/finder.h \
+	src/capture/detached/freeze.c src/capture/detached/freeze.h \
 	src/capture/detached/install.c src/capture/detached/install.h \
 	src/capture/detached/journal.c src/capture/detached/journal.h \
 	src/capture/detached/loss.c src/capture/detached/loss.h \

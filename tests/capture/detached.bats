@@ -226,6 +226,17 @@ sleeps_or_has_ended() {
 	wrote out 4000
 }
 
+@test "many threads, busy and idle, are held and let go without a lost call" {
+	serve pool
+	before=$(fingerprint "$PROGRAM")
+	attach_fast
+	step 1
+	leave
+	wrote out 2000
+	same "$(gaps)" '[]'
+	same "$(fingerprint "$PROGRAM")" "$before"
+}
+
 @test "threads that come later get lanes" {
 	serve crowd
 	attach_fast

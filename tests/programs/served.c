@@ -404,6 +404,21 @@ static void write_in_crowd(void)
 		CHECK(pthread_join(threads[i], NULL) == 0);
 }
 
+static void *rest_or_tick(void *ticks)
+{
+	while (ticks)
+		CHECK(access(".", F_OK) == 0 && usleep(1000) == 0);
+	sleep_on();
+	return NULL;
+}
+
+static void pool(void)
+{
+	for (int i = 0; i < 60; i++)
+		start_thread(rest_or_tick, i % 20 ? NULL : "");
+	serve(write_out);
+}
+
 static void crowd(void)
 {
 	serve(write_in_crowd);
@@ -812,6 +827,7 @@ int main(int argc __attribute__((unused)), char **argv)
 		{"idles", idles},
 		{"sleeps", sleeps},
 		{"crowd", crowd},
+		{"pool", pool},
 	};
 
 	return run_scenario(scenarios, COUNT_OF(scenarios), argv);

@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "capture/detached/audit.h"
 #include "capture/detached/calls.h"
+#include "capture/detached/freeze.h"
 #include "capture/detached/install.h"
 #include "capture/detached/loss.h"
 #include "capture/detached/move.h"
@@ -60,6 +61,7 @@ static void space_free(struct detached_space *space)
 	space->process = NULL;
 	region_drop(space);
 	timer_cancel(&space->engine->tracer->timers, &space->timer);
+	timer_cancel(&space->engine->tracer->timers, &space->thaw_timer);
 	journal_deinit(&space->journal);
 	close_fd(&space->pidfd);
 	free(space);
@@ -253,7 +255,7 @@ static bool catch_up(struct engine *base, struct task *task, int status)
 	if (space && WIFSTOPPED(status))
 		phase_note_stop(space, task);
 	/* It has to go on even from a group stop, to which it comes back. */
-	return space && own->place == BEFORE_CALL && phase_is_freezing(space);
+	return space && own->place == BEFORE_CALL && freeze_wants(space, task);
 }
 
 /* Only a tracer hears how they end. */
@@ -270,11 +272,12 @@ static bool take_entry(struct engine *base, struct task *task, struct raw_call *
 	const char *obstacle = space ? call_prepare(engine_of(base), task) : NULL;
 
 	task->detached->owes_call = false;
+	task->detached->entries++;
 	if (obstacle)
 		phase_remove(space, obstacle);
 	/* It comes back to this call once the recorder is gone. */
 	if (space && space->phase == PROCESS_REMOVING &&
-	    (obstacle || (phase_is_freezing(space) && !task->detached->goes_round)) &&
+	    (obstacle || (freeze_wants(space, task) && !task->detached->goes_round)) &&
 	    !task->shield && !task->call && syscall_put_off(task)) {
 		task->in_syscall = false;
 		thread_interrupt(task);
@@ -307,7 +310,7 @@ static bool detaches(struct engine *base UNUSED, struct task *task, int signal)
 	    thread_detach(task))
 		return true;
 	if (move_needs_interrupt(task) ||
-	    (phase_is_freezing(space) && task->detached->place != IN_OUR_CODE &&
+	    (freeze_wants(space, task) && task->detached->place != IN_OUR_CODE &&
 	     task->detached->place != BEFORE_CALL && !task_is_exiting(task)))
 		thread_interrupt(task);
 	return false;

@@ -81,9 +81,12 @@ void loss_recover(struct detached_space *space)
 	pid_t pid = space->pid;
 
 	drain(space->engine->recorder);
-	for (struct task *task = threads; task; task = task->next)
+	for (struct task *task = threads; task; task = task->next) {
 		if (!task->in_syscall && !task->shield)
 			loss_drop_call(task);
+		/* One gap stands for all that it has missed. */
+		task->detached->audited_at = 0;
+	}
 	if (threads) {
 		const struct share *share = recorder_space_of(threads)->share;
 

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/match.h"
+#include "capture/detached/freeze.h"
 #include "capture/detached/install.h"
 #include "capture/detached/loss.h"
 #include "capture/detached/move.h"
@@ -52,30 +53,6 @@ static void enter_phase(struct detached_space *space, enum process_phase phase)
 	space->attempts = 0;
 }
 
-/* One that is in a group stop reports that again, instead of running. */
-static void thaw(struct detached_space *space)
-{
-	space->freeze_began = 0;
-	for (struct task *task = space->process ? space->process->threads : NULL; task;
-	     task = task->next) {
-		if (task->hold == HELD &&
-		    (task->phase == TASK_LISTENING || !task_is_modelled(task)))
-			task_interrupt(task);
-		task_release(task);
-	}
-}
-
-static void seize_all(struct detached_space *space)
-{
-	/* Its ids may be others' by now. */
-	if (ending_has_come(space->pidfd))
-		return;
-	for (struct task *task = space->process->threads; task; task = task->next)
-		if (task_is_detached(task) && !thread_interrupt(task) && errno != ESRCH &&
-		    !ending_has_come(space->pidfd))
-			loss_declare(space);
-}
-
 static void say_obstacle(struct detached_space *space, const char *obstacle, const char *place)
 {
 	const char **said = space->engine->said;
@@ -102,10 +79,10 @@ void phase_remove(struct detached_space *space, const char *obstacle)
 		enter_phase(space, PROCESS_REMOVING);
 		look_after(space, 0);
 		if (obstacle)
-			seize_all(space);
+			freeze_seize_all(space);
 	} else {
 		enter_phase(space, PROCESS_ON_STOPS);
-		thaw(space);
+		freeze_end(space);
 	}
 }
 
@@ -116,7 +93,7 @@ void phase_start(struct detached_space *space, int64_t delay)
 			 !space->engine->only_removes;
 
 	enter_phase(space, PROCESS_WAITING);
-	thaw(space);
+	freeze_end(space);
 	space->stops = 0;
 	if (is_wanted)
 		look_after(space, space->engine->recorder->eager ? 0 : delay);
@@ -129,7 +106,7 @@ void phase_reinstall(struct detached_space *space)
 	space->is_planned = space->is_complete = false;
 	if (space->phase != PROCESS_RECORDING)
 		return;
-	seize_all(space);
+	freeze_seize_all(space);
 	phase_start(space, MILLISECOND);
 }
 
@@ -161,44 +138,6 @@ const char *phase_prepare(struct detached_space *space, pid_t tid)
 	space->digest = plan_digest(&mappings);
 	space->is_planned = !obstacle;
 	return obstacle;
-}
-
-/* A thread that we do not know would run on. An io_uring's workers never leave the kernel. */
-static bool knows_all_threads(const struct detached_space *space)
-{
-	AUTO_FREE int *tids = NULL;
-	size_t count = family_threads(space->pid, &tids);
-	struct proc_status status;
-
-	for (size_t i = 0; i < count; i++) {
-		if (task_find(space->engine->tracer, tids[i]))
-			continue;
-
-		AUTO_TEXT struct text *name = proc_comm(tids[i]);
-
-		if (name && !has_prefix(name->data, "iou-") && proc_status(tids[i], &status) &&
-		    status.state != 'Z' && status.state != 'X')
-			return false;
-	}
-	return true;
-}
-
-/* Asks those that still run for a stop. */
-static bool are_all_held(struct detached_space *space)
-{
-	bool all = true;
-
-	seize_all(space);
-	for (struct task *task = space->process->threads; task; task = task->next) {
-		if (task->hold == HELD || task_is_exiting(task))
-			continue;
-		all = false;
-		/* Within a group stop, one in our code would only stop again where it is. */
-		if (!task_is_detached(task) &&
-		    (task->phase != TASK_LISTENING || task->detached->place != IN_OUR_CODE))
-			thread_interrupt(task);
-	}
-	return all && space->process->space->references == 1 && knows_all_threads(space);
 }
 
 /* NULL if none can make our calls. The workers of an io_uring never can. */
@@ -253,7 +192,7 @@ static void install(struct detached_space *space, struct task *task)
 		return phase_remove(space, "it cannot map the recorder");
 	space->is_complete = true;
 	enter_phase(space, PROCESS_RECORDING);
-	thaw(space);
+	freeze_end(space);
 }
 
 /* It may free `space`. */
@@ -269,7 +208,7 @@ static void leave_inert(struct detached_space *space, const char *reason)
 	}
 	drain(space->engine->recorder);
 	enter_phase(space, PROCESS_ON_STOPS);
-	thaw(space);
+	freeze_end(space);
 	region_drop(space);
 	loss_forget_detached(space);
 }
@@ -283,7 +222,7 @@ static void take_out(struct detached_space *space, struct task *task)
 	 */
 	if (proc_status(task->tid, &status) && family_shares(space->pid, status.parent, KCMP_VM)) {
 		enter_phase(space, PROCESS_ON_STOPS);
-		return thaw(space);
+		return freeze_end(space);
 	}
 	/* It was installed after a tracer had been killed. */
 	if (task->own_filter)
@@ -300,7 +239,7 @@ static void take_out(struct detached_space *space, struct task *task)
 	if (!remove_recorder(space, task, &mappings))
 		return leave_inert(space, "its code cannot be written");
 	enter_phase(space, PROCESS_ON_STOPS);
-	thaw(space);
+	freeze_end(space);
 }
 
 /* Only a tracer that stays could hide that a stop has cut such a call short. */
@@ -336,7 +275,7 @@ static bool has_long_transfer(const struct detached_space *space)
 static bool is_anothers_turn(const struct detached_space *space)
 {
 	for (const struct detached_space *other = space->engine->spaces; other; other = other->next)
-		if (phase_is_freezing(other))
+		if (other->freeze_began)
 			return true;
 	return false;
 }
@@ -373,7 +312,7 @@ static bool begin_attempt(struct detached_space *space, const struct task *task)
 		}
 		space->phase = PROCESS_INSTALLING;
 	}
-	space->freeze_began = clock_now();
+	freeze_begin(space);
 	return true;
 }
 
@@ -390,35 +329,38 @@ static void on_timer(struct timer *timer)
 		return enter_phase(space, PROCESS_ON_STOPS);
 	}
 	if (loss_is_reported(space)) {
-		thaw(space);
+		freeze_end(space);
 		return look_after(space, LOOK_PERIOD);
 	}
-	if (!phase_is_freezing(space) && !begin_attempt(space, live))
+	if (!space->freeze_began && !begin_attempt(space, live))
 		return;
 
-	struct task *task = are_all_held(space) ? choose_thread(space) : NULL;
+	struct task *task = freeze_advance(space) ? choose_thread(space) : NULL;
 
 	if (task && !loss_is_reported(space))
 		return space->phase == PROCESS_REMOVING ? take_out(space, task)
 							: install(space, task);
-	if (clock_now() - space->freeze_began < patience)
+	if (clock_now() - space->freeze_began < patience + freeze_allowance(space))
 		return look_after(space, LOOK_PERIOD);
 	if (space->phase == PROCESS_REMOVING && space->attempts >= MAX_DOUBLINGS &&
 	    clock_now() - space->phase_began > REMOVAL_PATIENCE)
-		return leave_inert(space, "one of its threads does not stop");
+		return leave_inert(space, live->phase == TASK_LISTENING
+						  ? "it has been stopped inside the recorder"
+						  : "one of its threads does not stop");
 	space->attempts++;
 	loss_check_threads(space);
-	thaw(space);
+	freeze_end(space);
 	look_after(space, space->phase == PROCESS_REMOVING ? patience : 4 * patience);
 }
 
 void phase_note_return(struct detached_space *space)
 {
-	if (space->phase != PROCESS_REMOVING || !space->awaits_transfer ||
-	    phase_is_freezing(space) || has_long_transfer(space))
+	if (space->phase != PROCESS_REMOVING || !space->awaits_transfer || space->freeze_began ||
+	    has_long_transfer(space))
 		return;
-	space->freeze_began = clock_now();
-	seize_all(space);
+	freeze_begin(space);
+	space->holds_busy = true;
+	freeze_seize_all(space);
 	look_after(space, 0);
 }
 
@@ -429,7 +371,7 @@ void phase_note_stop(struct detached_space *space, struct task *task)
 	if (space->phase == PROCESS_WAITING &&
 	    ++space->stops == (space->is_complete ? HOT_CHILD : HOT_PROGRAM))
 		look_after(space, 0);
-	if (phase_is_freezing(space) && task->detached->place == AT_INTERRUPT) {
+	if (freeze_wants(space, task) && task->detached->place == AT_INTERRUPT) {
 		task_hold(task);
 		look_after(space, 0);
 	}

@@ -17,8 +17,3 @@ void phase_remove(struct detached_space *space, const char *obstacle);
 void phase_note_return(struct detached_space *space);
 /* One of its threads has stopped, and been brought out. */
 void phase_note_stop(struct detached_space *space, struct task *task);
-
-static inline bool phase_is_freezing(const struct detached_space *space)
-{
-	return space->freeze_began;
-}

@@ -20,6 +20,8 @@ struct detached_task {
 	bool owes_call;	     /* it was seized for a call, which it has yet to enter */
 	bool is_interrupted; /* and has not stopped since */
 	enum stop_place place;
+	bool is_busy;	  /* as the last freeze found it */
+	unsigned entries; /* into calls, under ptrace, since that freeze */
 	uint64_t thread_pointer;
 	int64_t left_wait_ends; /* at the latest: the last one that we have left to the kernel */
 
@@ -60,6 +62,8 @@ struct detached_space {
 	struct timer timer;
 	int64_t phase_began;
 	int64_t freeze_began; /* 0 between two attempts to stop all threads */
+	bool holds_busy;      /* the attempt has got to the busy threads */
+	struct timer thaw_timer;
 	unsigned attempts;
 	bool awaits_transfer; /* the removal has found a thread in a call that it would cut short */
 	uint64_t stops;
