@@ -4,7 +4,8 @@ usage: attach_often.py SEED COUNT COMMAND...     the command says "up", and ends
        attach_often.py SEED COUNT --pid PID      for a tree of processes that the caller looks after
 
 Every other kill comes at a random moment. The rest come at the next of iotrace's ptrace requests
-and writes to the program, in turn, through the library that KILLER_LIBRARY names.
+and writes to the program, in turn, through the library that KILLER_LIBRARY names. With
+ALL_REQUESTS all kills come so, from the first request on, and the run ends after the last.
 """
 import os
 import random
@@ -47,19 +48,22 @@ def detach(tracer, delay):
 
 
 def main():
-    request = chance.randrange(8)
+    is_sweep = "ALL_REQUESTS" in os.environ
+    request = 0 if is_sweep else chance.randrange(8)
     killed_at_request = 0
     for turn in range(count):
         if turn % 2:
             tracer = attach()
             notes = detach(tracer, chance.uniform(0, 0.05))
             assert tracer.returncode == 0, (turn, notes)
-        elif turn % 4 and "KILLER_LIBRARY" in os.environ:
+        elif (turn % 4 or is_sweep) and "KILLER_LIBRARY" in os.environ:
             tracer = attach({**os.environ, "LD_PRELOAD": os.environ["KILLER_LIBRARY"],
                              "KILL_AT": str(request)})
             detach(tracer, 0.01)
             was_killed = tracer.returncode == -signal.SIGKILL
             killed_at_request += was_killed
+            if is_sweep and not was_killed:
+                break
             request = request + int(os.environ.get("KILL_STRIDE", 1)) if was_killed else 0
         else:
             tracer = attach()
@@ -75,8 +79,10 @@ def main():
         assert len(recorder_mappings()) <= 8, recorder_mappings()
         if turn % 100 == 99:
             print(f"# {turn + 1} attaches", flush=True)
+    else:
+        assert not is_sweep, "the last request was not reached"
     detach(attach(), 0.05)
-    print(f"# {count} attaches, {killed_at_request} killed at a request; left:", recorder_mappings())
+    print(f"# {turn + 1} attaches, {killed_at_request} killed at a request; left:", recorder_mappings())
     assert not any("iotrace" in line for line in recorder_mappings())
     if program:
         print(program.communicate(b"\n")[0].decode(), end="")

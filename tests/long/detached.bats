@@ -150,11 +150,15 @@ for i in range(3000):
 
 attach_often() {
 	unset IOTRACE_PATIENCE
-	KILL_STRIDE=3 KILLER_LIBRARY=$KILLER_LIBRARY python3 -I "$TESTS/capture/attach_often.py" "$SEED" "$ATTACHES" "$@" >&3
+	KILL_STRIDE=${STRIDE:-3} KILLER_LIBRARY=$KILLER_LIBRARY python3 -I "$TESTS/capture/attach_often.py" "$SEED" "$ATTACHES" "$@" >&3
 }
 
 @test "a threaded, forking program under signals outlives a thousand attaches" {
 	attach_often served restless
+}
+
+@test "it outlives a kill at each ptrace request in turn" {
+	ALL_REQUESTS=1 STRIDE=1 ATTACHES=10000 attach_often served restless
 }
 
 @test "PostgreSQL under pgbench outlives a thousand attaches, and its books balance" {

@@ -760,14 +760,25 @@ static void *make_tasks(void *unused __attribute__((unused)))
 	return NULL;
 }
 
+static volatile unsigned long own_signals;
+
+static void count_own_signal(int signal __attribute__((unused)))
+{
+	own_signals++;
+}
+
 static void *send_signals(void *targets)
 {
+	unsigned long raised = 0;
+
+	catch_signal(SIGRTMIN, count_own_signal, 0);
 	for (uint64_t seed = 1; goes_on(); usleep(random_below(&seed, 600))) {
 		pthread_t target = ((pthread_t *)targets)[random_below(&seed, 4)];
 
 		pthread_kill(target, SIGUSR1);
 		if (random_below(&seed, 2))
 			pthread_kill(target, SIGUSR2);
+		CHECK(raise(SIGRTMIN) == 0 && own_signals == ++raised);
 	}
 	return NULL;
 }
