@@ -36,6 +36,11 @@ leave() {
 	cp notes stats
 }
 
+kill_tracer() {
+	kill -KILL "$TRACER"
+	wait "$TRACER" || true
+}
+
 # step COUNT: has `served` take a step, which is its COUNTth.
 step() {
 	tell
@@ -45,6 +50,30 @@ step() {
 serve() {
 	converse served "$@"
 	await_line up
+}
+
+# disturbed REQUEST VARIABLE...: attaches and detaches, with killer_library set to that request.
+disturbed() {
+	env LD_PRELOAD="$KILLER_LIBRARY" ASAN_OPTIONS=verify_asan_link_order=0 KILL_AT="$1" "${@:2}" \
+		iotrace -q --fast -f --duration 100ms -o trace.json -p "$PROGRAM"
+}
+
+is_waiting() { has_field "$PROGRAM" State S; }
+
+# wake_at_requests WAIT STRIDE
+wake_at_requests() {
+	local request count=0
+
+	serve dozes "$1"
+	for ((request = 0; ; request += $2)); do
+		rm -f woke
+		wait_until is_waiting
+		disturbed "$request" WAKE="$PROGRAM"
+		[ -e woke ] || break
+		await_line "woken $((++count))"
+	done
+	same "$(grep -c woken said)" "$count"
+	[ "$count" -gt 0 ]
 }
 
 gaps() { events trace.json gap 'map(.reason)'; }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --fast -p: what it sees, what it leaves, and what happens without the tracer.
+# shellcheck disable=SC2030,SC2031 # each test has a TRACER of its own
 # shellcheck disable=SC2034 # detached.bash reads OPTIONS
 load ../common
 load detached
@@ -217,6 +218,10 @@ sleeps_or_has_ended() {
 	run ! is_gone "$PROGRAM"
 }
 
+@test "a signal that comes while the threads are held ends an epoll_wait" {
+	wake_at_requests epoll 31
+}
+
 @test "a program that discards its patched pages returns to stops" {
 	serve discards
 	attach_fast
@@ -244,11 +249,6 @@ sleeps_or_has_ended() {
 	leave
 	same "$(marks trace.json crowd 'map(select(.op == "write")) | length') $(gaps)" '24000 []'
 	at_least 90
-}
-
-kill_tracer() {
-	kill -KILL "$TRACER"
-	wait "$TRACER" || true
 }
 
 @test "a dead tracer is not waited for, and what it leaves fits under a later limit" {

@@ -1,10 +1,12 @@
 /*
  * Preloaded into iotrace, it sends it SIGKILL before its KILL_ATth ptrace request or write. With
+ * WAKE, it sends SIGUSR1 to that process instead, and makes the file "woke". With
  * KILL_AMID_HANDLERS, it does so when the first of the program's handlers has a thunk. With
  * KILL_AT_SIGNAL, when it first looks at a SIGUSR1 that the program has stopped for. With
  * STOP_AFTER_DETACH, it sends SIGSTOP instead, once it has first detached a thread.
  */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -20,9 +22,13 @@ static void count(void)
 {
 	static long done;
 	const char *limit = getenv("KILL_AT");
+	const char *sleeper = getenv("WAKE");
+	pid_t pid = sleeper ? (pid_t)strtol(sleeper, NULL, 10) : getpid();
 
-	if (limit && done++ == strtol(limit, NULL, 10))
-		kill(getpid(), SIGKILL);
+	if (!limit || done++ != strtol(limit, NULL, 10))
+		return;
+	syscall(SYS_tgkill, pid, pid, sleeper ? SIGUSR1 : SIGKILL);
+	close(creat("woke", 0600));
 }
 
 long ptrace(long request, long tid, long address, long data)

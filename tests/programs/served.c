@@ -14,28 +14,9 @@
 #include <time.h>
 #include <ucontext.h>
 
-#include "scenario.h"
+#include "served.h"
 
 enum { WRITES = 2000 };
-
-static bool tells_interruptions;
-
-/* False at the end of the input. */
-static bool await_line(void)
-{
-	char byte = 0;
-
-	while (byte != '\n') {
-		ssize_t got = read(STDIN_FILENO, &byte, 1);
-
-		CHECK(got >= 0 || errno == EINTR);
-		if (got < 0 && tells_interruptions)
-			SAY("EINTR\n");
-		if (!got)
-			return false;
-	}
-	return true;
-}
 
 static void write_bytes(const char *path)
 {
@@ -44,16 +25,6 @@ static void write_bytes(const char *path)
 	for (int i = 0; i < WRITES; i++)
 		CHECK(write(fd, "x", 1) == 1);
 	CHECK(close(fd) == 0);
-}
-
-/* Runs `step` for each line. */
-static void serve(void (*step)(void))
-{
-	SAY("up\n");
-	for (int count = 1; await_line(); count++) {
-		step();
-		SAY("done %d\n", count);
-	}
 }
 
 static void write_out(void)
@@ -353,6 +324,32 @@ static void sleeps(void)
 {
 	SAY("up\n");
 	CHECK(syscall(SYS_nanosleep, &(struct timespec){.tv_sec = 1000}, NULL) == 0);
+}
+
+static void *sleep_long(void *unused __attribute__((unused)))
+{
+	CHECK(syscall(SYS_nanosleep, &(struct timespec){.tv_sec = 10000}, NULL) == 0);
+	return NULL;
+}
+
+/* Only a handler may end one of its waits, and each handler has to. The argument names the wait. */
+static void dozes(void)
+{
+	int epoll = epoll_create1(0);
+
+	catch_signal(SIGUSR1, do_nothing, SA_RESTART);
+	start_thread(sleep_long, NULL);
+	SAY("up\n");
+	for (int count = 1;; count++) {
+		if (strcmp(arguments[0], "pause") == 0)
+			CHECK(pause() < 0);
+		else if (strcmp(arguments[0], "sleep") == 0)
+			CHECK(usleep(4000000000U) < 0);
+		else
+			CHECK(epoll_wait(epoll, &(struct epoll_event){0}, 1, -1) < 0);
+		CHECK(errno == EINTR);
+		SAY("woken %d\n", count);
+	}
 }
 
 static void forbid_masking(void)
@@ -837,6 +834,7 @@ int main(int argc __attribute__((unused)), char **argv)
 		{"limits", limits},
 		{"idles", idles},
 		{"sleeps", sleeps},
+		{"dozes", dozes},
 		{"crowd", crowd},
 		{"pool", pool},
 	};

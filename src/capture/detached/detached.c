@@ -414,6 +414,14 @@ static void call_returned(struct extension *extension, struct task *task, struct
 		phase_reinstall(space);
 }
 
+/* A handler that runs before the wait starts over has to end it. */
+static void detaching(struct extension *extension UNUSED, struct task *task)
+{
+	if (task->detached && task->detached->place == AT_CALL_EXIT &&
+	    !shield_holds_registers(task))
+		shield_leave_to_kernel(task);
+}
+
 /* A child that is not followed stays until it is clean. */
 static bool needs(struct extension *extension UNUSED, const struct task *task)
 {
@@ -479,9 +487,12 @@ bool detached_is_leaving(const struct tracer *tracer)
 	     space = space->next)
 		if (space->phase == PROCESS_REMOVING)
 			return true;
-	/* Our stop has cut a transfer short, and the shield is to make the rest of it. */
+	/*
+	 * Our stop has cut a transfer short, and the shield is to make the rest of it. Or it has
+	 * ended a wait, which a signal that came meanwhile has yet to end for the program.
+	 */
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
-		if (shield_holds_registers(task) &&
+		if ((shield_holds_registers(task) || (task->shield && !task->in_syscall)) &&
 		    tracer->now - detached_of(tracer)->leaving_began < RERUN_PATIENCE)
 			return true;
 	return tracer->loop.early_stops;
@@ -519,6 +530,7 @@ void detached_start(struct tracer *tracer, void (*on_lost)(struct session *sessi
 		.executed = executed,
 		.call_returned = call_returned,
 		.needs = needs,
+		.detaching = detaching,
 		.task_freed = task_freed,
 		.space_freed = space_freed,
 		.free = free_engine,
