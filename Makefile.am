@@ -921,12 +921,17 @@ HOT_SCENARIOS = \
 if X86_64
 HOT_SCENARIOS += tests/programs/hot_pages tests/programs/hot_registers
 BATS_TESTS += tests/capture/recorder_settings.bats tests/capture/recorder_sites.bats
-EXTRA_DIST += tests/arch/aarch64/recorder.bats
+EXTRA_DIST += tests/arch/aarch64/detached.bats tests/arch/aarch64/detached_features.bats \
+	tests/arch/aarch64/recorder.bats
 else
 HOT_SCENARIOS += tests/programs/hot_aarch64
-BATS_TESTS += tests/arch/aarch64/recorder.bats
+SCENARIOS += tests/programs/served_aarch64
+BATS_TESTS += tests/arch/aarch64/detached.bats tests/arch/aarch64/detached_features.bats \
+	tests/arch/aarch64/recorder.bats
 endif
 SCENARIOS += $(HOT_SCENARIOS)
+tests/programs/served tests/programs/served_aarch64: tests/programs/served.h
+EXTRA_DIST += tests/programs/served.h
 $(HOT_SCENARIOS): tests/programs/hot.h tests/programs/own_code.h tests/capture/stepper.h
 
 BATS_TESTS += \

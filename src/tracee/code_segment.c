@@ -49,15 +49,34 @@ static uint64_t read_offset(const struct code_segment *segment, uint64_t address
 	return (uint64_t)(int32_t)memory_read_word(segment->tid, address, sizeof(int32_t));
 }
 
+/* 0 without a table that we can read. */
+static uint32_t count_rows(const struct code_segment *segment)
+{
+	uint64_t table = segment->function_table;
+
+	return table && read_offset(segment, table) == TABLE_FORMAT
+		       ? (uint32_t)read_offset(segment, table + TABLE_COUNT_AT)
+		       : 0;
+}
+
+bool segment_outer_functions(const struct code_segment *segment, uint64_t *first, uint64_t *last)
+{
+	uint64_t table = segment->function_table;
+	uint64_t count = count_rows(segment);
+
+	if (!count)
+		return false;
+	*first = table + read_offset(segment, table + TABLE_ROWS_AT);
+	*last = table + read_offset(segment, table + TABLE_ROWS_AT + (count - 1) * 8);
+	return true;
+}
+
 uint64_t segment_function_at(const struct code_segment *segment, uint64_t address)
 {
 	uint64_t table = segment->function_table;
 	uint64_t row = 0;
 
-	if (!table || read_offset(segment, table) != TABLE_FORMAT)
-		return 0;
-	for (uint32_t first = 0, end = (uint32_t)read_offset(segment, table + TABLE_COUNT_AT);
-	     first < end;) {
+	for (uint32_t first = 0, end = count_rows(segment); first < end;) {
 		uint32_t middle = first + (end - first) / 2;
 		uint64_t candidate = table + TABLE_ROWS_AT + (uint64_t)middle * 8;
 

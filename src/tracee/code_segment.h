@@ -11,6 +11,8 @@ struct code_segment {
 
 /* False unless the mapping is the private, read-only code of a 64-bit ELF file. */
 bool segment_find(struct code_segment *segment, pid_t tid, const struct mapping *mapping);
+/* Where the first and the last function of the unwind tables start. False without tables. */
+bool segment_outer_functions(const struct code_segment *segment, uint64_t *first, uint64_t *last);
 /* The start of the function that the unwind tables have around `address`, or 0. */
 uint64_t segment_function_at(const struct code_segment *segment, uint64_t address);
 

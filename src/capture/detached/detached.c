@@ -254,8 +254,12 @@ static bool catch_up(struct engine *base, struct task *task, int status)
 	}
 	if (space && WIFSTOPPED(status))
 		phase_note_stop(space, task);
-	/* It has to go on even from a group stop, to which it comes back. */
-	return space && own->place == BEFORE_CALL && freeze_wants(space, task);
+	if (!space || own->place != BEFORE_CALL || !freeze_wants(space, task))
+		return false;
+	/* It goes on to its call's stop, even from a group stop. An interrupt would only hold it
+	 * up. */
+	own->is_interrupted = true;
+	return true;
 }
 
 /* Only a tracer hears how they end. */

@@ -316,6 +316,14 @@ static bool begin_attempt(struct detached_space *space, const struct task *task)
 	return true;
 }
 
+static const char *why_not_removed(const struct task *live, bool is_frozen)
+{
+	if (is_frozen)
+		return "none of its threads can be interrupted for the calls that remove it";
+	return live->phase == TASK_LISTENING ? "it has been stopped inside the recorder"
+					     : "one of its threads does not stop";
+}
+
 static void on_timer(struct timer *timer)
 {
 	struct detached_space *space = container_of(timer, struct detached_space, timer);
@@ -335,18 +343,18 @@ static void on_timer(struct timer *timer)
 	if (!space->freeze_began && !begin_attempt(space, live))
 		return;
 
-	struct task *task = freeze_advance(space) ? choose_thread(space) : NULL;
+	bool is_frozen = freeze_advance(space);
+	struct task *task = is_frozen ? choose_thread(space) : NULL;
 
 	if (task && !loss_is_reported(space))
 		return space->phase == PROCESS_REMOVING ? take_out(space, task)
 							: install(space, task);
-	if (clock_now() - space->freeze_began < patience + freeze_allowance(space))
+	if ((task || !is_frozen) &&
+	    clock_now() - space->freeze_began < patience + freeze_allowance(space))
 		return look_after(space, LOOK_PERIOD);
 	if (space->phase == PROCESS_REMOVING && space->attempts >= MAX_DOUBLINGS &&
 	    clock_now() - space->phase_began > REMOVAL_PATIENCE)
-		return leave_inert(space, live->phase == TASK_LISTENING
-						  ? "it has been stopped inside the recorder"
-						  : "one of its threads does not stop");
+		return leave_inert(space, why_not_removed(live, is_frozen));
 	space->attempts++;
 	loss_check_threads(space);
 	freeze_end(space);

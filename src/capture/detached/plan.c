@@ -94,6 +94,18 @@ static uint64_t place_arena(const struct planning *planning, uint64_t ip)
 	return best;
 }
 
+/*
+ * Go links its programs for aarch64 at the lowest address. Above them the arena could be in the way
+ * of a heap, so it goes there only if they have none, and as high as it can. Else returns 0.
+ */
+static uint64_t place_above(const struct mappings *mappings, uint64_t ip)
+{
+	for (size_t i = 0; i < mappings->count; i++)
+		if (strcmp(mappings->items[i].path, "[heap]") == 0)
+			return 0;
+	return (ip + JUMP_REACH - JUMP_REACH / 8) / ARENA_SIZE * ARENA_SIZE;
+}
+
 /* A lead may start no earlier than `earliest`. So for a moment the byte before counts as edited. */
 static bool plan_in(const struct planning *planning, struct stub_arena *arena,
 		    struct patch_plan *plan, uint64_t ip, uint64_t earliest)
@@ -125,7 +137,8 @@ static bool plan_from(const struct planning *planning, struct patch_plan *plan, 
 		if (plan_in(planning, &patches->arenas[i], plan, ip, earliest))
 			return true;
 
-	const uint64_t places[] = {place_arena(planning, ip), finder_dictated_arena(ip)};
+	const uint64_t places[] = {place_arena(planning, ip), finder_dictated_arena(ip),
+				   place_above(planning->mappings, ip)};
 
 	for (size_t i = 0; i < ARRAY_SIZE(places) && patches->arena_count < JOURNAL_ARENAS; i++) {
 		if (is_free(planning, places[i]) &&

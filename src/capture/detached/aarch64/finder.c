@@ -30,7 +30,7 @@ enum { IS_BRANCHED_TO = 1, IS_LOADED = 2, STARTS_FUNCTION = 4 };
 
 struct references {
 	uint8_t *kinds;
-	size_t last_function;
+	size_t code_start, code_end; /* all between these is taken to be code, or its constants */
 };
 
 /* Nothing has to be kept between scans. */
@@ -103,10 +103,28 @@ static size_t literal_size(uint32_t word)
 	return (word & 0x3b000000) == 0x18000000 ? sizes[word >> 26 & 1][word >> 30] : 0;
 }
 
+/* Past the first instruction that ends a run, and that no conditional branch has skipped. */
+static size_t end_of_function(struct code_words code, size_t start)
+{
+	size_t at = start;
+
+	for (size_t reach = start; start && at <= reach && is_ordinary(word_at(code, at)); at++) {
+		uint32_t word = word_at(code, at);
+		size_t target = branch_target(word, at);
+
+		if (ends_run(word))
+			continue;
+		reach = MAX(reach, at + 1);
+		if (!calls_function(word) && target < code.count)
+			reach = MAX(reach, target);
+	}
+	return at;
+}
+
 /* Data reads as instructions too, so what only data could do must never hide a site. */
 static struct references find_references(struct code_words code)
 {
-	struct references found = {xcalloc(code.count + 4, 1), 0};
+	struct references found = {xcalloc(code.count + 4, 1), SIZE_MAX, 0};
 
 	for (size_t at = 0; at < code.count; at++) {
 		uint32_t word = word_at(code, at);
@@ -121,11 +139,20 @@ static struct references find_references(struct code_words code)
 
 		uint32_t before = word_at(code, target - 1);
 
-		if (calls_function(word) && (before == RETURN || before == NOP)) {
+		/* A call that ends the thread may be a function's last instruction. */
+		if (calls_function(word) &&
+		    (before == RETURN || before == NOP || before == AARCH64_SVC_0)) {
 			found.kinds[target] |= STARTS_FUNCTION;
-			found.last_function = MAX(found.last_function, target);
+			found.code_start = MIN(found.code_start, target);
+			found.code_end = MAX(found.code_end, target);
 		}
 	}
+	found.code_end = end_of_function(code, found.code_end);
+	/* Whatever that code calls is code too. */
+	for (size_t at = found.code_start; at < found.code_end; at++)
+		if (calls_function(word_at(code, at)))
+			found.code_start =
+				MIN(found.code_start, branch_target(word_at(code, at), at));
 	return found;
 }
 
@@ -192,6 +219,7 @@ static enum site_verdict judge_site(struct code_words code, const struct referen
 				    size_t at, bool has_unwind_entry, bool loads_number)
 {
 	bool is_plain = word_at(code, at) == AARCH64_SVC_0;
+	bool is_amid_code = at >= references->code_start && at < references->code_end;
 
 	/* A constant follows the end of some code, or other constants. */
 	if (references->kinds[at] & IS_LOADED && !loads_number &&
@@ -201,12 +229,12 @@ static enum site_verdict judge_site(struct code_words code, const struct referen
 	if (has_unwind_entry || is_reached(code, references, at, STARTS_FUNCTION))
 		return IS_SITE;
 	if (!loads_number && !(is_plain && looks_like_code(code, at)))
-		return is_plain && at < references->last_function &&
-				       is_reached(code, references, at, IS_BRANCHED_TO)
+		return is_plain && is_amid_code && is_reached(code, references, at, IS_BRANCHED_TO)
 			       ? MAY_BE_SITE
 			       : NO_SITE;
-	/* Read-only data, which may hold the templates of a compiler, comes after the code. */
-	return at < references->last_function ? IS_SITE : MAY_BE_SITE;
+	/* Read-only data, which may hold the templates of a compiler, lies before or after the
+	 * code. */
+	return is_amid_code ? IS_SITE : MAY_BE_SITE;
 }
 
 static bool is_constant(const struct references *references, size_t at, struct site_facts facts)
@@ -237,6 +265,17 @@ const char *finder_find_sites(struct judge *judge UNUSED, struct segment_scan *s
 
 	struct references references = find_references(words);
 	AUTO_FREE uint8_t *kinds UNUSED = references.kinds;
+	uint64_t first;
+	uint64_t last;
+
+	if (segment_outer_functions(segment, &first, &last)) {
+		references.code_start =
+			MIN(references.code_start,
+			    (MAX(first, segment->start) - segment->start) / SYSCALL_SIZE);
+		references.code_end =
+			MAX(references.code_end,
+			    (MAX(last, segment->start) - segment->start) / SYSCALL_SIZE);
+	}
 
 	for (; at < words.count; at = find_call(words, at + 1)) {
 		struct scanned_site site = {.offset = skipped + at * SYSCALL_SIZE,

@@ -138,8 +138,6 @@ static void note_interrupt(struct task *task, uint64_t ip, int status)
 		   can_go_round(task, status)) {
 		own->place = BEFORE_CALL;
 		own->goes_round = true;
-		/* Another interrupt would only find it here again. */
-		own->is_interrupted = detached_space_of(task)->freeze_began;
 	} else if (is_ours) {
 		own->place = IN_OUR_CODE;
 	}

@@ -243,9 +243,9 @@ called_as_function:
 	mov	x2, sp
 	bl	take_signals
 	ldr	x2, [sp]
-	mov	x19, x0
-	mov	x20, x1
-	mov	sp, x19
+	mov	sp, x0
+	/* Through this register, a branch may lead to the start of a function. */
+	mov	x16, x1
 	cmp	x2, NOT_BLOCKED
 	b.eq	wrapper_unblocked
 	str	x2, [sp, FRAME_NOTES + 24]
@@ -256,13 +256,15 @@ called_as_function:
 	mov	x3, 8
 	svc	0
 	label	wrapper_unblocked
-	ldp	x30, x29, [x19, FRAME_NOTES + 8]
-	add	x29, x29, x19
-	ldr	w0, [x19]
-	mov	x1, x19
-	add	x2, x19, FRAME_CONTEXT
-	/* Through this register, a branch may lead to the start of a function. */
-	mov	x16, x20
+	/* A handler inherits these, and Go's finds its goroutine so. */
+	.irp	n, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28
+	ldr	x\n, [sp, FRAME_REGISTERS + 8 * \n]
+	.endr
+	ldp	x30, x29, [sp, FRAME_NOTES + 8]
+	add	x29, sp, x29
+	ldr	w0, [sp]
+	mov	x1, sp
+	add	x2, sp, FRAME_CONTEXT
 	br	x16
 	label	wrapper_end
 

@@ -4,7 +4,7 @@
 
 #define AFTER_CALL (RECORDER_BASE + IMAGE_AFTER_CALL)
 
-enum { FRAME_POINTER = 29, LINK = 30, EXTRA_RECORD = 0x45585401 };
+enum { FIRST_INHERITED = 18, FRAME_POINTER = 29, LINK = 30, EXTRA_RECORD = 0x45585401 };
 
 /* Where the records go on that do not fit into the frame, such as wide SVE registers. */
 struct extra_record {
@@ -103,6 +103,8 @@ void start_handler(struct signal_frame *frame, struct delivery delivery)
 	user->regs[0] = (uint64_t)delivery.frame->info.si_signo;
 	user->regs[1] = (uint64_t)&delivery.frame->info;
 	user->regs[2] = (uint64_t)&delivery.frame->flags;
+	for (size_t i = FIRST_INHERITED; i < FRAME_POINTER; i++)
+		user->regs[i] = delivery.frame->user.regs[i];
 	user->regs[FRAME_POINTER] = (uint64_t)delivery.frame + delivery.frame->notes.copy_offset;
 	user->regs[LINK] = delivery.frame->notes.restorer;
 	if (delivery.handler - RECORDER_BASE < IMAGE_SIZE)
@@ -118,8 +120,8 @@ bool take_out(struct signal_frame *frame)
 	bool was_in_lane = false;
 
 	if (is_between(ip, wrapper_unblocked, wrapper_end)) {
-		start_handler(frame, (struct delivery){(struct signal_frame *)user->regs[19],
-						       user->regs[20]});
+		start_handler(frame, (struct delivery){(struct signal_frame *)user->sp,
+						       user->regs[WAY_BACK]});
 		return false;
 	}
 	if (is_between(ip, actions_counted, actions_uncounted) ||

@@ -20,7 +20,8 @@ ALWAYS_INLINE long system_call(long number, long a, long b, long c, long d)
 }
 
 _Static_assert(offsetof(struct signal_frame, flags) == FRAME_CONTEXT &&
-		       offsetof(struct signal_frame, notes) == FRAME_NOTES,
+		       offsetof(struct signal_frame, notes) == FRAME_NOTES &&
+		       offsetof(struct signal_frame, user) == FRAME_REGISTERS,
 	       "layout.h must match");
 
 ALWAYS_INLINE uint64_t frame_ip(const struct signal_frame *frame)

@@ -24,6 +24,7 @@
 /* Offsets in struct signal_frame. */
 #define FRAME_CONTEXT 128
 #define FRAME_NOTES 176
+#define FRAME_REGISTERS 312
 
 /* The first instruction of a stub that spills: stp x16, x17, [sp, -SPILL_SIZE]! */
 #define SPILLS 0xa9bd47f0
