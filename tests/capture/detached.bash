@@ -76,6 +76,8 @@ wake_at_requests() {
 	[ "$count" -gt 0 ]
 }
 
+has_done_or_ended() { grep -q "done" said || is_gone "$PROGRAM"; }
+
 gaps() { events trace.json gap 'map(.reason)'; }
 
 # attached_run ENGINE COMMAND...: runs it in a shell that iotrace has attached to, and gives its status.

@@ -455,8 +455,6 @@ has_count() { cut -d ' ' -f 4 "/proc/$PROGRAM/syscall" | grep -qx "$1"; }
 	done
 }
 
-has_done_or_ended() { grep -q "done" said || is_gone "$PROGRAM"; }
-
 @test "the code that makes the rest of such a write is gone afterwards" {
 	mkfifo fifo
 	exec 5<>fifo

@@ -74,6 +74,27 @@ static void stackless(void)
 	serve(run_stackless_thread);
 }
 
+/* Makes write(2) with a pattern in x14 to x17, and returns 0 unless that and x8 were kept. */
+long write_patterned(long fd, const char *data, long size);
+
+__asm__(".pushsection .text\n .globl write_patterned\n write_patterned: .cfi_startproc\n"
+	".irp n, 14,15,16,17\n mov x\\n, \\n\n .endr\n mov x8, 64\n svc 0\n"
+	".irp n, 14,15,16,17\n cmp x\\n, \\n\n csel x0, x0, xzr, eq\n .endr\n"
+	"cmp x8, 64\n csel x0, x0, xzr, eq\n ret\n .cfi_endproc\n .popsection");
+
+static void write_much(void)
+{
+	static char data[1 << 20];
+	long fd = open("fifo", O_WRONLY);
+
+	CHECK(write_patterned(fd, data, sizeof(data)) == sizeof(data));
+}
+
+static void long_write(void)
+{
+	serve(write_much);
+}
+
 static void use_widest_vectors(void)
 {
 	CHECK((prctl(PR_SVE_SET_VL, WIDEST_VECTOR) & PR_SVE_VL_LEN_MASK) == WIDEST_VECTOR);
@@ -82,16 +103,10 @@ static void use_widest_vectors(void)
 /* Fills z0, writes "S" to the next word, waits for this one to be set, and returns how many bytes
  * of z0 have changed. */
 long spin_with_vector(uint32_t *word);
-/* Makes write(fd, data, 1) while SVE is in use, with a pattern in x14 to x17. 1 if that was kept.
- */
-long write_with_vector(long fd, const char *data);
 
-__asm__(".pushsection .text\n .arch_extension sve\n .globl spin_with_vector, write_with_vector\n"
+__asm__(".pushsection .text\n .arch_extension sve\n .globl spin_with_vector\n"
 	"spin_with_vector: ptrue p0.b\n dup z0.b, 7\n mov w1, 0x53\n str w1, [x0, 4]\n"
 	"1: ldr w1, [x0]\n cbz w1, 1b\n ptrue p1.b\n cmpne p2.b, p1/z, z0.b, 7\n cntp x0, p1, p2.b\n ret\n"
-	"write_with_vector: .cfi_startproc\n dup z0.b, 7\n"
-	".irp n, 14,15,16,17\n mov x\\n, \\n\n .endr\n mov x2, 1\n mov x8, 64\n svc 0\n"
-	".irp n, 14,15,16,17\n cmp x\\n, \\n\n csel x0, x0, xzr, eq\n .endr\n ret\n .cfi_endproc\n"
 	".popsection");
 
 /* After a line, it marks the file "go" and makes no call until that starts with something. */
@@ -127,8 +142,10 @@ static void write_under_wide_frames(void)
 		handled = 0;
 		CHECK(setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 100 + round},
 				NULL) == 0);
-		for (; !handled; written++)
-			CHECK(write_with_vector(fd, "x") == 1);
+		for (; !handled; written++) {
+			__asm__ volatile(".arch_extension sve\n dup z0.b, 7" : : : "v0");
+			CHECK(write_patterned(fd, "x", 1) == 1);
+		}
 	}
 	SAY("wrote %ld\n", written);
 }
@@ -179,9 +196,8 @@ static void guarded(void)
 int main(int argc __attribute__((unused)), char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{"sites", sites},	{"stackless", stackless},
-		{"computes", computes}, {"wide-frames", wide_frames},
-		{"guarded", guarded},
+		{"sites", sites},	{"stackless", stackless},     {"long-write", long_write},
+		{"computes", computes}, {"wide-frames", wide_frames}, {"guarded", guarded},
 	};
 
 	return run_scenario(scenarios, COUNT_OF(scenarios), argv);

@@ -26,6 +26,20 @@ load ../../capture/detached
 	step 2
 }
 
+@test "a write that is finished without the killed tracer keeps the registers" {
+	mkfifo fifo
+	exec 5<>fifo
+	converse served_aarch64 long-write
+	tell
+	wait_until grep -q '^64 [^ ]* [^ ]* 0x100000 ' "/proc/$PROGRAM/syscall"
+	attach -o trace.json -p "$PROGRAM"
+	wait_until grep -q '^64 [^ ]* [^ ]* 0xf0000 ' "/proc/$PROGRAM/syscall"
+	kill_tracer
+	head -c 1M <&5 >/dev/null
+	wait_until has_done_or_ended
+	contains "$(<said)" "done 1"
+}
+
 @test "a process that is stopped in the recorder's call is left clean, and stopped" {
 	serve writes
 	before=$(fingerprint "$PROGRAM")
