@@ -57,6 +57,14 @@ load recorder
 	diff <(cut -d' ' -f2 fast.output) <(calls fast.json '.[] | select(.op == "sync").path')
 }
 
+@test "an open through a link has its new path once an untraced process has moved the target" {
+	mkfifo ask answer
+	start hot_paths mover
+	iotrace --fast --stats -o trace.json hot_paths moved >said 2>stats
+	diff <(cut -d' ' -f2 said) <(calls trace.json '.[] | select(.op == "sync").path')
+	at_least 60
+}
+
 @test "fds that have rested for long are used again without stops" {
 	same_both_ways 95 hot_paths rests
 }

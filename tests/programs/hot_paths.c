@@ -9,6 +9,8 @@
 #include "scenario.h"
 
 enum { ROUNDS = 25 };
+/* The recorder remembers only a file that has been left alone for some time. */
+enum { SETTLING_MICROSECONDS = 100000 };
 
 static char here[PATH_MAX / 2];
 
@@ -140,6 +142,45 @@ static void opens(void)
 	CHECK(close(create("a/page")) == 0 && close(create("b/page")) == 0);
 	for (int i = 0; i < ROUNDS; i++)
 		open_through_changing_links();
+	open_twice("a/page");
+	usleep(SETTLING_MICROSECONDS);
+	open_twice("a/page");
+	CHECK(rename("a/page", "a/last") == 0 && symlink("last", "a/page") == 0);
+	open_twice("a/page");
+}
+
+/* At each byte from the FIFO "ask", moves the directory that "current" leads to, and answers. */
+static void mover(void)
+{
+	int asked = open("ask", O_RDONLY);
+	int answer = open("answer", O_WRONLY);
+	char from[16] = "0";
+	char to[16];
+	char byte;
+
+	for (int i = 1; read(asked, &byte, 1) == 1; i++) {
+		snprintf(to, sizeof(to), "%d", i);
+		CHECK(rename(from, to) == 0);
+		point("current", to);
+		memcpy(from, to, sizeof(from));
+		CHECK(write(answer, &byte, 1) == 1);
+	}
+}
+
+static void opens_beside_mover(void)
+{
+	int ask = open("ask", O_WRONLY);
+	int answer = open("answer", O_RDONLY);
+	char byte = 0;
+
+	CHECK(getcwd(here, sizeof(here)) && mkdir("0", 0755) == 0 && close(create("0/page")) == 0);
+	point("current", "0");
+	open_twice("current/page");
+	usleep(SETTLING_MICROSECONDS);
+	for (int i = 0; i < 8 * ROUNDS; i++) {
+		open_twice("current/page");
+		CHECK(write(ask, &byte, 1) == 1 && read(answer, &byte, 1) == 1);
+	}
 }
 
 static void rest_between_syncs(void)
@@ -156,10 +197,9 @@ static void rest_between_syncs(void)
 
 int main(int argc, char **argv)
 {
-	static const struct scenario scenarios[] = {{"syncs", syncs},
-						    {"ring", syncs_around_ring},
-						    {"opens", opens},
-						    {"rests", rest_between_syncs}};
+	static const struct scenario scenarios[] = {
+		{"syncs", syncs}, {"ring", syncs_around_ring},	 {"opens", opens},
+		{"mover", mover}, {"moved", opens_beside_mover}, {"rests", rest_between_syncs}};
 
 	(void)argc;
 	return run_scenario(scenarios, COUNT_OF(scenarios), argv);

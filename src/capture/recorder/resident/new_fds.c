@@ -13,6 +13,8 @@
 
 /* Some milliseconds: how long another process's change to a direct way may go unnoticed. */
 enum { DIRECT_CYCLES = 1 << 24 };
+/* Longer than a tick of the clock for file times, within which a change may leave the ctime. */
+enum { TICK_CYCLES = 1 << 26 };
 
 /* Whether the file that an open gave cannot be other than the last component of its name. */
 static bool takes_name_literally(uint64_t flags)
@@ -45,13 +47,12 @@ static bool spells_path(const char *name, const char *path, uint64_t size)
 	return !*name;
 }
 
-static void note_if_direct(struct lane *lane, const char *name, const struct chunk *link,
-			   uint64_t epoch, uint64_t cycles)
+static void note_direct(struct lane *lane, const char *name, uint64_t epoch, uint64_t cycles)
 {
 	struct direct_way *way = &lane->direct;
 	uint64_t size = directory_size(name);
 
-	if (size > sizeof(way->name) || !spells_path(name, (const char *)(link + 1), link->size))
+	if (size > sizeof(way->name))
 		return;
 	way->size = 0;
 	copy_bytes(way->name, name, size);
@@ -110,85 +111,77 @@ static uint64_t changed_at(const struct statx *status)
 static struct recent_open *place_for(struct lane *lane, const char *name,
 				     const struct statx *opened)
 {
-	return name[0] == '/' && opened->stx_nlink == 1 && opened->stx_mask & STATX_CTIME
-		       ? &lane->recent_opens[opened->stx_ino % RECENT_OPENS]
+	struct recent_open *recent = &lane->recent_opens[opened->stx_ino % RECENT_OPENS];
+
+	return name[0] == '/' && opened->stx_nlink == 1 && opened->stx_mask & STATX_CTIME &&
+			       string_size(name) <= sizeof(recent->name)
+		       ? recent
 		       : NULL;
 }
 
-/*
- * If the same name leads to the same unchanged inode, then that has the same path, unless a
- * symbolic link has taken the place of a directory. So it is trusted as long as a direct way is.
- */
-static bool put_recent(struct record_writer *writer, const struct recent_open *recent,
-		       const char *name, const struct statx *opened, uint64_t name_changes)
+static bool is_unchanged(const struct recent_open *recent, const struct statx *opened)
 {
-	uint64_t name_size = recent->name_size;
-	uint64_t link_size = recent->link_size;
-
-	if (recent->inode != opened->stx_ino || recent->device != device_of(opened) ||
-	    recent->mount != opened->stx_mnt_id || recent->changed_at != changed_at(opened) ||
-	    recent->name_changes != name_changes ||
-	    writer->cycles - recent->cycles >= DIRECT_CYCLES ||
-	    name_size + link_size > sizeof(recent->name_and_link) ||
-	    name_size != string_size(name) || !same_bytes(name, recent->name_and_link, name_size))
-		return false;
-	if (link_size) {
-		copy_bytes(chunk_data(writer), recent->name_and_link + name_size, link_size);
-		end_chunk(writer, CHUNK_LINK, link_size);
-	}
-	return true;
+	return recent->inode == opened->stx_ino && recent->device == device_of(opened) &&
+	       recent->mount == opened->stx_mnt_id && recent->changed_at == changed_at(opened);
 }
 
-/* `link` is NULL if the name tells the path. The caller makes the entry valid, with `cycles`. */
-static bool note_recent(struct recent_open *recent, const char *name, const struct chunk *link,
-			const struct statx *opened)
+/*
+ * If the same name leads to the same unchanged inode, then it is still the path, unless a
+ * symbolic link has taken the place of a directory. So it is trusted as long as a direct way is.
+ */
+static bool is_recent(const struct recent_open *recent, const char *name,
+		      const struct statx *opened, uint64_t name_changes, uint64_t cycles)
 {
-	uint64_t name_size = string_size(name);
-	uint64_t link_size = link ? link->size : 0;
+	return is_unchanged(recent, opened) && recent->name_changes == name_changes &&
+	       cycles - recent->cycles < DIRECT_CYCLES &&
+	       recent->cycles > recent->unchanged_since + TICK_CYCLES &&
+	       same_bytes(name, recent->name, string_size(name));
+}
 
-	if (name_size + link_size > sizeof(recent->name_and_link))
-		return false;
-	/* A signal may take the thread out of here at any point. */
-	__atomic_store_n(&recent->cycles, 0, __ATOMIC_RELAXED);
+/* A signal may take the thread out of here at any point, so `cycles` goes first and comes last. */
+static void note_recent(struct recent_open *recent, const char *name, const struct statx *opened,
+			uint64_t name_changes, uint64_t cycles)
+{
+	recent->cycles = 0;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (!is_unchanged(recent, opened))
+		recent->unchanged_since = read_cycles_unfenced();
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	recent->inode = opened->stx_ino;
 	recent->device = device_of(opened);
 	recent->mount = opened->stx_mnt_id;
 	recent->changed_at = changed_at(opened);
-	recent->name_size = (uint32_t)name_size;
-	recent->link_size = (uint32_t)link_size;
-	copy_bytes(recent->name_and_link, name, name_size);
-	if (link)
-		copy_bytes(recent->name_and_link + name_size, link + 1, link_size);
-	return true;
+	recent->name_changes = name_changes;
+	copy_bytes(recent->name, name, string_size(name));
+	__atomic_store_n(&recent->cycles, cycles, __ATOMIC_RELEASE);
 }
 
-/* Reading the link takes longer than most opens, so it is left out where the path is known. */
+/* Reading the link takes longer than most opens, so it is left out where the name tells it. */
 static bool put_path(struct record_writer *writer, const struct call_plan *plan, uint64_t flags,
 		     const struct statx *opened)
 {
 	struct lane *lane = writer->lane;
 	const char *name = (const char *)lane->args[plan->path];
+	const struct chunk *link = (const struct chunk *)writer->next;
 	struct recent_open *recent = place_for(lane, name, opened);
-	const struct chunk *link = NULL;
 	uint64_t epoch = REGION->name_epoch;
 	uint64_t name_changes = epoch + REGION->removals;
 	bool direct = is_direct(lane, name, writer->cycles);
+	uint64_t seen_at = lane->direct.cycles;
 
 	if ((direct && takes_name_literally(flags)) ||
-	    (recent && put_recent(writer, recent, name, opened, name_changes)))
+	    (recent && is_recent(recent, name, opened, name_changes, writer->cycles)))
 		return true;
 	if (!direct || !names_itself(writer, dirfd_of(lane, plan), name, opened)) {
-		link = (const struct chunk *)writer->next;
 		if (!put_link(writer, lane->result))
 			return false;
-		note_if_direct(lane, name, link, epoch, writer->cycles);
+		if (!spells_path(name, (const char *)(link + 1), link->size))
+			return true;
+		seen_at = writer->cycles;
+		note_direct(lane, name, epoch, seen_at);
 	}
-	if (recent && note_recent(recent, name, link, opened)) {
-		recent->name_changes = name_changes;
-		__atomic_store_n(&recent->cycles, link ? writer->cycles : lane->direct.cycles,
-				 __ATOMIC_RELEASE);
-	}
+	if (recent)
+		note_recent(recent, name, opened, name_changes, seen_at);
 	return true;
 }
 

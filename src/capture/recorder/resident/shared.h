@@ -134,14 +134,13 @@ struct direct_way {
 	char name[488];
 };
 
-/* What an absolute name led to at a recent open. */
+/* An absolute name that turned out to be its file's real path at a recent open. */
 struct recent_open {
-	uint64_t name_changes, cycles; /* when the path was seen */
+	uint64_t name_changes, cycles; /* when that was last seen */
 	uint64_t inode, device, mount;
-	uint64_t changed_at; /* the inode's ctime, which a rename sets */
-	uint32_t name_size;  /* with its NUL */
-	uint32_t link_size;  /* 0 if the name tells the path */
-	char name_and_link[456];
+	uint64_t changed_at;	  /* the inode's ctime, which a rename sets */
+	uint64_t unchanged_since; /* in cycles */
+	char name[200];
 };
 
 /* One thread's part. host.h says how the thread finds it. */
