@@ -12,7 +12,7 @@ enum {
 	MAX_THREADS = 1 << 16,
 	MAX_FRAMES = 2 * STACK_MAX_DEPTH,
 	KNOWN_THREADS = 251,
-	NAMED_SLOTS = 61,
+	NAMED_SLOTS = 127,
 	FIRST_OWNER_OF_SHIMS = 3,
 	REFERENCE_TAGS = 3,
 	/* A pthread_t is the thread pointer, or on aarch64 the start of a struct that ends there.
@@ -28,11 +28,6 @@ enum {
 };
 
 #define EVALUATOR "_PyEval_EvalFrameDefault"
-
-struct cpython_process {
-	struct cpython python;
-	uint64_t known_threads[KNOWN_THREADS]; /* thread states, by thread pointer; maybe stale */
-};
 
 struct chain_link {
 	struct cpython_frame frame;
@@ -53,6 +48,13 @@ struct named_frames {
 		enum cpython_naming naming;
 		struct frame frame;
 	} slots[NAMED_SLOTS];
+};
+
+struct cpython_process {
+	struct cpython python;
+	uint64_t known_threads[KNOWN_THREADS]; /* thread states, by thread pointer; maybe stale */
+	/* Of code that is compiled into the interpreter, as importlib's is. It never changes. */
+	struct named_frames lasting;
 };
 
 static void *open_cpython(struct interpreter_walk *walk, const struct loaded_module *module)
@@ -251,7 +253,8 @@ static const struct named_frame *name_once(struct cpython *python, struct interp
 	struct named_frame *slot =
 		&named->slots[(running->code ^ running->instruction << 20) % NAMED_SLOTS];
 
-	if (!running->code || slot->running.code != running->code ||
+	if (!running->code || slot->naming == NAMING_FAILED ||
+	    slot->running.code != running->code ||
 	    slot->running.instruction != running->instruction ||
 	    slot->running.owner != running->owner) {
 		frame_deinit(&slot->frame);
@@ -261,9 +264,10 @@ static const struct named_frame *name_once(struct cpython *python, struct interp
 	return slot;
 }
 
-static bool add_frames(struct cpython *python, struct interpreter_walk *walk,
+static bool add_frames(struct cpython_process *process, struct interpreter_walk *walk,
 		       const struct frame_chain *chain)
 {
+	struct cpython *python = &process->python;
 	CLEANUP(named_frames_deinit) struct named_frames named = {0};
 	size_t next = 0; /* the first native frame that has not been dealt with */
 
@@ -287,8 +291,10 @@ static bool add_frames(struct cpython *python, struct interpreter_walk *walk,
 			return false;
 		}
 		for (size_t i = first; i <= last && !chain->links[i].is_shim; i++) {
-			const struct named_frame *one =
-				name_once(python, walk, &named, &chain->links[i].frame);
+			const struct cpython_frame *running = &chain->links[i].frame;
+			bool lasts = interpreter_module_holds(&python->module, running->code);
+			const struct named_frame *one = name_once(
+				python, walk, lasts ? &process->lasting : &named, running);
 
 			if (one->naming == NAMING_FAILED)
 				return false;
@@ -327,7 +333,7 @@ static void merge_cpython(void *opened, struct interpreter_walk *walk)
 	}
 	if (interpreter_is_proving(walk) && !prove_thread(python, walk, state, thread_pointer))
 		interpreter_unprovable(walk);
-	if (read_chain(&python->layout, walk, state, &chain) && add_frames(python, walk, &chain))
+	if (read_chain(&python->layout, walk, state, &chain) && add_frames(process, walk, &chain))
 		return;
 	interpreter_drop_frames(walk);
 	interpreter_unprovable(walk);
@@ -338,9 +344,17 @@ static void merge_cpython(void *opened, struct interpreter_walk *walk)
 			"some Python frames could not be read; those stacks have native frames only");
 }
 
+static void close_cpython(void *opened)
+{
+	struct cpython_process *process = opened;
+
+	named_frames_deinit(&process->lasting);
+	free(process);
+}
+
 const struct interpreter cpython_interpreter = {
 	.lang = LANGUAGE_PYTHON,
 	.open = open_cpython,
-	.close = free,
+	.close = close_cpython,
 	.merge = merge_cpython,
 };

@@ -18,6 +18,7 @@ static void free_frame(struct language_frame *known)
 void services_deinit(struct interpreter_walk *walk)
 {
 	HASH_RELEASE(walk->known_frames, free_frame);
+	buffer_deinit(&walk->key);
 }
 
 void services_begin_walk(struct interpreter_walk *walk)
@@ -218,18 +219,19 @@ static void put_text(struct buffer *key, const struct text *text)
 
 static const struct language_frame *intern(struct interpreter_walk *walk, const struct frame *frame)
 {
-	AUTO_BUFFER struct buffer key = {0};
+	struct buffer *key = &walk->key;
 	struct language_frame *known;
 
-	buffer_put_le(&key, walk->lang, 1);
-	buffer_put_le(&key, frame->flags, sizeof(frame->flags));
-	buffer_put_le(&key, frame->line, sizeof(frame->line));
-	put_text(&key, frame->func);
-	put_text(&key, frame->file);
-	HASH_FIND(hh, walk->known_frames, key.data, key.size, known);
+	key->size = 0;
+	buffer_put_le(key, walk->lang, 1);
+	buffer_put_le(key, frame->flags, sizeof(frame->flags));
+	buffer_put_le(key, frame->line, sizeof(frame->line));
+	put_text(key, frame->func);
+	put_text(key, frame->file);
+	HASH_FIND(hh, walk->known_frames, key->data, key->size, known);
 	if (known)
 		return known;
-	known = xcalloc(1, sizeof(*known) + key.size);
+	known = xcalloc(1, sizeof(*known) + key->size);
 	known->id = ++walk->native.maps->modules->last_id;
 	known->frame = (struct frame){
 		.func = text_ref(frame->func),
@@ -238,8 +240,8 @@ static const struct language_frame *intern(struct interpreter_walk *walk, const 
 		.flags = frame->flags,
 		.lang = walk->lang,
 	};
-	memcpy(known->key, key.data, key.size);
-	HASH_ADD_KEYPTR(hh, walk->known_frames, known->key, key.size, known);
+	memcpy(known->key, key->data, key->size);
+	HASH_ADD_KEYPTR(hh, walk->known_frames, known->key, key->size, known);
 	return known;
 }
 

@@ -16,6 +16,7 @@ struct interpreter_walk {
 	bool has_frames;
 	bool noted[LANGUAGE_COUNT];
 	struct language_frame *known_frames;
+	struct buffer key; /* of the frame that is being looked up among them */
 
 	/* The words outside the stack. They join the proof at the end. */
 	size_t word_count;
