@@ -109,3 +109,10 @@ for _ in range(100):
 		for i in 1 2 3; do /usr/sbin/chroot root true; done'
 	same "$(calls trace.json 'map(select(.path == "/etc/ld.so.cache" and .name == "close").fstype != null) | unique')" '[true]'
 }
+
+@test "the first call after a signal's handler needs no stop" {
+	iotrace --stats -o trace.json sh -c 'exec >out; trap : USR1; i=0
+		while [ $((i += 1)) -le 500 ]; do kill -USR1 $$; printf x; done' 2>stats
+	wrote out 500
+	[ "$(uname -m)" != x86_64 ] || at_least 70
+}
