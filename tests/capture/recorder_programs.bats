@@ -111,6 +111,7 @@ for _ in range(100):
 }
 
 @test "the first call after a signal's handler needs no stop" {
+	# shellcheck disable=SC2016 # it is for the inner shell
 	iotrace --stats -o trace.json sh -c 'exec >out; trap : USR1; i=0
 		while [ $((i += 1)) -le 500 ]; do kill -USR1 $$; printf x; done' 2>stats
 	wrote out 500
