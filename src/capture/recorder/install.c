@@ -20,6 +20,8 @@
 enum { HOT_PROCESS = 24, HOT_SITE = 4, WARM_SITE = 2 };
 /* A forked child has the code and the patches, and needs only memory to share. */
 enum { HOT_CHILD = 12 };
+/* The first process to be patched also waits some milliseconds for the decoder to be loaded. */
+enum { HOT_FIRST_PROCESS = 48 };
 
 enum site_state { SITE_COUNTING, SITE_PATCHED, SITE_UNPATCHABLE };
 
@@ -205,8 +207,12 @@ static bool recall_sites(struct recorder_space *space, const struct task *task,
 
 static bool is_hot(const struct recorder *recorder, const struct recorder_space *space)
 {
+	uint64_t enough = space->patches.site_count ? HOT_CHILD
+			  : recorder->has_decoder   ? HOT_PROCESS
+						    : HOT_FIRST_PROCESS;
+
 	return recorder->eager || space->recall.expects_calls ||
-	       space->recall.stopped_calls >= (space->patches.site_count ? HOT_CHILD : HOT_PROCESS);
+	       space->recall.stopped_calls >= enough;
 }
 
 /* A vfork child would only patch its parent's code. */
@@ -215,10 +221,11 @@ static bool can_patch(struct recorder *recorder, struct recorder_space *space,
 {
 	if (task->process->space->references > 1 || is_forking(task->process))
 		return false;
-	recorder->lacks_decoder = !patch_can_plan();
+	recorder->has_decoder = patch_can_plan();
+	recorder->lacks_decoder = !recorder->has_decoder;
 	if (recorder->lacks_decoder)
 		space->state = SPACE_CLOSED;
-	return !recorder->lacks_decoder;
+	return recorder->has_decoder;
 }
 
 /* A jump that comes before the system call instruction would be missed by starting over at that. */

@@ -92,7 +92,7 @@ struct recorder {
 	bool has_executed; /* the command itself */
 
 	bool reads_running_tasks;
-	bool lacks_decoder;
+	bool has_decoder, lacks_decoder; /* neither, until the first patch */
 	bool eager;
 	bool finished;
 };
