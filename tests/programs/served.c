@@ -97,9 +97,7 @@ static void clone_bare_thread(void)
 		write_in_clone, stack + sizeof(stack),
 		CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, NULL);
 
-	CHECK(tid > 0);
-	while (syscall(SYS_tgkill, getpid(), tid, 0) == 0)
-		usleep(1000);
+	await_end(tid);
 }
 
 static void clones(void)

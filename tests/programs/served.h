@@ -31,3 +31,11 @@ static inline void serve(void (*step)(void))
 		SAY("done %d\n", count);
 	}
 }
+
+/* For a thread that clone() has made. */
+static inline void await_end(pid_t tid)
+{
+	CHECK(tid > 0);
+	while (syscall(SYS_tgkill, getpid(), tid, 0) == 0)
+		usleep(1000);
+}

@@ -64,9 +64,7 @@ static void run_stackless_thread(void)
 	pid_t tid = clone(end_without_stack, stack + STACK_SIZE,
 			  CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, stack);
 
-	CHECK(tid > 0);
-	while (syscall(SYS_tgkill, getpid(), tid, 0) == 0)
-		usleep(1000);
+	await_end(tid);
 }
 
 static void stackless(void)

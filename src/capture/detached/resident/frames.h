@@ -42,6 +42,15 @@ ALWAYS_INLINE uint64_t pinned(uint64_t ip)
 	return ip;
 }
 
+/* Whether a handler may run on top of this code. Unless the thread is counted, that pins it. */
+ALWAYS_INLINE bool stays_under_handler(uint64_t ip)
+{
+	if (is_between(ip, actions_counted, actions_uncounted) ||
+	    is_between(ip, actions_code, actions_end))
+		return true;
+	return is_between(ip, actions_start, actions_code) && pinned(ip);
+}
+
 ALWAYS_INLINE uint64_t moved(struct frame_move move, uint64_t address)
 {
 	return address - move.start < move.size ? address + move.distance : address;

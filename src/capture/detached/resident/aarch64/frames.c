@@ -124,13 +124,8 @@ bool take_out(struct signal_frame *frame)
 						       user->regs[WAY_BACK]});
 		return false;
 	}
-	if (is_between(ip, actions_counted, actions_uncounted) ||
-	    is_between(ip, actions_code, actions_end))
+	if (stays_under_handler(ip))
 		return false;
-	if (is_between(ip, actions_start, actions_code)) {
-		pinned(ip);
-		return false;
-	}
 	if (is_before_lane(ip)) {
 		leave_lookup(user);
 	} else if (ip == (uint64_t)lane_left) {

@@ -103,13 +103,8 @@ bool take_out(struct signal_frame *frame)
 						       registers[REG_R12]});
 		return false;
 	}
-	if (is_between(ip, actions_counted, actions_uncounted) ||
-	    is_between(ip, actions_code, actions_end))
+	if (stays_under_handler(ip))
 		return false;
-	if (is_between(ip, actions_start, actions_code)) {
-		pinned(ip);
-		return false;
-	}
 	if (ip - RECORDER_BASE < IMAGE_SIZE) {
 		bool is_past = ip >= RECORDER_BASE + IMAGE_RESTART + SYSCALL_SIZE &&
 			       ip < (uint64_t)recorder_entry;
