@@ -1042,6 +1042,7 @@ libiotrace_a_SOURCES += \
 	src/capture/detached/region.c src/capture/detached/region.h \
 	src/capture/detached/scan.c src/capture/detached/scan.h \
 	src/capture/detached/serve.c src/capture/detached/serve.h \
+	src/capture/detached/spaces.c src/capture/detached/spaces.h \
 	src/capture/detached/state.h \
 	src/capture/detached/threads.c src/capture/detached/threads.h \
 	src/tracee/code_segment.c src/tracee/code_segment.h \

@@ -8,21 +8,14 @@
 #pragma once
 
 #include "capture/core/task.h"
-#include "tracee/family.h"
 
 /*
- * Wraps the recorder, which is the tracer's engine. The functions below need this first. `on_lost`
+ * Wraps the recorder, which is the tracer's engine. All else here needs this first. `on_lost`
  * hears of a process that has run on unseen, whose detached tasks have been forgotten.
  *
  * For a tracer without the recorder, it only removes what a killed iotrace has left.
  */
 void detached_start(struct tracer *tracer, void (*on_lost)(struct session *session, pid_t pid));
-/* Does the decoding, before any of them is seized. -1 after printing why. */
-int detached_prepare(struct tracer *tracer, const struct pid_list *processes);
-/* The task has just been seized. */
-void detached_adopt(struct task *task);
-/* Whether a process holds the recorder, as a child does that was forked during a pause. */
-bool detached_is_in(pid_t pid);
 
 /* Starts to take the recorder out of all processes. The loop has to run until that is done. */
 void detached_leave(struct tracer *tracer);

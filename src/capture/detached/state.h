@@ -109,6 +109,14 @@ static inline struct detached_space *detached_space_of(const struct task *task)
 	return task->process->space->detached;
 }
 
+/* A vfork child has its parent's space, and no say in it. */
+static inline struct detached_space *own_space(const struct task *task)
+{
+	struct detached_space *space = detached_space_of(task);
+
+	return space && space->process == task->process ? space : NULL;
+}
+
 static inline bool task_is_detached(const struct task *task)
 {
 	return task->detached && task->detached->is_detached;

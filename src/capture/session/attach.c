@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "capture/detached/detached.h"
+#include "capture/detached/spaces.h"
 #include "capture/session/deadline.h"
 #include "capture/session/run.h"
 #include "capture/session/seize.h"
@@ -336,7 +337,7 @@ static void interrupt_new_tasks(struct tracer *tracer)
 		leaving_attach(task);
 		task_interrupt(task);
 		if (tracer->engine)
-			detached_adopt(task);
+			spaces_adopt(task);
 	}
 }
 
@@ -351,7 +352,7 @@ static void seize_unseen_children(struct tracer *tracer, pid_t pid)
 		pid_t child = tree.items[i];
 
 		if (any_thread_of(tracer, child) ||
-		    !(tracer->options->tree || detached_is_in(child)))
+		    !(tracer->options->tree || spaces_find_recorder(child)))
 			continue;
 		seize_process(tracer, child);
 		for (struct task *task = any_thread_of(tracer, child);
@@ -428,11 +429,11 @@ static int prepare_engine(struct attach_session *session)
 		targets_add_descendants(&processes);
 	/* Plain -p would show a recorder's calls as the program's, and its stubs as their sites. */
 	for (size_t i = 0; i < processes.count && !is_needed; i++)
-		is_needed = detached_is_in(processes.items[i]);
+		is_needed = spaces_find_recorder(processes.items[i]);
 	if (!is_needed)
 		return 0;
 	detached_start(session->tracer, on_lost);
-	return detached_prepare(session->tracer, &processes);
+	return spaces_prepare(session->tracer, &processes);
 }
 
 static void trace(void *context)
