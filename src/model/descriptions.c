@@ -66,7 +66,6 @@ static void mark_name_true(struct model_context *context, struct description *de
 {
 	description->named_at = context->model->name_clock;
 	description->seen_at = context->view->now;
-	description->name_is_inferred = false;
 }
 
 static const struct text *root_of(struct model_context *context)
@@ -247,7 +246,8 @@ void model_refresh_name(struct model_context *context, int fd)
 
 	if (description && model_name_in_doubt(context, description) &&
 	    describe(context, fd, false, &facts)) {
-		description->name_is_inferred |= take_name(description, facts.file);
+		if (take_name(description, facts.file))
+			description->inferred_at = context->view->now;
 		file_unref(facts.file);
 	}
 }
@@ -258,7 +258,7 @@ bool model_renew_name(struct model_context *context, int fd)
 	struct description *description = files_get(context->files, fd);
 	struct fd_facts facts = {0};
 
-	if (!description || description->name_is_inferred)
+	if (!description || description->inferred_at >= context->view->now)
 		return false;
 	if (description->seen_at >= context->view->now)
 		return true;

@@ -16,16 +16,16 @@ struct description {
 	unsigned references;
 	unsigned fd_count; /* of all tables' fds that lead to it */
 	struct file *file;
-	int64_t offset;	       /* or NONE */
-	unsigned movers;       /* calls in flight that move the offset */
-	uint64_t moves;	       /* such calls ever begun */
-	uint64_t named_at;     /* the model's `name_clock` when the path was last known right */
-	int64_t seen_at;       /* when that was */
-	uint64_t wait_region;  /* an io_uring's registered wait arguments in the task's memory, or 0
-				*/
-	uint8_t peer_looks;    /* further uses at which to look for a socket's missing peer */
-	bool stops_each_use;   /* an extension has to act before the calls on it */
-	bool name_is_inferred; /* from a recorded rename or unlink, and not read since */
+	int64_t offset;	      /* or NONE */
+	unsigned movers;      /* calls in flight that move the offset */
+	uint64_t moves;	      /* such calls ever begun */
+	uint64_t named_at;    /* the model's `name_clock` when the path was last known right */
+	int64_t seen_at;      /* when that was */
+	uint64_t wait_region; /* an io_uring's registered wait arguments in the task's memory, or 0
+			       */
+	uint8_t peer_looks;   /* further uses at which to look for a socket's missing peer */
+	bool stops_each_use;  /* an extension has to act before the calls on it */
+	int64_t inferred_at;  /* when a recorded rename or unlink last changed the name */
 	bool seekable;
 	bool appends;
 	bool unseen_moves; /* someone whom we do not see may move the offset */

@@ -83,7 +83,7 @@ outsider_does() {
 	local engine
 	for engine in --no-fast --fast; do
 		rm -f ready new
-		start iotrace "$engine" --stats -o text hot_names outsider 2>stats
+		start iotrace "$engine" --stats -o text hot_names outsider ${AFTER:+"$AFTER"} 2>stats
 		wait_until test -e ready
 		"${@:2}"
 		wait "$!"
@@ -98,4 +98,5 @@ outsider_does() {
 
 @test "a rename by an untraced process is noticed as stops notice it" {
 	outsider_does 'new>' mv old new
+	AFTER=own-renames outsider_does 'new>' mv old new
 }

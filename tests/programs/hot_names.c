@@ -62,6 +62,11 @@ static void by_outsider(void)
 	int fd = create("old");
 
 	write_many(fd, "first");
+	/* Its own renames are recorded, and the name that follows from them is not read. */
+	for (int i = 0; arguments[0] && i < 100; i++) {
+		CHECK(rename("old", "own") == 0 && lseek(fd, 0, SEEK_CUR) > 0);
+		CHECK(rename("own", "old") == 0 && lseek(fd, 0, SEEK_CUR) > 0);
+	}
 	create("ready");
 	while (access("old", F_OK) == 0)
 		usleep(2000);
