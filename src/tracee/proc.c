@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -91,6 +92,22 @@ bool proc_status(pid_t tid, struct proc_status *status)
 	status->own_pid = last_number(proc_field(contents, "NStgid"), status->pid);
 	status->own_tid = last_number(proc_field(contents, "NSpid"), tid);
 	return true;
+}
+
+static uint64_t signal_bit(int signal)
+{
+	return UINT64_C(1) << (signal - 1);
+}
+
+/* The first process of a pid namespace gets only the signals that it catches. */
+uint64_t proc_ignored_signals(const struct proc_status *status)
+{
+	uint64_t by_default = status->own_pid == 1
+				      ? ~signal_bit(SIGSTOP)
+				      : signal_bit(SIGCHLD) | signal_bit(SIGURG) |
+						signal_bit(SIGWINCH) | signal_bit(SIGCONT);
+
+	return status->ignored | (by_default & ~status->caught);
 }
 
 size_t proc_list(const char *directory, int **numbers)

@@ -222,6 +222,21 @@ sleeps_or_has_ended() {
 	wake_at_requests epoll 31
 }
 
+@test "an ignored signal wakes no other thread while one asks the tracer" {
+	serve beside-wait
+	attach_fast
+	kill -STOP "$TRACER"
+	wait_until has_field "$TRACER" State T
+	tell
+	wait_until has_field "$PROGRAM" SigBlk fff
+	kill -WINCH "$PROGRAM"
+	kill -CONT "$TRACER"
+	wait_until has_done_or_ended
+	contains "$(cat said)" "done 1"
+	leave
+	run ! is_gone "$PROGRAM"
+}
+
 @test "a program that discards its patched pages returns to stops" {
 	serve discards
 	attach_fast

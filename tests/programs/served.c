@@ -219,6 +219,18 @@ static void *wait_briefly(void *is_done)
 	return NULL;
 }
 
+static void *wait_for_nothing(void *unused __attribute__((unused)))
+{
+	CHECK(epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, -1) == 1);
+	return NULL;
+}
+
+static void beside_wait(void)
+{
+	start_thread(wait_for_nothing, NULL);
+	serve(write_out);
+}
+
 static void idles(void)
 {
 	int set = epoll_create1(0);
@@ -831,6 +843,7 @@ int main(int argc __attribute__((unused)), char **argv)
 		{"lingers", lingers},
 		{"limits", limits},
 		{"idles", idles},
+		{"beside-wait", beside_wait},
 		{"sleeps", sleeps},
 		{"dozes", dozes},
 		{"crowd", crowd},

@@ -15,6 +15,7 @@
 #include "tracee/memory.h"
 #include "tracee/proc.h"
 
+#define STANDARD_SIGNALS UINT64_C(0x7fffffff)
 #define SCRATCH (HANDLERS_BASE + offsetof(struct handlers, scratch))
 
 struct code_change {
@@ -230,7 +231,12 @@ static bool change_actions(struct code_change *change, bool is_undo)
 		return false;
 
 	uint64_t signals = status.caught | (handlers.one_shots & ~status.pending);
+	/* A C library gives its own real-time signals a handler at the moment that it sends one. */
+	uint64_t ignored = proc_ignored_signals(&status) & STANDARD_SIGNALS;
 
+	if (!put(change, HANDLERS_BASE + offsetof(struct handlers, ignored), &ignored,
+		 sizeof(ignored)))
+		return false;
 	for (int signal = 1; signal < NSIG; signal++)
 		if ((signals >> (signal - 1) & 1 || signal == SIGSEGV || signal == SIGBUS) &&
 		    !change_action(change, signal, is_undo))

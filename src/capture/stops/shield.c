@@ -265,16 +265,8 @@ void shield_woken(struct task *task)
 static bool is_ignored(const struct task *task, int signal)
 {
 	struct proc_status status;
-	uint64_t bit = UINT64_C(1) << (signal - 1);
 
-	if (!proc_status(task->tid, &status))
-		return false;
-
-	/* The first process of a pid namespace gets only the signals that it catches. */
-	bool by_default = signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH ||
-			  signal == SIGCONT || (status.own_pid == 1 && signal != SIGSTOP);
-
-	return status.ignored & bit || (by_default && !(status.caught & bit));
+	return proc_status(task->tid, &status) && proc_ignored_signals(&status) >> (signal - 1) & 1;
 }
 
 bool shield_yield(struct task *task, int64_t *result)

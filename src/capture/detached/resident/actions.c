@@ -24,6 +24,8 @@ __attribute__((section(".actions"))) long set_action(int signal, const struct ke
 	struct kernel_action wrapped;
 
 	if (is_readable && action_needs_thunk(action, signal == SIGSEGV || signal == SIGBUS)) {
+		__atomic_fetch_and(&HANDLERS->ignored, ~(UINT64_C(1) << ((signal - 1) & 63)),
+				   __ATOMIC_SEQ_CST);
 		wrapped = *action;
 		action = &wrapped;
 		if (!action_wrap(HANDLERS, &wrapped)) {

@@ -55,6 +55,12 @@ struct handlers {
 	 * then puts the default in the thunk's place, and keeps the flags.
 	 */
 	uint64_t one_shots;
+	/*
+	 * Signals that are ignored and have had no handler. Our code leaves them unblocked: the
+	 * kernel would else keep one instead of dropping it, and wake another thread from its call
+	 * for it.
+	 */
+	uint64_t ignored;
 	struct kernel_action scratch; /* for the tracer's calls */
 };
 

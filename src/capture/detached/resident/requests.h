@@ -25,7 +25,7 @@ ALWAYS_INLINE bool gate_is_open(void)
 
 ALWAYS_INLINE void block_signals(uint64_t *mask)
 {
-	const uint64_t all = UINT64_MAX;
+	const uint64_t all = ~__atomic_load_n(&HANDLERS->ignored, __ATOMIC_RELAXED);
 
 	system_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&all, (long)mask, sizeof(all));
 }
@@ -46,5 +46,5 @@ ALWAYS_INLINE void close_gate(enum pause_reason reason)
 	ring_doorbell();
 }
 
-/* All signals must be blocked. Without an answer in time, it closes the gate and gives PASS. */
+/* No handler may be able to run. Without an answer in time, it closes the gate and gives PASS. */
 enum mailbox_state ask_tracer(struct mailbox *mailbox, enum request_kind kind);
