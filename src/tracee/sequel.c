@@ -126,7 +126,7 @@ static uint64_t last_word(struct sequel sequel, pid_t tid, const struct raw_call
 }
 #endif
 
-void sequel_rerun(struct sequel sequel, struct registers *registers, pid_t tid,
+bool sequel_rerun(struct sequel sequel, struct registers *registers, pid_t tid,
 		  const struct raw_call *original, uint64_t done, const struct raw_call *rest)
 {
 	struct way_back way = {
@@ -140,4 +140,5 @@ void sequel_rerun(struct sequel sequel, struct registers *registers, pid_t tid,
 		registers_set_sp(registers, sp);
 	}
 	registers_rerun(registers, &moved);
+	return moved.ip != rest->ip;
 }

@@ -11,7 +11,7 @@
 /* Zero-initialise. */
 struct sequel {
 	uint64_t code; /* 0 if there is no room for it */
-	bool is_ours; /* otherwise a killed tracer has left it, and a thread may yet return to it */
+	bool is_ours;  /* otherwise a thread that we do not trace may yet return to it */
 };
 
 /* Puts the code into the process of a native task. */
@@ -19,6 +19,7 @@ struct sequel sequel_place(pid_t tid);
 /* No task may be using it. */
 void sequel_wipe(struct sequel sequel, pid_t tid);
 
-/* As registers_rerun() of `rest`, which follows `done` bytes of `original`. */
-void sequel_rerun(struct sequel sequel, struct registers *registers, pid_t tid,
+/* As registers_rerun() of `rest`, which follows `done` bytes of `original`. False if without the
+ * code. */
+bool sequel_rerun(struct sequel sequel, struct registers *registers, pid_t tid,
 		  const struct raw_call *original, uint64_t done, const struct raw_call *rest);

@@ -446,9 +446,24 @@ sleeps_or_has_ended() {
 	tell
 	wait_until grep -q '"type":"pending".*/fifo"' trace.json
 	leave
-	contains "$(cat notes)" "the recorder stays in $PROGRAM, switched off"
+	lacks_recorder "$PROGRAM"
 	head -c 1M <&5 >/dev/null
 	await_line "done 1"
+}
+
+@test "a write that stays blocked from before a plain attach until after its detach is whole" {
+	mkfifo fifo
+	exec 5<>fifo
+	serve long-write
+	tell
+	wait_until has_count 0x100000
+	for _ in first second; do
+		attach -o trace.json -p "$PROGRAM"
+		detach
+	done
+	head -c 1M <&5 >/dev/null
+	wait_until has_done_or_ended
+	contains "$(cat said)" "done 1"
 }
 
 # has_count PATTERN: the program is blocked in a call with such a third argument.

@@ -20,6 +20,8 @@
 #include "capture/stops/syscall_stops.h"
 
 #define RERUN_PATIENCE (2 * SECOND)
+/* A transfer can end without us, but then leaves a few instructions behind. */
+#define SEQUEL_PATIENCE (500 * MILLISECOND)
 
 static struct detached *engine_of(struct engine *engine)
 {
@@ -283,7 +285,8 @@ bool detached_is_leaving(const struct tracer *tracer)
 	 */
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
 		if ((shield_holds_registers(task) || (task->shield && !task->in_syscall)) &&
-		    tracer->now - detached_of(tracer)->leaving_began < RERUN_PATIENCE)
+		    tracer->now - detached_of(tracer)->leaving_began <
+			    (shield_can_end_alone(task) ? SEQUEL_PATIENCE : RERUN_PATIENCE))
 			return true;
 	return tracer->loop.early_stops;
 }

@@ -4,10 +4,7 @@
  */
 #include "capture/detached/phases.h"
 
-#include <limits.h>
 #include <linux/kcmp.h>
-#include <stdio.h>
-#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -19,18 +16,14 @@
 #include "capture/detached/region.h"
 #include "capture/detached/threads.h"
 #include "capture/recorder/drain.h"
-#include "capture/recorder/lanes.h"
-#include "capture/stops/shield_calls.h"
 #include "tracee/ending.h"
 #include "tracee/family.h"
 #include "tracee/injection.h"
 #include "tracee/proc.h"
-#include "tracee/sleep.h"
 
 #define LOOK_PERIOD (200 * MICROSECOND)
 #define FIRST_PATIENCE (10 * MILLISECOND)
 #define REMOVAL_PATIENCE (2 * SECOND)
-#define TRANSFER_PATIENCE (300 * MILLISECOND)
 
 /* The patience doubles so often. */
 enum { MAX_DOUBLINGS = 4 };
@@ -242,35 +235,6 @@ static void take_out(struct detached_space *space, struct task *task)
 	freeze_end(space);
 }
 
-/* Only a tracer that stays could hide that a stop has cut such a call short. */
-static bool is_in_long_transfer(struct task *task)
-{
-	struct thread_sleep sleep;
-	struct raw_call rest;
-	char name[32];
-
-	if (task->shield || !sleep_read_state(&sleep, task->tid) || sleep.state != 'S')
-		return false;
-	sleep_read_call(&sleep, task->tid);
-	if (!sleep.in_call || !transfer_was_cut(task, &sleep.call, 1, &rest))
-		return false;
-	snprintf(name, sizeof(name), "fd/%d", (int)sleep.call.args[0]);
-
-	AUTO_TEXT struct text *link = proc_link(task->tid, name);
-
-	/* A pipe takes a small write whole or not at all. */
-	return !(link && has_prefix(link->data, "pipe:") && sleep.call.number == SYS_write &&
-		 sleep.call.args[2] <= PIPE_BUF);
-}
-
-static bool has_long_transfer(const struct detached_space *space)
-{
-	for (struct task *task = space->process->threads; task; task = task->next)
-		if (is_in_long_transfer(task))
-			return true;
-	return false;
-}
-
 /* One process at a time, so that each waits only for its own turn. */
 static bool is_anothers_turn(const struct detached_space *space)
 {
@@ -280,26 +244,13 @@ static bool is_anothers_turn(const struct detached_space *space)
 	return false;
 }
 
-/* False if it is not the time. Then `space` may have been freed. */
+/* False if it is not the time. */
 static bool begin_attempt(struct detached_space *space, const struct task *task)
 {
-	int64_t age = clock_now() - space->phase_began;
 	bool is_removing = space->phase == PROCESS_REMOVING;
 
 	if (is_anothers_turn(space) && (!is_removing || space->engine->is_leaving)) {
 		look_after(space, LOOK_PERIOD);
-		return false;
-	}
-	if (is_removing && space->engine->is_leaving && has_long_transfer(space)) {
-		/* A busy writer is nearly always in one, but can be caught as it leaves it. */
-		space->awaits_transfer = true;
-		if (space->control)
-			lanes_disable(recorder_space_of(task)->share);
-		if (age > TRANSFER_PATIENCE)
-			leave_inert(space,
-				    "a stop would cut short a transfer that it is blocked in");
-		else
-			look_after(space, FIRST_PATIENCE);
 		return false;
 	}
 	if (!is_removing) {
@@ -361,21 +312,8 @@ static void on_timer(struct timer *timer)
 	look_after(space, space->phase == PROCESS_REMOVING ? patience : 4 * patience);
 }
 
-void phase_note_return(struct detached_space *space)
-{
-	if (space->phase != PROCESS_REMOVING || !space->awaits_transfer || space->freeze_began ||
-	    has_long_transfer(space))
-		return;
-	freeze_begin(space);
-	space->holds_busy = true;
-	freeze_seize_all(space);
-	look_after(space, 0);
-}
-
 void phase_note_stop(struct detached_space *space, struct task *task)
 {
-	if (task->detached->place == AT_CALL_EXIT)
-		phase_note_return(space);
 	if (space->phase == PROCESS_WAITING &&
 	    ++space->stops == (space->is_complete ? HOT_CHILD : HOT_PROGRAM))
 		look_after(space, 0);

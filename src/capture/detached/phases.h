@@ -13,7 +13,5 @@ void phase_reinstall(struct detached_space *space);
 /* For good. `obstacle` is said to the user, unless it is NULL. */
 void phase_remove(struct detached_space *space, const char *obstacle);
 
-/* One of its threads waits for us, after a call. */
-void phase_note_return(struct detached_space *space);
 /* One of its threads has stopped, and been brought out. */
 void phase_note_stop(struct detached_space *space, struct task *task);

@@ -89,7 +89,6 @@ static void serve_exit(struct task *task, const struct lane *lane)
 
 	if (task->call && mailbox->has_entry_record)
 		model_learn_start(&task->call->model, lane->position_before);
-	phase_note_return(detached_space_of(task));
 	answer_and_send(task, mailbox, syscall_leave_detached(task, lane->result));
 }
 

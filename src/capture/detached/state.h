@@ -65,7 +65,6 @@ struct detached_space {
 	bool holds_busy;      /* the attempt has got to the busy threads */
 	struct timer thaw_timer;
 	unsigned attempts;
-	bool awaits_transfer; /* the removal has found a thread in a call that it would cut short */
 	uint64_t stops;
 	uint64_t signals; /* that its detached threads have taken */
 

@@ -70,7 +70,9 @@ static void detach(struct task *task)
 {
 	int64_t result;
 
-	if (shield_holds_registers(task) && shield_yield(task, &result))
+	if (shield_can_end_alone(task))
+		shield_keep_sequel(task);
+	else if (shield_holds_registers(task) && shield_yield(task, &result))
 		syscall_complete(task, result);
 	EACH_EXTENSION(task->tracer, detaching, task);
 	if (ptrace_detach(task->tid, task->held_signal))
@@ -118,8 +120,9 @@ static bool must_stop_to_leave(const struct task *task)
 {
 	bool injected = task->call && task->call->model.event.flags & CALL_INJECTED;
 
-	return !task_is_exiting(task) && (!task->in_syscall || task->shield || injected ||
-					  task->tracer->extensions[EXTENSION_PROBES]);
+	return !task_is_exiting(task) &&
+	       (!task->in_syscall || (task->shield && !shield_can_end_alone(task)) || injected ||
+		task->tracer->extensions[EXTENSION_PROBES]);
 }
 
 /* The stop is handled as ever, but ends in a detach in place of the resume. */

@@ -16,6 +16,7 @@ struct shield {
 	struct raw_call original;
 	uint64_t done; /* bytes, if it is a transfer; 0 for a wait */
 	struct sequel sequel;
+	bool is_in_sequel;
 	bool running;  /* between the rerun's entry and exit */
 	bool restarts; /* the kernel runs it again, and only the deadline is ours */
 	unsigned unexplained;
@@ -72,13 +73,26 @@ static void start_transfer(struct shield *shield, uint64_t done)
 
 static void transfer_rest(struct task *task, const struct raw_call *rest)
 {
-	const struct shield *shield = task->shield;
+	struct shield *shield = task->shield;
 	struct registers registers;
 
 	if (!registers_get(&registers, task->tid, rest->arch))
 		return;
-	sequel_rerun(shield->sequel, &registers, task->tid, &shield->original, shield->done, rest);
+	shield->is_in_sequel = sequel_rerun(shield->sequel, &registers, task->tid,
+					    &shield->original, shield->done, rest);
 	registers_set(&registers, task->tid);
+}
+
+bool shield_can_end_alone(const struct task *task)
+{
+	return task->shield && task->shield->is_in_sequel;
+}
+
+void shield_keep_sequel(const struct task *task)
+{
+	for (const struct task *other = task->tracer->tasks; other; other = other->hh.next)
+		if (other->shield && other->process->space == task->process->space)
+			other->shield->sequel.is_ours = false;
 }
 
 /* Gives the program its registers and its result. */

@@ -24,6 +24,10 @@ bool shield_yield(struct task *task, int64_t *result);
 
 /* Whether the task is in a rerun with other registers than the program's. */
 bool shield_holds_registers(const struct task *task);
+/* Whether that rerun would give the program its whole count without the tracer. */
+bool shield_can_end_alone(const struct task *task);
+/* Before such a task is detached: the code that it runs has to stay. */
+void shield_keep_sequel(const struct task *task);
 /* Whether a rerun without the tracer would put off the end of its wait, and if so its terms. */
 bool shield_has_deadline(const struct task *task, int64_t *began, int64_t *timeout);
 /*
