@@ -206,15 +206,21 @@ static enum fd_state state_of_opened(const struct statx *status, uint64_t flags)
 }
 
 /* NULL on failure. */
-static const struct statx *put_status(struct record_writer *writer, long fd, uint64_t chunk)
+static const struct statx *put_fields(struct record_writer *writer, long fd, uint64_t chunk,
+				      unsigned mask)
 {
 	const struct statx *status = (const struct statx *)chunk_data(writer);
 
-	if (own_call(fd, (long)"", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, FD_FACTS_MASK | STATX_CTIME,
-		     (long)status, SYS_statx) < 0)
+	if (own_call(fd, (long)"", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, mask, (long)status,
+		     SYS_statx) < 0)
 		return NULL;
 	end_chunk(writer, chunk, sizeof(*status));
 	return status;
+}
+
+static const struct statx *put_status(struct record_writer *writer, long fd, uint64_t chunk)
+{
+	return put_fields(writer, fd, chunk, FD_FACTS_MASK);
 }
 
 static struct fd_entry named_entry(const struct record_writer *writer, enum fd_state state)
@@ -230,7 +236,10 @@ static bool put_opened(struct record_writer *writer, const struct call_plan *pla
 {
 	const struct lane *lane = writer->lane;
 	uint64_t flags = plan->flags & PLAN_CREATS ? O_CREAT : lane->args[plan->path + 1];
-	const struct statx *status = put_status(writer, lane->result, CHUNK_STATX);
+	/* From Linux 6.13, asking for the ctime makes the file's next write update its inode. */
+	bool only_reads = (flags & (O_ACCMODE | O_CREAT)) == O_RDONLY;
+	const struct statx *status = put_fields(writer, lane->result, CHUNK_STATX,
+						FD_FACTS_MASK | (only_reads ? STATX_CTIME : 0));
 
 	if (!status || !put_path(writer, plan, flags, status))
 		return false;
