@@ -925,12 +925,13 @@ EXTRA_DIST += tests/arch/aarch64/detached.bats tests/arch/aarch64/detached_featu
 	tests/arch/aarch64/recorder.bats
 else
 HOT_SCENARIOS += tests/programs/hot_aarch64
-SCENARIOS += tests/programs/served_aarch64
+SCENARIOS += tests/programs/served_aarch64 tests/programs/served_table_aarch64
 BATS_TESTS += tests/arch/aarch64/detached.bats tests/arch/aarch64/detached_features.bats \
 	tests/arch/aarch64/recorder.bats
 endif
 SCENARIOS += $(HOT_SCENARIOS)
-tests/programs/served tests/programs/served_aarch64: tests/programs/served.h
+tests/programs/served tests/programs/served_aarch64 tests/programs/served_table_aarch64: \
+	tests/programs/served.h
 EXTRA_DIST += tests/programs/served.h
 $(HOT_SCENARIOS): tests/programs/hot.h tests/programs/own_code.h tests/capture/stepper.h
 

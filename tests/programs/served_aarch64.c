@@ -11,10 +11,12 @@ enum { PAGE = 4096, STACK_SIZE = 64 * PAGE, WIDEST_VECTOR = 256 };
 #define SVC UINT32_C(0xd4000001)
 
 /*
- * Each of the first three is write(2): entered past the loading of another number, without unwind
- * tables, and with constants that look like calls. The last one ends a thread as musl's does.
+ * Each of the first four is write(2): entered past the loading of another number by a branch and by
+ * a computed jump, without unwind tables, and with constants that look like calls. The last one
+ * ends a thread as musl's does.
  */
 long write_sideways(long fd, const char *data, long size);
+long write_by_jump(long fd, const char *data, long size);
 long write_bare(long fd, const char *data, long size);
 long write_by_pool(long fd, const char *data, long size);
 void unmap_and_exit(void *stack, size_t size);
@@ -24,6 +26,8 @@ __asm__(".pushsection .text\n"
 	".globl write_sideways, write_bare, write_by_pool, unmap_and_exit, pool, table\n"
 	"write_sideways: .cfi_startproc\n mov x8, 64\n cbnz x2, 1f\n mov x8, 173\n"
 	"1: svc 0\n ret\n .cfi_endproc\n"
+	".globl write_by_jump\n write_by_jump: .cfi_startproc\n mov x8, 64\n adr x9, 1f\n"
+	"add x9, x9, x2, lsl 2\n br x9\n 1: mov x8, 173\n svc 0\n ret\n .cfi_endproc\n"
 	"write_bare: mov x9, 64\n mov x8, x9\n svc 0\n ret\n"
 	"write_by_pool: .cfi_startproc\n ldr x9, pool\n mov x8, 64\n svc 0\n ret\n"
 	"pool: svc 0\n svc 0\n .cfi_endproc\n"
@@ -38,8 +42,8 @@ static void write_at_odd_sites(void)
 
 	for (int i = 0; i < 100; i++)
 		CHECK(write_sideways(fd, "x", 1) + write_bare(fd, "x", 1) +
-			      write_by_pool(fd, "x", 1) ==
-		      3);
+			      write_by_pool(fd, "x", 1) + write_by_jump(fd, "x", 1) ==
+		      4);
 	CHECK(pool[0] == SVC && pool[1] == pool[0] && table[1] == pool[0]);
 }
 

@@ -9,8 +9,19 @@ load ../../capture/detached
 	attach_fast
 	step 1
 	leave
-	wrote out 300
+	wrote out 400
 	at_least 90
+}
+
+@test "a process gets stops if its constants cannot be told from a call" {
+	converse served_table_aarch64
+	await_line up
+	attach --fast -o trace.json -p "$PROGRAM"
+	wait_until is_settled
+	step 1
+	detach
+	contains "$(<said)" "word d4000001"
+	contains "$(<notes)" "may or may not be a system call"
 }
 
 @test "a call without a tracer keeps the flags, the registers and the word below the stack" {

@@ -13,7 +13,7 @@
 #include "tracee/aarch64.h"
 
 /* In instructions. */
-enum { LOOK_BACK = 24, NEIGHBOURS = 16, LONGEST_RUN = 128 };
+enum { LOOK_BACK = 24, NEIGHBOURS = 16, LONGEST_RUN = 128, TABLE_REACH = 8192 };
 enum { NUMBER_REGISTER = 8, MAX_NUMBER = 1024 };
 
 #define NOP UINT32_C(0xd503201f)
@@ -226,8 +226,13 @@ static enum site_verdict judge_site(struct code_words code, const struct referen
 	    !is_reached(code, references, at, STARTS_FUNCTION) &&
 	    (ends_run(word_at(code, at - 1)) || references->kinds[at - 1] & IS_LOADED))
 		return NO_SITE;
-	if (has_unwind_entry || is_reached(code, references, at, STARTS_FUNCTION))
+	if (is_reached(code, references, at, STARTS_FUNCTION))
 		return IS_SITE;
+	/* An unwind entry may take in a function's constants. */
+	if (has_unwind_entry)
+		return loads_number || is_reached(code, references, at, IS_BRANCHED_TO)
+			       ? IS_SITE
+			       : MAY_BE_SITE;
 	if (!loads_number && !(is_plain && looks_like_code(code, at)))
 		return is_plain && is_amid_code && is_reached(code, references, at, IS_BRANCHED_TO)
 			       ? MAY_BE_SITE
@@ -243,6 +248,17 @@ static bool is_constant(const struct references *references, size_t at, struct s
 		if (references->kinds[at - back] & IS_BRANCHED_TO)
 			return false;
 	return facts.number != NONE;
+}
+
+/* A table of jumps may lead anywhere in its function, also past the loading of a number. */
+static bool has_computed_jump(struct code_words code, const struct code_segment *segment, size_t at,
+			      uint64_t function)
+{
+	for (size_t i = at - MIN(at, (size_t)TABLE_REACH); function && i < at + TABLE_REACH; i++)
+		if ((word_at(code, i) & 0xfffffc1f) == 0xd61f0000 && /* br */
+		    segment_function_at(segment, segment->start + i * SYSCALL_SIZE) == function)
+			return true;
+	return false;
 }
 
 static size_t find_call(struct code_words code, size_t from)
@@ -280,12 +296,17 @@ const char *finder_find_sites(struct judge *judge UNUSED, struct segment_scan *s
 	for (; at < words.count; at = find_call(words, at + 1)) {
 		struct scanned_site site = {.offset = skipped + at * SYSCALL_SIZE,
 					    .facts = study_approach(words, at)};
-		enum site_verdict verdict =
-			judge_site(words, &references, at,
-				   segment_function_at(segment, segment->start + site.offset),
-				   site.facts.number != NONE);
+		uint64_t function = segment_function_at(segment, segment->start + site.offset);
 
-		site.is_constant = is_constant(&references, at, site.facts);
+		if (function >= segment->start)
+			references.kinds[(function - segment->start) / SYSCALL_SIZE] |=
+				IS_BRANCHED_TO;
+
+		enum site_verdict verdict =
+			judge_site(words, &references, at, function, site.facts.number != NONE);
+
+		site.is_constant = is_constant(&references, at, site.facts) &&
+				   !has_computed_jump(words, segment, at, function);
 		scan->obstacle_at = site.offset;
 		/* Unwinders have a copy of the way back from a handler, which needs no patch. */
 		if (verdict == NO_SITE ||
@@ -319,7 +340,8 @@ size_t finder_next_generated(const uint8_t *code, size_t size, size_t from,
 /* A thread may exit when its stack is gone or has a new owner, and needs no registers back. */
 void finder_adapt_stub(struct patch_plan *plan, const struct scanned_site *site)
 {
-	bool spills = !site->is_constant || site->facts.number != SYS_exit;
+	bool spills = !site->is_constant ||
+		      (site->facts.number != SYS_exit && site->facts.number != SYS_exit_group);
 	uint64_t stub = plan->site.stub;
 	const uint32_t load_x14_x15 = spills ? 0xa9413fee : NOP;
 	const uint32_t pop_x16_x17 = spills ? 0xa8c347f0 : 0x9100c3ff; /* or only add to sp */
