@@ -285,8 +285,7 @@ static bool hop_through_short_padding(struct patch_draft *draft)
 	const size_t alignment = sizeof(nop) + 1;
 
 	for (uint64_t at = roundup(draft->code.start, alignment) + 1;
-	     draft->patches->is_frozen && at < draft->code.start + draft->code.size;
-	     at += alignment) {
+	     at < draft->code.start + draft->code.size; at += alignment) {
 		uint64_t hop = at + sizeof(nop) - JUMP_SIZE;
 
 		if (!code_is(draft, at, nop, sizeof(nop)) || !can_hop(draft, hop) ||
