@@ -931,7 +931,7 @@ BATS_TESTS += tests/arch/aarch64/detached.bats tests/arch/aarch64/detached_featu
 endif
 SCENARIOS += $(HOT_SCENARIOS)
 tests/programs/served tests/programs/served_aarch64 tests/programs/served_table_aarch64: \
-	tests/programs/served.h
+	tests/programs/served.h tests/programs/own_code.h
 EXTRA_DIST += tests/programs/served.h
 $(HOT_SCENARIOS): tests/programs/hot.h tests/programs/own_code.h tests/capture/stepper.h
 

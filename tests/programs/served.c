@@ -14,6 +14,7 @@
 #include <time.h>
 #include <ucontext.h>
 
+#include "own_code.h"
 #include "served.h"
 
 enum { WRITES = 2000 };
@@ -574,10 +575,10 @@ static bool is_own_stack(const char *address)
 static void inspect_context(int signal, siginfo_t *info, void *context)
 {
 	const ucontext_t *interrupted = context;
-	Dl_info place;
 
-	CHECK(info->si_signo == signal && dladdr((void *)INTERRUPTED_IP(interrupted), &place));
-	CHECK(is_own_stack((char *)INTERRUPTED_SP(interrupted)) && is_own_stack((char *)&place));
+	CHECK(info->si_signo == signal && is_own_code((void *)INTERRUPTED_IP(interrupted)));
+	CHECK(is_own_stack((char *)INTERRUPTED_SP(interrupted)) &&
+	      is_own_stack(__builtin_frame_address(0)));
 	CHECK(syscall(SYS_faccessat, AT_FDCWD, ".", F_OK) == 0);
 	inspect_registers(interrupted);
 	SPOIL_VECTOR();
