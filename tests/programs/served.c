@@ -500,7 +500,6 @@ __asm__(".pushsection .text\n write_checked: .cfi_startproc\n"
 	"2: .irp name, r15, r14, r13, r12, rbp, rbx\n pop %\\name\n .cfi_adjust_cfa_offset -8\n .endr\n"
 	"ret\n .cfi_endproc\n .popsection");
 
-#define INTERRUPTED_IP(context) ((context)->uc_mcontext.gregs[REG_RIP])
 #define INTERRUPTED_SP(context) ((context)->uc_mcontext.gregs[REG_RSP])
 #define SPOIL_VECTOR() __asm__ volatile("pcmpeqb %%xmm7, %%xmm7" : : : "xmm7")
 
@@ -524,7 +523,6 @@ __asm__(".macro each_patterned action\n"
 	"1: mov x0, 0\n"
 	"2: each_patterned restore\n add sp, sp, 256\n ret\n .cfi_endproc\n .popsection");
 
-#define INTERRUPTED_IP(context) ((context)->uc_mcontext.pc)
 #define INTERRUPTED_SP(context) ((context)->uc_mcontext.sp)
 #define SPOIL_VECTOR() __asm__ volatile("movi v7.16b, 0xff" : : : "v7")
 
@@ -576,7 +574,7 @@ static void inspect_context(int signal, siginfo_t *info, void *context)
 {
 	const ucontext_t *interrupted = context;
 
-	CHECK(info->si_signo == signal && is_own_code((void *)INTERRUPTED_IP(interrupted)));
+	CHECK(info->si_signo == signal && is_own_code(interrupted_address(interrupted)));
 	CHECK(is_own_stack((char *)INTERRUPTED_SP(interrupted)) &&
 	      is_own_stack(__builtin_frame_address(0)));
 	CHECK(syscall(SYS_faccessat, AT_FDCWD, ".", F_OK) == 0);

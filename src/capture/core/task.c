@@ -125,6 +125,15 @@ void task_free(struct task *task)
 	free(task);
 }
 
+size_t process_thread_count(const struct process *process)
+{
+	const struct task *task;
+	size_t count;
+
+	DL_COUNT(process->threads, task, count);
+	return count;
+}
+
 bool task_wants_call_stops(const struct task *task)
 {
 	return task->in_syscall || task->call || task->shield || task->settled ||

@@ -123,6 +123,8 @@ void task_change_tid(struct task *task, pid_t tid);
 /* Its calls must have been ended. */
 void task_free(struct task *task);
 
+size_t process_thread_count(const struct process *process);
+
 /* Whether it is to stop at the next entry or exit of a call, whatever the filter says. */
 bool task_wants_call_stops(const struct task *task);
 /* Lets a stopped task run, with a signal or 0, until the next stop that its state calls for. */

@@ -206,9 +206,10 @@ static void call_returned(struct extension *extension, struct task *task, struct
 	uint64_t start;
 
 	engine->recorders_hooks.call_returned(extension, task, call);
-	if (call_maps_code(event, &start))
-		space->lacks_writable_code = false;
-	if ((space->is_planned || space->is_complete) && call_maps_code(event, &start) &&
+	if (!call_maps_code(event, &start))
+		return;
+	space->lacks_writable_code = false;
+	if ((space->is_planned || space->is_complete) &&
 	    plan_is_outdated(&engine->planner, &space->journal, task->tid, start,
 			     event->args[1].value))
 		phase_reinstall(space);

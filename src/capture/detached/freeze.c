@@ -16,23 +16,14 @@ enum { BATCH = 16 };
 /* A thread that sleeps on has entered its call again after each of our stops. */
 enum { ENTRIES_OF_A_SLEEPER = 2 };
 
-static size_t thread_count(const struct detached_space *space)
-{
-	const struct task *task;
-	size_t count;
-
-	DL_COUNT(space->process->threads, task, count);
-	return count;
-}
-
 int64_t freeze_allowance(const struct detached_space *space)
 {
-	return (int64_t)(thread_count(space) / BATCH * BATCH) * TIME_FOR_A_THREAD;
+	return (int64_t)(process_thread_count(space->process) / BATCH * BATCH) * TIME_FOR_A_THREAD;
 }
 
 void freeze_begin(struct detached_space *space)
 {
-	bool are_few = thread_count(space) <= BATCH;
+	bool are_few = process_thread_count(space->process) <= BATCH;
 
 	space->freeze_began = clock_now();
 	space->holds_busy = are_few;

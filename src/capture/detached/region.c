@@ -66,10 +66,8 @@ static void take_share(struct detached_space *space, struct share *share)
 
 static size_t lanes_for(const struct detached_space *space)
 {
-	const struct task *thread;
-	size_t threads;
+	size_t threads = process_thread_count(space->process);
 
-	DL_COUNT(space->process->threads, thread, threads);
 	return MIN(threads + threads / 2, (size_t)DETACHED_LANES);
 }
 

@@ -223,8 +223,6 @@ static void greet(struct timer *timer)
 					 greet);
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next) {
 		AUTO_BUFFER struct buffer waits = {0};
-		const struct task *thread;
-		size_t threads;
 
 		if (!task->is_attached || task != task->process->threads)
 			continue;
@@ -232,7 +230,9 @@ static void greet(struct timer *timer)
 			descendants++;
 			continue;
 		}
-		DL_COUNT(task, thread, threads);
+
+		size_t threads = process_thread_count(task->process);
+
 		describe_waits(&waits, task->process);
 		notice("attached to %d (%s), %zu thread%s%s", task->process->pid,
 		       task->comm ? task->comm->data : "?", threads, threads == 1 ? "" : "s",

@@ -251,51 +251,38 @@ static void jump_short(struct patch_draft *draft, uint64_t hop)
 	draft->plan->site.hop = hop;
 }
 
+/* A no-op that ends on a multiple of PADDING_ALIGNMENT, and its form with a jump in it. */
+struct padding {
+	uint8_t size;
+	uint8_t nop[MAX_EDIT];
+	uint8_t cover[MAX_EDIT - JUMP_SIZE]; /* the bytes before the jump */
+};
+
+enum { PADDING_ALIGNMENT = 8 };
+
+/* The jump is the unused operand of the first, and the second skips it. */
+static const struct padding long_padding = {8, {0x0f, 0x1f, 0x84}, {0x0f, 0x1f, 0x84}};
+static const struct padding short_padding = {7, {0x0f, 0x1f, 0x80}, {SHORT_JUMP, JUMP_SIZE}};
+
 /*
  * The site jumps short to a jump hidden in alignment padding nearby. The padding may
- * be in use, so it remains a no-op: the jump is its unused operand.
+ * be in use, so it remains a no-op.
  */
-static bool hop_through_padding(struct patch_draft *draft)
+static bool hop_through_padding(struct patch_draft *draft, const struct padding *padding)
 {
-	static const uint8_t nop[] = {0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0};
+	const size_t size = padding->size;
 
-	for (uint64_t at = roundup(draft->code.start, sizeof(nop));
-	     at < draft->code.start + draft->code.size; at += sizeof(nop)) {
-		uint64_t hop = at + sizeof(nop) - JUMP_SIZE;
+	for (uint64_t at = roundup(draft->code.start, PADDING_ALIGNMENT) + PADDING_ALIGNMENT - size;
+	     at < draft->code.start + draft->code.size; at += PADDING_ALIGNMENT) {
+		uint64_t hop = at + size - JUMP_SIZE;
 
-		if (!code_is(draft, at, nop, sizeof(nop)) || !can_hop(draft, hop) ||
-		    !can_edit(draft, at, sizeof(nop)))
+		if (!code_is(draft, at, padding->nop, size) || !can_hop(draft, hop) ||
+		    !can_edit(draft, at, size))
 			continue;
 
-		uint8_t *code = add_edit(draft, 0, at, sizeof(nop));
+		uint8_t *code = add_edit(draft, 0, at, size);
 
-		memcpy(code, nop, sizeof(nop));
-		put_jump(code + (hop - at), hop, draft->plan->site.stub + STUB_CALL);
-		jump_short(draft, hop);
-		return true;
-	}
-	return false;
-}
-
-/* Padding of seven bytes has room for the hop and a short jump over it, which is as good as none.
- */
-static bool hop_through_short_padding(struct patch_draft *draft)
-{
-	static const uint8_t nop[] = {0x0f, 0x1f, 0x80, 0, 0, 0, 0};
-	const size_t alignment = sizeof(nop) + 1;
-
-	for (uint64_t at = roundup(draft->code.start, alignment) + 1;
-	     at < draft->code.start + draft->code.size; at += alignment) {
-		uint64_t hop = at + sizeof(nop) - JUMP_SIZE;
-
-		if (!code_is(draft, at, nop, sizeof(nop)) || !can_hop(draft, hop) ||
-		    !can_edit(draft, at, sizeof(nop)))
-			continue;
-
-		uint8_t *code = add_edit(draft, 0, at, sizeof(nop));
-
-		code[0] = SHORT_JUMP;
-		code[1] = JUMP_SIZE;
+		memcpy(code, padding->cover, hop - at);
 		put_jump(code + (hop - at), hop, draft->plan->site.stub + STUB_CALL);
 		jump_short(draft, hop);
 		return true;
@@ -395,8 +382,9 @@ bool patch_plan(struct patch_plan *plan, const struct patches *patches, pid_t ti
 		return false;
 	decode_around(code, draft.call);
 	if (!move_previous(&draft) && !overlap_call(&draft) && !overlap_next(&draft) &&
-	    !hop_through_padding(&draft) && !hop_through_short_padding(&draft) &&
-	    !hop_through_traps(&draft) && !hop_through_neighbour(&draft) && !move_earlier(&draft))
+	    !hop_through_padding(&draft, &long_padding) &&
+	    !hop_through_padding(&draft, &short_padding) && !hop_through_traps(&draft) &&
+	    !hop_through_neighbour(&draft) && !move_earlier(&draft))
 		return false;
 	finish_stub(plan);
 	return true;
