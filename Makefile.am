@@ -631,6 +631,7 @@ BATS_TESTS = \
 
 UNIT_TESTS = \
 	tests/analyze/analysis_test \
+	tests/base/library_test \
 	tests/capture/probe_test \
 	tests/event/arguments_test \
 	tests/event/meaning_test \
@@ -822,6 +823,8 @@ tests_store_format_test_LDADD = $(UNIT_LIBS)
 tests_store_trace_tool_SOURCES = tests/store/trace_tool.c $(STORE_TEST_SOURCES)
 tests_store_trace_tool_LDADD = libiotrace.a $(LIBRARIES_USED)
 
+tests_base_library_test_LDADD = $(UNIT_LIBS)
+tests_base_library_test_LDFLAGS = -Wl,--as-needed
 tests_unwind_unwind_test_LDADD = $(UNIT_LIBS)
 
 # Their flags are what is under test, so CFLAGS must not reach them.

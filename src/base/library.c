@@ -4,6 +4,16 @@
 
 #include "base/error.h"
 
+/*
+ * Read only in a sanitized build. Up to gcc 13 and clang 16, the sanitizer guesses the extent of a
+ * late library's thread-local block, wrongly if the block starts 16 bytes into a page. The leak
+ * checker then faults there, and with SIGSEGV blocked, as in the tracer, the exit never ends.
+ */
+const char *__asan_default_options(void)
+{
+	return "intercept_tls_get_addr=0";
+}
+
 bool library_try(struct library *library)
 {
 	if (library->loaded || library->missing)
