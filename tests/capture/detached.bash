@@ -52,10 +52,10 @@ serve() {
 	await_line up
 }
 
-# disturbed REQUEST VARIABLE...: attaches and detaches, with killer_library set to that request.
+# disturbed REQUEST VARIABLE...: attaches with $ENGINE and detaches, with killer_library set to that request.
 disturbed() {
 	env LD_PRELOAD="$KILLER_LIBRARY" ASAN_OPTIONS=verify_asan_link_order=0 KILL_AT="$1" "${@:2}" \
-		iotrace -q --fast -f --duration 100ms -o trace.json -p "$PROGRAM"
+		iotrace -q "${ENGINE:---fast}" -f --duration "${DURATION:-100ms}" -o trace.json -p "$PROGRAM"
 }
 
 is_waiting() { has_field "$PROGRAM" State S; }

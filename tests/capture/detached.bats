@@ -222,6 +222,14 @@ sleeps_or_has_ended() {
 	wake_at_requests epoll 31
 }
 
+@test "a signal at any step of a plain attach and detach ends an epoll_wait" {
+	ENGINE=--no-fast wake_at_requests epoll 1
+}
+
+@test "so it does if the detach follows the attach at once" {
+	ENGINE=--no-fast DURATION=1us wake_at_requests epoll 1
+}
+
 @test "an ignored signal wakes no other thread while one asks the tracer" {
 	serve beside-wait
 	attach_fast

@@ -8,7 +8,9 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,6 +19,19 @@
 enum { DETACH = 17, GET_SIGINFO = 0x4202 };
 
 long ptrace(long request, long tid, long address, long data);
+
+static int is_running(pid_t pid)
+{
+	char text[128] = "";
+
+	snprintf(text, sizeof(text), "/proc/%d/stat", pid);
+
+	int fd = open(text, O_RDONLY);
+	ssize_t size = read(fd, text, sizeof(text) - 1);
+
+	close(fd);
+	return size > 0 && strstr(text, ") R ");
+}
 
 static void count(void)
 {
@@ -27,6 +42,9 @@ static void count(void)
 
 	if (!limit || done++ != strtol(limit, NULL, 10))
 		return;
+	/* The kernel restarts a call from user mode, where a signal would find no wait to end. */
+	while (sleeper && is_running(pid))
+		continue;
 	syscall(SYS_tgkill, pid, pid, sleeper ? SIGUSR1 : SIGKILL);
 	close(creat("woke", 0600));
 }

@@ -125,17 +125,32 @@ static bool must_stop_to_leave(const struct task *task)
 		task->tracer->extensions[EXTENSION_PROBES]);
 }
 
+/*
+ * A handler that runs after the detach has to end a wait that the shield is running again. The
+ * kernel sees to that only from an exit stop, so at any other the task goes on into its wait.
+ */
+static void detach_or_send_on(struct task *task, bool is_exit_stop)
+{
+	if (shield_reruns_wait(task)) {
+		if (!is_exit_stop)
+			return task_release(task);
+		shield_leave_to_kernel(task);
+	}
+	detach(task);
+}
+
 /* The stop is handled as ever, but ends in a detach in place of the resume. */
 static void dispatch_last(struct task *task, struct stop stop)
 {
 	struct tracer *tracer = task->tracer;
 	bool is_entry = WSTOPSIG(stop.status) == SYSCALL_STOP_SIGNAL && !task->in_syscall;
+	bool is_exit = WSTOPSIG(stop.status) == SYSCALL_STOP_SIGNAL && task->in_syscall;
 
 	/*
 	 * A detach wakes the task as a signal would, which can spoil a call that it is
 	 * about to make. It is sent back to make the call afresh, or stays to the exit stop.
 	 */
-	if (is_entry && syscall_put_off(task)) {
+	if (is_entry && !shield_reruns_wait(task) && syscall_put_off(task)) {
 		task->held_signal = 0;
 		return detach(task);
 	}
@@ -143,7 +158,7 @@ static void dispatch_last(struct task *task, struct stop stop)
 	dispatch(task, stop.status);
 	task = task_find(tracer, stop.tid);
 	if (task && task->hold == HELD)
-		detach(task);
+		detach_or_send_on(task, is_exit);
 	else if (task && (!is_entry || must_stop_to_leave(task)))
 		task_interrupt(task);
 }

@@ -38,6 +38,11 @@ bool shield_holds_registers(const struct task *task)
 	return task->shield && task->shield->done;
 }
 
+bool shield_reruns_wait(const struct task *task)
+{
+	return task->shield && !task->shield->done && !task->shield->restarts;
+}
+
 static void rerun(struct task *task, const struct raw_call *call)
 {
 	struct registers registers;
@@ -176,7 +181,7 @@ void shield_leave_to_kernel(struct task *task)
 	const struct raw_call *call = task->shield ? &task->shield->original : NULL;
 	struct registers registers;
 
-	if (call && !task->shield->restarts && registers_get(&registers, task->tid, call->arch)) {
+	if (shield_reruns_wait(task) && registers_get(&registers, task->tid, call->arch)) {
 		registers_return(&registers, call, -RESTART_NO_HANDLER);
 		registers_set_number(&registers, (int)call->number);
 		registers_set(&registers, task->tid);

@@ -22,6 +22,8 @@ bool shield_signal(struct task *task, int signal, int64_t *result);
 /* At a group stop, which interrupts calls untraced too. */
 bool shield_yield(struct task *task, int64_t *result);
 
+/* Whether the task is in a wait that would have failed with EINTR, had it not been run again. */
+bool shield_reruns_wait(const struct task *task);
 /* Whether the task is in a rerun with other registers than the program's. */
 bool shield_holds_registers(const struct task *task);
 /* Whether that rerun would give the program its whole count without the tracer. */
@@ -31,8 +33,8 @@ void shield_keep_sequel(const struct task *task);
 /* Whether a rerun without the tracer would put off the end of its wait, and if so its terms. */
 bool shield_has_deadline(const struct task *task, int64_t *began, int64_t *timeout);
 /*
- * Before a detach on x86, unless it holds registers: the kernel is to run the wait again, with its
- * whole timeout, or to fail it with EINTR if a handler runs first.
+ * Before a detach, unless it holds registers: the kernel is to run the wait again, with its whole
+ * timeout, or to fail it with EINTR if a handler runs first. On aarch64, only at an exit stop.
  */
 void shield_leave_to_kernel(struct task *task);
 /* Forgets the state and leaves the task as it is. */
