@@ -1,7 +1,9 @@
 #include "capture/detached/doorbell.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,6 +19,7 @@ struct doorbell {
 	uint32_t *life;
 	struct robust_list_head robust_head;
 	struct robust_list robust_entry;
+	sem_t holds_life;
 	bool is_closed;
 };
 
@@ -47,6 +50,7 @@ static void *relay(void *pointer)
 	const struct timespec patience = to_timespec(SECOND);
 
 	hold_life(doorbell);
+	sem_post(&doorbell->holds_life);
 	for (uint32_t seen = 0; !__atomic_load_n(&doorbell->is_closed, __ATOMIC_SEQ_CST);) {
 		uint32_t now = __atomic_load_n(doorbell->count, __ATOMIC_SEQ_CST);
 
@@ -69,7 +73,7 @@ struct doorbell *doorbell_new(uint32_t *count, uint32_t *life)
 	doorbell->count = count;
 	doorbell->life = life;
 	doorbell->listener = pthread_self();
-	if (pthread_attr_init(&attributes))
+	if (sem_init(&doorbell->holds_life, 0, 0) < 0 || pthread_attr_init(&attributes))
 		return NULL;
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	sigfillset(&all);
@@ -79,7 +83,11 @@ struct doorbell *doorbell_new(uint32_t *count, uint32_t *life)
 
 	pthread_sigmask(SIG_SETMASK, &own, NULL);
 	pthread_attr_destroy(&attributes);
-	return error ? NULL : TAKE(doorbell);
+	if (error)
+		return NULL;
+	/* Our death would go unnoticed until then. */
+	TEMP_FAILURE_RETRY(sem_wait(&doorbell->holds_life));
+	return TAKE(doorbell);
 }
 
 void doorbell_free(struct doorbell *doorbell)
