@@ -419,6 +419,7 @@ libiotrace_a_SOURCES = \
 	src/tracee/pages.c src/tracee/pages.h \
 	src/tracee/peers.c src/tracee/peers.h \
 	src/tracee/proc.c src/tracee/proc.h \
+	src/tracee/pstate.h \
 	src/tracee/ptrace.c src/tracee/ptrace.h \
 	src/tracee/registers.c src/tracee/registers.h \
 	src/tracee/remote.c src/tracee/remote.h \
@@ -1026,7 +1027,7 @@ IMAGE_BYTES = $(OBJCOPY) -O binary $(@:_image.inc=.elf) $(@:_image.inc=.bin) && 
 RECORDING = $(srcdir)/$(RECORDER)/record.c $(srcdir)/$(RECORDER)/arguments.c \
 	$(srcdir)/$(RECORDER)/new_fds.c $(srcdir)/$(RECORDER)/names.c
 
-recorder_image.inc: $(RECORDER_FILES) src/base/kernel.h src/tracee/statx_mask.h
+recorder_image.inc: $(RECORDER_FILES) src/base/kernel.h src/tracee/statx_mask.h src/tracee/pstate.h
 	$(IMAGE_BUILD) -T $(srcdir)/$(RECORDER)/image.ld $(srcdir)/$(RECORDER)/entry_$(host_cpu).S \
 		$(RECORDING) && $(IMAGE_BYTES)
 

@@ -4,12 +4,11 @@
 #include <sys/syscall.h>
 
 #include "tracee/aarch64.h"
+#include "tracee/pstate.h"
 #include "tracee/ptrace.h"
 #include "tracee/remote.h"
 
 enum { FD_REGISTER = 6, NUMBER = 8, INSTRUCTION_SIZE = 4, BRANCH_REACH = 1 << 27 };
-
-#define BRANCH_TYPE_BITS UINT64_C(0xc00)
 
 /*
  * Nothing in it changes the flags or touches the stack. x6 has an fd to close, or -1. No register

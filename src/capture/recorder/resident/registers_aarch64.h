@@ -4,9 +4,7 @@
 #include <sys/user.h>
 
 #include "capture/recorder/resident/shared.h"
-
-#define FLAG_BITS UINT64_C(0xf0000000)
-#define BRANCH_TYPE_BITS UINT64_C(0xc00)
+#include "tracee/pstate.h"
 
 enum { NUMBER_REGISTER = 8 };
 
