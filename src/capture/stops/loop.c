@@ -126,15 +126,17 @@ static bool must_stop_to_leave(const struct task *task)
 }
 
 /*
- * A handler that runs after the detach has to end a wait that the shield is running again. The
- * kernel sees to that only from an exit stop, so at any other the task goes on into its wait.
+ * A handler that runs after the detach has to end a wait that the shield is running again. On
+ * aarch64 the kernel sees to that only from an exit stop, so the task first goes on into its wait.
+ * Not so from a signal's stop: under a stream of signals it would never get there.
  */
 static void detach_or_send_on(struct task *task, bool is_exit_stop)
 {
 	if (shield_reruns_wait(task)) {
-		if (!is_exit_stop)
+		if (is_exit_stop || ARCH_NATIVE != ARCH_AARCH64)
+			shield_leave_to_kernel(task);
+		else if (!task->held_signal)
 			return task_release(task);
-		shield_leave_to_kernel(task);
 	}
 	detach(task);
 }
