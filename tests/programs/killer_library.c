@@ -3,8 +3,10 @@
  * WAKE, it sends SIGUSR1 to that process instead, and makes the file "woke". With
  * KILL_AMID_HANDLERS, it does so when the first of the program's handlers has a thunk. With
  * KILL_AT_SIGNAL, when it first looks at a SIGUSR1 that the program has stopped for. With
- * STOP_AFTER_DETACH, it sends SIGSTOP instead, once it has first detached a thread.
+ * STOP_AFTER_DETACH, it sends SIGSTOP instead, once it has first detached a thread. With NUDGE, it
+ * sends that process a SIGWINCH before it seizes or detaches any thread.
  */
+#include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -16,7 +18,7 @@
 
 #include "capture/detached/resident/layout.h"
 
-enum { DETACH = 17, GET_SIGINFO = 0x4202 };
+enum { DETACH = 17, GET_SIGINFO = 0x4202, SEIZE = 0x4206 };
 
 long ptrace(long request, long tid, long address, long data);
 
@@ -49,11 +51,41 @@ static void count(void)
 	close(creat("woke", 0600));
 }
 
+static void await_rest(pid_t pid)
+{
+	char path[32];
+	struct dirent *entry;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+
+	DIR *threads = opendir(path);
+
+	while (threads && (entry = readdir(threads)))
+		while (is_running((pid_t)strtol(entry->d_name, NULL, 10)))
+			continue;
+	if (threads)
+		closedir(threads);
+}
+
+static void nudge(void)
+{
+	const char *target = getenv("NUDGE");
+	pid_t pid = target ? (pid_t)strtol(target, NULL, 10) : 0;
+
+	if (pid <= 0)
+		return;
+	await_rest(pid);
+	kill(pid, SIGWINCH);
+	await_rest(pid);
+}
+
 long ptrace(long request, long tid, long address, long data)
 {
 	static int detaches;
 
 	count();
+	if (request == SEIZE || request == DETACH)
+		nudge();
 
 	long result =
 		((__typeof__(ptrace) *)dlsym(RTLD_NEXT, "ptrace"))(request, tid, address, data);

@@ -232,6 +232,13 @@ static void beside_wait(void)
 	serve(write_out);
 }
 
+static void two_waits(void)
+{
+	start_thread(wait_for_nothing, NULL);
+	SAY("up\n");
+	wait_for_nothing(NULL);
+}
+
 static void idles(void)
 {
 	int set = epoll_create1(0);
@@ -843,6 +850,7 @@ int main(int argc __attribute__((unused)), char **argv)
 		{"limits", limits},
 		{"idles", idles},
 		{"beside-wait", beside_wait},
+		{"two-waits", two_waits},
 		{"sleeps", sleeps},
 		{"dozes", dozes},
 		{"crowd", crowd},

@@ -32,7 +32,7 @@ void freeze_begin(struct detached_space *space)
 		struct detached_task *own = task->detached;
 
 		own->is_busy =
-			are_few ||
+			are_few || task->tid == space->pid ||
 			(task_is_detached(task) && reader_of(task)
 				 ? space->freeze_began - reader_of(task)->used_at < BUSY_WINDOW
 				 : own->entries > ENTRIES_OF_A_SLEEPER);
@@ -46,12 +46,25 @@ static void interrupt(struct detached_space *space, struct task *task)
 		loss_declare(space);
 }
 
+/*
+ * Goes through the threads from the last, starting with NULL. The leader, which comes first in the
+ * list, has to be seized last and let go first: see loop_detach().
+ */
+static struct task *thread_before(const struct detached_space *space, const struct task *task)
+{
+	struct task *first = space->process->threads;
+
+	if (!first || task == first)
+		return NULL;
+	return task ? task->prev : first->prev;
+}
+
 void freeze_seize_all(struct detached_space *space)
 {
 	/* Its ids may be others' by now. */
 	if (ending_has_come(space->pidfd))
 		return;
-	for (struct task *task = space->process->threads; task; task = task->next)
+	for (struct task *task = NULL; (task = thread_before(space, task));)
 		if (task_is_detached(task))
 			interrupt(space, task);
 }
@@ -80,8 +93,8 @@ static bool are_held(struct detached_space *space, bool is_busy)
 {
 	size_t waited_for = 0;
 
-	for (struct task *task = space->process->threads; task && (is_busy || waited_for < BATCH);
-	     task = task->next) {
+	for (struct task *task = NULL;
+	     (task = thread_before(space, task)) && (is_busy || waited_for < BATCH);) {
 		if (task->hold == HELD || task_is_exiting(task) ||
 		    task->detached->is_busy != is_busy)
 			continue;

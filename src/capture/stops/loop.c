@@ -17,6 +17,7 @@
 #define IDLE_TICK (500 * MILLISECOND)
 /* A task in an uninterruptible sleep cannot stop, and must not keep the user waiting. */
 #define DETACH_PATIENCE (2 * SECOND)
+#define LEADER_PATIENCE (500 * MILLISECOND)
 
 static void on_signal_to_tracer(struct tracer *tracer, const siginfo_t *signal)
 {
@@ -258,34 +259,53 @@ void loop_finish(struct tracer *tracer, bool (*is_unfinished)(struct tracer *tra
 	while (is_unfinished(tracer) && step(tracer, clock_now() + MILLISECOND));
 }
 
-static bool any_must_stop(const struct tracer *tracer)
+static bool leader_must_stop(const struct task *task)
+{
+	return task->tid == task->process->pid && must_stop_to_leave(task);
+}
+
+static bool any_must_stop(const struct tracer *tracer, bool (*must_stop)(const struct task *task))
 {
 	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
-		if (must_stop_to_leave(task))
+		if (must_stop(task))
 			return true;
 	return tracer->loop.early_stops ||
 	       tracer->loop.waiter.queue_head < tracer->loop.waiter.queue_tail;
 }
 
+/* Interrupts those tasks, and serves stops until they are gone. */
+static void detach_all(struct tracer *tracer, bool (*must_stop)(const struct task *task),
+		       int64_t patience)
+{
+	int64_t limit = clock_now() + patience;
+
+	for (struct task *task = tracer->tasks; task; task = task->hh.next)
+		if (must_stop(task))
+			task_interrupt(task);
+	/* A stop that has been collected must be served, or its signal would be lost. */
+	do
+		tracer->loop.ending = false;
+	while (any_must_stop(tracer, must_stop) && step(tracer, limit) &&
+	       (tracer->now < limit ||
+		tracer->loop.waiter.queue_head < tracer->loop.waiter.queue_tail));
+}
+
 void loop_detach(struct tracer *tracer)
 {
-	int64_t limit = clock_now() + DETACH_PATIENCE;
 	struct task *task;
 	struct task *next;
 
 	tracer->loop.detaching = tracer->loop.finishing = true;
-	HASH_ITER (hh, tracer->tasks, task, next) {
+	HASH_ITER (hh, tracer->tasks, task, next)
 		if (task->hold == HELD)
 			detach(task);
-		else if (must_stop_to_leave(task))
-			task_interrupt(task);
-	}
-	/* A stop that has been collected must be served, or its signal would be lost. */
-	do
-		tracer->loop.ending = false;
-	while (any_must_stop(tracer) && step(tracer, limit) &&
-	       (tracer->now < limit ||
-		tracer->loop.waiter.queue_head < tracer->loop.waiter.queue_tail));
+	/*
+	 * While a leader is traced, the kernel queues the signals that its process ignores. While
+	 * it is stopped, they wake another thread, which then needs the shield. So leaders go
+	 * first.
+	 */
+	detach_all(tracer, leader_must_stop, LEADER_PATIENCE);
+	detach_all(tracer, must_stop_to_leave, DETACH_PATIENCE);
 }
 
 struct tracing_job {
