@@ -119,6 +119,19 @@ static void code_declaration(struct coder *coder, const struct run *from, struct
 	run->run = coded;
 }
 
+/* NULL if the declaration is malformed. Later blocks must not find a run that has no contents. */
+static struct coded_run *declare_run(struct coder *coder, const struct run *from, uint64_t number)
+{
+	AUTO_FREE struct coded_run *run = NEW(struct coded_run);
+
+	run->number = number;
+	code_declaration(coder, from, run);
+	if (coder->failed)
+		return NULL;
+	HASH_ADD(hh, coder->runs, number, sizeof(run->number), run);
+	return TAKE(run);
+}
+
 void code_run(struct coder *coder, const struct run *from)
 {
 	static const struct run blank;
@@ -132,12 +145,9 @@ void code_run(struct coder *coder, const struct run *from)
 	if (!require(coder, number < LIMIT_RUNS))
 		return;
 	HASH_FIND(hh, coder->runs, &number, sizeof(number), run);
-	if (!run) {
-		run = NEW(struct coded_run);
-		run->number = number;
-		HASH_ADD(hh, coder->runs, number, sizeof(run->number), run);
-	}
-	if (run->block != coder->block)
+	if (!run)
+		run = declare_run(coder, from, number);
+	else if (run->block != coder->block)
 		code_declaration(coder, from, run);
 	coder->last.run = run;
 }

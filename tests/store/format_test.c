@@ -252,6 +252,72 @@ static void a_flipped_bit_loses_only_its_block(UNUSED void **state)
 	}
 }
 
+/* Gives the first block a kernel's name that is longer than the block, and seals it again. */
+static void spoil_declaration(const char *name, const char *kernel)
+{
+	AUTO_BUFFER struct buffer trace = {0};
+	AUTO_BUFFER struct buffer contents = {0};
+	AUTO_BUFFER struct buffer frame = {0};
+	AUTO_BUFFER struct buffer spoilt = {0};
+	ZSTD_DCtx *decompressor = ZSTD_createDCtx();
+	ZSTD_CCtx *compressor = ZSTD_createCCtx();
+	struct block_header header;
+
+	load(name, &trace);
+	assert_true(block_parse_header(trace.data, &header));
+
+	size_t end = BLOCK_HEADER_SIZE + header.size;
+
+	assert_true(block_decompress(decompressor, trace.data + BLOCK_HEADER_SIZE, header.size,
+				     &contents));
+
+	char *text = memmem(contents.data, contents.size, kernel, strlen(kernel));
+
+	assert_non_null(text);
+	text[-1] = INT8_MAX;
+	assert_int_equal(block_compress(compressor, 1, &contents, 1, &frame), 0);
+	block_put(&spoilt, &header, &frame);
+	buffer_put(&spoilt, trace.data + end, trace.size - end);
+	save(name, spoilt.data, spoilt.size);
+	ZSTD_freeDCtx(decompressor);
+	ZSTD_freeCCtx(compressor);
+}
+
+static int check_run(UNUSED struct sink *sink, const struct event *event)
+{
+	assert_non_null(event->run->command);
+	assert_int_not_equal(event->run->start, 0);
+	return 0;
+}
+
+static void a_malformed_declaration_leaves_no_empty_run(UNUSED void **state)
+{
+	struct sink *sink = open_file("|cat >t", &no_rotation);
+	const char *name = "t";
+	struct generator generator;
+
+	generator_init(&generator, 1);
+
+	const struct event account = {.type = EVENT_ACCOUNT,
+				      .run = &generator.run,
+				      .account = {.path = "", .endpoint = ""}};
+
+	assert_int_equal(sink->write(sink, generator_next(&generator)), 0);
+	assert_int_equal(sink_flush(sink, FLUSH_TICK), 0);
+	assert_int_equal(sink->write(sink, &account), 0);
+	assert_int_equal(sink->write(sink, generator_end(&generator)), 0);
+	assert_int_equal(sink->finish(sink), 0);
+	spoil_declaration(name, generator.run.kernel);
+	generator_deinit(&generator);
+
+	struct trace_reader *reader =
+		trace_reader_open(&name, 1, &(struct read_options){.account = true});
+
+	assert_int_equal(trace_reader_run(reader, &(struct sink){.write = check_run}),
+			 STATUS_DAMAGED);
+	trace_reader_close(reader);
+}
+
 /* Long enough for a loss to fall on the start of an epoch. */
 static void stacks_from_a_lost_block_are_unknown(UNUSED void **state)
 {
@@ -495,6 +561,7 @@ int main(void)
 		cmocka_unit_test(every_field_survives),
 		cmocka_unit_test(a_cut_at_any_byte_gives_every_whole_block),
 		cmocka_unit_test(a_flipped_bit_loses_only_its_block),
+		cmocka_unit_test(a_malformed_declaration_leaves_no_empty_run),
 		cmocka_unit_test(stacks_from_a_lost_block_are_unknown),
 		cmocka_unit_test(a_run_appended_after_any_cut_is_whole),
 		cmocka_unit_test(a_block_inside_recorded_data_is_never_read),
