@@ -46,10 +46,9 @@ static void add_directory(struct module_search *search, const struct event *even
 		sweep->directories[sweep->count++] = text_ref(path);
 }
 
-void module_search_add(struct module_search *search, const struct event *event)
+void module_search_add(struct module_search *search, const struct event *event, struct text *path)
 {
 	struct sweep *sweep = &search->current;
-	struct text *path = event->call.source.file->path;
 	const struct text *last = sweep->count ? sweep->directories[sweep->count - 1] : NULL;
 	struct stat_facts status;
 

@@ -22,8 +22,8 @@ struct module_search {
 	struct sweep fruitless; /* the latest that did not go on to a file in its last directory */
 };
 
-/* Takes the calls on a path that have succeeded. */
-void module_search_add(struct module_search *search, const struct event *event);
+/* Takes the calls that have succeeded on a name. `path` is that name's, or NULL if unknown. */
+void module_search_add(struct module_search *search, const struct event *event, struct text *path);
 /* The process has turned to something else. */
 void module_search_end(struct module_search *search);
 void module_search_deinit(struct module_search *search);

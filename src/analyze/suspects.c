@@ -371,11 +371,11 @@ static void add_call(struct suspects *suspects, const struct event *event)
 	} else if (call->row->id == CALL_getsockopt) {
 		add_socket_error(suspects, witness, event);
 	} else if (file_named(call, ROLE_SOURCE)) {
-		const struct file *file =
-			file_named(call, ROLE_TARGET) ?: file_named(call, ROLE_SOURCE);
+		const struct file *source = file_named(call, ROLE_SOURCE);
+		const struct file *file = file_named(call, ROLE_TARGET) ?: source;
 
 		witness->steps++;
-		module_search_add(&witness->modules, event);
+		module_search_add(&witness->modules, event, source->path);
 		if (file->path)
 			acquit(suspects, witness, call, last_component(file->path->data),
 			       file->path);

@@ -140,10 +140,12 @@ static const struct channel *silent_peer(const struct channels *channels, int64_
 /* The account counts the sleeps between the attempts as idle. NULL if they are under `least`. */
 static const struct finding *retried_lock(const struct analysis_result *result, int64_t least)
 {
-	for (const struct finding *each = result->findings;
-	     each < result->findings + result->finding_count; each++)
+	for (size_t i = 0; i < result->finding_count; i++) {
+		const struct finding *each = &result->findings[i];
+
 		if (strcmp(each->id, "lock-wait") == 0 && each->path && each->time >= least)
 			return each;
+	}
 	return NULL;
 }
 

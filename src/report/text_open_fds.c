@@ -99,10 +99,13 @@ static size_t list_deleted(const struct hangs *hangs, const struct found_fd **fi
 {
 	size_t count = 0, distinct = 0;
 
-	for (const struct found_fd *fd = hangs->fds; fd < hangs->fds + hangs->fd_count; fd++)
+	for (size_t i = 0; i < hangs->fd_count; i++) {
+		const struct found_fd *fd = &hangs->fds[i];
+
 		if (fd->deleted && fd->kind == KIND_FILE && fd->path &&
 		    !has_prefix(fd->path->data, "/memfd:"))
 			files[count++] = fd;
+	}
 	qsort(files, count, sizeof(const struct found_fd *), by_file);
 	for (size_t i = 0; i < count; i++)
 		if (!distinct || compare_files(files[distinct - 1], files[i]))

@@ -359,6 +359,8 @@ static struct event odd_event(uint64_t *seed, const struct run *run, struct file
 	event.call.flags = next_random(seed) % 16;
 	event.call.target = (struct subject){files[next_random(seed) % 4], 4, odd_value(seed)};
 	event.call.result = next_random(seed) % 4 ? NULL : files[next_random(seed) % 4];
+	event.call.args[next_random(seed) % 2] =
+		(struct arg){.value = 1, .file = files[next_random(seed) % 4]};
 	event.call.async = next_random(seed) % 8 == 0;
 	event.call.depth = (uint32_t)odd_value(seed);
 	if (next_random(seed) % 50 == 0)
