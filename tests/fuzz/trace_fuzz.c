@@ -6,89 +6,73 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/output.h"
-#include "cli/outputs.h"
+#include "cli/commands.h"
 #include "cli/parse.h"
-#include "cli/wiring.h"
 #include "event/encoding.h"
-#include "event/tee.h"
-#include "report/html/html.h"
 #include "store/block.h"
 
 #include "tests/store/synthetic.h"
 
 enum { MAX_BLOCKS = 64, GROWTH = 256, HEADER_FIELDS = offsetof(struct block_header, checksum) };
+enum { MAX_WORDS = 14 };
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
-static void read_traces(struct sink *sink, const char *name, size_t copies)
+/* `words` is a command line up to a NULL, with room for the traces. */
+static void run_command(char *words[MAX_WORDS], char *trace, size_t copies)
 {
-	const char *names[] = {name, name};
-	struct trace_reader *reader = trace_reader_open(names, copies, &(struct read_options){0});
+	CLEANUP(options_deinit) struct options options;
+	int count = 0;
 
-	if (!sink)
+	while (words[count])
+		count++;
+	while (copies--)
+		words[count++] = trace;
+	if (options_parse(&options, count, words) < 0)
 		abort();
-	if (reader)
-		trace_reader_run(reader, sink);
-	sink->finish(sink);
-	trace_reader_close(reader);
+
+	int status = options.command == COMMAND_REPORT	  ? command_report(&options)
+		     : options.command == COMMAND_COMPARE ? command_compare(&options)
+							  : command_replay(&options);
+
+	/* The command line is wrong, and nothing has been read. */
+	if (status == STATUS_USAGE)
+		abort();
 }
 
-static struct sink *open_reports(struct analysis *analysis, const struct options *options)
+/* The size picks the command, so that each input is quick and always goes the same way. */
+static void read_somehow(char *name, size_t size)
 {
-	const struct destination nowhere = {.name = "/dev/null"};
-	const struct analysis_result *result = analysis_result(analysis);
-	struct sink *sinks[] = {
-		analysis_sink_new(analysis),
-		report_sink_open(&nowhere, &(struct report_style){.overview = true}, result),
-		report_sink_open(&nowhere, &(struct report_style){REPORT_JSON, .by = BY_SITE},
-				 result),
-		html_sink_open(&nowhere, &options->report, result),
-	};
-
-	return tee_sink_new(sinks, ARRAY_SIZE(sinks));
-}
-
-/* The size picks the outputs, so that each input is quick and always goes the same way. */
-static void read_somehow(const char *name, size_t size)
-{
-	static char *lines[][12] = {
+	static char *const lines[][MAX_WORDS] = {
 		{"", "replay", "-o/dev/null"},
 		{"", "replay", "-o/dev/null", "-k", "-v", "-yy", "-ttt", "-T", "-s999",
 		 "--read=all"},
 		{"", "replay", "-o/dev/null", "-C", "-tt", "-r", "-xx", "--color=always"},
 		{"", "replay", "-o/dev/null", "--json", "-v"},
+		{"", "replay", "-o/dev/null", "--format=strace", "-k", "-yy"},
 		{"", "replay", "-o/dev/null", "--format=csv"},
 		{"", "replay", "-o/dev/null", "--format=folded", "--weight=time"},
 		{"", "replay", "-o/dev/null", "--format=perfetto"},
 		{"", "replay", "-o/dev/null", "--format=fio", "--scratch=scratch"},
 		{"", "replay", "-o/dev/null", "--format=binary", "-P/usr", "--since=1ms"},
+		{"", "replay", "-o/dev/null", "--format=binary", "--redact"},
 		{"", "replay", "-oout.db"},
-		{"", "report"},
-		{"", "report"},
+		{"", "replay", "--info"},
+		{"", "report", "-o/dev/null"},
+		{"", "report", "-o/dev/null", "--format=json", "--by=site"},
+		{"", "report", "-o/dev/null", "--format=html"},
+		{"", "report", "-o/dev/null", "--by=peer"},
+		{"", "report", "-o/dev/null", "--processes"},
+		{"", "report", "-o/dev/null", "--files"},
+		{"", "compare"},
 	};
-	char *argv[ARRAY_SIZE(lines[0])];
-	int argc = 0;
-	size_t copies = 1 + size / ARRAY_SIZE(lines) % 2;
-	CLEANUP(options_deinit) struct options options;
-	CLEANUP(output_plan_deinit) struct output_plan plan = {0};
+	char *words[MAX_WORDS];
 
-	memcpy(argv, lines[size % ARRAY_SIZE(lines)], sizeof(argv));
-	while (argv[argc])
-		argc++;
-	if (options_parse(&options, argc, argv) < 0)
-		abort();
-	if (options.command == COMMAND_REPORT) {
-		struct analysis *analysis =
-			analysis_new(&(struct analysis_options){.dimensions = ALL_DIMENSIONS});
-
-		read_traces(open_reports(analysis, &options), name, copies);
-		analysis_free(analysis);
-	} else if (output_plan_init(&plan, &options) == 0) {
-		read_traces(wire_filter(&options, output_plan_open(&plan, &options)), name, copies);
-	} else {
-		abort();
-	}
+	memcpy(words, lines[size % ARRAY_SIZE(lines)], sizeof(words));
+	run_command(words, name,
+		    strcmp(words[1], "compare") == 0 ? 2 : 1 + size / ARRAY_SIZE(lines) % 2);
 }
 
 static void read_as_stream(const uint8_t *data, size_t size)
@@ -101,9 +85,7 @@ static void read_as_stream(const uint8_t *data, size_t size)
 
 	AUTO_FREE char *name = xasprintf("/dev/fd/%d", ends[0]);
 
-	read_traces(json_sink_open(&(struct destination){.name = "/dev/null"},
-				   &(struct print_options){0}),
-		    name, 1);
+	run_command((char *[MAX_WORDS]){"", "replay", "-o/dev/null", "--json"}, name, 1);
 	close(ends[0]);
 }
 
@@ -115,7 +97,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (write_all(fd, data, size) < 0)
 		abort();
 	read_somehow(name, size);
-	if (size % 5 == 0)
+	if (size % 7 == 0)
 		read_as_stream(data, size);
 	return 0;
 }
