@@ -736,6 +736,7 @@ EXTRA_DIST = \
 	tests/fuzz/jitdump_fuzz.c \
 	tests/fuzz/options_fuzz.c \
 	tests/fuzz/perf_map_fuzz.c \
+	tests/fuzz/read_somehow.h \
 	tests/fuzz/seeds \
 	tests/fuzz/strace_fuzz.c \
 	tests/fuzz/trace_fuzz.c \
