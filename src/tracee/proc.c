@@ -110,6 +110,11 @@ uint64_t proc_ignored_signals(const struct proc_status *status)
 	return status->ignored | (by_default & ~status->caught);
 }
 
+bool is_stop_signal(int signal)
+{
+	return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
 size_t proc_list(const char *directory, int **numbers)
 {
 	DIR *listing = opendir(directory);

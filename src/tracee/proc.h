@@ -30,6 +30,8 @@ struct proc_status {
 bool proc_status(pid_t tid, struct proc_status *status);
 /* Those that have no effect on it, by its choice or by default. */
 uint64_t proc_ignored_signals(const struct proc_status *status);
+/* Whether its default action is to stop the process. */
+bool is_stop_signal(int signal);
 
 /* The numbers in a directory such as "/proc" or "/proc/7/task". The caller frees them. */
 size_t proc_list(const char *directory, int **numbers);

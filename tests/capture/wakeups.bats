@@ -41,6 +41,21 @@ WRITES=(pipe-write pipe-writev socket-write sendmsg)
 	done
 }
 
+@test "so does a stop that is called off while the tracer has yet to pass it on" {
+	converse iotrace -o trace.json served dozes epoll
+	await_line up
+	program=$(pgrep -P "$PROGRAM" -x served)
+	tracer=$(status_field "$program" TracerPid)
+	STARTED+=("$program" "$tracer")
+	wait_until grep -q '^232 \|^22 ' "/proc/$program/syscall"
+	kill -STOP "$tracer"
+	wait_until has_field "$tracer" State T
+	kill -STOP "$program"
+	wait_until has_field "$program" State t
+	kill -CONT "$program" "$tracer"
+	await_line "woken 1"
+}
+
 @test "a stream of ignored signals does not put off a timeout" {
 	alike 0 wakeups epoll_wait timeout
 	for call in timed-read sigtimedwait semtimedop; do

@@ -84,11 +84,6 @@ static void pass_on(struct timer *timer)
 		kill(session->launch.command, signal);
 }
 
-static bool is_stop_signal(int signal)
-{
-	return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
-}
-
 /* The kernel, too, drops a pending SIGCONT when a stop signal comes. */
 static void overrule_continue(struct launch_session *session, int signal)
 {

@@ -318,7 +318,8 @@ bool shield_signal(struct task *task, int signal, int64_t *result)
 		return false;
 	if (!is_ignored(task, signal)) {
 		leaving_settle(task);
-		return task->shield && shield_yield(task, result);
+		/* A SIGCONT may call the group stop off, but the call has been interrupted. */
+		return (task->shield || is_stop_signal(signal)) && shield_yield(task, result);
 	}
 	shield_woken(task);
 	return false;
