@@ -48,7 +48,7 @@ FORMS=(constant compared padded cancellable relative)
 	as_untraced ./program 1000
 }
 
-# signalled_everywhere FORM [swapped]: see the scenario for how its end shows that it was recorded.
+# signalled_everywhere FORM [swapped|sparse]: see the scenario for how its end shows that it was recorded.
 signalled_everywhere() {
 	TRACER=stepping_iotrace survives hot_registers signalled "$@"
 	at_least 30
@@ -56,12 +56,15 @@ signalled_everywhere() {
 
 @test "a signal at each instruction of a hot call changes nothing" {
 	signalled_everywhere constant
+}
+
+@test "so it does at a cancellable site, with the flags the other way round" {
 	signalled_everywhere cancellable swapped
 }
 
-@test "a signal at each instruction changes nothing at the other forms of site" {
+@test "a signal at each instruction of their stubs changes nothing at the other forms of site" {
 	for form in compared padded relative; do
-		signalled_everywhere "$form"
+		signalled_everywhere "$form" sparse
 	done
 }
 

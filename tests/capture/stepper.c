@@ -5,6 +5,7 @@
 #include "stepper.h"
 
 #include <elf.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -101,6 +102,20 @@ static void end_steps(pid_t tid)
 }
 #endif
 
+/* Waking another core at each step takes several times as long, above all in a virtual machine. */
+static void share_a_core(pid_t tid)
+{
+	cpu_set_t core;
+	int number = sched_getcpu();
+
+	if (number < 0)
+		return;
+	CPU_ZERO(&core);
+	CPU_SET(number, &core);
+	sched_setaffinity(0, sizeof(core), &core);
+	sched_setaffinity(tid, sizeof(core), &core);
+}
+
 long stepping_ptrace(int request, ...)
 {
 	struct user_regs_struct registers;
@@ -121,6 +136,7 @@ long stepping_ptrace(int request, ...)
 	if (steps >= 0) {
 		bool ours = true;
 
+		share_a_core(tid);
 		while (ours && steps--)
 			ours = step(tid);
 		end_steps(tid);

@@ -226,19 +226,35 @@ static bool signal_after(long steps, uint64_t flags)
 	return interrupted_at > site_returned && interrupted_at < sites_start;
 }
 
+/* The arithmetic flags are set after an odd number of steps and clear otherwise, or `swapped`. */
+static bool signal_at(long steps, bool swapped)
+{
+	CHECK(steps < 3000);
+	return signal_after(steps, (steps + swapped) % 2 ? ARITHMETIC : 0);
+}
+
 /*
  * Needs stepping_iotrace. Steps end at a call that stops, so only a recorded call lets this end.
- * The arithmetic flags are set in one round and clear in the next. A second argument swaps the two.
+ * Each signal takes all the steps up to it. So with "sparse" the recorder, which is the same for
+ * every form of site, gets one only now and then, and the ways in and out at each instruction.
  */
 static void signalled(void)
 {
+	enum { WAY_STEPS = 48, SPARSE_STRIDE = 13 };
+	const char *option = arguments[1] ? arguments[1] : "";
+	bool swapped = strcmp(option, "swapped") == 0;
+	long stride = strcmp(option, "sparse") == 0 ? SPARSE_STRIDE : 1;
 	long steps = 0;
+	long in_site = 0;
 
 	kept();
 	handle(STEP_SIGNAL);
-	while (!signal_after(steps, (steps + !!arguments[1]) % 2 ? ARITHMETIC : 0))
-		CHECK(++steps < 3000);
-	dprintf(create("steps"), "%ld\n", steps);
+	while (!signal_at(steps, swapped)) {
+		in_site += interrupted_at >= sites_start && interrupted_at < sites_end;
+		steps += in_site < WAY_STEPS ? 1 : stride;
+	}
+	for (long back = 1; stride > 1 && back < stride + WAY_STEPS && back <= steps; back++)
+		signal_at(steps - back, swapped);
 }
 
 /* Steps through the site by its own trap flag, and lists the addresses in "trail". */
