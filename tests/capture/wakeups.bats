@@ -44,15 +44,15 @@ WRITES=(pipe-write pipe-writev socket-write sendmsg)
 @test "so does a stop that is called off while the tracer has yet to pass it on" {
 	converse iotrace -o trace.json served dozes epoll
 	await_line up
-	program=$(pgrep -P "$PROGRAM" -x served)
-	tracer=$(status_field "$program" TracerPid)
-	STARTED+=("$program" "$tracer")
-	wait_until grep -q '^232 \|^22 ' "/proc/$program/syscall"
-	kill -STOP "$tracer"
-	wait_until has_field "$tracer" State T
-	kill -STOP "$program"
-	wait_until has_field "$program" State t
-	kill -CONT "$program" "$tracer"
+	sleeper=$(pgrep -P "$PROGRAM" -x served)
+	holder=$(status_field "$sleeper" TracerPid)
+	STARTED+=("$sleeper" "$holder")
+	wait_until grep -q '^232 \|^22 ' "/proc/$sleeper/syscall"
+	kill -STOP "$holder"
+	wait_until has_field "$holder" State T
+	kill -STOP "$sleeper"
+	wait_until has_field "$sleeper" State t
+	kill -CONT "$sleeper" "$holder"
 	await_line "woken 1"
 }
 
