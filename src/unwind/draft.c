@@ -36,7 +36,7 @@ struct stack_draft *draft_new(struct stack *stack, const struct stack_walk *walk
 			frame->is_engine = (has_script && raw->module->role == ROLE_ENGINE) ||
 					   (raw->in_runtime && i < first_script);
 			if (!raw->location->is_named) {
-				module_prepare_names(raw->module, walk->memory->tid);
+				draft->fds += module_prepare_names(raw->module, walk->memory->tid);
 				draft->needs_names = true;
 			}
 		}

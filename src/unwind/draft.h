@@ -15,6 +15,7 @@ struct stack_draft {
 	struct stack_draft *next;
 	struct stack *stack;
 	bool needs_names; /* some of its locations had none when it was made */
+	size_t fds;	  /* that stay open until those are found */
 	size_t limit, count;
 	struct draft_frame frames[];
 };

@@ -126,10 +126,10 @@ struct location *module_locate(struct module *module, pid_t tid, uint64_t addres
 	return location;
 }
 
-void module_prepare_names(struct module *module, pid_t tid)
+size_t module_prepare_names(struct module *module, pid_t tid)
 {
 	if (module->contents.names)
-		return;
+		return 0;
 
 	struct debug_search search = {open_in_proc(tid, "root"), module->path->data,
 				      module->owner->debuginfod};
@@ -138,6 +138,7 @@ void module_prepare_names(struct module *module, pid_t tid)
 	module->contents.names =
 		name_reader_new(image_twin(module->image, copy_limit), module->role, &search,
 				open_in_proc(tid, "ns/mnt"));
+	return NAME_READER_FDS;
 }
 
 void module_name(const struct module *module, struct location *location)

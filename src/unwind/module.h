@@ -69,8 +69,11 @@ struct modules {
 /* `tid` is a stopped thread that maps the module; debug files are looked for in its root. */
 struct location *module_locate(struct module *module, pid_t tid, uint64_t address, bool exact);
 const struct symbols *module_symbols(struct module *module, pid_t tid);
-/* Quick. It comes before module_name(), which needs no thread of the tracee any more. */
-void module_prepare_names(struct module *module, pid_t tid);
+/*
+ * Quick. It comes before module_name(), which needs no thread of the tracee any more. Returns how
+ * many fds it has opened, which stay open until then.
+ */
+size_t module_prepare_names(struct module *module, pid_t tid);
 /* May be slow. Of all these functions, only this one is for the naming thread. */
 void module_name(const struct module *module, struct location *location);
 /* The function of `libc` that was called from a named location, or NULL. Borrowed. */

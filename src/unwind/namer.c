@@ -2,14 +2,17 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <unistd.h>
 
 enum { MAX_WAITING_FRAMES = 1 << 18 };
+/* The drafts may hold one in so many of the fds that the tracer is allowed. */
+enum { FD_SHARE = 4 };
 
 struct namer {
 	/* The tracer's own. The drafts are one list, of which the thread has done the first part.
 	 */
 	struct stack_draft *oldest, *newest;
-	size_t frame_count;
+	size_t frame_count, fd_count;
 	uint64_t collected;
 	pthread_t thread;
 	bool has_thread;
@@ -74,6 +77,7 @@ static struct stack_draft *take_oldest(struct namer *namer)
 
 	namer->oldest = draft->next;
 	namer->frame_count -= draft->count;
+	namer->fd_count -= draft->fds;
 	namer->collected++;
 	return draft;
 }
@@ -109,7 +113,11 @@ void namer_submit(struct namer *namer, struct stack_draft *draft)
 	pthread_cond_signal(&namer->has_work);
 	namer->newest = draft;
 	namer->frame_count += draft->count;
-	while (namer->frame_count > MAX_WAITING_FRAMES)
+	namer->fd_count += draft->fds;
+
+	size_t max_fds = draft->fds ? (size_t)sysconf(_SC_OPEN_MAX) / FD_SHARE : SIZE_MAX;
+
+	while (namer->frame_count > MAX_WAITING_FRAMES || namer->fd_count > max_fds)
 		namer_await(namer);
 }
 

@@ -14,7 +14,7 @@ struct namer *namer_new(void) NEVER_NULL;
 /* Stacks that are not complete stay unnamed. */
 void namer_free(struct namer *namer);
 
-/* Takes over the draft. Waits only if very many are waiting already. */
+/* Takes over the draft. Waits only if very many are waiting already, or hold too many fds. */
 void namer_submit(struct namer *namer, struct stack_draft *draft);
 /* Completes the stacks whose names have been found. True if others remain. */
 bool namer_collect(struct namer *namer);

@@ -16,6 +16,9 @@ struct address_names {
 
 struct name_reader;
 
+/* The root and the mounts, which a reader holds until its first address. */
+enum { NAME_READER_FDS = 2 };
+
 /*
  * Takes over `image`, which may be NULL, the search's root, and `mounts`: an fd of the tracee's
  * mount namespace, or -1, which keeps the mounts under that root in place if the tracee ends.

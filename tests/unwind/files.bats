@@ -220,6 +220,23 @@ need_namespaces() {
 	trails_hold 310
 }
 
+@test "so do the libraries that wait for their names behind a slow server" {
+	need objcopy readelf
+	build_plugin p.so
+	for i in {1..100}; do cp p.so "p$i.so"; done
+	served=server/buildid/$(build_id "$PROGRAMS/stacks")/debuginfo
+	mkdir -p "${served%/*}"
+	mkfifo "$served"
+	objcopy --only-keep-debug "$PROGRAMS/stacks" app.debug
+	objcopy --strip-all "$PROGRAMS/stacks" app
+	export DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache
+	# shellcheck disable=SC2016 # for the inner shell
+	start sh -c 'exec >"$0"; sleep 1; exec cat app.debug' "$served"
+	ulimit -n 64
+	trace --debuginfod ./app plugins ./p?*.so
+	trails_hold 100
+}
+
 @test "folded stacks are weighted by calls, bytes or time" {
 	# The delay keeps the time above zero, however much a stop is found to cost.
 	iotrace -k -P data -e inject=write:delay_enter=100ms:when=1 -o t.iot -o t.json stacks stdio
