@@ -27,6 +27,7 @@ enum { PHASE_MS = 400, MS = 1000000, POOL = 50, PAGE = 4096 };
 enum part { CPU, FILES, PEER, LOCK, IDLE, PARTS };
 
 static int64_t spent[PARTS];
+static int64_t queued; /* for a CPU, during the phases of file I/O */
 static int port;
 
 static int64_t now(void)
@@ -201,6 +202,16 @@ static const struct phase {
 	{"timeout", time_out, IDLE},
 };
 
+/* The second number in schedstat. */
+static int64_t time_queued(void)
+{
+	char text[80] = "";
+	int fd = open("/proc/thread-self/schedstat", O_RDONLY);
+
+	MUST(fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 && close(fd) == 0);
+	return strtoll(text + strcspn(text, " "), NULL, 10);
+}
+
 static void *run_phases(void *names)
 {
 	for (char **name = names; *name; name++) {
@@ -209,7 +220,9 @@ static void *run_phases(void *names)
 
 		while (strcmp(phase->name, *name) != 0)
 			MUST(++phase < phases + sizeof(phases) / sizeof(*phases));
+		queued -= phase->part == FILES ? time_queued() : 0;
 		phase->run();
+		queued += phase->part == FILES ? time_queued() : 0;
 		spent[phase->part] += now() - start;
 	}
 	return NULL;
@@ -254,8 +267,8 @@ int main(int argc, char **argv)
 	}
 	getrusage(RUSAGE_SELF, &usage);
 	printf("{\"cpu\":%ld,\"file\":%ld,\"peer\":%ld,\"lock\":%ld,\"idle\":%ld,"
-	       "\"port\":%d,\"disk_read\":%lld,\"major_faults\":%ld}\n",
-	       spent[CPU], spent[FILES], spent[PEER], spent[LOCK], spent[IDLE], port,
+	       "\"queued\":%ld,\"port\":%d,\"disk_read\":%lld,\"major_faults\":%ld}\n",
+	       spent[CPU], spent[FILES], spent[PEER], spent[LOCK], spent[IDLE], queued, port,
 	       bytes_from_storage(), usage.ru_majflt);
 	return 0;
 }

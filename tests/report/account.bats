@@ -13,13 +13,14 @@ phases_report() {
 
 # The parts add up, and each is within a tenth of the wall time of the program's own figure.
 # The program cannot tell what tracing took from each phase, and does not time its start and end.
+# Nor can it tell whether it queued for a CPU in a call or between two, which counts as computing.
 agrees() {
 	jq -e --slurpfile own own.json '.totals.wall as $wall | .account as $parts | $own[0] as $own |
 		["cpu", "file", "peer", "lock", "idle"] as $names |
 		($wall - ([$own[$names[]]] | add)) as $untimed |
 		([$parts[]] | add) == $wall and all($names[];
-			$parts[.] - $own[.] < $wall / 10 + $untimed and
-			$own[.] - $parts[.] < $wall / 10 + $parts.tracing)' report.json
+			$parts[.] - $own[.] < $wall / 10 + $untimed + if . == "cpu" then $own.queued else 0 end and
+			$own[.] - $parts[.] < $wall / 10 + $parts.tracing + if . == "file" then $own.queued else 0 end)' report.json
 }
 
 need_storage() {
