@@ -147,6 +147,19 @@ static void wait_in_poll(void)
 	take_reply(fds[1].fd);
 }
 
+/* The reply comes between two polls, so the one that finds it does not wait. */
+static void wait_between_polls(void)
+{
+	struct pollfd fd = {.fd = ask_server(), .events = POLLIN};
+	siginfo_t ended;
+
+	for (int i = 0; i < 100; i++)
+		poll(&fd, 1, 0);
+	poll(&fd, 1, PHASE_MS - 20);
+	MUST(waitid(P_ALL, 0, &ended, WEXITED | WNOWAIT) == 0 && poll(&fd, 1, PHASE_MS) == 1);
+	take_reply(fd.fd);
+}
+
 static void wait_in_select(void)
 {
 	int client = ask_server();
@@ -199,7 +212,7 @@ static const struct phase {
 	{"read", wait_in_read, PEER},	{"poll", wait_in_poll, PEER},
 	{"epoll", wait_in_epoll, PEER}, {"select", wait_in_select, PEER},
 	{"lock", wait_for_lock, LOCK},	{"sleep", nap, IDLE},
-	{"timeout", time_out, IDLE},
+	{"timeout", time_out, IDLE},	{"between", wait_between_polls, PEER},
 };
 
 /* The second number in schedstat. */

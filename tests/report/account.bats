@@ -33,7 +33,7 @@ need_storage() {
 }
 
 @test "a wait in read, poll, select or epoll goes to the peer that ended it" {
-	for phase in read poll select epoll; do
+	for phase in read poll select epoll between; do
 		phases_report "$phase"
 		agrees
 		peer=127.0.0.1:$(jq .port own.json)

@@ -35,6 +35,7 @@ struct sampled_thread {
 	int64_t argv_read_at;
 	struct fault_ring *faults; /* or NULL */
 	bool faults_refused;
+	bool timed_out; /* its latest poll did */
 	/* Of slow calls that were recorded without `disk_read`, since that was last looked at. */
 	struct text *unmeasured_path;
 	bool several_unmeasured;
@@ -300,7 +301,7 @@ static void stopped(struct extension *extension, struct task *task, int wait_sta
 	if (WIFSTOPPED(wait_status) || !task->call || !task_is_reported(task))
 		return;
 	/* It was killed in a call. The empty usage tells how long that lasted. */
-	waits_observe(&sampler->waits, task, task->call);
+	waits_observe(&sampler->waits, task, task->call, false);
 	send_usage(sampler, thread, &thread->usage);
 }
 
@@ -357,7 +358,8 @@ static void call_ended(struct extension *extension, struct task *task, struct op
 	if (event->disk_read > 0)
 		thread->disk_before_call += event->disk_read;
 	note_unmeasured(thread, event);
-	waits_observe(&sampler_of(extension)->waits, task, call);
+	thread->timed_out =
+		waits_observe(&sampler_of(extension)->waits, task, call, thread->timed_out);
 	if (event->row->action != DOES_MAP || event->error || !call->selected)
 		return;
 
@@ -433,7 +435,7 @@ static void last_look(struct extension *extension, struct task *task)
 static void detaching(struct extension *extension, struct task *task)
 {
 	if (task->call && task_is_reported(task))
-		waits_observe(&sampler_of(extension)->waits, task, task->call);
+		waits_observe(&sampler_of(extension)->waits, task, task->call, false);
 	last_look(extension, task);
 }
 

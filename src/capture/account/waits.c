@@ -125,7 +125,8 @@ static void name_file(struct account_event *wait, struct task *task, int fd)
 	wait->file_kind = file ? file->kind : KIND_UNKNOWN;
 }
 
-void waits_observe(struct waits *waits, struct task *task, const struct open_call *call)
+bool waits_observe(struct waits *waits, struct task *task, const struct open_call *call,
+		   bool after_timeout)
 {
 	const struct call_event *made = &call->model.event;
 	struct tracer *tracer = task->tracer;
@@ -133,24 +134,27 @@ void waits_observe(struct waits *waits, struct task *task, const struct open_cal
 	if (made->row->id == CALL_epoll_ctl && made->flags & CALL_RETURNED && !made->error)
 		remember_watch(waits, made);
 	if (!is_poll(made->row))
-		return;
+		return after_timeout;
 
 	bool returned = made->flags & CALL_RETURNED;
+	bool is_ready = returned && made->ret > 0;
 	int64_t dur = returned ? made->dur : tracer->now - call->began;
 	int64_t cost = call_stopped(made) ? tracer->pipeline.emitter.run.stop_cost : 0;
 
-	if (dur < SHORTEST_WAIT + cost)
-		return;
+	/* A reply may come between two polls. The second then tells what the first waited for. */
+	if (dur < SHORTEST_WAIT + cost && !(after_timeout && is_ready))
+		return after_timeout;
 
 	struct event event = account_fact(tracer, task, ACCOUNT_WAIT);
 
 	event.ts = call->began + dur - tracer->pipeline.emitter.start;
-	event.account.dur = dur - cost;
-	if (returned && made->ret > 0)
+	event.account.dur = MAX(dur - cost, (int64_t)0);
+	if (is_ready)
 		name_file(&event.account, task, ready_fd(waits, made));
 	else if (!returned && made->inner_fd_count == 1)
 		name_file(&event.account, task, made->inner_fds[0].fd);
 	account_send(tracer, &event);
+	return !is_ready;
 }
 
 void waits_deinit(struct waits *waits)

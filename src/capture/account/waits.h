@@ -9,6 +9,10 @@ struct waits {
 };
 
 void waits_add_traps(struct traps *traps);
-/* Takes any call that has returned, and a wait that never will. */
-void waits_observe(struct waits *waits, struct task *task, const struct open_call *call);
+/*
+ * Takes any call that has returned, and a wait that never will. Returns whether the task's latest
+ * wait has found nothing ready, which is `after_timeout` for its next call.
+ */
+bool waits_observe(struct waits *waits, struct task *task, const struct open_call *call,
+		   bool after_timeout);
 void waits_deinit(struct waits *waits);
