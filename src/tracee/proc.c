@@ -54,6 +54,15 @@ struct text *proc_link(pid_t tid, const char *name)
 	return size > 0 && (size_t)size < sizeof(target) ? text_new(target, (size_t)size) : NULL;
 }
 
+bool proc_shares_our_root(pid_t tid)
+{
+	AUTO_TEXT struct text *root = proc_link(tid, "root");
+	AUTO_TEXT struct text *theirs = proc_link(tid, "ns/mnt");
+	AUTO_TEXT struct text *ours = proc_link(getpid(), "ns/mnt");
+
+	return root && strcmp(root->data, "/") == 0 && text_equal(theirs, ours);
+}
+
 struct text *proc_comm(pid_t tid)
 {
 	AUTO_BUFFER struct buffer comm = {0};

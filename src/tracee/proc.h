@@ -14,6 +14,8 @@ const char *proc_field(const char *contents, const char *key);
 
 /* The target of the link /proc/TID/NAME, or NULL. */
 struct text *proc_link(pid_t tid, const char *name);
+/* Whether an absolute path means the same to it as to us. */
+bool proc_shares_our_root(pid_t tid);
 struct text *proc_comm(pid_t tid);
 
 struct proc_status {

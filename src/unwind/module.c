@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/match.h"
+#include "tracee/proc.h"
 #include "unwind/code.h"
 #include "unwind/step_libdw.h"
 
@@ -131,14 +132,15 @@ size_t module_prepare_names(struct module *module, pid_t tid)
 	if (module->contents.names)
 		return 0;
 
-	struct debug_search search = {open_in_proc(tid, "root"), module->path->data,
-				      module->owner->debuginfod};
+	bool is_at_home = proc_shares_our_root(tid);
+	struct debug_search search = {is_at_home ? -1 : open_in_proc(tid, "root"),
+				      module->path->data, module->owner->debuginfod};
 	size_t copy_limit = has_prefix(module->path->data, "/usr/") ? 0 : COPIED_FILE_SIZE;
 
 	module->contents.names =
 		name_reader_new(image_twin(module->image, copy_limit), module->role, &search,
-				open_in_proc(tid, "ns/mnt"));
-	return NAME_READER_FDS;
+				is_at_home ? -1 : open_in_proc(tid, "ns/mnt"));
+	return is_at_home ? 0 : NAME_READER_FDS;
 }
 
 void module_name(const struct module *module, struct location *location)

@@ -220,7 +220,8 @@ need_namespaces() {
 	trails_hold 310
 }
 
-@test "so do the libraries that wait for their names behind a slow server" {
+# Makes ./app and 100 plugins. The debug file of ./app is served when it is written to $served.
+serve_through_fifo() {
 	need objcopy readelf
 	build_plugin p.so
 	for i in {1..100}; do cp p.so "p$i.so"; done
@@ -230,10 +231,23 @@ need_namespaces() {
 	objcopy --only-keep-debug "$PROGRAMS/stacks" app.debug
 	objcopy --strip-all "$PROGRAMS/stacks" app
 	export DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache
+}
+
+@test "libraries that wait for their names hold neither fds nor the program" {
+	serve_through_fifo
+	ulimit -n 64
+	# shellcheck disable=SC2016 # for the traced shell
+	trace --debuginfod sh -c './app plugins ./p?*.so; cat app.debug >"$0"' "$served"
+	trails_hold 100
+}
+
+@test "those from other mounts do not use up the fds behind a slow server" {
+	need_namespaces
+	serve_through_fifo
 	# shellcheck disable=SC2016 # for the inner shell
 	start sh -c 'exec >"$0"; sleep 1; exec cat app.debug' "$served"
 	ulimit -n 64
-	trace --debuginfod ./app plugins ./p?*.so
+	trace --debuginfod unshare -Urm ./app plugins ./p?*.so
 	trails_hold 100
 }
 

@@ -23,14 +23,7 @@ struct identity {
 
 bool shares_our_files(const struct task *task)
 {
-	if (task->tracer->serves_fuse)
-		return false;
-
-	AUTO_TEXT struct text *root = proc_link(task->tid, "root");
-	AUTO_TEXT struct text *theirs = proc_link(task->tid, "ns/mnt");
-	AUTO_TEXT struct text *ours = proc_link(getpid(), "ns/mnt");
-
-	return root && strcmp(root->data, "/") == 0 && text_equal(theirs, ours);
+	return !task->tracer->serves_fuse && proc_shares_our_root(task->tid);
 }
 
 struct attempt attempt_of(const struct call_event *call, const struct file *file)
