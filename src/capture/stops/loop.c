@@ -275,10 +275,8 @@ static bool any_must_stop(const struct tracer *tracer, bool (*must_stop)(const s
 
 /* Interrupts those tasks, and serves stops until they are gone. */
 static void detach_all(struct tracer *tracer, bool (*must_stop)(const struct task *task),
-		       int64_t patience)
+		       int64_t limit)
 {
-	int64_t limit = clock_now() + patience;
-
 	for (struct task *task = tracer->tasks; task; task = task->hh.next)
 		if (must_stop(task))
 			task_interrupt(task);
@@ -292,6 +290,7 @@ static void detach_all(struct tracer *tracer, bool (*must_stop)(const struct tas
 
 void loop_detach(struct tracer *tracer)
 {
+	int64_t began = clock_now();
 	struct task *task;
 	struct task *next;
 
@@ -304,8 +303,8 @@ void loop_detach(struct tracer *tracer)
 	 * it is stopped, they wake another thread, which then needs the shield. So leaders go
 	 * first.
 	 */
-	detach_all(tracer, leader_must_stop, LEADER_PATIENCE);
-	detach_all(tracer, must_stop_to_leave, DETACH_PATIENCE);
+	detach_all(tracer, leader_must_stop, began + LEADER_PATIENCE);
+	detach_all(tracer, must_stop_to_leave, began + DETACH_PATIENCE);
 }
 
 struct tracing_job {
