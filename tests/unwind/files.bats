@@ -158,13 +158,17 @@ need_namespaces() {
 	trails_hold 3
 }
 
+use_local_server() {
+	export DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache
+}
+
 @test "debuginfod is asked only with --debuginfod" {
 	need objcopy readelf
 	id=$(build_id "$PROGRAMS/stacks")
 	mkdir -p "server/buildid/$id"
 	objcopy --only-keep-debug "$PROGRAMS/stacks" "server/buildid/$id/debuginfo"
 	objcopy --strip-all "$PROGRAMS/stacks" app
-	export DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache
+	use_local_server
 	trace ./app shapes
 	same "$(calls t.json 'map(.site.func)')" '[null,null,null]'
 	[ ! -e cache ]
@@ -230,7 +234,7 @@ serve_through_fifo() {
 	mkfifo "$served"
 	objcopy --only-keep-debug "$PROGRAMS/stacks" app.debug
 	objcopy --strip-all "$PROGRAMS/stacks" app
-	export DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache
+	use_local_server
 }
 
 @test "libraries that wait for their names hold neither fds nor the program" {
