@@ -230,13 +230,11 @@ sleeps_or_has_ended() {
 	ENGINE=--no-fast DURATION=1us wake_at_requests epoll 1
 }
 
-is_waiting_or_gone() { is_gone "$PROGRAM" || is_waiting; }
-
 @test "an ignored signal wakes no thread while another is seized or let go" {
 	serve two-waits
 	for engine in --no-fast --fast; do
 		ENGINE=$engine disturbed -1 NUDGE="$PROGRAM"
-		wait_until is_waiting_or_gone
+		wait_until sleeps_or_has_ended
 		run ! is_gone "$PROGRAM"
 	done
 }

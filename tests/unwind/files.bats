@@ -158,17 +158,19 @@ need_namespaces() {
 	trails_hold 3
 }
 
-use_local_server() {
+# Makes ./app, whose debug file ./app.debug a local server is to have at $served.
+strip_for_server() {
+	need objcopy readelf
+	served=server/buildid/$(build_id "$PROGRAMS/stacks")/debuginfo
+	mkdir -p "${served%/*}"
+	objcopy --only-keep-debug "$PROGRAMS/stacks" app.debug
+	objcopy --strip-all "$PROGRAMS/stacks" app
 	export DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache
 }
 
 @test "debuginfod is asked only with --debuginfod" {
-	need objcopy readelf
-	id=$(build_id "$PROGRAMS/stacks")
-	mkdir -p "server/buildid/$id"
-	objcopy --only-keep-debug "$PROGRAMS/stacks" "server/buildid/$id/debuginfo"
-	objcopy --strip-all "$PROGRAMS/stacks" app
-	use_local_server
+	strip_for_server
+	mv app.debug "$served"
 	trace ./app shapes
 	same "$(calls t.json 'map(.site.func)')" '[null,null,null]'
 	[ ! -e cache ]
@@ -226,15 +228,10 @@ use_local_server() {
 
 # Makes ./app and 100 plugins. The debug file of ./app is served when it is written to $served.
 serve_through_fifo() {
-	need objcopy readelf
+	strip_for_server
+	mkfifo "$served"
 	build_plugin p.so
 	for i in {1..100}; do cp p.so "p$i.so"; done
-	served=server/buildid/$(build_id "$PROGRAMS/stacks")/debuginfo
-	mkdir -p "${served%/*}"
-	mkfifo "$served"
-	objcopy --only-keep-debug "$PROGRAMS/stacks" app.debug
-	objcopy --strip-all "$PROGRAMS/stacks" app
-	use_local_server
 }
 
 @test "libraries that wait for their names hold neither fds nor the program" {
